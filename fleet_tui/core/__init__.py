@@ -1,0 +1,1 @@
+"""What the product knows and decides, with no screen, SDK or I/O."""

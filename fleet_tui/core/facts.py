@@ -1,0 +1,213 @@
+"""What follows from the state: each todo's state and why, the problems, the outcome."""
+
+from functools import cached_property, lru_cache
+from typing import Literal
+
+from fleet_tui.core import problems
+from fleet_tui.core.problems import Problem
+from fleet_tui.core.state import Agent, Request, Run
+from fleet_tui.core.text import listing, one_line, plural
+
+State = Literal["waiting", "ready", "running", "needs you", "done", "blocked", "failed", "orphaned"]
+Outcome = Literal["running", "complete", "incomplete"]
+RETRYABLE = ("blocked", "failed", "orphaned")
+
+
+def facts(run: Run) -> "Facts":
+    return _facts(run, run.version)
+
+
+@lru_cache(maxsize=1)
+def _facts(run: Run, version: int) -> "Facts":
+    return Facts(run)
+
+
+class Facts:
+    """Holds for one version of a run, and works each answer out when it is first asked for."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    @cached_property
+    def active(self) -> list[Agent]:
+        return [worker for worker in self.run.workers.values() if worker.state == "running"]
+
+    @cached_property
+    def running(self) -> bool:
+        run = self.run
+        return run.alive and (run.parent.in_turn or bool(self.active) or not run.settled or run.accounting)
+
+    @property
+    def ended(self) -> bool:
+        return self.run.carrying_out and not self.running and not self.run.progress
+
+    @cached_property
+    def attempts(self) -> dict[str, list[Agent]]:
+        """Each todo's workers, in the order of their start."""
+        attempts: dict[str, list[Agent]] = {}
+        for worker in self.run.workers.values():
+            for todo in worker.link.todos:
+                attempts.setdefault(todo, []).append(worker)
+        return attempts
+
+    @cached_property
+    def asking(self) -> dict[str, Request]:
+        """The oldest waiting request of each agent."""
+        return {request.agent: request for request in reversed(self.run.requests.values())}
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        return problems.find(problems.Scene(self.run, self.attempts, self.running))
+
+    @cached_property
+    def troubled(self) -> dict[str, list[Problem]]:
+        troubled: dict[str, list[Problem]] = {}
+        for problem in self.problems:
+            for todo in (problem.todo, *problem.also):
+                if todo is not None:
+                    troubled.setdefault(todo, []).append(problem)
+        return troubled
+
+    def state(self, todo: str) -> State:
+        status = self.run.plan.status(todo)
+        attempts = self.attempts.get(todo, [])
+        active = [worker for worker in attempts if worker.state == "running"]
+        if any(worker.id in self.asking for worker in active):
+            return "needs you"
+        if status in ("done", "blocked"):
+            return "done" if status == "done" else "blocked"
+        if active:
+            return "running"
+        kinds = {problem.kind for problem in self.troubled.get(todo, ())}
+        if status == "in_progress":
+            if attempts and attempts[-1].state in ("failed", "cancelled"):
+                return "failed"
+            if "orphaned" in kinds:
+                return "orphaned"
+            return "needs you" if "" in self.asking and not attempts else "running"
+        if "worker_failed" in kinds and not self.running:
+            return "failed"
+        return "waiting" if self.run.plan.unmet(todo) else "ready"
+
+    def held_up(self, todos: tuple[str, ...]) -> list[str]:
+        """The unfinished todos that wait behind these."""
+        plan = self.run.plan
+        unfinished = [todo for todo in todos if plan.status(todo) != "done"]
+        return [todo for todo in plan.graph.behind(unfinished) if plan.status(todo) != "done"]
+
+    def why(self, todo: str) -> str:
+        """Why a todo is not running, down to the root cause. Empty if it runs or is done."""
+        state = self.state(todo)
+        if state != "waiting":
+            return self._cause(todo)
+        plan = self.run.plan
+        queue, seen = [todo], {todo}
+        roots: list[str] = []
+        for waiting in queue:
+            for needed in plan.unmet(waiting):
+                if needed not in seen:
+                    seen.add(needed)
+                    deeper = needed in plan.todos and self.state(needed) == "waiting"
+                    (queue if deeper else roots).append(needed)
+        if not roots:
+            return "It waits on a cycle, so it can never start."
+        roots.sort(key=lambda root: root in plan.todos and self.state(root) not in RETRYABLE)
+        root = roots[0]
+        if root not in plan.todos:
+            return f"It waits for {root}, which is not a todo."
+        between = plan.graph.route(root, todo)[-2:0:-1]
+        through = f", through {listing(between)}," if between else ""
+        others = f" It also waits for {listing(roots[1:])}." if roots[1:] else ""
+        cause = f"{self.state(root)}: {self._cause(root)}" if self.state(root) in RETRYABLE else f"{self.state(root)}."
+        return f"It waits{through} for {root} ({cause.rstrip('.')}).{others}"
+
+    def _cause(self, todo: str) -> str:
+        state = self.state(todo)
+        for problem in self.troubled.get(todo, ()):
+            if problem.kind in ("blocked", "worker_failed", "orphaned", "dispatch_refused"):
+                return problem.message
+        if state == "failed":
+            return "Its worker was stopped."
+        if state == "needs you":
+            askers = [worker.id for worker in self.attempts.get(todo, ()) if worker.id in self.asking] or [""]
+            return f"It waits for your answer: {one_line(self.asking[askers[0]].summary, 200)}"
+        if state == "ready" and self.run.carrying_out:
+            return "The parent has not started it yet." if self.running else "The run ended before it was started."
+        return ""
+
+    @cached_property
+    def cut_off(self) -> list[Agent]:
+        """Workers that were stopped or interrupted, and whose work nobody took up afterwards."""
+        run = self.run
+
+        def taken_up(worker: Agent) -> bool:
+            ended, todos = worker.ended or 0, worker.link.todos
+            finished_later = bool(todos) and all(run.status_at.get(todo, 0) > ended for todo in todos)
+            redone = bool(todos) and all(self.attempts[todo][-1] is not worker for todo in todos)
+            return redone or (finished_later and worker.state == "cancelled") or worker.id in run.written_off
+
+        return [w for w in run.workers.values() if w.state in ("cancelled", "interrupted") and not taken_up(w)]
+
+    @cached_property
+    def interrupted(self) -> list[str]:
+        """Todos in progress that nobody works on: what starts again when the user goes on."""
+        todos = self.run.plan.todos.values()
+        return [todo.id for todo in todos if todo.status == "in_progress" and self.state(todo.id) in RETRYABLE]
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        run = self.run
+        if self.running:
+            return "running"
+        if run.plan.todos:
+            whole = run.plan.done == len(run.plan.todos)
+        else:
+            whole = not (run.aborted or run.parent.error)
+        return "complete" if whole and not self.cut_off else "incomplete"
+
+    @cached_property
+    def headline(self) -> str:
+        """How the run stands, whatever the agent says."""
+        run = self.run
+        total = len(run.plan.todos)
+        parts = [f"{run.plan.done}/{total} done" if total else "no todos"]
+        if self.cut_off:
+            parts.append(f"{plural(len(self.cut_off), 'worker')} cut off")
+        if self.problems:
+            parts.append(plural(len(self.problems), "problem"))
+        if run.check and not run.check.running:
+            parts.append("the check failed" if run.check.failed else "the check passed")
+        word = self.outcome.capitalize()
+        if self.outcome == "complete" and run.check and run.check.failed:
+            word = "Complete, but failing its check"
+        elif self.outcome == "complete" and self.problems:
+            word = "Complete, with problems"
+        return f"{word}: {', '.join(parts)}"
+
+    @cached_property
+    def stop_reason(self) -> str:
+        """What ended the run, if not the agent's own choice."""
+        run = self.run
+        if self.running:
+            return ""
+        if run.parent.error:
+            return f"The model call failed: {one_line(run.parent.error, 400)}"
+        if run.halt == "credits":
+            return "The credit limit stopped the run. Workers that were running could finish, and so overshoot it."
+        if run.halt == "continuations" and self.outcome != "complete":
+            return "Autopilot stopped at its cap on continuations, with work left."
+        return "The run was stopped." if run.aborted and self.outcome != "complete" else ""
+
+    @cached_property
+    def tokens(self) -> int | None:
+        known = [agent.tokens for agent in self.run.agents if agent.tokens is not None]
+        return sum(known) if known else None
+
+    @cached_property
+    def credits(self) -> float | None:
+        known = [agent.credits for agent in self.run.agents if agent.credits is not None]
+        return sum(known) if known else None
+
+    def elapsed(self, now: float) -> float:
+        run = self.run
+        return (now if self.running else run.stopped_at or run.at) - run.began if run.began > 1 else 0

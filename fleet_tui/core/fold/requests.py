@@ -1,0 +1,96 @@
+"""What waits for the user: permissions, questions and the approval of a plan."""
+
+import json
+from typing import Any
+
+from fleet_tui.core import events, tools
+from fleet_tui.core.fold.registry import folds
+from fleet_tui.core.fold.session import begin
+from fleet_tui.core.log import Entry
+from fleet_tui.core.state import ACTIONS, Agent, Approval, Request, Revision, Run
+from fleet_tui.core.text import listing
+
+
+@folds(events.PermissionAsked)
+def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> None:
+    if event.resolved or not event.request_id:
+        return
+    asked, prompt = event.request or {}, event.prompt or {}
+    rule, scope = _session_rule(prompt)
+    outside = "It reaches outside the working folder." if prompt.get("kind") == "path" else ""
+    run.requests[event.request_id] = Request(
+        event.request_id,
+        agent.id,
+        tools.text(asked, "kind") or "tool",
+        _subject(asked, run.cwd),
+        run.at,
+        call_id=tools.text(asked, "toolCallId"),
+        reason=tools.text(asked, "intention") or tools.text(asked, "hookMessage"),
+        diff=tools.text(asked, "diff"),
+        warning=tools.text(asked, "warning") or tools.text(asked, "requestSandboxBypassReason") or outside,
+        session_rule=rule,
+        session_scope=scope,
+    )
+
+
+def _subject(asked: dict[str, Any], cwd: str) -> str:
+    if path := tools.text(asked, "fileName") or tools.text(asked, "path"):
+        return tools.relative(path, cwd)
+    if plain := tools.text(asked, "fullCommandText") or tools.text(asked, "url"):
+        return plain
+    # A kind that has no form of its own is shown whole: the user must see all that they allow.
+    rest = {key: value for key, value in asked.items() if key not in ("kind", "toolCallId")}
+    return json.dumps(rest, ensure_ascii=False, default=str)
+
+
+def _session_rule(prompt: dict[str, Any]) -> tuple[dict[str, Any] | None, str]:
+    kind, names = prompt.get("kind"), prompt.get("commandIdentifiers")
+    if kind == "mcp":
+        rule = {"kind": kind, "serverName": prompt.get("serverName"), "toolName": prompt.get("toolName")}
+        return rule, f"{rule['toolName']} of {rule['serverName']}"
+    if prompt.get("canOfferSessionApproval") is True:
+        if kind == "write":
+            return {"kind": kind}, "every write"
+        if kind == "commands" and isinstance(names, list):
+            return {"kind": kind, "commandIdentifiers": names}, listing(map(str, names), most=50)
+    return None, ""
+
+
+@folds(events.QuestionAsked)
+def _question_asked(run: Run, agent: Agent, event: events.QuestionAsked) -> None:
+    agent = next((asker for asker in run.agents if event.call_id in asker.calls), agent)
+    choices = tuple(event.choices or ())
+    run.requests[event.request_id] = Request(
+        event.request_id,
+        agent.id,
+        "question",
+        event.question,
+        run.at,
+        call_id=event.call_id,
+        choices=choices,
+        freeform=event.freeform or not choices,
+    )
+
+
+@folds(events.Answered)
+def _answered(run: Run, agent: Agent, event: events.Answered) -> None:
+    run.requests.pop(event.request_id, None)
+
+
+@folds(events.ApprovalAsked)
+def _approval_asked(run: Run, agent: Agent, event: events.ApprovalAsked) -> None:
+    run.plan_text = event.text or run.plan_text
+    run.approval = Approval(event.request_id, event.summary, event.recommended)
+    # The call that asks has opened this revision already, perhaps before its text and todos were known.
+    run.revisions[-1:] = [Revision(run.plan_text, run.plan)]
+
+
+@folds(events.ApprovalGiven)
+def _approval_given(run: Run, agent: Agent, event: events.ApprovalGiven) -> None:
+    run.approval = None
+    if event.approved:
+        begin(run, event.action if event.action in ACTIONS else "interactive")
+        run.mode = "autopilot" if run.action.startswith("autopilot") else "interactive"
+        run.parent.log.add(Entry("note", f"plan approved: {run.action}", run.at))
+    elif event.feedback:
+        run.parent.log.add(Entry("user", event.feedback, run.at))

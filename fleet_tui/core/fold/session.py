@@ -1,0 +1,136 @@
+"""The session as a whole: its start, its mode, its todos and its end."""
+
+import re
+from collections.abc import Iterable
+
+from fleet_tui.core import events
+from fleet_tui.core.fold.registry import folds
+from fleet_tui.core.fold.workers import end_worker, fall_silent, relink
+from fleet_tui.core.log import Entry
+from fleet_tui.core.plan import Plan, Todo
+from fleet_tui.core.state import Agent, Check, FileChange, Run
+
+CHECK_TOPIC = "fleet_tui_check"
+CHANGES_TOPIC = "fleet_tui_changes"
+"""Notes that the live source leaves in the session's record, so that its folder gives the same account."""
+
+_CHANGE = re.compile(r"^(.+) \+(\d{1,9}) -(\d{1,9})$", re.MULTILINE)
+
+
+def set_plan(run: Run, plan: Plan, touched: Iterable[Todo] | None = None) -> None:
+    """Take the todo tables as they are now. `touched` names the only rows that can have changed."""
+    old = run.plan
+    if plan.graph is not old.graph and plan.graph == old.graph:
+        plan = Plan(plan.todos, old.graph)
+    rows = plan.todos.values() if touched is None else touched
+    run.last_changed = [todo.id for todo in rows if old.status(todo.id) != todo.status]
+    run.status_at.update(dict.fromkeys(run.last_changed, run.at))
+    run.plan = plan
+    if plan.graph is not old.graph:
+        for worker in run.workers.values():
+            relink(run, worker)
+    run.version += 1
+
+
+def begin(run: Run, action: str) -> None:
+    """The work starts, or starts again, under one of the four actions."""
+    if not (run.carrying_out and run.action):
+        run.began = run.at
+    run.action = action
+    run.version += 1
+
+
+def tell(run: Run, notice: str) -> None:
+    """Something that the source wants the user to know, once."""
+    if notice not in run.notices:
+        run.notices.append(notice)
+        run.parent.log.add(Entry("note", notice, run.at))
+        run.version += 1
+
+
+def cut_off(run: Run) -> None:
+    """Nothing runs any more, whatever was open."""
+    for worker in run.workers.values():
+        if worker.state == "running":
+            end_worker(run, worker, "completed" if worker.woken else "interrupted")
+    run.aborted = run.aborted or run.parent.in_turn
+    if not run.settled:
+        run.stopped_at = run.at
+    fall_silent(run, run.parent)
+    if run.check and run.check.running:
+        run.check = run.check._replace(running=False)
+    run.approval, run.settled, run.accounting = None, True, False
+    run.version += 1
+
+
+@folds(events.SessionStarted)
+def _started(run: Run, agent: Agent, event: events.SessionStarted) -> None:
+    run.id, run.cwd = run.id or event.session_id, event.cwd or run.cwd
+    run.joined = event.joined
+
+
+@folds(events.SessionClosed)
+def _closed(run: Run, agent: Agent, event: events.SessionClosed) -> None:
+    if agent is run.parent:
+        cut_off(run)
+
+
+@folds(events.SessionIdle)
+def _idle(run: Run, agent: Agent, event: events.SessionIdle) -> None:
+    if agent is run.parent:
+        agent.in_turn, run.settled, run.approval, run.stopped_at = False, True, None, run.at
+
+
+@folds(events.TitleChanged)
+def _titled(run: Run, agent: Agent, event: events.TitleChanged) -> None:
+    if agent is run.parent:
+        run.title = event.title
+
+
+@folds(events.ModeChanged)
+def _mode_changed(run: Run, agent: Agent, event: events.ModeChanged) -> None:
+    if agent is run.parent and event.mode:
+        run.mode = event.mode
+        if event.mode == "plan":
+            run.action = ""
+
+
+@folds(events.Notice)
+def _noticed(run: Run, agent: Agent, event: events.Notice) -> None:
+    if event.topic == CHECK_TOPIC:
+        run.check = Check(event.message)
+    elif event.topic == CHANGES_TOPIC:
+        diffs = {change.path: change.diff for change in run.changes or ()}
+        found = _CHANGE.findall(event.message)
+        run.changes = [FileChange(path, int(plus), int(minus), diffs.get(path, "")) for path, plus, minus in found]
+    elif event.topic != "file_created" and event.message:
+        if event.topic == "session_limits" and "reached" in event.message:
+            run.halt = "credits"
+        agent.log.add(Entry("note", event.message, run.at))
+
+
+@folds(events.Errored)
+def _errored(run: Run, agent: Agent, event: events.Errored) -> None:
+    agent.error = event.message or "an error with no message"
+    agent.retries, agent.in_turn = 0, False
+    agent.log.add(Entry("error", agent.error, run.at))
+
+
+@folds(events.Aborted)
+def _aborted(run: Run, agent: Agent, event: events.Aborted) -> None:
+    if agent is run.parent:
+        run.aborted, run.approval = True, None
+        fall_silent(run, agent)
+        agent.log.add(Entry("note", "stopped", run.at))
+
+
+@folds(events.AutopilotStopped)
+def _autopilot_stopped(run: Run, agent: Agent, event: events.AutopilotStopped) -> None:
+    if event.reason == "cap_reached":
+        run.halt = "continuations"
+
+
+@folds(events.TaskCompleted)
+def _task_completed(run: Run, agent: Agent, event: events.TaskCompleted) -> None:
+    if agent is run.parent:
+        run.summary = event.summary

@@ -1,0 +1,103 @@
+"""Turns, messages and what they cost."""
+
+from fleet_tui.core import events, tools
+from fleet_tui.core.fold.registry import folds
+from fleet_tui.core.fold.workers import end_worker, relink
+from fleet_tui.core.log import Entry
+from fleet_tui.core.state import Agent, Run
+from fleet_tui.core.text import one_line
+
+MOST_REPLY = 20_000
+
+
+@folds(events.Prompted)
+def _prompted(run: Run, agent: Agent, event: events.Prompted) -> None:
+    if agent is not run.parent:
+        if not agent.brief.prompt:
+            agent.brief.prompt = event.text
+            relink(run, agent)
+        elif agent.tokens is not None or agent.reply or agent.in_turn:
+            agent.log.add(Entry("user", event.text, run.at))
+        return
+    run.settled = False
+    if event.continuation or not event.text:
+        agent.log.add(Entry("quiet", "autopilot goes on", run.at))
+        return
+    agent.log.add(Entry("user", event.text, run.at))
+    agent.error, run.aborted, run.halt, run.resumed, run.check = "", False, "", False, None
+    run.summary = ""
+    run.goal = run.goal or one_line(event.text.removeprefix("Fleet deployed: "), 200)
+    run.began = run.began or run.at or 1
+    if event.delivery != "steering":
+        run.written_off = {w.id for w in run.workers.values() if w.state in ("cancelled", "interrupted")}
+        if run.action == "exit_only":
+            run.action = "interactive"
+
+
+@folds(events.TurnStarted)
+def _turn_started(run: Run, agent: Agent, event: events.TurnStarted) -> None:
+    agent.in_turn, agent.turn_started, agent.error = True, run.at, ""
+    agent.turn_tools.clear()
+    if agent is run.parent:
+        run.settled = False
+    elif agent.state != "running":
+        # A finished worker that is messaged wakes with no new start, and will not report its end.
+        agent.state, agent.ended, agent.woken = "running", None, True
+
+
+@folds(events.TurnEnded)
+def _turn_ended(run: Run, agent: Agent, event: events.TurnEnded) -> None:
+    agent.in_turn = False
+    if agent is run.parent:
+        run.stopped_at = run.at
+        if not agent.turn_tools or agent.turn_tools & {"task", "task_complete"}:
+            run.moved_on_at = agent.turn_started
+    elif agent.woken and not agent.turn_tools:
+        end_worker(run, agent, "failed" if agent.error else "completed")
+
+
+@folds(events.Words)
+def _words(run: Run, agent: Agent, event: events.Words) -> None:
+    if event.message_id in agent.spoken or (agent.id and agent.state != "running"):
+        return
+    if agent.speaking and agent.speaking[0] == event.message_id:
+        agent.log.open[agent.speaking[1]].text += event.text
+        agent.log.version += 1
+    elif event.text.strip():
+        if agent.speaking:
+            agent.log.finish(agent.speaking[1])
+        agent.speaking = event.message_id, agent.log.begin(Entry("say", event.text.lstrip(), run.at))
+        agent.retries = 0
+
+
+@folds(events.Said)
+def _said(run: Run, agent: Agent, event: events.Said) -> None:
+    text = event.text.strip()
+    agent.spoken = [*agent.spoken[-15:], event.message_id]
+    agent.retries = 0
+    if agent.speaking and agent.speaking[0] == event.message_id:
+        entry = agent.log.open[agent.speaking[1]]
+        entry.text = text or entry.text
+        agent.log.finish(agent.speaking[1])
+        agent.speaking = None
+    elif text:
+        agent.log.add(Entry("say", text, run.at))
+    if text:
+        agent.reply = text[:MOST_REPLY]
+
+
+@folds(events.Used)
+def _used(run: Run, agent: Agent, event: events.Used) -> None:
+    agent.tokens = (agent.tokens or 0) + event.input_tokens + event.output_tokens
+    agent.model = event.model or agent.model
+    if event.nano_credits is not None:
+        agent.credits = (agent.credits or 0) + event.nano_credits / 1e9
+
+
+@folds(events.CallFailed)
+def _call_failed(run: Run, agent: Agent, event: events.CallFailed) -> None:
+    body = tools.arguments_of(event.message)
+    message = tools.text(body, "message") or event.message or "no answer"
+    agent.retries += 1
+    agent.retry_cause = one_line(f"{event.status or ''} {message}", 300)
+    agent.log.add(Entry("note", f"model call {agent.retries} failed: {agent.retry_cause}", run.at))

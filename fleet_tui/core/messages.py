@@ -1,0 +1,74 @@
+"""Everything that the product says to the agent on the user's behalf."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from fleet_tui.core.change import Change, text_diff
+from fleet_tui.core.state import Check, Run
+from fleet_tui.core.text import terminal_output
+
+CARRY_OUT = "Plan approved. Carry out the saved plan. Its todos are in the todos table; leave those that are done."
+GO_ON = "Go on with the todos that are not done. Leave those that are done as they are."
+GO_ON_PLANNING = "Go on with the plan."
+ONLY_SAVE = "The plan is saved without automatic execution: do not start the work."
+DENIED = "The user denied this. Do not try it another way; go on without it, or say that you are blocked."
+NO_USER = "No user is present to answer. Decide for yourself, and say what you assumed."
+
+
+class Comment(NamedTuple):
+    about: str
+    """The block of the plan, or the id of the todo."""
+    text: str
+    todo_title: str | None = None
+    """None for a comment on the plan's text."""
+
+
+def edits(run: Run) -> str:
+    """How the plan and its todos differ from what the agent last put forward."""
+    if not run.revisions:
+        return ""
+    parts = []
+    if diff := text_diff(run.revisions[-1].text, run.plan_text):
+        parts.append(f"I edited plan.md myself. Keep these changes:\n{diff}")
+    if change := Change.between(run.revisions[-1].plan, run.plan):
+        parts.append(todos_edited(change))
+    return "\n\n".join(parts)
+
+
+def todos_edited(change: Change) -> str:
+    return "I edited the todos myself. The tables already hold these changes:\n" + "\n".join(change.lines())
+
+
+def review(feedback: str, comments: Iterable[Comment]) -> str:
+    parts = [feedback.strip()]
+    for comment in comments:
+        if comment.todo_title is None:
+            quoted = "\n".join(f"> {line}" for line in comment.about.splitlines())
+            parts.append(f"On this part of the plan:\n{quoted}\n{comment.text}")
+        else:
+            parts.append(f"On the todo {comment.about} ({comment.todo_title}):\n{comment.text}")
+    return joined(*parts)
+
+
+def joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def retry(todo: str, why: str, note: str) -> str:
+    return joined(
+        f"Retry the todo `{todo}`: I have set it back to pending. Start a new worker for it, then go on with the rest.",
+        why and f"What went wrong: {why}",
+        note and f"Pass this note on to the worker: {note}",
+    )
+
+
+def reconcile(check: Check) -> str:
+    output = terminal_output(check.output)[-6000:]
+    return (
+        f"The check `{check.command}` failed with exit code {check.exit_code} after the work was done. "
+        f"Find what does not fit together, mend it, and run the check again. Its output ends:\n\n{output}"
+    )
+
+
+def worker_cap(count: int) -> str:
+    return f"Run at most {count} sub-agents at once. More are refused, not queued; start the rest as others finish."

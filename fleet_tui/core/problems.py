@@ -1,0 +1,197 @@
+"""What has gone wrong. Problems are derived from the state, never stored, so each is gone once it is mended."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from fleet_tui.core.plan import ring
+from fleet_tui.core.state import Agent, Run
+from fleet_tui.core.text import listing, one_line
+
+
+class Problem(NamedTuple):
+    kind: str
+    todo: str | None
+    worker: str | None
+    message: str
+    place: int | None = None
+    """Its place in the worker's log, or in the parent's if it has no worker."""
+    also: tuple[str, ...] = ()
+    """Further todos that it concerns."""
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """What stays the same while the problem lasts."""
+        detail = self.message if self.kind in ("missing_dependency", "cycle") else self.place
+        return self.kind, self.todo, self.worker, detail
+
+
+class Scene(NamedTuple):
+    run: Run
+    attempts: dict[str, list[Agent]]
+    running: bool
+
+
+REMEDIES = {
+    "blocked": "Remove the cause, then retry the todo with a note, or mark it done.",
+    "worker_failed": "Retry the todo; a new worker starts with your note.",
+    "orphaned": "Read the worker's log, then retry the todo, or mark it done if the work is there.",
+    "unverified": "Check the result yourself; retry the todo if it is wrong.",
+    "stranded": "Mend the todo that it waits for, or remove the dependency.",
+    "file_collision": "Read the file's diff; ask the parent to reconcile it if a change was lost.",
+    "cycle": "Edit one of these todos and remove a dependency.",
+    "missing_dependency": "Add the missing todo, or edit this one and remove the dependency.",
+    "dispatch_refused": "Retry the todo when a worker is free, or tell the parent which type to use.",
+}
+
+
+def find(scene: Scene) -> list[Problem]:
+    found = [problem for finder in FINDERS for problem in finder(scene)]
+    return found + list(_stranded(scene, found))
+
+
+def _blocked(scene: Scene) -> Iterator[Problem]:
+    for todo in scene.run.plan.todos.values():
+        if todo.status == "blocked":
+            last = next(reversed(scene.attempts.get(todo.id, ())), None)
+            # What a running worker said last is about its work, not yet about why it gave up.
+            reply = last.reply if last and last.state != "running" else ""
+            reason = one_line(reply or todo.description, 600) or "No reason was given."
+            yield Problem("blocked", todo.id, last.id if last else None, reason)
+
+
+def _failed(scene: Scene) -> Iterator[Problem]:
+    run = scene.run
+    for worker in run.workers.values():
+        if worker.state != "failed":
+            continue
+        message = f"{worker.name} failed: {one_line(worker.error, 600)}"
+        todos = worker.link.todos
+        left = [todo for todo in todos if scene.attempts[todo][-1] is worker and not _done_after(run, todo, worker)]
+        if left:
+            yield Problem("worker_failed", left[0], worker.id, message, also=tuple(left[1:]))
+        elif not todos and not _started_since(run, worker.name, worker.ended or 0, worker):
+            yield Problem("worker_failed", None, worker.id, message)
+
+
+def _done_after(run: Run, todo: str, worker: Agent) -> bool:
+    return run.plan.status(todo) == "done" and run.status_at.get(todo, 0) > (worker.ended or 0)
+
+
+def _started_since(run: Run, name: str, since: float, besides: Agent | None = None) -> bool:
+    return any(w.name == name and w.started >= since and w is not besides for w in run.workers.values())
+
+
+def _orphaned(scene: Scene) -> Iterator[Problem]:
+    run = scene.run
+    for todo in run.plan.todos.values():
+        if todo.status != "in_progress":
+            continue
+        attempts = scene.attempts.get(todo.id, [])
+        if not attempts:
+            # While the session runs, the parent may be doing this one itself.
+            if not scene.running:
+                yield Problem("orphaned", todo.id, None, "It is in progress, but nobody is working on it.")
+            continue
+        ended = max(math.inf if worker.ended is None else worker.ended for worker in attempts)
+        last = attempts[-1]
+        left_behind = run.moved_on_at > max(ended, run.status_at.get(todo.id, 0)) or last.state == "interrupted"
+        if ended < math.inf and (left_behind or not scene.running):
+            how = {"completed": "ended without marking it", "cancelled": "was stopped", "failed": "failed"}
+            message = f"It is still in progress, but its worker {how.get(last.state, 'was interrupted')}."
+            yield Problem("orphaned", todo.id, last.id, message)
+
+
+def _unverified(scene: Scene) -> Iterator[Problem]:
+    for todo, attempts in scene.attempts.items():
+        last = attempts[-1]
+        setback = last.bad_write or last.bad_command
+        if setback and scene.run.plan.status(todo) == "done" and last.link.certain:
+            what = "write" if last.bad_write else "command"
+            message = f"It is marked done, but its worker's last {what} did not succeed: {setback.message}"
+            yield Problem("unverified", todo, last.id, message, setback.place)
+
+
+def _collisions(scene: Scene) -> Iterator[Problem]:
+    run = scene.run
+    writers: dict[str, list[Agent]] = defaultdict(list)
+    for worker in run.workers.values():
+        for path in worker.tried:
+            writers[path].append(worker)
+    for path, workers in writers.items():
+        together = _overlapping(workers) if len(workers) > 1 else []
+        if not together:
+            continue
+        over = max(math.inf if worker.ended is None else worker.ended for worker in together)
+        if run.parent.wrote_at.get(path, 0) > over:
+            continue
+        todos = [todo for worker in together for todo in worker.link.todos]
+        message = f"{listing(w.label for w in together)} ran at the same time and wrote, or tried to write, {path}"
+        last = together[-1]
+        todo = next(iter(last.link.todos), None)
+        yield Problem("file_collision", todo, last.id, message, last.tried[path], tuple(t for t in todos if t != todo))
+
+
+def _overlapping(workers: list[Agent]) -> list[Agent]:
+    """Those of these workers, given in the order of their start, that ran beside another of them."""
+    together: dict[Agent, None] = {}
+    active: list[Agent] = []
+    for worker in workers:
+        active = [other for other in active if other.ended is None or other.ended > worker.started]
+        beside = [other for other in active if other.id != worker.started_by]
+        if beside:
+            together.update(dict.fromkeys([*beside, worker]))
+        active.append(worker)
+    return list(together)
+
+
+def _broken_plan(scene: Scene) -> Iterator[Problem]:
+    plan = scene.run.plan
+    for cycle in plan.graph.walk.cycles:
+        if all(plan.status(todo) != "done" for todo in cycle):
+            yield Problem("cycle", cycle[0], None, f"These wait for each other: {ring(cycle)}", also=tuple(cycle[1:]))
+    for todo, needed in plan.graph.missing:
+        if plan.status(todo) != "done":
+            yield Problem("missing_dependency", todo, None, f"It depends on {needed}, which is not a todo.")
+
+
+def _refused(scene: Scene) -> Iterator[Problem]:
+    run = scene.run
+    for refusal in {(r.link.todos or r.brief.name): r for r in run.refusals}.values():
+        name = refusal.brief.name or refusal.brief.description
+        message = f"The runtime started no worker for {name or 'a task'}: {refusal.setback.message}"
+        left = [
+            todo
+            for todo in refusal.link.todos
+            if run.plan.status(todo) not in ("done", "missing")
+            and not any(w.ended is None or w.ended >= refusal.at for w in scene.attempts.get(todo, ()))
+        ]
+        if left or not (refusal.link.todos or _started_since(run, name, refusal.at)):
+            yield Problem(
+                "dispatch_refused", next(iter(left), None), refusal.agent or None, message, refusal.setback.place
+            )
+
+
+def _stranded(scene: Scene, found: list[Problem]) -> Iterator[Problem]:
+    plan = scene.run.plan
+    cause = {p.todo: p for p in found if p.todo is not None and p.kind in ("blocked", "orphaned")}
+    queue = list(cause)
+    for todo in queue:
+        for after in plan.graph.needed_by[todo]:
+            if after not in cause and plan.status(after) != "done":
+                root = cause[after] = cause[todo]
+                queue.append(after)
+                if plan.status(after) == "pending":
+                    yield Problem("stranded", after, None, f"It waits for {root.todo}, which is {root.kind}.")
+
+
+FINDERS: list[Callable[[Scene], Iterator[Problem]]] = [
+    _blocked,
+    _failed,
+    _orphaned,
+    _unverified,
+    _collisions,
+    _broken_plan,
+    _refused,
+]

@@ -1,0 +1,36 @@
+"""Keeps keys and tokens out of logs, screens and reports."""
+
+import re
+from collections.abc import Mapping
+
+_SECRET_NAME = re.compile(r"(?:TOKEN|SECRET|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)$", re.IGNORECASE)
+_SECRET_SHAPE = re.compile(r"\b(?:gh[opsur]_\w{30,}|github_pat_\w{30,}|sk-[\w-]{32,})")
+_URL_PASSWORD = re.compile(r"(?<=://)([^/\s:@]{1,200}):[^/\s@]{1,500}@")
+SHORTEST = 8
+"""Shorter values are placeholders such as `none`, and masking them would garble ordinary words."""
+MASK = "[secret]"
+
+
+def headers(text: str) -> dict[str, str]:
+    """`Name: Value` pairs as COPILOT_PROVIDER_HEADERS holds them, parted by newlines or by a written `\\n`."""
+    pairs = (line.partition(":") for line in text.replace("\\n", "\n").splitlines())
+    return {name.strip(): value.strip() for name, colon, value in pairs if colon}
+
+
+class Secrets:
+    def __init__(self, env: Mapping[str, str]) -> None:
+        values = {value for name, value in env.items() if _SECRET_NAME.search(name)}
+        for name, value in headers(env.get("COPILOT_PROVIDER_HEADERS", "")).items():
+            if re.search("auth|key|token|secret", name, re.IGNORECASE):
+                values.add(value.rpartition(" ")[2])
+        self.known = sorted((value for value in values if len(value) >= SHORTEST), key=len, reverse=True)
+
+    def mask_known(self, text: str) -> str:
+        """Mask the environment's secrets. Cheap enough for every event."""
+        for value in self.known:
+            text = text.replace(value, MASK)
+        return text
+
+    def mask(self, text: str) -> str:
+        """Also mask whatever has the shape of a secret, for text that is passed on."""
+        return _URL_PASSWORD.sub(rf"\1:{MASK}@", _SECRET_SHAPE.sub(MASK, self.mask_known(text)))

@@ -1,0 +1,263 @@
+"""Everything known about a session. The fold writes it; screens and printers only read it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from fleet_tui.core.errors import Failure
+from fleet_tui.core.links import Brief, Link
+from fleet_tui.core.log import Log, NoShelf, Shelf
+from fleet_tui.core.plan import Plan
+
+ACTIONS = {
+    "exit_only": "Save the plan and stop",
+    "interactive": "Carry it out, with me in the loop",
+    "autopilot": "One agent, on its own",
+    "autopilot_fleet": "Parallel workers, on their own",
+}
+RUNTIME_CAP = 32
+"""The most workers that the runtime runs at once."""
+PARENT = ""
+"""The parent's id among the agents."""
+
+WorkerState = Literal["running", "completed", "failed", "cancelled", "interrupted"]
+
+
+@dataclass(slots=True)
+class Call:
+    """A tool call that has not ended."""
+
+    tool: str
+    arguments: dict[str, Any]
+    place: int
+    paths: list[str]
+    is_check: bool = False
+
+
+class Setback(NamedTuple):
+    """Something that went wrong, and its place in the agent's log."""
+
+    message: str
+    place: int
+
+
+@dataclass(slots=True, eq=False)
+class Agent:
+    """The parent or a worker."""
+
+    id: str
+    name: str
+    log: Log
+    brief: Brief = field(default_factory=Brief)
+    link: Link = field(default_factory=Link)
+    runtime_id: str = ""
+    started_by: str = PARENT
+    kind: str = ""
+    model: str = ""
+    state: WorkerState = "running"
+    started: float = 0
+    ended: float | None = None
+    heard: float = 0
+    """When it last gave a sign of life."""
+    tokens: int | None = None
+    credits: float | None = None
+    reply: str = ""
+    error: str = ""
+    retries: int = 0
+    retry_cause: str = ""
+    calls: dict[str, Call] = field(default_factory=dict)
+    speaking: tuple[str, int] | None = None
+    """The id of the message that it streams, and its place in the log."""
+    spoken: list[str] = field(default_factory=list)
+    """The ids of its last whole messages, whose words may still trail in."""
+    in_turn: bool = False
+    turn_started: float = 0
+    turn_tools: set[str] = field(default_factory=set)
+    woken: bool = False
+    files: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """Lines added and removed in each file that it changed."""
+    wrote_at: dict[str, float] = field(default_factory=dict)
+    tried: dict[str, int] = field(default_factory=dict)
+    """Each file that it wrote or tried to, and the place in the log."""
+    bad_write: Setback | None = None
+    bad_command: Setback | None = None
+
+    @property
+    def label(self) -> str:
+        """Its todo where that is certain, else its name."""
+        return "+".join(self.link.todos) if self.link.certain and len(self.link.todos) <= 2 else self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A permission or a question that waits for the user."""
+
+    id: str
+    agent: str
+    kind: str
+    subject: str
+    at: float
+    call_id: str = ""
+    reason: str = ""
+    diff: str = ""
+    warning: str = ""
+    choices: tuple[str, ...] = ()
+    freeform: bool = True
+    session_rule: dict[str, Any] | None = None
+    """What to allow for the session, in the runtime's terms, where it offers that."""
+    session_scope: str = ""
+
+    @property
+    def summary(self) -> str:
+        return self.subject if self.kind == "question" else f"{self.kind} {self.subject}"
+
+
+class Refusal(NamedTuple):
+    """A worker that was asked for and never started."""
+
+    brief: Brief
+    link: Link
+    agent: str
+    at: float
+    setback: Setback
+
+
+class Revision(NamedTuple):
+    text: str
+    plan: Plan
+
+
+class Approval(NamedTuple):
+    request_id: str
+    summary: str
+    recommended: str
+
+
+class Check(NamedTuple):
+    command: str
+    exit_code: int | None = None
+    output: str = ""
+    running: bool = True
+
+    @property
+    def failed(self) -> bool:
+        return not self.running and self.exit_code != 0
+
+
+class FileChange(NamedTuple):
+    path: str
+    added: int
+    removed: int
+    diff: str = ""
+
+
+class Moment(NamedTuple):
+    """Where the user stands in a finished session."""
+
+    number: int
+    total: int
+    what: str
+
+
+@dataclass(eq=False)
+class Run:
+    shelf: Shelf = field(default_factory=NoShelf)
+    version: int = 0
+    """Rises with every change except streamed text, which raises its log's version alone."""
+    at: float = 0
+
+    id: str = ""
+    title: str = ""
+    cwd: str = ""
+    model: str = ""
+    """Chosen by the user during the session."""
+    mode: str = "interactive"
+    action: str = ""
+    goal: str = ""
+    began: float = 0
+    stopped_at: float = 0
+
+    plan: Plan = field(default_factory=Plan)
+    plan_text: str = ""
+    plan_path: str = ""
+    status_at: dict[str, float] = field(default_factory=dict)
+    last_changed: list[str] = field(default_factory=list)
+    """The todos whose status the latest change of the tables set."""
+    revisions: list[Revision] = field(default_factory=list)
+    approval: Approval | None = None
+
+    workers: dict[str, Agent] = field(default_factory=dict)
+    by_runtime_id: dict[str, Agent] = field(default_factory=dict)
+    requests: dict[str, Request] = field(default_factory=dict)
+    refusals: list[Refusal] = field(default_factory=list)
+    hooks: dict[str, str] = field(default_factory=dict)
+    """The worker that each running hook is about."""
+    written_off: set[str] = field(default_factory=set)
+    """Workers that had been cut off when the user gave the parent its latest prompt."""
+    moved_on_at: float = 0
+    """The start of the parent's last turn that dispatched more work or ended its reply."""
+
+    alive: bool = False
+    """A runtime holds the session."""
+    settled: bool = True
+    """No further turn is about to begin."""
+    accounting: bool = False
+    """The work has ended, and the check and the diff are being taken."""
+    aborted: bool = False
+    halt: str = ""
+    """The limit that stopped the run: `continuations` or `credits`."""
+    resumed: bool = False
+    """Taken up again, and not yet told to go on."""
+    joined: bool = False
+    """It was running on a shared runtime when this client came."""
+    summary: str = ""
+    check: Check | None = None
+    changes: list[FileChange] | None = None
+
+    progress: str = ""
+    """What the source is busy with before the session can be used."""
+    fault: Failure | None = None
+    untrusted: list[str] = field(default_factory=list)
+    """The folder's hook and MCP files, while the user is asked about them."""
+    notices: list[str] = field(default_factory=list)
+    damaged_lines: list[int] = field(default_factory=list)
+    max_credits: float | None = None
+    max_workers: int | None = None
+    moment: Moment | None = None
+
+    def __post_init__(self) -> None:
+        self.parent = Agent(PARENT, "parent", Log(self.shelf))
+
+    def agent(self, agent_id: str) -> Agent:
+        return self.workers.get(agent_id, self.parent)
+
+    @property
+    def agents(self) -> list[Agent]:
+        return [self.parent, *self.workers.values()]
+
+    @property
+    def cap(self) -> int:
+        return self.max_workers or RUNTIME_CAP
+
+    @property
+    def stage(self) -> str:
+        """`goal`, `planning`, or the action that the work goes on under."""
+        if not self.began:
+            return "goal"
+        if self.mode == "plan":
+            return "planning"
+        return self.action or ("autopilot_fleet" if self.workers else self.mode)
+
+    @property
+    def carrying_out(self) -> bool:
+        return self.stage not in ("goal", "planning", "exit_only")
+
+    @property
+    def reviewable(self) -> bool:
+        """A plan waits for approval, or lies ready with nobody at work on it."""
+        at_rest = self.alive and self.settled and self.stage in ("planning", "exit_only")
+        return self.approval is not None or (at_rest and bool(self.plan_text or self.plan.todos))
+
+    @property
+    def heading(self) -> str:
+        first = self.plan_text.lstrip()[:300].partition("\n")[0]
+        return first.lstrip("# ") if first.startswith("#") else self.title or self.goal

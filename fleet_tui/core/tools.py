@@ -1,0 +1,71 @@
+"""What the runtime's tools do, as far as their names and arguments tell."""
+
+import json
+import re
+from pathlib import PurePath, PurePosixPath, PureWindowsPath
+from typing import Any
+
+SHELLS = {"bash", "powershell", "shell", "local_shell"}
+_WRITERS = {"create", "edit", "write", "str_replace", "insert", "str_replace_editor"}
+_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+?)\r?$", re.MULTILINE)
+_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+_SUBJECTS = ("command", "pattern", "path", "url", "question", "name", "description", "intent", "summary", "query")
+
+
+def arguments_of(raw: object) -> dict[str, Any]:
+    """A call's arguments, which some versions record as JSON in a string, and patches as plain text."""
+    if isinstance(raw, str):
+        try:
+            parsed = json.loads(raw)
+        except (ValueError, RecursionError):
+            parsed = None
+        return parsed if isinstance(parsed, dict) else {"input": raw}
+    return raw if isinstance(raw, dict) else {}
+
+
+def text(arguments: dict[str, Any], key: str) -> str:
+    value = arguments.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def todo_query(tool: str, arguments: dict[str, Any]) -> str:
+    """The SQL of a call on the database that holds the todos."""
+    return text(arguments, "query") if tool == "sql" and text(arguments, "database") in ("", "session") else ""
+
+
+def relative(path: str, cwd: str) -> str:
+    """A path from the session's machine, relative to its working directory if it lies in there."""
+    if path.startswith(cwd + "/") and cwd.startswith("/") and "/." not in path:
+        return path[len(cwd) + 1 :]
+    flavour: type[PurePath] = PureWindowsPath if _WINDOWS.match(cwd) else PurePosixPath
+    parts: list[str] = []
+    for part in flavour(cwd, path).parts:
+        if part == ".." and len(parts) > 1:
+            parts.pop()
+        else:
+            parts.append(part)
+    whole = flavour(*parts)
+    return whole.relative_to(cwd).as_posix() if cwd and whole.is_relative_to(cwd) else str(whole)
+
+
+def written(tool: str, arguments: dict[str, Any], cwd: str) -> list[str]:
+    """The files that a call sets out to change."""
+    if tool == "apply_patch":
+        paths = _PATCHED.findall(text(arguments, "input") or text(arguments, "patch"))
+    elif tool in _WRITERS and arguments.get("command") != "view":
+        paths = [text(arguments, "path")]
+    else:
+        return []
+    return [relative(path, cwd) for path in paths if path]
+
+
+def is_plan_file(path: str) -> bool:
+    return "session-state" in path and path.endswith("plan.md")
+
+
+def subject(arguments: dict[str, Any], cwd: str) -> str:
+    """The one argument that says most about a call."""
+    for key in _SUBJECTS:
+        if value := text(arguments, key):
+            return relative(value, cwd) if key == "path" else value
+    return ""

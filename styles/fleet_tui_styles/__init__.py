@@ -1,0 +1,1 @@
+"""The stylesheets of fleet-tui."""
