@@ -1,0 +1,119 @@
+"""A session's folder, and its files other than the log. Nothing here writes or locks."""
+
+import contextlib
+import sqlite3
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import aiosqlite
+import psutil
+import yaml
+
+from fleet_tui.core.errors import BadInput
+from fleet_tui.core.plan import Plan
+from fleet_tui.core.text import listing
+from fleet_tui.sources import tables
+from fleet_tui.sources.folder.lines import encoding_of
+
+MOST_SMALL_FILE = 8 << 20
+_MARKS = ("events.jsonl", "session.db", "workspace.yaml")
+
+
+class Workspace(NamedTuple):
+    id: str = ""
+    title: str = ""
+    cwd: str = ""
+
+
+class Folder(NamedTuple):
+    path: Path
+    log: Path
+
+    @classmethod
+    def at(cls, path: Path) -> "Folder":
+        return cls(path, path / "events.jsonl")
+
+    @property
+    def is_session(self) -> bool:
+        return any((self.path / name).is_file() for name in _MARKS)
+
+    def stamp(self, name: str) -> tuple[int, int]:
+        """When a file changed, and its size."""
+        try:
+            stat = (self.path / name).stat()
+        except OSError:
+            return 0, 0
+        return stat.st_mtime_ns, stat.st_size
+
+    def text(self, name: str) -> str:
+        try:
+            with (self.path / name).open("rb") as file:
+                raw = file.read(MOST_SMALL_FILE)
+        except OSError:
+            return ""
+        return raw.decode(encoding_of(raw), "replace").replace("\r\n", "\n")
+
+    def workspace(self) -> Workspace:
+        try:
+            # BaseLoader builds only strings, lists and maps, so a title such as `no` or `1.10` stays as written.
+            content = yaml.load(self.text("workspace.yaml")[:100_000], yaml.BaseLoader)
+        except (yaml.YAMLError, RecursionError):
+            content = None
+        items = content.items() if isinstance(content, dict) else ()
+        texts = {key: value.strip() for key, value in items if isinstance(value, str) and value not in ("null", "~")}
+        return Workspace(texts.get("id", ""), texts.get("name") or texts.get("summary", ""), texts.get("cwd", ""))
+
+    def is_live(self) -> bool:
+        for lock in self.path.glob("inuse.*.lock"):
+            with contextlib.suppress(ValueError, OverflowError, OSError, psutil.Error):
+                process = psutil.Process(int(lock.name.split(".")[1]))
+                # A process that is much younger than the lock has merely inherited the number.
+                if process.status() != psutil.STATUS_ZOMBIE and process.create_time() < lock.stat().st_mtime + 60:
+                    return True
+        return False
+
+    async def plan(self) -> tuple[Plan, bool]:
+        """The todos in the database, and whether a limit cut them. Raises sqlite3.Error if it cannot be read.
+
+        The transaction is short, because a worker's UPDATE fails if it has to wait five seconds for a reader.
+        """
+        path = (self.path / "session.db").absolute()
+        if not path.is_file():
+            return Plan(), False
+        async with aiosqlite.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=1, isolation_level=None) as db:
+            db.row_factory, db.text_factory = sqlite3.Row, tables.lenient_text
+            await db.execute("BEGIN")
+            names = {row[0] for row in await db.execute_fetchall("SELECT name FROM sqlite_master WHERE type = 'table'")}
+            todos = await db.execute_fetchall(tables.TODO_ROWS) if "todos" in names else []
+            edges = await db.execute_fetchall(tables.EDGE_ROWS) if "todo_deps" in names else []
+        return tables.plan_of(list(todos), list(edges))
+
+
+def sessions_home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("COPILOT_HOME") or "~/.copilot").expanduser() / "session-state"
+
+
+def all_folders(home: Path) -> list[Folder]:
+    return [folder for folder in map(Folder.at, home.glob("*")) if folder.is_session]
+
+
+def locate(name: str, home: Path) -> Folder:
+    """The session with this id or unique prefix, or at this path."""
+    path = Path(name).expanduser()
+    try:
+        if name and path.is_file():
+            return Folder.at(path.parent) if path.name in _MARKS else Folder(path.parent, path)
+        if name and Folder.at(path).is_session:
+            return Folder.at(path)
+        found = [folder for folder in all_folders(home) if name and folder.path.name.startswith(name)]
+        found = [folder for folder in found if folder.path.name == name] or found
+        if not found and name and path.is_dir():
+            raise BadInput(f"{name} is not a Copilot session: it has no events.jsonl.")
+    except OSError as error:
+        raise BadInput(f"{name[:200]} cannot be read: {error.strerror}.") from error
+    if len(found) > 1:
+        raise BadInput(f"{name} fits several sessions: {listing(sorted(folder.path.name for folder in found))}.")
+    if not found:
+        raise BadInput(f"There is no session, folder or file {name!r}; sessions were looked for in {home}.")
+    return found[0]

@@ -1,0 +1,65 @@
+"""The lines of an `events.jsonl` that may still grow, and may be cut short or replaced."""
+
+import codecs
+import io
+import json
+from pathlib import Path
+
+MOST_LINE = 64 << 20
+CHUNK = 1 << 18
+_LANDMARK = 256
+TOO_LONG = "\0"
+"""Stands for a line past the limit, and reads as a damaged one."""
+
+
+class Replaced(Exception):
+    """What was read so far is no longer what the file holds."""
+
+
+def encoding_of(head: bytes) -> str:
+    """What the byte order mark says, else UTF-8. Zeros are left out of it: here they are damage, not UTF-16."""
+    return json.detect_encoding(head[:4].replace(b"\0", b" "))
+
+
+class Lines:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.offset = 0
+        self.overlong = False
+        self._head = self._tail = b""
+        self._decoder: io.IncrementalNewlineDecoder | None = None
+        self._partial: list[str] = []
+        self._partial_size = 0
+
+    def read(self) -> list[str] | None:
+        """The next whole lines, or None if the file has nothing new. It is opened each time, and never held."""
+        try:
+            with self.path.open("rb") as file:
+                head = file.read(len(self._head))
+                file.seek(self.offset - len(self._tail))
+                if (head, file.read(len(self._tail))) != (self._head, self._tail):
+                    raise Replaced
+                chunk = file.read(CHUNK)
+        except FileNotFoundError:
+            return None
+        if not chunk:
+            return None
+        if self._decoder is None:
+            decoder = codecs.getincrementaldecoder(encoding_of(chunk))("replace")
+            self._decoder, self._head = io.IncrementalNewlineDecoder(decoder, translate=True), chunk[:_LANDMARK]
+        self.offset += len(chunk)
+        self._tail = (self._tail + chunk[-_LANDMARK:])[-_LANDMARK:]
+        first, *lines = self._decoder.decode(chunk).split("\n")
+        self._partial_size += len(first)
+        self._partial = [TOO_LONG] if self._partial_size > MOST_LINE else [*self._partial, first]
+        self.overlong |= self._partial_size > MOST_LINE
+        if not lines:
+            return []
+        whole, rest = self.take_rest(), lines.pop()
+        self._partial, self._partial_size = [rest], len(rest)
+        return [whole, *lines]
+
+    def take_rest(self) -> str:
+        """The last line, which has no end yet."""
+        rest, self._partial, self._partial_size = "".join(self._partial), [], 0
+        return rest

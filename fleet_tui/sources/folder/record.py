@@ -1,0 +1,130 @@
+"""One pass over a session's folder, which can stop at any line and go on."""
+
+import sqlite3
+from collections import deque
+from collections.abc import Callable
+
+from fleet_tui.core import events, fold
+from fleet_tui.core.errors import BadInput
+from fleet_tui.core.secrets import Secrets
+from fleet_tui.core.state import Run
+from fleet_tui.sources import tables
+from fleet_tui.sources.folder.files import Folder
+from fleet_tui.sources.folder.lines import MOST_LINE, Lines, Replaced
+from fleet_tui.sources.replay import Replay
+
+MOST_DAMAGE_FIRST = 1000
+"""A file that opens with this many damaged lines and no event is taken for something else."""
+
+
+class Record:
+    def __init__(self, folder: Folder, run: Run, secrets: Secrets) -> None:
+        self.folder, self.run, self._secrets = folder, run, secrets
+        self.line = 0
+        self.after_event: Callable[[events.Event], None] | None = None
+        self._lines = Lines(folder.log)
+        self._replay = Replay(run)
+        self._waiting: deque[str] = deque()
+        self.events = 0
+        self._stamps: dict[str, tuple[int, int]] = {}
+        run.id, run.title, run.cwd = folder.workspace()
+
+    def close(self) -> None:
+        self._replay.tables.close()
+
+    @property
+    def share_read(self) -> float:
+        return min(1, self._lines.offset / (self.folder.stamp(self.folder.log.name)[1] or 1))
+
+    def advance(self, last_line: float = float("inf")) -> bool:
+        """Fold the next stretch of the log. Return False if there is none. Raises Replaced."""
+        if not self._waiting:
+            try:
+                lines = self._lines.read()
+            except OSError as error:
+                raise BadInput(f"{self.folder.log} cannot be read: {error.strerror}.") from error
+            if lines is None:
+                return False
+            self._waiting.extend(lines)
+        while self._waiting and self.line < last_line:
+            self._fold(self._waiting.popleft())
+        if not self.events and (len(self.run.damaged_lines) >= MOST_DAMAGE_FIRST or self._lines.overlong):
+            self._refuse()
+        return self.line < last_line
+
+    def _fold(self, line: str) -> None:
+        self.line += 1
+        event = events.from_line(self._secrets.mask_known(line))
+        if event is None:
+            if line.strip():
+                self.run.damaged_lines.append(self.line)
+                self.run.version += 1
+            return
+        self.events += "." in event.type
+        self._replay.feed(event)
+        if self.after_event:
+            self.after_event(event)
+
+    def _refuse(self) -> None:
+        raise BadInput(f"{self.folder.log} is not a Copilot session's log: it holds no event.")
+
+    async def catch_up(self, alive: bool) -> None:
+        """Having read to the end of the log, take in the rest of the folder."""
+        run, folder = self.run, self.folder
+        if not alive and (rest := self._lines.take_rest()):
+            self._fold(rest)
+        if self._lines.overlong:
+            fold.tell(run, f"A line longer than the limit of {MOST_LINE >> 20} MB was skipped, and counts as damaged.")
+        if self._is_new("workspace.yaml"):
+            run.title = folder.workspace().title or run.title
+        if self._is_new("plan.md"):
+            run.plan_text, run.plan_path = folder.text("plan.md"), str(folder.path / "plan.md")
+        if self._is_new("session.db"):
+            await self._read_database(alive)
+        run.id = run.id or folder.path.absolute().name
+        named = folder.log.name == "events.jsonl" and (alive or run.plan.todos or folder.stamp("workspace.yaml")[1])
+        if not self.events and not named:
+            self._refuse()
+        if alive != run.alive or not alive:
+            run.alive = alive
+            run.version += 1
+        if not alive:
+            fold.cut_off(run)
+
+    def _is_new(self, name: str) -> bool:
+        stamp = self.folder.stamp(name)
+        new, self._stamps[name] = stamp != self._stamps.get(name, (0, 0)), stamp
+        self.run.version += new
+        return new
+
+    async def _read_database(self, alive: bool) -> None:
+        try:
+            plan, cut = await self.folder.plan()
+        except sqlite3.Error as error:
+            if alive and error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                del self._stamps["session.db"]
+            else:
+                fold.tell(self.run, f"session.db cannot be read ({error}), so the todos come from the log.")
+            return
+        self._replay.follows_sql = not plan.todos
+        fold.set_plan(self.run, plan if plan.todos else self._replay.tables.plan)
+        if cut:
+            fold.tell(self.run, tables.TOO_MANY)
+
+
+async def read_whole(folder: Folder, secrets: Secrets) -> Run:
+    """The session as it stands now, without its logs."""
+    while True:
+        record = Record(folder, Run(), secrets)
+        try:
+            alive = folder.is_live()
+            while record.advance():
+                pass
+        except Replaced:
+            continue
+        else:
+            await record.catch_up(alive)
+            record.run.settled = True
+            return record.run
+        finally:
+            record.close()

@@ -1,0 +1,172 @@
+"""A session that another program runs, or ran: followed while it lives, and scrubbed through afterwards."""
+
+import time
+from typing import Literal
+
+import anyio
+
+from fleet_tui.core import events
+from fleet_tui.core.errors import Failure
+from fleet_tui.core.facts import facts
+from fleet_tui.core.secrets import Secrets
+from fleet_tui.core.source import Source
+from fleet_tui.core.state import Moment, Run
+from fleet_tui.core.text import listing
+from fleet_tui.sources.folder.files import Folder
+from fleet_tui.sources.folder.lines import Replaced
+from fleet_tui.sources.folder.record import Record
+from fleet_tui.sources.shelf import FileShelf
+
+LOOK_EVERY = {True: 0.15, False: 1.0}
+"""Seconds between looks at a folder, by whether its session lives."""
+QUIET = 2.0
+"""A record has no event for going idle. This much silence between turns is taken for it."""
+
+
+class Moments:
+    """The lines of a log at which the state changes, and what changes there."""
+
+    def __init__(self, record: Record) -> None:
+        self.found: list[tuple[int, str]] = []
+        self._record, self._plan = record, record.run.plan
+        record.after_event = self._note
+
+    def _note(self, event: events.Event) -> None:
+        run, what = self._record.run, ""
+        if run.plan is not self._plan:
+            old, self._plan = self._plan, run.plan
+            if changed := [run.plan.todos[todo] for todo in run.last_changed]:
+                statuses = {todo.status.replace("_", " ") if todo.id in old.todos else "added" for todo in changed}
+                what = f"{listing(todo.id for todo in changed)} {statuses.pop() if len(statuses) == 1 else 'changed'}"
+            elif run.plan.graph is not old.graph:
+                what = "the plan changed"
+        elif isinstance(event, events.WorkerStarted | events.WorkerEnded) and event.call_id in run.workers:
+            worker = run.workers[event.call_id]
+            what = f"worker {worker.label} {'started' if worker.state == 'running' else worker.state}"
+        if what:
+            self.found.append((self._record.line, what))
+
+
+class FolderSource(Source):
+    read_only = "This session is only watched. To act on it, take it up with `fleet-tui resume`."
+    label = "watching"
+
+    def __init__(self, folder: Folder, secrets: Secrets) -> None:
+        self._folder, self._secrets = folder, secrets
+        self._past: Record | None = None
+        self._wanted: int | Literal["problem"] | None = None
+        self._woken: anyio.Event | None = None
+        self._start_over()
+        super().__init__(self._record.run)
+
+    def _open(self) -> Record:
+        run = Run(FileShelf(), alive=True, settled=False, progress="Reading the session…")
+        return Record(self._folder, run, self._secrets)
+
+    def _start_over(self) -> None:
+        self._record = self._open()
+        self._moments = Moments(self._record)
+        self.run = self._record.run
+
+    def examine(self) -> None:
+        """Read as far as the first event, so that what is no session is refused before a screen opens."""
+        while not self._record.events and self._record.advance():
+            pass
+        if not self._record.events:
+            anyio.run(self._record.catch_up, self._folder.is_live())
+
+    async def serve(self) -> None:
+        try:
+            while True:
+                try:
+                    await self._follow()
+                except Replaced:
+                    self._record.close()
+                    self._start_over()
+        except Failure as failure:
+            self.run.fault, self.run.progress, self.run.alive = failure, "", False
+            self.changed()
+            await anyio.sleep_forever()
+        finally:
+            for record in filter(None, (self._record, self._past)):
+                record.close()
+
+    async def _follow(self) -> None:
+        record, run = self._record, self._record.run
+        heard = 0.0
+        while True:
+            self._woken = anyio.Event()
+            alive, line, version = self._folder.is_live(), record.line, run.version
+            await self._read(record)
+            grown = record.line > line
+            if grown or alive or run.alive or run.progress:
+                await record.catch_up(alive)
+            if grown or run.progress:
+                heard = min(run.at, time.time()) if run.progress else time.time()
+            if run.progress or (not run.settled and not run.parent.in_turn and time.time() - heard > QUIET):
+                run.progress, run.settled = "", run.settled or time.time() - heard > QUIET
+                run.version += 1
+            if alive:
+                self.run = run
+            elif self._wanted is not None:
+                await self._go()
+            if grown or run.version != version:
+                self.on_change()
+            with anyio.move_on_after(LOOK_EVERY[alive]):
+                await self._woken.wait()
+
+    async def _read(self, record: Record, last_line: float = float("inf")) -> None:
+        shown = time.monotonic()
+        while record.advance(last_line):
+            if time.monotonic() - shown > 0.25:
+                shown, self.run.progress = time.monotonic(), f"Reading the session… {record.share_read:.0%}"
+                self.changed()
+            await anyio.sleep(0.001)  # long enough for a key to be handled and the screen painted
+
+    def seek(self, target: int | Literal["problem"]) -> None:
+        if self._record.run.progress or self._record.run.alive:
+            raise Failure("A session can be scrubbed through once it has been read and has ended.")
+        if target == "problem":
+            self._wanted = target
+        else:
+            base = self._wanted if isinstance(self._wanted, int) else self._number
+            self._wanted = max(0, min(len(self._moments.found), base + target))
+        if self._woken:
+            self._woken.set()
+
+    @property
+    def _number(self) -> int:
+        return self.run.moment.number - 1 if self.run.moment else len(self._moments.found)
+
+    async def _go(self) -> None:
+        """Show the wanted moment. One past the last stands for the session's end."""
+        wanted, end, shown = self._wanted, len(self._moments.found), self.run
+        if isinstance(wanted, int):
+            run = await self._at(wanted)
+        else:
+            number = self._number if self._number < end else -1
+            known = {problem.key for problem in facts(shown).problems} if number >= 0 else set()
+            run = shown
+            for later in range(number + 1, end + 1):
+                run = await self._at(later)
+                before, known = known, {problem.key for problem in facts(run).problems}
+                if known - before:
+                    break
+        if self._wanted == wanted:
+            self._wanted = None
+        shown.progress, run.progress, self.run = "", "", run
+        self.changed()
+
+    async def _at(self, number: int) -> Run:
+        found = self._moments.found
+        if number == len(found):
+            return self._record.run
+        line, what = found[number]
+        if self._past is None or self._past.line > line:
+            if self._past:
+                self._past.close()
+            self._past = self._open()
+            self._past.run.plan_text = self._record.run.plan_text
+        await self._read(self._past, line)
+        self._past.run.moment = Moment(number + 1, len(found) + 1, what)
+        return self._past.run

@@ -1,0 +1,114 @@
+"""The runtime's process, or the connection to one elsewhere: started, asked who is signed in, and left clean."""
+
+import contextlib
+import logging
+import os
+import sys
+import uuid
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+
+import anyio
+import psutil
+from copilot import CopilotClient, RuntimeConnection
+
+from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
+from fleet_tui.core.source import Listing
+from fleet_tui.core.text import one_line
+from fleet_tui.sources.options import Options, provider
+
+MARK = "FLEET_TUI_RUN"
+"""In the environment of the runtime and so of all that it starts: how its commands are found once it is dead."""
+START_SECONDS = 60
+STOP_SECONDS = 8
+_OWN_SESSION = "import os, sys; os.setsid(); os.execv(sys.argv[1], sys.argv[1:])"
+"""Ctrl+C and a closing terminal signal the whole process group. The runtime must outlive them to shut down cleanly."""
+NO_MODEL = (
+    "No model can be reached: you are not signed in to GitHub, and no provider is set.\n"
+    "Sign in with `npx @github/copilot login`, or set COPILOT_GITHUB_TOKEN. "
+    "For a provider of your own, set COPILOT_PROVIDER_BASE_URL and COPILOT_MODEL. "
+    "`fleet-tui demo` needs neither."
+)
+
+# With no handler, the SDK's own complaints would be printed over the screen.
+logging.getLogger("copilot").addHandler(logging.NullHandler())
+
+
+@contextlib.contextmanager
+def failing_as(kind: type[Failure], what: str) -> Iterator[None]:
+    """The SDK raises many types, most of them private. Each becomes a sentence."""
+    try:
+        yield
+    except Failure:
+        raise
+    except Exception as error:
+        cause = str(error).rpartition("failed with message: ")[2] or type(error).__name__
+        raise kind(f"{what}: {one_line(cause, 400)}") from error
+
+
+@contextlib.asynccontextmanager
+async def connected(options: Options, program: Path | None) -> AsyncIterator[CopilotClient]:
+    mark = uuid.uuid4().hex
+    unreachable = f"No runtime answers at {options.connect}" if program is None else "The runtime did not start"
+    with failing_as(RuntimeFault, unreachable):
+        client = _remote(options) if program is None else _local(options, program, mark)
+    try:
+        with failing_as(RuntimeFault, unreachable), anyio.fail_after(START_SECONDS):
+            await client.start()
+        yield client
+    finally:
+        with anyio.move_on_after(STOP_SECONDS, shield=True), contextlib.suppress(Exception):
+            await client.stop()  # raises if the runtime has died
+        if program is not None:
+            _end_marked(mark)
+
+
+def _remote(options: Options) -> CopilotClient:
+    token = options.env.get("COPILOT_CONNECTION_TOKEN") or None
+    return CopilotClient(connection=RuntimeConnection.for_uri(options.connect, connection_token=token))
+
+
+def _local(options: Options, program: Path, mark: str) -> CopilotClient:
+    # COPILOT_ALLOW_ALL would approve and trust behind the user's back; only a key or a flag may.
+    env = {name: value for name, value in options.env.items() if name != "COPILOT_ALLOW_ALL"}
+    if not provider(env) and env.get("COPILOT_OFFLINE") == "true":
+        raise RuntimeFault(f"{NO_MODEL} (COPILOT_OFFLINE is set, which rules out signing in.)")
+    if os.name == "posix":
+        connection = RuntimeConnection.for_stdio(path=sys.executable, args=["-ISc", _OWN_SESSION, str(program)])
+    else:
+        connection = RuntimeConnection.for_stdio(path=str(program))
+    return CopilotClient(connection=connection, env={**env, MARK: mark}, working_directory=options.cwd or None)
+
+
+def _end_marked(mark: str) -> None:
+    """End every process of this run that is left. Workers' commands have sessions of their own, and outlive it."""
+    for _ in range(5):  # one may fork while the others are being ended
+        left = [p for p in psutil.process_iter(["environ"]) if (p.info["environ"] or {}).get(MARK) == mark]
+        if not left:
+            return
+        for process in left:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        psutil.wait_procs(left, timeout=0.1)
+
+
+async def remote_listings(options: Options) -> AsyncIterator[Listing]:
+    async with connected(options, None) as client:
+        with failing_as(RuntimeFault, "The sessions could not be listed"):
+            sessions = await client.list_sessions()
+    for one in sorted(sessions, key=lambda one: one.modified_time, reverse=True):
+        cwd = one.context.working_directory if one.context else ""
+        yield Listing(one.session_id, one.summary or "", cwd, one.modified_time.timestamp())
+
+
+async def model_access(client: CopilotClient, options: Options) -> str:
+    """Who pays for the model, in words. Raises if nobody can."""
+    if own := provider(options.env):
+        if not (options.model or own.get("model_id") or own.get("wire_model")):
+            raise BadInput("A provider of your own needs a model: pass --model, or set COPILOT_MODEL.")
+        return f"your provider at {own['base_url']}"
+    with failing_as(RuntimeFault, "The sign-in could not be checked"):
+        status = await client.get_auth_status()
+    if not status.isAuthenticated:
+        raise RuntimeFault(NO_MODEL)
+    return f"signed in to GitHub as {status.login or 'a token'}"

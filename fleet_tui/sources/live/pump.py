@@ -1,0 +1,176 @@
+"""From the SDK's events to the fold, together with what events only hint at: the todos and the plan."""
+
+import json
+
+import anyio
+from anyio.abc import TaskGroup
+from copilot import CopilotSession, rpc
+from copilot.session_events import SessionEvent
+
+from fleet_tui.core import events, fold
+from fleet_tui.core.errors import RuntimeFault
+from fleet_tui.core.facts import facts
+from fleet_tui.core.plan import Plan, Todo
+from fleet_tui.core.secrets import Secrets
+from fleet_tui.core.source import Source
+from fleet_tui.core.state import Run
+from fleet_tui.sources.live.client import failing_as
+from fleet_tui.sources.live.ending import take_account
+from fleet_tui.sources.options import Options
+from fleet_tui.sources.replay import Replay
+
+DELTA = "assistant.message_delta"
+TODOS_CHANGED = "session.todos_changed"
+PUSHED = {*events.MODELS, TODOS_CHANGED} - {DELTA, "session.usage_record"}
+HISTORY = sorted(set(events.MODELS) - {DELTA, "assistant.usage", "tool.shell_output"})
+"""A call's cost is `assistant.usage` live and `session.usage_record` in the record; each set has only one."""
+BATCH_SECONDS = 0.08
+POLL_SECONDS = 20
+LINGER_SECONDS = 3
+
+
+async def read_todos(session: CopilotSession, run: Run) -> None:
+    found = await session.rpc.plan.read_sql_todos_with_dependencies()
+    todos = (Todo(row.id or "", row.title or "", row.description or "", row.status or "pending") for row in found.rows)
+    plan = Plan.of(todos, ((edge.todo_id, edge.depends_on) for edge in found.dependencies))
+    if plan != run.plan:
+        fold.set_plan(run, plan)
+
+
+class Pump:
+    def __init__(self, source: Source, options: Options) -> None:
+        self._source, self._run, self._options = source, source.run, options
+        self._secrets = Secrets(options.env)
+        self._queue: list[events.Event] = []
+        self._arrived = anyio.Event()
+        self._cursor = ""
+        self._worked = False
+
+    def take(self, event: SessionEvent) -> None:
+        if (event.raw_type or event.type.value) in PUSHED:
+            self._queue.append(self._ours(event))
+            self._arrived.set()
+
+    def _ours(self, event: SessionEvent) -> events.Event:
+        raw = event.to_dict()
+        if self._secrets.known:
+            return events.from_line(self._secrets.mask_known(json.dumps(raw))) or events.Event()
+        return events.from_dict(raw)
+
+    async def catch_up(self, session: CopilotSession, history: bool) -> None:
+        run = self._run
+        self._cursor = (await session.rpc.event_log.tail()).cursor
+        if history:
+            await self._replay_history(session)
+        if run.began:
+            await read_todos(session, run)
+            await self._read_plan(session)
+            run.mode = (await session.rpc.mode.get()).value if run.joined else run.mode
+            run.settled = not (run.joined and (await session.rpc.metadata.activity()).has_active_work)
+            run.resumed, self._worked = not run.joined, not run.settled
+        run.cwd = run.cwd or (await session.rpc.metadata.snapshot()).working_directory
+
+    async def _replay_history(self, session: CopilotSession) -> None:
+        replay = Replay(self._run)
+        request = rpc.EventLogReadRequest(include_ephemeral=True, types=HISTORY, max=1000, wait_ms=0)
+        while True:
+            page = await session.rpc.event_log.read(request)
+            for event in page.events:
+                replay.feed(self._ours(event))
+            self._source.changed()
+            request.cursor = page.cursor
+            if not page.has_more:
+                break
+        replay.tables.close()
+        counted = [e for e in self._queue if isinstance(e, events.Used) and e.timestamp]
+        counted = [e for e in counted if e.timestamp and e.timestamp.timestamp() <= self._run.at]
+        self._queue = [event for event in self._queue if not replay.seen.again(event) and event not in counted]
+
+    async def run(self, session: CopilotSession) -> None:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._fetch_words, session)
+            while True:
+                await self._wait(session)
+                await self._fold_batch(session, tasks)
+                self._source.on_change()
+
+    def _lost(self) -> str:
+        return f"The runtime at {self._options.connect} was lost" if self._options.connect else "The runtime died"
+
+    async def _fetch_words(self, session: CopilotSession) -> None:
+        """Fetch streamed words in batches. The runtime's death fires no event, but it fails this waiting call."""
+        request = rpc.EventLogReadRequest(
+            cursor=self._cursor, include_ephemeral=True, types=[DELTA], max=1000, wait_ms=POLL_SECONDS * 1000
+        )
+        patience = POLL_SECONDS * 3 if self._options.connect else None  # a network can fail without a word
+        while True:
+            with failing_as(RuntimeFault, self._lost()):
+                page = await session.rpc.event_log.read(request, timeout=patience)
+            request.cursor = page.cursor
+            self._queue += _merged_words(page.events, self._secrets)
+            self._arrived.set()
+            await anyio.sleep(0 if page.has_more else BATCH_SECONDS)
+
+    async def _wait(self, session: CopilotSession) -> None:
+        """A command left in the background, such as a server, keeps the runtime from ever going idle."""
+        run = self._run
+        between_turns = not (run.settled or run.parent.in_turn or facts(run).active)
+        finished = between_turns and (run.summary or 0 < run.plan.done == len(run.plan.todos))
+        if not self._queue:
+            with anyio.move_on_after(LINGER_SECONDS if finished else None) as waiting:
+                await self._arrived.wait()
+            with failing_as(RuntimeFault, self._lost()):
+                if waiting.cancelled_caught and not (await session.rpc.metadata.is_processing()).processing:
+                    self._queue.append(events.SessionIdle(type="session.idle"))
+        self._arrived = anyio.Event()
+
+    async def _fold_batch(self, session: CopilotSession, tasks: TaskGroup) -> None:
+        run = self._run
+        batch, self._queue = self._queue, []
+        # The tables are read before the events that follow the change are folded: otherwise a worker would be seen
+        # to end with its todo unmarked, and a healthy run would raise a problem for a moment.
+        with failing_as(RuntimeFault, self._lost()):
+            if any(event.type in (TODOS_CHANGED, "session.idle") for event in batch):
+                run.at = max(
+                    [run.at, *(e.timestamp.timestamp() for e in batch if e.type == TODOS_CHANGED and e.timestamp)]
+                )
+                await read_todos(session, run)
+            if any(_may_change_plan(event, run) for event in batch):
+                await self._read_plan(session)
+        for event in batch:
+            fold.apply(run, event)
+            self._worked |= isinstance(event, events.TurnStarted)
+        if run.settled and self._worked and not run.accounting and not facts(run).active:
+            self._worked = False
+            if run.carrying_out:
+                run.accounting = True
+                run.version += 1
+                tasks.start_soon(take_account, self._source, session, self._options.check)
+        if run.max_workers and len(facts(run).active) > run.max_workers:
+            fold.tell(run, f"This account does not enforce --max-workers {run.max_workers}; the parent was only told.")
+
+    async def _read_plan(self, session: CopilotSession) -> None:
+        plan, run = await session.rpc.plan.read(), self._run
+        if (run.plan_text, run.plan_path) != (plan.content or "", plan.path or ""):
+            run.plan_text, run.plan_path = plan.content or "", plan.path or ""
+            run.version += 1
+
+
+def _may_change_plan(event: events.Event, run: Run) -> bool:
+    """No event tells of the agent's writing plan.md."""
+    if not isinstance(event, events.ToolEnded) or event.agent_id:
+        return False
+    return run.mode == "plan" or bool(event.edits)
+
+
+def _merged_words(deltas: list[SessionEvent], secrets: Secrets) -> list[events.Event]:
+    """One event for each message in a batch, however many pieces it came in."""
+    pieces: dict[str, list[SessionEvent]] = {}
+    for delta in deltas:
+        pieces.setdefault(getattr(delta.data, "message_id", ""), []).append(delta)
+    merged = []
+    for parts in pieces.values():
+        raw = parts[-1].to_dict()
+        raw["data"]["deltaContent"] = secrets.mask_known("".join(getattr(p.data, "delta_content", "") for p in parts))
+        merged.append(events.from_dict(raw))
+    return merged

@@ -1,0 +1,93 @@
+"""A session on the real runtime. The SDK takes a second to import, so that happens here, off the loop."""
+
+import importlib
+
+import anyio
+
+from fleet_tui.core.errors import Failure, RuntimeFault
+from fleet_tui.core.source import Controls, Source, Trust
+from fleet_tui.core.state import Run
+from fleet_tui.sources import runtime
+from fleet_tui.sources.options import Options
+from fleet_tui.sources.shelf import FileShelf
+
+STARTING = "Starting the Copilot runtime…"
+
+
+class LiveSource(Source):
+    def __init__(self, options: Options) -> None:
+        super().__init__(Run(FileShelf(), cwd=options.cwd, progress=STARTING))
+        self.run.max_credits, self.run.max_workers = options.max_credits, options.max_workers
+        self.options, self.skips_planning = options, options.fleet
+        self._controls: Controls | None = None
+        self._trust: Trust | None = None
+        self._news = anyio.Event()
+
+    @property
+    def resume_command(self) -> str:
+        return super().resume_command + (f" --connect {self.options.connect}" if self.options.connect else "")
+
+    def _announce(self) -> None:
+        self._news.set()
+        self._news = anyio.Event()
+        self.changed()
+
+    def _progress(self, text: str) -> None:
+        self.run.progress = text
+        self.changed()
+
+    async def serve(self) -> None:
+        run = self.run
+        while True:
+            try:
+                await self._hold_session()
+            except* Failure as failures:
+                run.fault = _first(failures)
+            finally:
+                self._controls, run.alive, run.progress = None, False, ""
+                run.version += 1
+            self._announce()
+            while run.fault:
+                await self._news.wait()
+
+    async def _hold_session(self) -> None:
+        options = self.options
+        program = None if options.connect else await runtime.obtain(options.runtime, options.env, self._progress)
+        self._progress(f"Connecting to {options.connect}…" if options.connect else STARTING)
+        await anyio.to_thread.run_sync(importlib.import_module, "fleet_tui.sources.live.session")
+        from fleet_tui.sources.live.session import hold
+
+        def ready(controls: Controls) -> None:
+            self._controls, self.run.alive, self.run.progress = controls, True, ""
+            self._announce()
+
+        await hold(self, options, program, self._ask_trust, ready)
+
+    async def _ask_trust(self, files: list[str]) -> Trust:
+        if self._trust is None and not self.options.unattended:
+            self.run.untrusted = files
+            self.changed()
+            while self._trust is None:
+                await self._news.wait()
+        return self._trust or "no"
+
+    def trust(self, answer: Trust) -> None:
+        self._trust, self.run.untrusted = answer, []
+        self._announce()
+
+    def restart(self) -> None:
+        self.run.fault, self.run.progress = None, STARTING
+        self._announce()
+
+    async def controls(self) -> Controls:
+        while self._controls is None:
+            if self.run.fault:
+                raise self.run.fault
+            await self._news.wait()
+        return self._controls
+
+
+def _first(group: BaseException) -> Failure:
+    while isinstance(group, BaseExceptionGroup):
+        group = group.exceptions[0]
+    return group if isinstance(group, Failure) else RuntimeFault(str(group))

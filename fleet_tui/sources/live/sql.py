@@ -1,0 +1,29 @@
+"""The user's edits as SQL for the runtime's `sql` tool, which takes no parameters."""
+
+from fleet_tui.core.change import Change, differences
+
+
+def _value(text: str) -> str:
+    """In hexadecimal, so that nothing in the text can be taken for SQL, by SQLite or by the tool's own splitting."""
+    return f"CAST(X'{text.encode(errors='replace').hex()}' AS TEXT)"
+
+
+def statements(change: Change) -> list[str]:
+    """In an order that the foreign keys allow."""
+    found = [
+        f"DELETE FROM todo_deps WHERE todo_id = {_value(todo)} AND depends_on = {_value(needed)}"
+        for todo, needed in change.unlinked
+    ]
+    found += [f"DELETE FROM todos WHERE id = {_value(todo.id)}" for todo in change.removed]
+    found += [
+        f"INSERT INTO todos (id, title, description, status) VALUES ({', '.join(map(_value, todo))})"
+        for todo in change.added
+    ]
+    for before, after in change.altered:
+        # Only what the user changed: a worker may be setting the status at this moment.
+        cells = ", ".join(f"{name} = {_value(value)}" for name, value in differences(before, after).items())
+        found.append(f"UPDATE todos SET {cells}, updated_at = datetime('now') WHERE id = {_value(after.id)}")
+    return found + [
+        f"INSERT OR IGNORE INTO todo_deps (todo_id, depends_on) VALUES ({_value(todo)}, {_value(needed)})"
+        for todo, needed in change.linked
+    ]

@@ -1,0 +1,91 @@
+"""What a live session is started with."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fleet_tui.core.errors import BadInput
+from fleet_tui.core.secrets import headers
+
+_RULE = re.compile(r"([^\s(),]+)(?:\((.*)\))?", re.DOTALL)
+_BETWEEN_RULES = re.compile(r",(?![^(]*\))")
+_MANIFESTS = ("plugin.json", ".plugin/plugin.json", ".github/plugin/plugin.json", ".claude-plugin/plugin.json")
+_PROVIDER_TEXTS = "type base_url api_key api_key_command bearer_token wire_api transport model_id wire_model"
+
+
+class Rule(NamedTuple):
+    kind: str
+    argument: str | None
+
+
+@dataclass(frozen=True)
+class Options:
+    cwd: str
+    """A path on the runtime's machine. With `connect` it may be empty: the runtime's own folder."""
+    env: Mapping[str, str]
+    fleet: bool = False
+    model: str = ""
+    agent: str = ""
+    plugin_dirs: tuple[str, ...] = ()
+    allow_all: bool = False
+    allowed: tuple[Rule, ...] = ()
+    denied: tuple[Rule, ...] = ()
+    max_credits: float | None = None
+    max_workers: int | None = None
+    check: str = ""
+    runtime: str = ""
+    connect: str = ""
+    resume: str = ""
+    unattended: bool = False
+    """Nobody can be asked whether the folder is trusted."""
+
+
+def rules(patterns: list[str]) -> tuple[Rule, ...]:
+    """Patterns such as `write` or `shell(git:*)`, taken apart for the runtime, which does the matching."""
+    found = []
+    for pattern in (part.strip() for joined in patterns for part in _BETWEEN_RULES.split(joined)):
+        match = _RULE.fullmatch(pattern)
+        if match is None:
+            raise BadInput(f"{pattern!r} is not a tool pattern. Write it like write, shell or 'shell(git:*)'.")
+        found.append(Rule(match[1], match[2] or None))
+    return tuple(found)
+
+
+def plugin_folder(path: Path) -> str:
+    """The runtime skips a bad plugin in silence, so it is checked here."""
+    if not path.is_dir():
+        raise BadInput(f"The plugin folder {path} does not exist.")
+    manifest = next((path / name for name in _MANIFESTS if (path / name).is_file()), None)
+    if manifest is None:
+        raise BadInput(f"{path} is not a plugin: it has no plugin.json.")
+    try:
+        content = json.loads(manifest.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise BadInput(f"{manifest} cannot be read as JSON: {error}") from error
+    if not (isinstance(content, dict) and isinstance(content.get("name"), str) and content["name"]):
+        raise BadInput(f'{manifest} needs a name, as in {{"name": "my-plugin"}}.')
+    return str(path.resolve())
+
+
+def provider(env: Mapping[str, str]) -> dict[str, Any] | None:
+    """The user's own provider. Copilot CLI reads these variables itself; a session of the SDK must be handed them."""
+
+    def setting(name: str) -> str:
+        return env.get(f"COPILOT_PROVIDER_{name.upper()}", "")
+
+    if not setting("base_url"):
+        return None
+    found: dict[str, Any] = {"type": "openai"}
+    found |= {name: setting(name) for name in _PROVIDER_TEXTS.split() if setting(name)}
+    for name in filter(setting, ("max_prompt_tokens", "max_output_tokens")):
+        if not setting(name).isdecimal():
+            raise BadInput(f"COPILOT_PROVIDER_{name.upper()} must be a whole number.")
+        found[name] = int(setting(name))
+    if setting("azure_api_version"):
+        found["azure"] = {"api_version": setting("azure_api_version")}
+    if setting("headers"):
+        found["headers"] = headers(setting("headers"))
+    return found

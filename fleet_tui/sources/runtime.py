@@ -1,0 +1,105 @@
+"""Finding the runtime, and fetching the pinned one."""
+
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import anyio
+import platformdirs
+
+from fleet_tui.core.errors import RuntimeFault
+from fleet_tui.core.text import one_line
+
+RUNTIME_VERSION = "1.0.102"
+"""Moves together with the SDK's pin in pyproject.toml."""
+
+_EXE = ".exe" if sys.platform == "win32" else ""
+_PLACES = (f"node_modules/@github/copilot-*/copilot{_EXE}", f"prebuilds/*/copilot-runtime{_EXE}")
+"""Where npm and the SDK's download put the program."""
+ABANDONED_AFTER = 3600
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("fleet-tui") / f"runtime-{RUNTIME_VERSION}"
+
+
+def _program_in(folder: Path) -> Path | None:
+    return next((path for place in _PLACES for path in sorted(folder.glob(place))), None)
+
+
+def installed(given: str) -> Path | None:
+    """The runtime that the user named, or else the pinned one if it has been fetched."""
+    if not given:
+        return _program_in(cache_folder())
+    found = shutil.which(Path(given).expanduser())
+    if found is None:
+        raise RuntimeFault(
+            f"The runtime {given} is not a program that can be run. "
+            "Mend --runtime or COPILOT_CLI_PATH, or leave both out to fetch the tested version."
+        )
+    return Path(found).absolute()
+
+
+async def obtain(given: str, env: Mapping[str, str], progress: Callable[[str], None]) -> Path:
+    return installed(given) or await _fetch(env, progress)
+
+
+async def _fetch(env: Mapping[str, str], progress: Callable[[str], None]) -> Path:
+    """Fetch into a folder of its own, which gets its final name only once it is whole."""
+    target = cache_folder()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        for left in target.parent.glob("fetching-*"):
+            if time.time() - left.stat().st_mtime > ABANDONED_AFTER:
+                shutil.rmtree(left, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix="fetching-", dir=target.parent, ignore_cleanup_errors=True) as scratch:
+            staging = Path(scratch, "runtime")
+            staging.mkdir()
+            complaint = await _download(staging, env, progress)
+            if complaint or not _program_in(staging):
+                raise OSError(complaint or "the package has no program for this system")
+            if not _program_in(target):  # another fleet-tui may have been quicker
+                shutil.rmtree(target, ignore_errors=True)
+                staging.rename(target)
+    except OSError as error:
+        raise RuntimeFault(
+            f"The Copilot runtime could not be fetched: {error}\n"
+            f"Install it with `npm install -g @github/copilot@{RUNTIME_VERSION}` and pass `--runtime copilot`."
+        ) from error
+    return await obtain("", env, progress)
+
+
+async def _download(staging: Path, env: Mapping[str, str], progress: Callable[[str], None]) -> str:
+    """Return what went wrong, if anything did."""
+    if npm := shutil.which("npm", path=env.get("PATH", os.defpath)):
+        quiet = ["--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error", "--ignore-scripts"]
+        command = [npm, "install", "--prefix", str(staging), *quiet, f"@github/copilot@{RUNTIME_VERSION}"]
+    else:
+        command = [sys.executable, "-m", "copilot", "download-runtime", "--version", RUNTIME_VERSION]
+
+    async def report() -> None:
+        start = time.monotonic()
+        while True:
+            size = sum(_size(Path(folder, name)) for folder, _, names in os.walk(staging) for name in names)
+            so_far = f"{size / 1e6:.0f} MB, {time.monotonic() - start:.0f} s"
+            progress(f"Fetching the Copilot runtime {RUNTIME_VERSION}, once… {so_far}")
+            await anyio.sleep(0.5)
+
+    environment = {**env, "COPILOT_CLI_EXTRACT_DIR": str(staging)}
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(report)
+        ran = await anyio.run_process(command, input=b"\n", check=False, cwd=staging, env=environment)
+        tasks.cancel_scope.cancel()
+    said = one_line((ran.stderr or ran.stdout).decode(errors="replace"), 300)
+    return (said or f"exit code {ran.returncode}") if ran.returncode else ""
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
