@@ -1,0 +1,123 @@
+"""The command line: arguments only. What a command needs is imported once it has been chosen."""
+
+import argparse
+import importlib
+import math
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from fleet_tui import __version__
+from fleet_tui.core.errors import Failure
+from fleet_tui.core.state import ACTIONS
+from fleet_tui.core.text import clean
+
+COMMANDS = {
+    "run": "plan, approve and watch (the default command)",
+    "demo": "the same flow with a scripted model, in a throw-away folder; needs no account",
+    "resume": "take up an earlier session or, with --connect, join a running one",
+    "watch": "follow or replay any Copilot session, read-only",
+    "report": "print a session's account",
+    "doctor": "check the runtime, the sign-in, the config and the terminal",
+    "completion": "print a completion script for your shell",
+}
+EXAMPLES = """examples:
+  fleet-tui demo
+  fleet-tui "Port the billing code to the new gateway"
+  fleet-tui --allow-tool write --allow-tool 'shell(pytest)' --check pytest
+  fleet-tui --plain --approve autopilot_fleet --allow-all < goal.md
+  fleet-tui watch
+  fleet-tui report 3f2a --format md
+
+`fleet-tui run --help` lists the flags of a run."""
+
+
+def _at_least(least: int, kind: Callable[[str], float]) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not least <= kind(text) < math.inf:
+            raise argparse.ArgumentTypeError(f"must be at least {least}")
+        return kind(text)
+
+    return number
+
+
+def _screen_flags(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--theme", metavar="NAME", help="dark, light, or one of Textual's themes")
+    command.add_argument("--ascii", action="store_true", help="draw with ASCII characters only")
+
+
+def _runtime_flags(command: argparse.ArgumentParser, *, own_model: bool = True) -> None:
+    command.add_argument("--runtime", metavar="PATH", help="the runtime's program (default: fetch the tested one)")
+    if own_model:
+        command.add_argument("--connect", metavar="HOST:PORT", default="", help="use a headless runtime there")
+        command.add_argument("--model", help="the model (default: COPILOT_MODEL, then the config)")
+
+
+def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
+    add = command.add_argument
+    if name != "demo":
+        add("-C", dest="directory", metavar="DIR", help="work in this folder")
+    if name != "resume":
+        add("--fleet", action="store_true", help="skip planning, and start a fleet at once")
+    add("--agent", default="", help="the custom agent that acts as the parent")
+    add("--plugin-dir", metavar="DIR", action="append", default=[], help="load a plugin (repeatable)")
+    add("--allow-all", action="store_true", help="allow every tool, path and URL without asking")
+    add("--allow-tool", metavar="PATTERN", action="append", default=[], help="allow, say, write or 'shell(git:*)'")
+    add("--deny-tool", metavar="PATTERN", action="append", default=[], help="deny; this beats any allowing")
+    add("--max-ai-credits", metavar="N", type=_at_least(30, float), help="stop at this many credits (30 or more)")
+    add("--max-workers", metavar="N", type=_at_least(1, int), help="run at most this many workers at once")
+    add("--check", metavar="CMD", default="", help="run this when the work ends, as part of the outcome")
+    add("--plain", action="store_true", help="no screen: a line for each change, then the account")
+    add("--approve", metavar="ACTION", choices=ACTIONS, help=f"with --plain, approve as: {', '.join(ACTIONS)}")
+    _runtime_flags(command, own_model=name != "demo")
+    _screen_flags(command)
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="fleet-tui",
+        description="Plan, approve and watch a fleet of GitHub Copilot agents.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    top.add_argument("--version", action="version", version=f"fleet-tui {__version__}")
+    choices = top.add_subparsers(dest="command", metavar="COMMAND")
+    sub = {
+        name: choices.add_parser(name, help=job, description=job, allow_abbrev=False) for name, job in COMMANDS.items()
+    }
+    sub["run"].add_argument("goal", metavar="GOAL", nargs="?", help="what to do; - or a pipe reads standard input")
+    sub["run"].add_argument("--goal-file", metavar="FILE", help="read the goal from a file")
+    sub["resume"].add_argument("session", metavar="ID", nargs="?", help="an id or a unique prefix (default: a picker)")
+    for name in ("run", "demo", "resume"):
+        _session_flags(sub[name], name)
+    places = "an id, a unique prefix, a folder or an events.jsonl"
+    sub["watch"].add_argument("session", metavar="ID|PATH", nargs="?", help=f"{places} (default: a picker)")
+    _screen_flags(sub["watch"])
+    sub["report"].add_argument("session", metavar="ID|PATH", help=places)
+    sub["report"].add_argument("--format", choices=["md", "json", "mermaid"], default="md", help="default: md")
+    _runtime_flags(sub["doctor"])
+    sub["completion"].add_argument("shell", choices=["bash", "zsh", "tcsh"])
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        words.insert(0, "run")
+    try:
+        try:
+            arguments = parser().parse_args(words, argparse.Namespace(parser=parser))
+            return int(importlib.import_module(f"fleet_tui.commands.{arguments.command}").main(arguments))
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains when it flushes at exit
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        from fleet_tui.commands import console
+
+        failure = error if isinstance(error, Failure) else console.crash(error)
+        console.say(f"fleet-tui: {clean(str(failure))}", sys.stderr)
+        return failure.exit_code

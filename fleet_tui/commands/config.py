@@ -1,0 +1,63 @@
+"""The config file. It has no key that allows or trusts anything."""
+
+import tomllib
+from pathlib import Path
+from typing import get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from fleet_tui.commands.settings import Settings, decoded
+from fleet_tui.core.errors import BadInput
+from fleet_tui.core.text import nearest, one_line
+from fleet_tui.ui import keys
+from fleet_tui.ui.look import Look, Notifications
+
+MOST_BYTES = 1 << 20
+_EXPECTED = {
+    "ascii": "true or false",
+    "plugin_dirs": 'a list of folders, such as ["~/plugins/review"]',
+    "notifications": "one of " + ", ".join(f'"{word}"' for word in get_args(Notifications)),
+    "keys": 'a table of keys or lists of keys, such as inbox = "i"',
+}
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    theme: str = ""
+    ascii: bool = False
+    model: str = ""
+    plugin_dirs: list[str] = []
+    notifications: Notifications = "bell"
+    keys: dict[str, str | list[str]] = {}
+
+
+def read(path: Path) -> Settings:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MOST_BYTES + 1)
+        if len(raw) > MOST_BYTES:
+            raise BadInput(f"It is longer than the limit of {MOST_BYTES >> 20} MB.")
+        config = Config.model_validate(tomllib.loads(decoded(raw, "It")))
+        bound = {name: (given,) if isinstance(given, str) else tuple(given) for name, given in config.keys.items()}
+        keys.Keymap(bound)
+        if config.theme:
+            from fleet_tui.ui.themes import theme_named
+
+            theme_named(config.theme)
+    except ValidationError as invalid:
+        raise BadInput(f"{path}: {' '.join(dict.fromkeys(map(_mistake, invalid.errors())))}") from None
+    except (OSError, BadInput, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadInput(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+    # Relative to the file: relative to the working folder, it would let a repository supply a plugin.
+    plugins = tuple(str(path.parent / Path(folder).expanduser()) for folder in config.plugin_dirs)
+    return Settings(Look(config.theme, config.ascii, config.notifications, bound), config.model, plugins)
+
+
+def _mistake(error: ErrorDetails) -> str:
+    key = str(error["loc"][0])
+    if error["type"] == "extra_forbidden":
+        return f"There is no key {one_line(key, 60)}. The nearest is {nearest(key, Config.model_fields)}."
+    where = ".".join(map(str, error["loc"][:2])) if key == "keys" else key
+    return f"{one_line(where, 60)} is wrong: {key} must be {_EXPECTED.get(key, 'text in quotes')}."

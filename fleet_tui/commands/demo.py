@@ -1,0 +1,37 @@
+"""`fleet-tui demo`"""
+
+import os
+import sys
+import tempfile
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from fleet_tui.commands import live, settings
+from fleet_tui.demo import server, story
+from fleet_tui.demo.play import Play
+from fleet_tui.sources.options import rules
+
+ALLOWED = ["write", "shell(python:*)"]
+WELCOME = (
+    "This is a demo. The runtime is the real one, but the model is scripted: it plays one story, whatever you type. "
+    "Starting it lets the agents write files and run python in a throw-away folder."
+)
+
+
+def main(arguments: Namespace) -> int:
+    chosen = settings.load(arguments)._replace(model="scripted", plugin_dirs=())
+    with (
+        tempfile.TemporaryDirectory(prefix="fleet-tui-demo-", ignore_cleanup_errors=True) as scratch,
+        server.serving(Play(story.STORY)) as url,
+    ):
+        project = Path(scratch, "tally").resolve()
+        story.lay_out(project)
+        env = {name: value for name, value in os.environ.items() if not name.startswith("COPILOT_")}
+        env |= server.environment(url, str(Path(scratch, "copilot")))
+        env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), env.get("PATH", os.defpath)])
+        env["PYTHONDONTWRITEBYTECODE"] = "1"
+        options = live.options(arguments, chosen, env)
+        allowed = options.allowed + rules(ALLOWED)
+        options = replace(options, cwd=str(project), allowed=allowed, check=options.check or story.CHECK)
+        return live.carry_out(arguments, options, chosen, goal=story.GOAL, demo=WELCOME)

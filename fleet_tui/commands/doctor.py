@@ -1,0 +1,94 @@
+"""`fleet-tui doctor`"""
+
+import os
+import platform
+import shutil
+import sys
+from argparse import Namespace
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import anyio
+from rich.console import Console
+
+from fleet_tui import __version__
+from fleet_tui.commands import live, settings
+from fleet_tui.commands.console import say
+from fleet_tui.core.errors import Failure, RuntimeFault
+from fleet_tui.core.text import clean
+from fleet_tui.sources import runtime
+from fleet_tui.sources.live.client import connected, model_access
+from fleet_tui.sources.options import Options, plugin_folder, provider
+
+
+def _line(mark: str, topic: str, text: object) -> None:
+    say(f"{mark:<6}{topic:<10}" + clean(str(text)).replace("\n", "\n" + " " * 16))
+
+
+def main(arguments: Namespace) -> int:
+    sdk = version("github-copilot-sdk")
+    _line("ok", "versions", f"fleet-tui {__version__}, Copilot SDK {sdk}, Python {platform.python_version()}")
+    _terminal()
+    code, chosen, path = 0, settings.Settings(model=arguments.model or os.environ.get("COPILOT_MODEL", "")), None
+    try:
+        chosen, path = settings.load(arguments), settings.config_path()
+        for folder in chosen.plugin_dirs:
+            plugin_folder(Path(folder))
+        _line("ok", "config", path if path.exists() else f"none; it would be {path}")
+    except Failure as failure:
+        _line("FAIL", "config", failure)
+        code = failure.exit_code
+    return anyio.run(_runtime, live.runtime_options(arguments, chosen, os.environ)) or code
+
+
+def _terminal() -> None:
+    if not sys.stdout.isatty():
+        _line("note", "terminal", "none here; the screens need one, and --plain does not")
+        return
+    (width, height), encoding = shutil.get_terminal_size(), sys.stdout.encoding
+    mends = ["make it at least 80x24"] * (width < 80 or height < 24)
+    mends += ["set a UTF-8 locale, or pass --ascii"] * (not encoding.lower().startswith("utf"))
+    found = f"{width}x{height}, {encoding}, colours: {Console().color_system or 'none'}"
+    _line("note" if mends else "ok", "terminal", "; ".join([found, *mends]))
+
+
+async def _runtime(options: Options) -> int:
+    topic, told = "runtime", set[str]()
+
+    def progress(text: str) -> None:
+        if not told:
+            told.add(text)
+            _line("note", "runtime", text.partition("…")[0])
+
+    try:
+        program = None if options.connect else await runtime.obtain(options.runtime, options.env, progress)
+        async with connected(options, program) as client:
+            found = (await client.get_status()).version
+            _line("ok", topic, f"{found} at {program or options.connect}")
+            if found != runtime.RUNTIME_VERSION:
+                mend = "leave out --runtime and COPILOT_CLI_PATH to use it"
+                _line("note", topic, f"the tested version is {runtime.RUNTIME_VERSION}; {mend}")
+            topic = "model"
+            access = await model_access(client, options)
+        if (own := provider(options.env)) and not options.connect:
+            await _reach(own["base_url"])
+        _line("ok", topic, f"{options.model or 'the default'}, {access}")
+    except Failure as failure:
+        _line("FAIL", "model" if "No model" in str(failure) else topic, failure)
+        return failure.exit_code
+    return 0
+
+
+async def _reach(url: str) -> None:
+    """Only whether something listens: a real call would cost money."""
+    try:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("it must start with http:// or https://")
+        with anyio.fail_after(5):
+            await (await anyio.connect_tcp(parts.hostname, parts.port or (80, 443)[parts.scheme == "https"])).aclose()
+    except (OSError, ValueError) as error:
+        raise RuntimeFault(
+            f"Nothing answers at {url} ({error or 'no answer'}). Start the provider, or mend COPILOT_PROVIDER_BASE_URL."
+        ) from error

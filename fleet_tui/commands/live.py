@@ -1,0 +1,72 @@
+"""What `run`, `resume` and `demo` share: options from the flags, and a live session with or without a screen."""
+
+import contextlib
+import os
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from fleet_tui.commands.console import say
+from fleet_tui.commands.settings import Settings
+from fleet_tui.core.errors import BadInput
+from fleet_tui.sources.live.source import LiveSource
+from fleet_tui.sources.options import Options, plugin_folder, provider, rules
+
+
+def runtime_options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> Options:
+    connect = getattr(arguments, "connect", "")
+    address = re.fullmatch(r"[^\s/@]+:(\d{1,5})", connect)
+    if connect and not (address and 0 < int(address[1]) < 65536):
+        raise BadInput("--connect takes HOST:PORT, as in 127.0.0.1:7345.")
+    provider(env)
+    runtime = arguments.runtime or os.environ.get("COPILOT_CLI_PATH", "")
+    return Options("", env, model=chosen.model, runtime=runtime, connect=connect)
+
+
+def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> Options:
+    if arguments.approve and not arguments.plain:
+        raise BadInput("--approve goes with --plain. On the screen, you approve the plan yourself.")
+    base, directory = runtime_options(arguments, chosen, env), getattr(arguments, "directory", None)
+    if base.connect:  # these paths are on the runtime's machine
+        cwd, plugins = directory or "", tuple(arguments.plugin_dir)
+    else:
+        folder = Path(directory or ".").expanduser()
+        if not folder.is_dir():
+            raise BadInput(f"-C: {directory} is not a folder.")
+        cwd = str(folder.resolve())
+        plugins = tuple(plugin_folder(Path(path).expanduser()) for path in arguments.plugin_dir or chosen.plugin_dirs)
+    return replace(
+        base,
+        cwd=cwd,
+        fleet=getattr(arguments, "fleet", False),
+        agent=arguments.agent,
+        plugin_dirs=plugins,
+        allow_all=arguments.allow_all,
+        allowed=rules(arguments.allow_tool),
+        denied=rules(arguments.deny_tool),
+        max_credits=arguments.max_ai_credits,
+        max_workers=arguments.max_workers,
+        check=arguments.check,
+        unattended=arguments.plain,
+    )
+
+
+def carry_out(arguments: Namespace, options: Options, chosen: Settings, goal: str = "", demo: str = "") -> int:
+    source = LiveSource(options)
+    if demo:
+        source.label, source.welcome, source.lasting = "scripted demo", demo, False
+    try:
+        if arguments.plain:
+            from fleet_tui.commands import plain
+
+            return plain.carry_out(source, goal, arguments.approve)
+        from fleet_tui.commands import screen
+
+        return screen.show(source, chosen.look, goal, send=not demo)
+    finally:
+        if source.run.began and source.lasting:
+            with contextlib.suppress(OSError):  # the terminal may be gone
+                say(f"To take this session up again: {source.resume_command}", sys.stderr)

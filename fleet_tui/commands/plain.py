@@ -1,0 +1,119 @@
+"""A live session without a screen."""
+
+import anyio
+
+from fleet_tui.commands.console import say
+from fleet_tui.commands.signals import on_signal
+from fleet_tui.core import messages
+from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
+from fleet_tui.core.facts import facts
+from fleet_tui.core.source import Controls
+from fleet_tui.core.text import one_line, plural
+from fleet_tui.output.narrator import Narrator
+from fleet_tui.output.report import as_text
+from fleet_tui.sources.live.source import LiveSource
+
+
+def carry_out(source: LiveSource, goal: str, action: str | None) -> int:
+    return anyio.run(Unattended(source, goal, action).main)
+
+
+class Unattended:
+    """Stands in for the user, with nothing but what the flags allow."""
+
+    def __init__(self, source: LiveSource, goal: str, action: str | None) -> None:
+        self._source, self._run, self._goal, self._action = source, source.run, goal, action
+        self._narrator = Narrator(source.run)
+        self._changed = anyio.Event()
+        self._denied = 0
+        self._signal = 0
+        self._heard = True
+        source.on_change = self._narrate
+
+    def _say(self, text: str) -> None:
+        try:
+            if self._heard:
+                say(text)
+        except BrokenPipeError:
+            self._heard = False  # a reader's leaving is no reason to cut the work off
+
+    def _narrate(self) -> None:
+        for line in self._narrator.news():
+            self._say(line)
+        self._changed.set()
+
+    async def main(self) -> int:
+        failure, driving = None, anyio.CancelScope()
+
+        def stop(number: int) -> None:
+            self._signal = number
+            driving.cancel()
+
+        if self._source.welcome:
+            self._say(self._source.welcome)
+        async with anyio.create_task_group() as listening:
+            listening.start_soon(on_signal, stop)
+            async with anyio.create_task_group() as serving:
+                serving.start_soon(self._source.serve)
+                try:
+                    with driving:
+                        await self._drive(await self._source.controls())
+                except Failure as raised:
+                    failure = raised
+                serving.cancel_scope.cancel()
+            listening.cancel_scope.cancel()
+        return self._end(self._run.fault or failure)
+
+    async def _drive(self, controls: Controls) -> None:
+        run, decided = self._run, None
+        if self._goal:
+            await controls.send(self._goal)
+        elif run.resumed and not run.reviewable and facts(run).outcome != "complete":
+            await controls.go_on()
+        while not run.fault:
+            self._changed = anyio.Event()
+            await self._answer_requests(controls)
+            waiting = run.approval or (run.reviewable and not decided and not run.parent.error)
+            if waiting and waiting != decided:
+                if not self._action:
+                    raise BadInput("The plan needs approving: pass --approve ACTION.")
+                decided = waiting
+                await controls.approve(self._action)
+            elif not facts(run).running:
+                return
+            await self._changed.wait()
+
+    async def _answer_requests(self, controls: Controls) -> None:
+        for request in list(self._run.requests.values()):
+            asker = self._run.agent(request.agent).label
+            try:
+                if request.kind == "question":
+                    self._say(one_line(f"unanswered: {asker} asked: {request.subject}"))
+                    await controls.answer(request, messages.NO_USER)
+                else:
+                    self._denied += 1
+                    self._say(one_line(f"denied, for want of --allow-tool or --allow-all: {asker}: {request.summary}"))
+                    await controls.deny(request)
+            except Failure as failure:
+                if isinstance(failure, RuntimeFault):
+                    raise
+
+    def _end(self, failure: Failure | None) -> int:
+        run, known = self._run, facts(self._run)
+        saved = run.stage == "exit_only"
+        if saved:
+            self._say(f"The plan is saved at {one_line(run.plan_path)}")
+        elif run.carrying_out:
+            self._say(f"\n{as_text(run)}")
+        if self._denied:
+            self._say(f"\n{plural(self._denied, 'request')} denied for want of --allow-tool or --allow-all.")
+        if self._signal:
+            return 128 + self._signal
+        if failure:
+            raise failure
+        if run.parent.error:
+            raise RuntimeFault(known.stop_reason)
+        if not (saved or run.carrying_out):
+            raise Failure(f"The agent put no plan forward. It said: {one_line(run.parent.reply, 600)}")
+        whole = saved or (known.outcome == "complete" and not (run.check and run.check.failed))
+        return 0 if whole and not self._denied else 1

@@ -1,0 +1,20 @@
+"""`fleet-tui report`"""
+
+import gc
+import os
+from argparse import Namespace
+
+import anyio
+
+from fleet_tui.commands.console import say
+from fleet_tui.core.secrets import Secrets
+from fleet_tui.output.report import FORMATS
+from fleet_tui.sources.folder.files import locate, sessions_home
+from fleet_tui.sources.folder.record import read_whole
+
+
+def main(arguments: Namespace) -> int:
+    folder = locate(arguments.session, sessions_home(os.environ))
+    gc.freeze()
+    say(FORMATS[arguments.format](anyio.run(read_whole, folder, Secrets(os.environ))))
+    return 0

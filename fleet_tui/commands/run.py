@@ -1,0 +1,46 @@
+"""`fleet-tui run`"""
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from fleet_tui.commands import live, settings
+from fleet_tui.core.errors import BadInput
+
+MOST_GOAL = 1 << 20
+
+
+def main(arguments: Namespace) -> int:
+    chosen = settings.load(arguments)
+    options = live.options(arguments, chosen, os.environ)
+    goal = _goal(arguments)
+    if arguments.plain and not (arguments.approve or arguments.fleet):
+        raise BadInput("--plain needs --approve ACTION or --fleet: nobody is there to approve the plan.")
+    if arguments.plain and not goal:
+        raise BadInput("--plain needs a goal: as an argument, with --goal-file, or through a pipe.")
+    return live.carry_out(arguments, options, chosen, goal=goal)
+
+
+def _goal(arguments: Namespace) -> str:
+    if arguments.goal_file is None and arguments.goal not in (None, "-"):
+        return str(os.fsencode(arguments.goal).decode(errors="replace").strip())
+    if arguments.goal_file is None:
+        piped = arguments.goal == "-" or (sys.stdin is not None and not sys.stdin.isatty())
+        return _text(sys.stdin.buffer.read(MOST_GOAL + 1), "The piped goal") if piped else ""
+    if arguments.goal:
+        raise BadInput("Give the goal either as an argument or with --goal-file, not both.")
+    try:
+        with Path(arguments.goal_file).open("rb") as file:
+            goal = _text(file.read(MOST_GOAL + 1), arguments.goal_file)
+    except OSError as error:
+        raise BadInput(f"The goal file {arguments.goal_file} cannot be read: {error.strerror}.") from error
+    if not goal:
+        raise BadInput(f"The goal file {arguments.goal_file} is empty.")
+    return goal
+
+
+def _text(raw: bytes, name: str) -> str:
+    if len(raw) > MOST_GOAL:
+        raise BadInput(f"{name} is longer than the limit of {MOST_GOAL >> 20} MB.")
+    return settings.decoded(raw, name).strip()

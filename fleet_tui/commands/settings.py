@@ -1,0 +1,45 @@
+"""Flags, the environment and the config file, in that order of rank."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from fleet_tui.core.errors import BadInput
+from fleet_tui.sources.folder.lines import encoding_of
+from fleet_tui.ui.look import Look
+
+
+class Settings(NamedTuple):
+    look: Look = Look()
+    model: str = ""
+    plugin_dirs: tuple[str, ...] = ()
+
+
+def config_path() -> Path:
+    """The only place that is read: never the working folder, so that no repository has a say."""
+    return platformdirs.user_config_path("fleet-tui", appauthor=False) / "config.toml"
+
+
+def decoded(raw: bytes, name: str) -> str:
+    try:
+        return raw.decode(encoding_of(raw)).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{name} is not UTF-8 text (see byte {error.start}). Save it as UTF-8.") from error
+
+
+def load(arguments: Namespace) -> Settings:
+    saved, path, env = Settings(), config_path(), os.environ
+    if path.exists():  # pydantic takes a tenth of a second to import, which only those with a file should wait for
+        from fleet_tui.commands.config import read
+
+        saved = read(path)
+    theme = getattr(arguments, "theme", None) or env.get("FLEET_TUI_THEME") or saved.look.theme
+    from_env = env.get("FLEET_TUI_ASCII", "").lower()
+    ascii_only = from_env not in ("0", "false", "no") if from_env else saved.look.ascii
+    return saved._replace(
+        look=saved.look._replace(theme=theme, ascii=getattr(arguments, "ascii", False) or ascii_only),
+        model=getattr(arguments, "model", None) or env.get("COPILOT_MODEL") or saved.model,
+    )

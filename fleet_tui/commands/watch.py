@@ -1,0 +1,22 @@
+"""`fleet-tui watch`"""
+
+import os
+from argparse import Namespace
+
+from fleet_tui.commands import screen, settings
+from fleet_tui.core.secrets import Secrets
+from fleet_tui.sources.folder.catalog import listings
+from fleet_tui.sources.folder.files import locate, sessions_home
+from fleet_tui.sources.folder.source import FolderSource
+
+
+def main(arguments: Namespace) -> int:
+    look, home = settings.load(arguments).look, sessions_home(os.environ)
+    name = arguments.session
+    if name is None:
+        if (picked := screen.pick("Watch", listings(home), look)) is None:
+            return 0
+        name = str(home / picked)
+    source = FolderSource(locate(name, home), Secrets(os.environ))
+    source.examine()
+    return screen.show(source, look)

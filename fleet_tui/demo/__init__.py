@@ -1,0 +1,1 @@
+"""A scripted model and the story that it plays to the real runtime."""

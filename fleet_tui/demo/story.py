@@ -1,0 +1,43 @@
+"""The demo's story, read from story.toml: a small project, a plan for it, and what each worker does."""
+
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from fleet_tui.demo.play import Job, Story, create, mark, shell
+from fleet_tui.demo.server import Call, Reply
+
+_TEXT = tomllib.loads((files("fleet_tui.demo") / "story.toml").read_text(encoding="utf-8"))
+GOAL: str = _TEXT["goal"]
+CHECK: str = _TEXT["check"]
+
+
+def _reply(step: dict[str, Any]) -> Reply:
+    calls = [Call("view", {"path": path}) for path in step.get("view", ())]
+    calls += [create(path, text) for path, text in step.get("create", {}).items()]
+    calls += [Call("edit", step["edit"])] if "edit" in step else []
+    calls += [shell(step["run"])] if "run" in step else []
+    return Reply(step["say"], tuple(calls))
+
+
+def _job(todo: dict[str, Any]) -> Job:
+    steps = (*map(_reply, todo["steps"]), Reply("", (mark("done", todo["id"]),)), Reply(todo["report"]))
+    return Job(todo["id"], todo["title"], todo["description"], tuple(todo.get("needs", ())), steps)
+
+
+STORY = Story(
+    _TEXT["title"],
+    _TEXT["plan"],
+    tuple(map(_job, _TEXT["todos"])),
+    _job(_TEXT["afterthought"]),
+    tuple(map(_reply, _TEXT["opening"])),
+    _TEXT["words_a_second"],
+)
+
+
+def lay_out(project: Path) -> None:
+    """Write the project as it is before the work."""
+    for name, text in _TEXT["project"].items():
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_text(text, encoding="utf-8")

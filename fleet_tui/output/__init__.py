@@ -1,0 +1,1 @@
+"""Plain lines and reports, printed from the same state as the screens."""

@@ -1,0 +1,92 @@
+"""The account of a run, as the facts that every form of it shows."""
+
+from typing import NamedTuple
+
+from fleet_tui.core.facts import State, facts
+from fleet_tui.core.state import Agent, FileChange, Run
+from fleet_tui.core.text import amount, clock, listing, plural, terminal_output
+
+CHECK_LINES = 20
+
+
+class Line(NamedTuple):
+    """One todo in the account, or one worker that had none."""
+
+    id: str
+    title: str
+    state: State | str
+    workers: str
+    time: str
+    tokens: str
+    files: list[str]
+
+
+def duration(run: Run, worker: Agent, now: float = 0) -> float:
+    return (worker.ended or max(now, run.at)) - worker.started
+
+
+def _line(run: Run, name: str, title: str, state: str, workers: list[Agent]) -> Line:
+    counted = [worker.tokens for worker in workers if worker.tokens is not None]
+    return Line(
+        name,
+        title,
+        state,
+        ", ".join(w.name + (" (a guess)" if w.link.todos and not w.link.certain else "") for w in workers),
+        clock(sum(duration(run, worker) for worker in workers)) if workers else "",
+        amount(sum(counted)) if counted else "",
+        list(dict.fromkeys(path for worker in workers for path in worker.files)),
+    )
+
+
+def lines(run: Run) -> list[Line]:
+    known = facts(run)
+    todos = [
+        _line(run, t.id, t.title, known.state(t.id), known.attempts.get(t.id, [])) for t in run.plan.todos.values()
+    ]
+    loose = [worker for worker in run.workers.values() if not worker.link.todos]
+    return todos + [_line(run, "(no todo)", w.brief.description, w.state, [w]) for w in loose]
+
+
+def unfinished(run: Run) -> list[tuple[str, State, str]]:
+    """Each todo that is not done, its state, and why."""
+    known = facts(run)
+    return [(t.id, known.state(t.id), known.why(t.id)) for t in run.plan.todos.values() if t.status != "done"]
+
+
+def totals(run: Run) -> str:
+    known = facts(run)
+    parts = [clock(known.elapsed(run.at)), plural(len(run.workers), "worker")]
+    if known.tokens is not None:
+        parts.append(f"{amount(known.tokens)} tokens")
+    if known.credits is not None:
+        parts.append(f"{known.credits:,.1f}{f' of {run.max_credits:g}' if run.max_credits else ''} credits")
+    return " · ".join(parts)
+
+
+def changes(run: Run) -> tuple[str, list[FileChange]]:
+    """A heading, and the files. Without the runtime's diff they are only those that the agents' tools wrote."""
+    if run.changes is not None:
+        return "Changes", run.changes
+    sizes: dict[str, tuple[int, int]] = {}
+    for agent in run.agents:
+        for path, (added, removed) in agent.files.items():
+            before = sizes.get(path, (0, 0))
+            sizes[path] = before[0] + added, before[1] + removed
+    return "Files written (without shell edits)", [FileChange(path, *size) for path, size in sorted(sizes.items())]
+
+
+def check_result(run: Run) -> tuple[str, str]:
+    """How the check went, and the end of its output if it failed."""
+    check = run.check
+    if check is None or check.running:
+        return ("is running" if check else ""), ""
+    if not check.failed:
+        return "passed", ""
+    how = "did not finish" if check.exit_code is None else f"failed with exit code {check.exit_code}"
+    return how, "\n".join(terminal_output(check.output).split("\n")[-CHECK_LINES:])
+
+
+def notes(run: Run) -> list[str]:
+    damaged = run.damaged_lines
+    skipped = f"{plural(len(damaged), 'damaged line')} of the log could not be read: {listing(map(str, damaged), 10)}."
+    return [*run.notices, *([skipped] if damaged else [])]

@@ -1,0 +1,53 @@
+"""A run as lines, one for each change: for CI and for screen readers."""
+
+from collections.abc import Hashable, Iterator
+
+from fleet_tui.core.advice import advise, shape_line
+from fleet_tui.core.facts import facts
+from fleet_tui.core.state import Run
+from fleet_tui.core.text import one_line
+from fleet_tui.output import account
+
+
+class Narrator:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._version = -1
+        self._told: dict[Hashable, str] = {}
+
+    def news(self) -> list[str]:
+        """What holds now and did not when this was last asked."""
+        if self._version == self._run.version:
+            return []
+        now, before = dict(self._statements()), self._told
+        self._version, self._told = self._run.version, now
+        mended = [f"mended: {line}" for key, line in before.items() if key not in now and line.startswith("problem ")]
+        return [one_line(line) for line in [*(v for key, v in now.items() if before.get(key) != v), *mended]]
+
+    def _statements(self) -> Iterator[tuple[Hashable, str]]:
+        run, known = self._run, facts(self._run)
+        if run.progress:
+            yield "progress", run.progress.partition("…")[0]
+        if run.id:
+            yield "session", f"session {run.id}"
+        yield from ((("notice", notice), f"note: {notice}") for notice in run.notices)
+        if run.approval:
+            yield "plan", f"plan: {run.heading}: {shape_line(run.plan)}"
+            yield from ((advice, f"advice: {advice.sentence}") for advice in advise(run.plan, run.cap))
+        if run.stage != "goal":
+            yield "stage", f"stage: {run.stage}"
+        for agent in run.agents:
+            if agent.id:
+                error = f": {agent.error}" if agent.state == "failed" else ""
+                yield ("worker", agent.id), f"worker {agent.name}: {agent.state}{error}"
+            if agent.retries:
+                yield ("retry", agent.id), f"{agent.label}: model call {agent.retries} failed: {agent.retry_cause}"
+        if run.carrying_out:
+            yield from ((("todo", todo), f"todo {todo}: {known.state(todo)}") for todo in run.plan.todos)
+            for problem in known.problems:
+                yield (
+                    problem.key,
+                    f"problem {problem.kind}{f', {problem.todo}' * bool(problem.todo)}: {problem.message}",
+                )
+        if run.check:
+            yield "check", f"check {run.check.command} {account.check_result(run)[0]}"

@@ -1,0 +1,135 @@
+"""The account as Markdown, plain text, JSON or Mermaid. In each, titles and messages stay text."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+
+from fleet_tui.core.facts import facts
+from fleet_tui.core.state import Run
+from fleet_tui.core.text import clean, listing, one_line
+from fleet_tui.output import account
+
+SCHEMA = 1
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])")
+_LINE_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)])(?=\s|[-=]|$)")
+_COLOURS = {"done": "#2da44e", "running": "#0969da", "needs you": "#bf8700", "waiting": "#8c959f", "ready": "#8c959f"}
+
+
+def _escaped(text: str) -> str:
+    return _LINE_START.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(text)))
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}text\n{clean(text)}\n{fence}"
+
+
+def _sections(run: Run, text: Callable[[str], str]) -> Iterator[tuple[str, list[str]]]:
+    """The lists that the Markdown and the plain account share."""
+    yield (
+        "Not done",
+        [text(f"{todo} ({state}): {why}".removesuffix(": ")) for todo, state, why in account.unfinished(run)],
+    )
+    yield (
+        "Problems",
+        [f"{p.kind}{text(f', {p.todo}') if p.todo else ''}: {text(p.message)}" for p in facts(run).problems],
+    )
+    heading, files = account.changes(run)
+    yield heading, [text(f.path) + (f" +{f.added} −{f.removed}" if f.added or f.removed else "") for f in files]
+    yield "Notes", list(map(text, account.notes(run)))
+
+
+def as_markdown(run: Run) -> str:
+    known = facts(run)
+    parts = [f"# {_escaped(run.heading or run.id)}", f"**{known.headline}**", _escaped(known.stop_reason)]
+    parts.append(account.totals(run))
+    if lines := account.lines(run):
+        cells = [(n.id, n.title, n.state, n.workers, n.time, n.tokens, listing(n.files, 12)) for n in lines]
+        rows = ["| todo | title | state | worker | time | tokens | files |", "| --- " * 7 + "|"]
+        parts.append("\n".join(rows + [f"| {' | '.join(map(_escaped, row))} |" for row in cells]))
+    if run.check:
+        how, output = account.check_result(run)
+        parts += ["## Check", f"{_escaped(run.check.command)} **{how}**", output and _fenced(output)]
+    for heading, items in _sections(run, _escaped):
+        parts += [f"## {heading}", "\n".join(f"- {item}" for item in items)] if items else []
+    return "\n\n".join(filter(None, parts))
+
+
+def as_text(run: Run) -> str:
+    known = facts(run)
+    out = [one_line(run.heading or run.id), known.headline, known.stop_reason, account.totals(run)]
+    todos = []
+    for n in account.lines(run):
+        cost = [n.workers and f"worker {n.workers}", n.time, n.tokens and f"{n.tokens} tokens", listing(n.files, 12)]
+        todos.append(one_line(f"{n.id} ({n.state}): {'; '.join(filter(None, [n.title, *cost]))}"))
+    how, output = account.check_result(run)
+    check = [one_line(f"{run.check.command} {how}"), *clean(output).splitlines()] if run.check else []
+    for heading, items in [("Todos", todos), ("Check", check), *_sections(run, one_line)]:
+        out += [f"\n{heading}", *(f"  {item}" for item in items)] if items else []
+    return "\n".join(filter(None, out))
+
+
+def as_json(run: Run) -> str:
+    known = facts(run)
+    todos = [
+        {
+            "id": todo.id,
+            "title": todo.title,
+            "status": todo.status,
+            "depends_on": run.plan.graph.needs[todo.id],
+            "workers": [worker.id for worker in known.attempts.get(todo.id, ()) if worker.link.certain],
+            "state": known.state(todo.id),
+            "why": known.why(todo.id),
+        }
+        for todo in run.plan.todos.values()
+    ]
+    workers = [
+        {
+            "id": worker.id,
+            "name": worker.name,
+            "state": worker.state,
+            "todos": worker.link.todos if worker.link.certain else [],
+            "guessed_todos": [] if worker.link.certain else worker.link.todos,
+            "tokens": worker.tokens,
+            "files": list(worker.files),
+            "type": worker.kind,
+            "model": worker.model,
+            "seconds": round(account.duration(run, worker), 3),
+        }
+        for worker in run.workers.values()
+    ]
+    session = {"id": run.id, "title": run.title or run.heading, "outcome": known.outcome, "headline": known.headline}
+    report = {
+        "schema": SCHEMA,
+        "session": {**session, "tokens": known.tokens, "credits": known.credits},
+        "todos": todos,
+        "workers": workers,
+        "problems": [
+            {"kind": p.kind, "todo": p.todo, "worker": p.worker, "message": p.message} for p in known.problems
+        ],
+        "check": run.check and {"command": run.check.command, "exit_code": run.check.exit_code},
+        "changes": [{"path": f.path, "added": f.added, "removed": f.removed} for f in account.changes(run)[1]],
+        "notes": run.notices,
+        "damaged_lines": run.damaged_lines,
+    }
+    return json.dumps(report, indent=2)
+
+
+def as_mermaid(run: Run) -> str:
+    def label(text: str) -> str:
+        return re.sub(r"[^\w ,.:/()-]|\b_|_\b", lambda match: f"#{ord(match[0])};", one_line(text, 120))
+
+    known, graph = facts(run), run.plan.graph
+    missing = list(dict.fromkeys(needed for _, needed in graph.missing))
+    node = {todo: f"t{number}" for number, todo in enumerate([*graph.ids, *missing])}
+    states = {todo: known.state(todo) for todo in graph.ids}
+    out = [f'{node[t.id]}["{label(f"{t.id}: {t.title}")} ({states[t.id]})"]' for t in run.plan.todos.values()]
+    out += [f'{node[todo]}["{label(todo)} (missing)"]' for todo in missing]
+    out += [f"{node[needed]} --> {node[todo]}" for todo, needs in graph.needs.items() for needed in needs]
+    out += [
+        f"style {node[todo]} stroke:{_COLOURS.get(states.get(todo, ''), '#cf222e')},stroke-width:2px" for todo in node
+    ]
+    return "\n    ".join(["flowchart LR", *out])
+
+
+FORMATS = {"md": as_markdown, "json": as_json, "mermaid": as_mermaid}

@@ -1,0 +1,1 @@
+"""The screens. They show the state and turn keys into commands."""

@@ -1,0 +1,13 @@
+"""How the user wants the screens."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+Notifications = Literal["bell", "terminal", "off"]
+
+
+class Look(NamedTuple):
+    theme: str = ""
+    ascii: bool = False
+    notifications: Notifications = "bell"
+    keys: Mapping[str, tuple[str, ...]] = {}

@@ -1,0 +1,1 @@
+"""One file a screen, each with a stylesheet of the same name."""
