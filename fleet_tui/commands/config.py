@@ -7,9 +7,9 @@ from typing import get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
-from fleet_tui.commands.settings import Settings, decoded
+from fleet_tui.commands.settings import Settings
 from fleet_tui.core.errors import BadInput
-from fleet_tui.core.text import nearest, one_line
+from fleet_tui.core.text import decoded, nearest, one_line
 from fleet_tui.ui import keys
 from fleet_tui.ui.look import Look, Notifications
 

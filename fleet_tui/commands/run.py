@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fleet_tui.commands import live, settings
 from fleet_tui.core.errors import BadInput
+from fleet_tui.core.text import decoded
 
 MOST_GOAL = 1 << 20
 
@@ -43,4 +44,4 @@ def _goal(arguments: Namespace) -> str:
 def _text(raw: bytes, name: str) -> str:
     if len(raw) > MOST_GOAL:
         raise BadInput(f"{name} is longer than the limit of {MOST_GOAL >> 20} MB.")
-    return settings.decoded(raw, name).strip()
+    return decoded(raw, name).strip()

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import platformdirs
 
-from fleet_tui.core.errors import BadInput
-from fleet_tui.sources.folder.lines import encoding_of
 from fleet_tui.ui.look import Look
 
 
@@ -21,13 +19,6 @@ class Settings(NamedTuple):
 def config_path() -> Path:
     """The only place that is read: never the working folder, so that no repository has a say."""
     return platformdirs.user_config_path("fleet-tui", appauthor=False) / "config.toml"
-
-
-def decoded(raw: bytes, name: str) -> str:
-    try:
-        return raw.decode(encoding_of(raw)).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{name} is not UTF-8 text (see byte {error.start}). Save it as UTF-8.") from error
 
 
 def load(arguments: Namespace) -> Settings:

@@ -63,8 +63,9 @@ def _advice(plan: Plan, cap: int) -> Iterator[Advice]:
             f"At most {cap} workers can run at once. Merge todos, or plan to start them in batches.",
         )
     if bare := [todo.id for todo in plan.todos.values() if not todo.description.strip()]:
+        verb = "has" if len(bare) == 1 else "have"
         yield Advice(
-            f"{listing(bare)} {'has' if len(bare) == 1 else 'have'} no description, and a worker starts with no context.",
+            f"{listing(bare)} {verb} no description, and a worker starts with no context.",
             f"Give {listing(bare, 50)} a description that a worker with no context can act on.",
         )
 

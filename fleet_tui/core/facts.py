@@ -155,14 +155,22 @@ class Facts:
         return [todo.id for todo in todos if todo.status == "in_progress" and self.state(todo.id) in RETRYABLE]
 
     @cached_property
+    def can_go_on(self) -> bool:
+        """The work stopped short, and telling the parent to go on could get more of it done."""
+        run = self.run
+        if self.running or not run.began or run.stage == "exit_only":
+            return False
+        if not run.carrying_out:
+            return bool(run.parent.error or run.aborted)
+        ready = any(self.state(todo) == "ready" for todo in run.plan.todos)
+        return self.outcome != "complete" and bool(ready or self.interrupted or self.cut_off or self.stop_reason)
+
+    @cached_property
     def outcome(self) -> Outcome:
         run = self.run
         if self.running:
             return "running"
-        if run.plan.todos:
-            whole = run.plan.done == len(run.plan.todos)
-        else:
-            whole = not (run.aborted or run.parent.error)
+        whole = run.plan.done == len(run.plan.todos) if run.plan.todos else not (run.aborted or run.parent.error)
         return "complete" if whole and not self.cut_off else "incomplete"
 
     @cached_property

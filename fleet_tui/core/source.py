@@ -82,6 +82,8 @@ class Source(ABC):
     welcome = ""
     """What the user should know before the goal."""
     skips_planning = False
+    shared = False
+    """Other clients may hold the session too."""
     lasting = True
     """The session can be taken up again later."""
 

@@ -1,8 +1,12 @@
 """Foreign text made harmless, and figures made readable."""
 
 import difflib
+import io
+import json
 import re
 from collections.abc import Iterable
+
+from fleet_tui.core.errors import BadInput
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -17,6 +21,19 @@ def _picture(match: re.Match[str]) -> str:
 def clean(text: str) -> str:
     """Show control characters as pictures (ESC as ␛), so that no terminal acts on them. Newlines stay."""
     return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def encoding_of(head: bytes) -> str:
+    """What the byte order mark says, else UTF-8. Zeros are left out of it: in a log they are damage, not UTF-16."""
+    return json.detect_encoding(head[:4].replace(b"\0", b" "))
+
+
+def decoded(raw: bytes, name: str) -> str:
+    """A file that a person saved."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(raw), encoding_of(raw)).read()
+    except UnicodeError as error:
+        raise BadInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def one_line(text: str, limit: int = 2000) -> str:

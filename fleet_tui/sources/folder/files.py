@@ -12,9 +12,8 @@ import yaml
 
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.plan import Plan
-from fleet_tui.core.text import listing
+from fleet_tui.core.text import encoding_of, listing
 from fleet_tui.sources import tables
-from fleet_tui.sources.folder.lines import encoding_of
 
 MOST_SMALL_FILE = 8 << 20
 _MARKS = ("events.jsonl", "session.db", "workspace.yaml")

@@ -2,8 +2,9 @@
 
 import codecs
 import io
-import json
 from pathlib import Path
+
+from fleet_tui.core.text import encoding_of
 
 MOST_LINE = 64 << 20
 CHUNK = 1 << 18
@@ -14,11 +15,6 @@ TOO_LONG = "\0"
 
 class Replaced(Exception):
     """What was read so far is no longer what the file holds."""
-
-
-def encoding_of(head: bytes) -> str:
-    """What the byte order mark says, else UTF-8. Zeros are left out of it: here they are damage, not UTF-16."""
-    return json.detect_encoding(head[:4].replace(b"\0", b" "))
 
 
 class Lines:

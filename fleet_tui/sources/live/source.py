@@ -18,7 +18,7 @@ class LiveSource(Source):
     def __init__(self, options: Options) -> None:
         super().__init__(Run(FileShelf(), cwd=options.cwd, progress=STARTING))
         self.run.max_credits, self.run.max_workers = options.max_credits, options.max_workers
-        self.options, self.skips_planning = options, options.fleet
+        self.options, self.skips_planning, self.shared = options, options.fleet, bool(options.connect)
         self._controls: Controls | None = None
         self._trust: Trust | None = None
         self._news = anyio.Event()

@@ -1,0 +1,78 @@
+"""Running an app beside its source, and ending both cleanly whichever ends first."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import AsyncIterator
+
+import anyio
+
+from fleet_tui.commands.signals import on_signal
+from fleet_tui.core.errors import BadInput
+from fleet_tui.core.source import Listing, Source
+from fleet_tui.ui.app import FleetApp
+from fleet_tui.ui.look import Look
+from fleet_tui.ui.picker import Picker
+from fleet_tui.ui.shell import Shell
+
+
+def _take_terminal() -> None:
+    """Standard input may have brought the goal. The keys then come from the terminal itself."""
+    try:
+        if not sys.stdout.isatty():
+            raise OSError
+        if not os.isatty(0):
+            os.dup2(os.open("/dev/tty" if os.name == "posix" else "CONIN$", os.O_RDWR), 0)
+    except OSError:
+        raise BadInput(
+            "There is no terminal to draw on. Use --plain --approve ACTION, or `fleet-tui report`."
+        ) from None
+
+
+async def _run(app: Shell, source: Source | None = None) -> int:
+    """Return the number of the signal that ended it, or 0."""
+    painted, stopped_by = anyio.Event(), 0
+
+    def stop(number: int) -> None:
+        nonlocal stopped_by
+        if not (app.away and number == signal.SIGINT):  # that one was meant for the editor
+            stopped_by = stopped_by or number
+            app.exit()
+
+    async def serve(source: Source) -> None:
+        await painted.wait()
+        gc.freeze()
+        try:
+            await source.serve()
+        except Exception as error:
+            app.fail(error)
+
+    app.on_painted = painted.set
+    async with anyio.create_task_group() as listening:
+        listening.start_soon(on_signal, stop)
+        async with anyio.create_task_group() as serving:
+            if source:
+                serving.start_soon(serve, source)
+            await app.run_async()
+            serving.cancel_scope.cancel()
+        listening.cancel_scope.cancel()
+    if app.crash:
+        raise app.crash
+    return stopped_by
+
+
+def show(source: Source, look: Look, goal: str = "", *, send: bool = False) -> int:
+    _take_terminal()
+    if stopped_by := anyio.run(_run, FleetApp(source, look, goal, send=send), source):
+        return 128 + stopped_by
+    if source.run.fault:
+        raise source.run.fault
+    return 0
+
+
+def pick(verb: str, listings: AsyncIterator[Listing], look: Look) -> str | None:
+    _take_terminal()
+    app = Picker(verb, listings, look)
+    anyio.run(_run, app)
+    return None if app.return_value is None else str(app.return_value)

@@ -1,0 +1,1 @@
+"""What the keys do that work on more than one screen."""

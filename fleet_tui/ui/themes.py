@@ -1,0 +1,75 @@
+"""Themes, and the styles that the tones of a row stand for in each."""
+
+import re
+from functools import lru_cache
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from textual.color import Color
+from textual.strip import Strip
+from textual.theme import BUILTIN_THEMES, Theme
+
+from fleet_tui.core.errors import BadInput
+from fleet_tui.core.text import nearest, one_line
+from fleet_tui.ui.rows import Row
+
+DARK = Theme(
+    "dark",
+    primary="#6cb6ff",
+    accent="#c8a6ff",
+    success="#6fd18a",
+    warning="#f0c05a",
+    error="#ff8580",
+    foreground="#d7dee8",
+    background="#11151c",
+)
+LIGHT = Theme(
+    "light",
+    primary="#0a5fc2",
+    accent="#7a3fd1",
+    success="#17753a",
+    warning="#8f5b00",
+    error="#c4202c",
+    foreground="#20252c",
+    background="#fbfbf9",
+    dark=False,
+)
+THEMES = {"dark": DARK, "light": LIGHT, **BUILTIN_THEMES}
+
+_LOOK_ALIKES = '-─−–— =━ |│▌ #┃■█ +╭╮╰╯├┤┬┴┼ >▶▸›→ <← ^↑␛ v↓✓ x✗ *●◆✎• o○ @◎ /⊘ ~◌↻… .· "“”'
+_ASCII = {ord(char): group[0] for group in _LOOK_ALIKES.split() for char in group[1:]}
+_FOREIGN = re.compile(r"[^\x00-\x7f]")
+
+
+def theme_named(name: str) -> Theme:
+    if name not in THEMES:
+        raise BadInput(f"There is no theme {one_line(name, 60)}. The nearest is {nearest(name, THEMES)}.")
+    return THEMES[name]
+
+
+class Palette:
+    """Turns rows into strips. A tone is a few words, such as `ok bold`."""
+
+    def __init__(self, theme: Theme, ascii_only: bool) -> None:
+        self._ascii = ascii_only
+        system = theme.to_color_system().generate()
+        ink, paper = Color.parse(system["foreground"]), Color.parse(system["background"])
+        roles = {"run": "primary", "accent": "accent", "ok": "success", "warn": "warning", "bad": "error"}
+        self._base = Style(color=ink.rich_color, bgcolor=paper.rich_color)
+        self._words = {tone: Style(color=Color.parse(system[role]).rich_color) for tone, role in roles.items()}
+        if ink.ansi is None:
+            self._words["dim"] = Style(color=paper.blend(ink, 0.66).rich_color)
+            self._words["faint"] = Style(color=paper.blend(ink, 0.3).rich_color)
+            self._words["lit"] = Style(bgcolor=paper.blend(ink, 0.09).rich_color)
+        else:
+            self._words |= {"dim": Style(dim=True), "faint": Style(dim=True), "lit": Style()}
+        self.style = lru_cache(maxsize=None)(self._style)
+
+    def _style(self, tone: str) -> Style:
+        return Style.chain(self._base, *(self._words[w] if w in self._words else Style.parse(w) for w in tone.split()))
+
+    def strip(self, row: Row, width: int) -> Strip:
+        if self._ascii:
+            row = tuple((_FOREIGN.sub(lambda m: "?" * cell_len(m[0]), text.translate(_ASCII)), t) for text, t in row)
+        return Strip([Segment(text, self.style(tone)) for text, tone in row if text], width)

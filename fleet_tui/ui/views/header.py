@@ -1,0 +1,115 @@
+"""The top line, the banner and the window's title."""
+
+from collections.abc import Callable
+
+from fleet_tui.core.facts import facts
+from fleet_tui.core.source import Source
+from fleet_tui.core.state import Run
+from fleet_tui.core.text import amount, clock, listing, one_line, plural
+from fleet_tui.ui.rows import Para, Row, joined, para, spread, width_of
+
+BAR = 20
+
+
+def _counts(run: Run, now: float) -> list[tuple[int, Row]]:
+    """Each with its rank: the higher ones go first when the line is short."""
+    known, total = facts(run), len(run.plan.todos)
+    found = [
+        (0, total, f"{run.plan.done}/{total} done", "bold"),
+        (3, known.active, f"{len(known.active)} running", "run"),
+        (5, run.workers and not known.active, plural(len(run.workers), "worker"), "dim"),
+        (1, run.requests, plural(len(run.requests), "request"), "warn bold"),
+        (1, known.problems, plural(len(known.problems), "problem"), "bad bold"),
+        (2, run.damaged_lines, plural(len(run.damaged_lines), "damaged line"), "warn"),
+        (4, run.began, clock(known.elapsed(now)), "dim"),
+        (6, known.tokens, f"{amount(known.tokens or 0)} tokens", "dim"),
+        (6, known.credits is not None and not run.max_credits, f"{known.credits or 0:.1f} credits", "dim"),
+        (3, run.max_credits, f"{max(0, (run.max_credits or 0) - (known.credits or 0)):.0f} credits left", "dim"),
+    ]
+    return [(rank, ((text, tone),)) for rank, applies, text, tone in found if applies]
+
+
+def header(source: Source, width: int, now: float) -> Row:
+    run = source.run
+    counts = _counts(run, now)
+    while len(counts) > 1 and width_of(joined(row for _, row in counts)) > width - 22:
+        counts.remove(max(reversed(counts), key=lambda count: count[0]))
+    right = joined(row for _, row in counts)
+    title = ((one_line(run.heading, 70) if run.began or run.title else "fleet-tui", "bold"),)
+    stage = ((run.stage, "accent"),) if run.began and not source.read_only else ()
+    left = joined([title, stage, ((source.label, "warn"),) if source.label else ()])
+    if width_of(left) + width_of(right) + 4 > width:
+        left = joined([((source.label, "warn"),) if source.label else (), title])
+    if run.plan.todos and width_of(left) + width_of(right) + BAR + 6 <= width:
+        filled = BAR * run.plan.done // len(run.plan.todos)
+        right = (("━" * filled, "ok"), ("─" * (BAR - filled), "faint"), (" ", ""), *right)
+    return spread(((" ", ""), *left), (*right, (" ", "")), width)
+
+
+def window_title(run: Run) -> str:
+    known = facts(run)
+    state = "needs you" if run.requests or run.approval or run.untrusted else known.outcome if known.ended else ""
+    progress = f"{run.plan.done}/{len(run.plan.todos)}" if run.plan.todos else ""
+    return " · ".join(filter(None, [progress, "fault" if run.fault else state, run.heading[:60], "fleet-tui"]))
+
+
+def ending_tone(run: Run) -> str:
+    known = facts(run)
+    if known.outcome == "incomplete" or (run.check and run.check.failed):
+        return "bad"
+    return "run" if known.running else "warn" if known.problems else "ok"
+
+
+def news(source: Source, keyed: Callable[[str], str]) -> list[Para]:
+    """The most pressing thing, and the key that deals with it."""
+    run, known = source.run, facts(source.run)
+
+    def say(text: str, tone: str, way: str = "") -> list[Para]:
+        *first, last = text.split("\n")
+        hint = ((f"  {keyed(way)}", "dim"),) if way else ()
+        return [*(para(one, tone) for one in first), Para((*para(last, tone).body, *hint))]
+
+    if run.fault:
+        way = "{go_on} resumes; interrupted todos start again" if run.began else "{back}, then {go_on} tries again"
+        return say(str(run.fault), "bad bold", "" if source.read_only else way)
+    if run.untrusted:
+        return say("This folder has hooks or MCP servers. Clear the prompt to decide on them.", "warn")
+    if run.progress:
+        return say(run.progress, "dim")
+    if run.moment:
+        return say(f"Moment {run.moment.number} of {run.moment.total}: {run.moment.what}", "accent")
+    if run.requests:
+        oldest = next(iter(run.requests.values()))
+        asks = f"{run.agent(oldest.agent).label} asks: {one_line(oldest.summary, 40)}"
+        return say(asks, "warn", "{inbox} opens the inbox")
+    if run.approval:
+        return say("The plan waits for your decision.", "warn bold", "{plan} returns to it")
+    if retrying := next((agent for agent in (run.parent, *known.active) if agent.retries), None):
+        return say(
+            f"{retrying.label}: model call {retrying.retries} failed: {retrying.retry_cause}", "warn", "retrying"
+        )
+    if run.check and run.check.running:
+        return say(f"Running the check: {one_line(run.check.command, 200)}", "run")
+    return [] if known.running or not run.began else say(*_at_rest(source))
+
+
+def _at_rest(source: Source) -> tuple[str, str, str]:
+    run, known = source.run, facts(source.run)
+    if source.read_only:
+        return f"{known.headline}. {known.stop_reason}".strip(), ending_tone(run), "{account} account"
+    if not run.carrying_out and run.parent.error:
+        return known.stop_reason, "bad", "Once that is mended, send a message, or press {back} and {go_on}."
+    if run.stage == "exit_only":
+        later = f"\nLater: {source.resume_command}" if source.lasting else ""
+        return f"The plan is saved at {run.plan_path}{later}", "ok", "Now: {plan} reviews and starts it."
+    if run.stage == "planning":
+        return ("The plan is not approved.", "warn", "{plan} reviews it") if run.reviewable else ("", "", "")
+    if run.check and run.check.failed:
+        way = "{reconcile} hands the failure to the parent"
+    elif run.resumed and known.interrupted:
+        way = "{go_on} starts " + listing(known.interrupted).replace("{", "{{").replace("}", "}}") + " again"
+    elif known.can_go_on:
+        way = "{go_on} goes on"
+    else:
+        way = "{problems} problems" if known.problems else "{message} follow-up · {plan_again} plan again"
+    return f"{known.headline}. {known.stop_reason}".strip(), f"{ending_tone(run)} bold", way

@@ -1,0 +1,81 @@
+"""A glyph and a tone for every state, and the small phrases that several views share."""
+
+from fleet_tui.core.facts import facts
+from fleet_tui.core.state import Agent, Run
+from fleet_tui.core.text import amount, clock, one_line
+from fleet_tui.output.account import duration
+from fleet_tui.ui.rows import Para, Row, Span, joined, para
+
+MARKS: dict[str, Span] = {
+    "waiting": ("○", "dim"),
+    "ready": ("◎", ""),
+    "running": ("●", "run"),
+    "needs you": ("?", "warn bold"),
+    "done": ("✓", "ok"),
+    "blocked": ("⊘", "bad"),
+    "failed": ("✗", "bad"),
+    "orphaned": ("◌", "warn"),
+    "completed": ("✓", "ok"),
+    "cancelled": ("■", "warn"),
+    "interrupted": ("■", "warn"),
+    "ok": ("✓", "ok"),
+    "denied": ("⊘", "bad"),
+    "stopped": ("■", "warn"),
+    "idle": ("○", "dim"),
+}
+BLANK = Para()
+QUIET_AFTER = 5
+
+
+def glyph(state: str) -> Span:
+    return f"{MARKS[state][0]} ", MARKS[state][1]
+
+
+def word(state: str) -> Span:
+    return state, MARKS[state][1]
+
+
+def section(title: str) -> list[Para]:
+    return [BLANK, para(title, "accent bold")]
+
+
+def labelled(label: str, width: int = 11) -> Row:
+    return ((label.ljust(width), "dim"),)
+
+
+def agent_state(run: Run, agent: Agent) -> str:
+    if agent.id in facts(run).asking or (not agent.id and run.approval):
+        return "needs you"
+    if agent.id:
+        return agent.state
+    return "failed" if agent.error else "running" if facts(run).running else "idle"
+
+
+def cost(run: Run, agent: Agent, now: float) -> Row:
+    parts = [
+        agent.id and clock(duration(run, agent, now)),
+        agent.tokens is not None and amount(agent.tokens),
+        agent.credits is not None and f"{agent.credits:.1f} cr",
+    ]
+    return joined(((part, "dim"),) for part in parts if part)
+
+
+def activity(run: Run, agent: Agent, now: float) -> Row:
+    """What an agent is doing and for how long: facts, and no verdict."""
+    state = agent_state(run, agent)
+    if request := facts(run).asking.get(agent.id):
+        return (word(state), (f" for {clock(now - request.at)}", "warn"))
+    if state != "running":
+        return (word(state),)
+    if agent.retries:
+        return ((f"retry {agent.retries}: {agent.retry_cause}", "warn"),)
+    silence = now - agent.heard
+    quiet = f"quiet for {clock(silence)}, " if silence >= QUIET_AFTER else ""
+    if agent.calls:
+        entry = agent.log.open[next(iter(agent.calls.values())).place]
+        doing = f"in {entry.tool} for {clock(now - entry.at)}"
+    elif agent.in_turn:
+        doing = f"{'writing' if agent.speaking else 'waiting for the model'} for {clock(now - agent.turn_started)}"
+    else:
+        doing = "between turns"
+    return (word(state), (" · ", "faint"), (one_line(quiet + doing), "dim"))

@@ -1,0 +1,81 @@
+"""All that is known of one todo."""
+
+from fleet_tui.core.facts import facts
+from fleet_tui.core.state import Agent, Run
+from fleet_tui.core.text import one_line
+from fleet_tui.ui.rows import Lines, Para, diff_lines, joined, para
+from fleet_tui.ui.views import marks
+from fleet_tui.ui.views.log import tool_line
+from fleet_tui.ui.widgets.pager import Block
+
+MOST_NEIGHBOURS = 200
+
+
+def _neighbours(run: Run, label: str, todos: list[str]) -> list[Para]:
+    def one(todo: str) -> tuple[tuple[str, str], ...]:
+        if todo not in run.plan.todos:
+            return ((f"{one_line(todo)} (missing)", "bad"),)
+        state = facts(run).state(todo)
+        return marks.glyph(state), (one_line(todo), ""), (f" ({state})", "dim")
+
+    rows = [one(todo) for todo in todos[:MOST_NEIGHBOURS]]
+    rows += [((f"{len(todos) - MOST_NEIGHBOURS} more", "dim"),)] * (len(todos) > MOST_NEIGHBOURS)
+    return [Para(row, marks.labelled("" if number else label)) for number, row in enumerate(rows)]
+
+
+def _worker(run: Run, worker: Agent, now: float) -> Para:
+    name = (one_line(worker.name), ""), ("" if worker.link.certain else " (a guess)", "warn")
+    about = [((one_line(text), "dim"),) for text in (worker.kind, worker.model) if text]
+    parts = [name, (marks.word(marks.agent_state(run, worker)),), marks.cost(run, worker, now), *about]
+    return Para(joined(parts), marks.labelled("Worker"))
+
+
+def summary(run: Run, todo_id: str, now: float) -> list[Block]:
+    known, todo, graph = facts(run), run.plan.todos[todo_id], run.plan.graph
+    why = known.why(todo_id) if run.carrying_out else ""
+    troubles = [problem for problem in known.troubled.get(todo_id, ()) if problem.message != why]
+    facts_of_it = [
+        *([para(why, "warn" if todo_id in known.troubled else "", marks.labelled("Why"))] if why else []),
+        *(
+            para(problem.message, "bad", marks.labelled("Problem"))
+            for problem in troubles
+            if problem.kind != "stranded"
+        ),
+        *(_worker(run, worker, now) for worker in known.attempts.get(todo_id, ())),
+        *_neighbours(run, "Waits for", graph.needs[todo_id]),
+        *_neighbours(run, "Needed by", graph.needed_by[todo_id]),
+    ]
+    description = Lines(todo.description.strip() or "No description.", "dim")
+    title = Lines(todo.title, "bold")
+    return [title, facts_of_it, description] if run.carrying_out else [title, description, facts_of_it]
+
+
+def rounds(run: Run) -> list[Block]:
+    """The todos by when each can start at the earliest."""
+    plan, by_round = run.plan, dict[int, list[Para]]()
+    for todo, number in sorted(plan.graph.shape.rounds.items(), key=lambda item: item[1]):
+        label = marks.labelled("" if number in by_round else f"Round {number + 1}")
+        body = (one_line(todo), "bold"), (f"  {one_line(plan.todos[todo].title)}", "")
+        by_round.setdefault(number, []).append(Para(body, label, tail=()))
+    return [marks.section("What can run together"), *by_round.values()] if by_round else []
+
+
+def attempt(worker: Agent, number: int) -> list[Block]:
+    """What one worker was told, did and said."""
+    entries = [entry for entry in worker.log if entry.kind == "tool"]
+    commands = [tool_line(entry) for entry in entries if entry.tool in ("bash", "powershell", "shell")]
+    how = "Linked because" if worker.link.certain else "A guess:"
+    blocks: list[Block] = [
+        [*marks.section(f"Attempt {number}: {worker.name}"), para(f"{how} {worker.link.evidence}.", "dim")],
+        Lines(worker.brief.prompt, head=[marks.BLANK, para("Prompt", "bold")]),
+    ]
+    if commands:
+        blocks.append([marks.BLANK, para("Commands", "bold"), *commands])
+    if worker.files:
+        files = [para(f"{path}  +{added} −{removed}") for path, (added, removed) in worker.files.items()]
+        blocks.append([marks.BLANK, para("Files", "bold"), *files])
+    if worker.reply and worker.state != "running":
+        blocks.append(Lines(worker.reply, head=[marks.BLANK, para("Last words" if worker.error else "Report", "bold")]))
+    if worker.error:
+        blocks.append(Lines(worker.error, "bad", head=[marks.BLANK, para("Error", "bold")]))
+    return blocks + [diff_lines(e.diff, [marks.BLANK, para(e.text, "bold")]) for e in entries if e.diff]

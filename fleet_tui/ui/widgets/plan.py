@@ -1,0 +1,63 @@
+"""The plan's text, with the user's comments under the blocks that they are about."""
+
+from collections.abc import Hashable, Sequence
+
+from fleet_tui.core.change import Change
+from fleet_tui.core.text import one_line, plural
+from fleet_tui.ui.rows import Lines, Para, Row, para
+from fleet_tui.ui.widgets.bound import Bound
+from fleet_tui.ui.widgets.pager import Block, Chooser, Pager
+
+
+class PlanText(Bound, Pager):
+    ABOUT = "plan.md, as the agent writes it."
+
+    def __init__(self) -> None:
+        super().__init__(id="plan")
+        self.keys: list[tuple[str, int]] = []
+        """What a comment on each block is filed under."""
+
+    def version(self) -> Hashable:
+        return self.run.plan_text, tuple(self.desk.comments.items())
+
+    def build(self) -> Sequence[Block]:
+        comments, blocks, self.keys = dict(self.desk.comments), list[Block](), []
+        if self.run.plan_text:
+            from fleet_tui.ui.views.markdown import plan_blocks  # not needed for the first screen
+
+            for key, paras in plan_blocks(self.run.plan_text):
+                end = len(paras) - (paras[-1:] == [Para()])
+                comment = _comment(comments.pop(key).text) if key in comments else []
+                blocks.append([*paras[:end], *comment, *paras[end:]])
+                self.keys.append(key)
+        for key, left in comments.items():
+            about = "the todo" if key[1] < 0 else "text that has since changed:"
+            blocks.append([para(f"On {about} {one_line(left.about, 200)}", "dim italic"), *_comment(left.text)])
+            self.keys.append(key)
+        return blocks or [[para("No plan has been written yet.", "dim")]]
+
+    def heading(self) -> Row:
+        return (("Plan", "bold"),)
+
+    def whole_text(self) -> str:
+        return self.run.plan_text
+
+
+def _comment(text: str) -> list[Para]:
+    return list(Lines(text, "warn", (("  ✎ ", "warn"),)))
+
+
+class PlanReview(PlanText, Chooser):
+    HINTS = ("move", "next_match", "comment", "edit")
+    ABOUT = "The plan, one block at a time. Comments stay here until you send them with your feedback."
+
+    def heading(self) -> Row:
+        run = self.run
+        title = ("Approve the plan?" if run.reviewable else "Plan", "bold")
+        if len(run.revisions) < 2:
+            return (title, (" · revision 1" * bool(run.revisions), "dim"))
+        brief = Change.between(run.revisions[-2].plan, run.revisions[-1].plan).brief()
+        return (title, (" · ", "faint"), (f"revision {len(run.revisions)}{', ' * bool(brief)}{brief}", "accent"))
+
+    def corner(self) -> Row:
+        return ((f"✎ {plural(len(self.desk.comments), 'comment')}", "warn"),) if self.desk.comments else ()
