@@ -1,10 +1,12 @@
 """Running an app beside its source, and ending both cleanly whichever ends first."""
 
 import gc
+import io
 import os
 import signal
 import sys
 from collections.abc import AsyncIterator
+from typing import Any
 
 import anyio
 
@@ -15,6 +17,16 @@ from fleet_tui.ui.app import FleetApp
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.picker import Picker
 from fleet_tui.ui.shell import Shell
+
+
+class _Terminal(io.FileIO):
+    """A write to a closed terminal would end Textual's writing thread, and the app would wait for that for ever."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return len(data)
 
 
 def _take_terminal() -> None:
@@ -28,6 +40,8 @@ def _take_terminal() -> None:
         raise BadInput(
             "There is no terminal to draw on. Use --plain --approve ACTION, or `fleet-tui report`."
         ) from None
+    terminal = io.BufferedWriter(_Terminal(sys.stdout.fileno(), "w", closefd=False))
+    sys.__stderr__ = io.TextIOWrapper(terminal, sys.stdout.encoding, "replace")  # type: ignore[misc]  # Textual draws there
 
 
 async def _run(app: Shell, source: Source | None = None) -> int:

@@ -118,8 +118,8 @@ class Facts:
         between = plan.graph.route(root, todo)[-2:0:-1]
         through = f", through {listing(between)}," if between else ""
         others = f" It also waits for {listing(roots[1:])}." if roots[1:] else ""
-        cause = f"{self.state(root)}: {self._cause(root)}" if self.state(root) in RETRYABLE else f"{self.state(root)}."
-        return f"It waits{through} for {root} ({cause.rstrip('.')}).{others}"
+        cause = f" {self._cause(root).rstrip('.')}." if self.state(root) in RETRYABLE else ""
+        return f"It waits{through} for {root} ({self.state(root)}).{cause}{others}"
 
     def _cause(self, todo: str) -> str:
         state = self.state(todo)

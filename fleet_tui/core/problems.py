@@ -66,7 +66,7 @@ def _failed(scene: Scene) -> Iterator[Problem]:
     for worker in run.workers.values():
         if worker.state != "failed":
             continue
-        message = f"{worker.name} failed: {one_line(worker.error, 600)}"
+        message = f"The worker {worker.name} failed: {one_line(worker.error, 600)}"
         todos = worker.link.todos
         left = [todo for todo in todos if scene.attempts[todo][-1] is worker and not _done_after(run, todo, worker)]
         if left:

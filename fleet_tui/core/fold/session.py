@@ -50,12 +50,12 @@ def tell(run: Run, notice: str) -> None:
 
 def cut_off(run: Run) -> None:
     """Nothing runs any more, whatever was open."""
+    if any(agent.in_turn or (agent.id and agent.state == "running") for agent in run.agents):
+        run.stopped_at = run.at
     for worker in run.workers.values():
         if worker.state == "running":
             end_worker(run, worker, "completed" if worker.woken else "interrupted")
     run.aborted = run.aborted or run.parent.in_turn
-    if not run.settled:
-        run.stopped_at = run.at
     fall_silent(run, run.parent)
     if run.check and run.check.running:
         run.check = run.check._replace(running=False)

@@ -141,6 +141,12 @@ class Inbox(RunPage):
         request = self._permission()
         if not request.session_rule:
             raise Failure("The runtime does not offer to allow this one for the session.")
+        # The runtime applies the new rule only to requests still to come, not to those that wait under it already.
+        covered = [one for one in self.requests.waiting if one.session_rule == request.session_rule and not one.warning]
+        for one in dict.fromkeys([request.id, *(one.id for one in covered)]):
+            self._allow_for_session(self.run.requests.get(one, request))
+
+    def _allow_for_session(self, request: Request) -> None:
         self._now(request, lambda controls: controls.allow(request, for_session=True))
 
     def do_deny(self) -> None:

@@ -8,6 +8,7 @@ from fleet_tui.ui.widgets.pager import Block
 
 OUTPUT_LINES = 6
 SHORT_OUTCOME = 14
+MOST_SIGNED = 20_000
 _UNDER = (("  │ ", "faint"),)
 _VOICES = {
     "say": ("", ""),
@@ -30,7 +31,10 @@ def entry_block(entry: Entry, *, whole: bool, now: float = 0, asking: bool = Fal
     """Unless `whole`, a command's output is cut to its last lines and a write's diff is left out."""
     if entry.kind != "tool":
         sign, tone = _VOICES[entry.kind]
-        return Lines(entry.text, tone, ((sign, tone),) if sign else ())
+        if not sign:
+            return Lines(entry.text)
+        first, _, rest = entry.text.partition("\n") if len(entry.text) < MOST_SIGNED else ("", "", entry.text)
+        return Lines(rest, tone, (("  ", ""),), [para(first, tone, ((sign, tone),))])
     head = [tool_line(entry, now, asking)]
     if whole and (len(entry.text) > 60 or "\n" in entry.text):
         head += Lines(entry.text, "", (("  $ ", "faint"),))[:200]

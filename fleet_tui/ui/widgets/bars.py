@@ -59,13 +59,14 @@ class Footer(Canvas):
 
     def picture(self, width: int, height: int) -> list[Row]:
         hints = [(name, ((key, "run bold"), (f" {label}", "dim"))) for name, key, label in self.shell.page.hints()]
-        while len(hints) > 1 and sum(width_of(row) + 3 for _, row in hints) - 2 > width:
+        between = " · " if width >= 100 else "  "
+        while len(hints) > 1 and width_of(joined((row for _, row in hints), between)) >= width:
             del hints[next((n for n in reversed(range(len(hints))) if hints[n][0] not in ("help", "quit", "back")), -1)]
         self._places, x = [], 1
         for name, row in hints:
-            x += width_of(row) + 3
+            x += width_of(row) + len(between)
             self._places.append((x, name))
-        return [fit(((" ", ""), *joined(row for _, row in hints)), width)] * height
+        return [fit(((" ", ""), *joined((row for _, row in hints), between)), width)] * height
 
     def on_click(self, event: events.Click) -> None:
         name, page = next((name for end, name in self._places if event.x < end - 1), ""), self.shell.page

@@ -39,9 +39,12 @@ class Canvas(Widget, inherit_bindings=False):
 
     def paint(self) -> None:
         width, height = self.size
+        if not width or not height:
+            self.rows, self._stamp = [], None  # so that it is drawn anew when it shows again
+            return
         palette, stamp = self.shell.palette, self.stamp()
         stamp = stamp and (stamp, width, height, self.screen.focused is self, palette)
-        if not width or not height or (stamp is not None and stamp == self._stamp):
+        if stamp is not None and stamp == self._stamp:
             return
         old, self.rows, self._stamp = self.rows, self.picture(width, height), stamp
         if len(old) != height or palette is not self._palette:

@@ -22,7 +22,7 @@ _STAND_INS = {"cycle": "↻", "missing": "✗"}
 
 
 class Todos(Bound, Panel):
-    HINTS = ("move", "open", "retry", "view", "find")
+    HINTS: tuple[str, ...] = ("move", "open", "retry", "view", "find")
     LABELS = {"open": "inspect", "find": "filter"}
     ABOUT = (
         "The todos. An arrow leads from a todo to one that waits for it; where two wires cross, the upright one is "
@@ -35,6 +35,8 @@ class Todos(Bound, Panel):
         super().__init__(id="todos")
         self.filter = ""
         self._reviewing = reviewing
+        if reviewing:
+            self.HINTS = ("move", "open", "comment", "edit", "add_todo", "delete_todo", "undo", "view")
         self._view = ""
         self._drawn: tuple[Graph, tuple[int, int], Drawing | None] | None = None
         self._bounds = 76, 8
