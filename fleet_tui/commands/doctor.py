@@ -65,7 +65,7 @@ async def _runtime(options: Options) -> int:
         program = None if options.connect else await runtime.obtain(options.runtime, options.env, progress)
         async with connected(options, program) as client:
             found = (await client.get_status()).version
-            _line("ok", topic, f"{found} at {program or options.connect}")
+            _line("ok", topic, f"{found} at {program.host if program else options.connect}")
             if found != runtime.RUNTIME_VERSION:
                 mend = "leave out --runtime and COPILOT_CLI_PATH to use it"
                 _line("note", topic, f"the tested version is {runtime.RUNTIME_VERSION}; {mend}")

@@ -158,7 +158,7 @@ class Facts:
     def can_go_on(self) -> bool:
         """The work stopped short, and telling the parent to go on could get more of it done."""
         run = self.run
-        if self.running or not run.began or run.stage == "exit_only":
+        if self.running or not run.began or run.stage == "exit_only" or (run.halt == "credits" and not run.resumed):
             return False
         if not run.carrying_out:
             return bool(run.parent.error or run.aborted)
@@ -201,7 +201,10 @@ class Facts:
         if run.parent.error:
             return f"The model call failed: {one_line(run.parent.error, 400)}"
         if run.halt == "credits":
-            return "The credit limit stopped the run. Workers that were running could finish, and so overshoot it."
+            return (
+                "The credit limit stopped the run. Workers that were running could finish, and so overshoot it. "
+                "Resume with a higher --max-ai-credits to go on."
+            )
         if run.halt == "continuations" and self.outcome != "complete":
             return "Autopilot stopped at its cap on continuations, with work left."
         return "The run was stopped." if run.aborted and self.outcome != "complete" else ""

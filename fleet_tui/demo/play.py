@@ -62,7 +62,7 @@ class Story:
 
 def notes_job(todo: str) -> Job:
     """For a todo that the user added."""
-    note = create("notes/" + re.sub(r"\W+", "-", todo) + ".md", f"# {todo}\n")
+    note = create("notes-" + re.sub(r"\W+", "-", todo) + ".md", f"# {todo}\n")
     steps = Reply("My script has no part for this todo, so I leave a note.", (note,)), Reply("", (mark("done", todo),))
     return Job(todo, todo, steps=(*steps, Reply("Left a note.")))
 

@@ -76,7 +76,7 @@ def as_json(run: Run) -> str:
             "id": todo.id,
             "title": todo.title,
             "status": todo.status,
-            "depends_on": run.plan.graph.needs[todo.id],
+            "depends_on": sorted(run.plan.graph.needs[todo.id]),
             "workers": [worker.id for worker in known.attempts.get(todo.id, ()) if worker.link.certain],
             "state": known.state(todo.id),
             "why": known.why(todo.id),

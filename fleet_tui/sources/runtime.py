@@ -1,5 +1,6 @@
 """Finding the runtime, and fetching the pinned one."""
 
+import json
 import os
 import shutil
 import sys
@@ -7,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import anyio
 import platformdirs
@@ -21,6 +23,13 @@ _EXE = ".exe" if sys.platform == "win32" else ""
 _PLACES = (f"node_modules/@github/copilot-*/copilot{_EXE}", f"prebuilds/*/copilot-runtime{_EXE}")
 """Where npm and the SDK's download put the program."""
 ABANDONED_AFTER = 3600
+
+
+class Program(NamedTuple):
+    named: Path
+    """What the user named, or what was fetched."""
+    host: Path
+    """What is started."""
 
 
 def cache_folder() -> Path:
@@ -44,8 +53,28 @@ def installed(given: str) -> Path | None:
     return Path(found).absolute()
 
 
-async def obtain(given: str, env: Mapping[str, str], progress: Callable[[str], None]) -> Path:
-    return installed(given) or await _fetch(env, progress)
+async def obtain(given: str, env: Mapping[str, str], progress: Callable[[str], None]) -> Program:
+    named = installed(given) or await _fetch(env, progress)
+    return Program(named, await _bare_host(named, env) or named)
+
+
+async def _bare_host(named: Path, env: Mapping[str, str]) -> Path | None:
+    """npm's program is Node.js around the runtime, and carries the bare host that the SDK itself would download.
+
+    That host is the same runtime in half the memory. It is used only for the tested version, whose layout is known.
+    """
+    try:
+        package = json.loads((named.resolve().parent / "package.json").read_bytes())
+        if not (package["name"].startswith("@github/copilot") and package["version"] == RUNTIME_VERSION):
+            return None
+        home = cache_folder().with_name("unpacked")
+        marks = f"pkg/*/{RUNTIME_VERSION}/.extraction-complete"
+        if not any(home.glob(marks)):
+            unpacking = {**env, "COPILOT_PKG_CACHE_HOME": str(home), "COPILOT_AUTO_UPDATE": "false"}
+            await anyio.run_process([named, "--version"], input=b"\n", check=False, env=unpacking)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return None
+    return next((_program_in(mark.parent) for mark in home.glob(marks)), None)
 
 
 async def _fetch(env: Mapping[str, str], progress: Callable[[str], None]) -> Path:
@@ -60,17 +89,18 @@ async def _fetch(env: Mapping[str, str], progress: Callable[[str], None]) -> Pat
             staging = Path(scratch, "runtime")
             staging.mkdir()
             complaint = await _download(staging, env, progress)
-            if complaint or not _program_in(staging):
+            program = _program_in(staging)
+            if complaint or program is None:
                 raise OSError(complaint or "the package has no program for this system")
             if not _program_in(target):  # another fleet-tui may have been quicker
                 shutil.rmtree(target, ignore_errors=True)
                 staging.rename(target)
+            return target / program.relative_to(staging)
     except OSError as error:
         raise RuntimeFault(
             f"The Copilot runtime could not be fetched: {error}\n"
             f"Install it with `npm install -g @github/copilot@{RUNTIME_VERSION}` and pass `--runtime copilot`."
         ) from error
-    return await obtain("", env, progress)
 
 
 async def _download(staging: Path, env: Mapping[str, str], progress: Callable[[str], None]) -> str:

@@ -41,7 +41,7 @@ _SEMICOLON = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*(?s:.*?)(?:\*/|\
 _READS = re.compile(r"\s*(?:SELECT|PRAGMA|EXPLAIN)\b", re.IGNORECASE)
 
 TODO_ROWS = f"SELECT * FROM todos ORDER BY rowid LIMIT {MOST_TODOS + 1}"
-EDGE_ROWS = f"SELECT todo_id, depends_on FROM todo_deps LIMIT {MOST_EDGES + 1}"
+EDGE_ROWS = f"SELECT todo_id, depends_on FROM todo_deps ORDER BY 1, 2 LIMIT {MOST_EDGES + 1}"
 TOO_MANY = f"Only the first {MOST_TODOS:,} todos and {MOST_EDGES:,} dependencies are shown; that is the limit."
 
 

@@ -165,10 +165,13 @@ class Shell(App[Any], inherit_bindings=False):
         if self._due is None or when < self._due.when() - 0.01:
             if self._due:
                 self._due.cancel()
-            self._due = loop.call_at(when, self.call_later, self.tick)
+            self._due = loop.call_at(when, self._fall_due)
+
+    def _fall_due(self) -> None:
+        self._due, self._painted = None, asyncio.get_running_loop().time()
+        self.call_later(self.tick)
 
     async def tick(self) -> None:
-        self._due, self._painted = None, asyncio.get_running_loop().time()
         if self.flash and time.monotonic() >= self.flash.until:
             self.flash = None
         elif self.flash:

@@ -79,6 +79,8 @@ def _closed(run: Run, agent: Agent, event: events.SessionClosed) -> None:
 def _idle(run: Run, agent: Agent, event: events.SessionIdle) -> None:
     if agent is run.parent:
         agent.in_turn, run.settled, run.approval, run.stopped_at = False, True, None, run.at
+        if run.aborted:  # a call can still start after the abort, and never ends
+            fall_silent(run, agent)
 
 
 @folds(events.TitleChanged)
@@ -127,7 +129,7 @@ def _aborted(run: Run, agent: Agent, event: events.Aborted) -> None:
 @folds(events.AutopilotStopped)
 def _autopilot_stopped(run: Run, agent: Agent, event: events.AutopilotStopped) -> None:
     if event.reason == "cap_reached":
-        run.halt = "continuations"
+        run.halt = run.halt or "continuations"  # at the credit limit, autopilot also uses up its continuations
 
 
 @folds(events.TaskCompleted)

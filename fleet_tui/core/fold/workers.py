@@ -69,6 +69,9 @@ def fall_silent(run: Run, agent: Agent) -> None:
 
 def end_worker(run: Run, worker: Agent, state: WorkerState) -> None:
     fall_silent(run, worker)
+    if (worker.state, state) == ("interrupted", "cancelled"):
+        worker.state = state  # a resume closes what a crash left open; the worker ended with the crash
+        return
     if state in ("cancelled", "interrupted") and state != worker.state:
         worker.log.add(Entry("note", "stopped" if state == "cancelled" else "interrupted", run.at))
     worker.state, worker.woken, worker.ended = state, False, run.at

@@ -6,7 +6,6 @@ import os
 import sys
 import uuid
 from collections.abc import AsyncIterator, Iterator
-from pathlib import Path
 
 import anyio
 import psutil
@@ -16,12 +15,13 @@ from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.source import Listing
 from fleet_tui.core.text import one_line
 from fleet_tui.sources.options import Options, provider
+from fleet_tui.sources.runtime import Program
 
 MARK = "FLEET_TUI_RUN"
 """In the environment of the runtime and so of all that it starts: how its commands are found once it is dead."""
 START_SECONDS = 60
 STOP_SECONDS = 8
-_OWN_SESSION = "import os, sys; os.setsid(); os.execv(sys.argv[1], sys.argv[1:])"
+_OWN_SESSION = "import os, sys; os.setsid(); os.execv(sys.argv[1], sys.argv[2:])"
 """Ctrl+C and a closing terminal signal the whole process group. The runtime must outlive them to shut down cleanly."""
 NO_MODEL = (
     "No model can be reached: you are not signed in to GitHub, and no provider is set.\n"
@@ -31,7 +31,8 @@ NO_MODEL = (
 )
 
 # With no handler, the SDK's own complaints would be printed over the screen.
-logging.getLogger("copilot").addHandler(logging.NullHandler())
+for _name in ("copilot", "asyncio"):
+    logging.getLogger(_name).addHandler(logging.NullHandler())
 
 
 @contextlib.contextmanager
@@ -47,7 +48,7 @@ def failing_as(kind: type[Failure], what: str) -> Iterator[None]:
 
 
 @contextlib.asynccontextmanager
-async def connected(options: Options, program: Path | None) -> AsyncIterator[CopilotClient]:
+async def connected(options: Options, program: Program | None) -> AsyncIterator[CopilotClient]:
     mark = uuid.uuid4().hex
     unreachable = f"No runtime answers at {options.connect}" if program is None else "The runtime did not start"
     with failing_as(RuntimeFault, unreachable):
@@ -68,15 +69,16 @@ def _remote(options: Options) -> CopilotClient:
     return CopilotClient(connection=RuntimeConnection.for_uri(options.connect, connection_token=token))
 
 
-def _local(options: Options, program: Path, mark: str) -> CopilotClient:
+def _local(options: Options, program: Program, mark: str) -> CopilotClient:
     # COPILOT_ALLOW_ALL would approve and trust behind the user's back; only a key or a flag may.
     env = {name: value for name, value in options.env.items() if name != "COPILOT_ALLOW_ALL"}
     if not provider(env) and env.get("COPILOT_OFFLINE") == "true":
         raise RuntimeFault(f"{NO_MODEL} (COPILOT_OFFLINE is set, which rules out signing in.)")
     if os.name == "posix":
-        connection = RuntimeConnection.for_stdio(path=sys.executable, args=["-ISc", _OWN_SESSION, str(program)])
+        shim = ["-ISc", _OWN_SESSION, str(program.host), str(program.named)]
+        connection = RuntimeConnection.for_stdio(path=sys.executable, args=shim)
     else:
-        connection = RuntimeConnection.for_stdio(path=str(program))
+        connection = RuntimeConnection.for_stdio(path=str(program.host))
     return CopilotClient(connection=connection, env={**env, MARK: mark}, working_directory=options.cwd or None)
 
 

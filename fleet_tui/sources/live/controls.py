@@ -4,6 +4,7 @@ import functools
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+import anyio
 from copilot import CopilotClient, CopilotSession, rpc
 from copilot.session_events import SessionMode
 
@@ -47,11 +48,27 @@ def command(
 
 
 class LiveControls:
-    def __init__(self, source: Source, options: Options, client: CopilotClient, session: CopilotSession) -> None:
-        self.source, self._run, self._options = source, source.run, options
-        self._client, self._session, self._rpc = client, session, session.rpc
+    def __init__(self, source: Source, options: Options, client: CopilotClient) -> None:
+        self.source, self._run, self._options, self._client = source, source.run, options, client
+        self._held: CopilotSession | None = None
+        self._reopen: Callable[[], None] = lambda: None
+        self._attached = anyio.Event()
         self._untold: list[str] = []
         """Edits made while the parent was idle. Telling it at once would start a turn that nobody asked for."""
+
+    def attach(self, session: CopilotSession | None, reopen: Callable[[], None]) -> None:
+        self._held, self._reopen = session, reopen
+        self._attached.set()
+
+    @property
+    def _session(self) -> CopilotSession:
+        if self._held is None:
+            raise RuntimeFault("The session is no longer open.")
+        return self._held
+
+    @property
+    def _rpc(self) -> rpc.SessionRpc:
+        return self._session.rpc
 
     async def _enter(self, stage: str) -> None:
         mode = MODES.get(stage, "autopilot")
@@ -128,13 +145,26 @@ class LiveControls:
         await self._rpc.plan.update(rpc.PlanUpdateRequest(text))
         self._run.plan_text = text
 
+    async def _execute(self, query: str, *, again: bool = True) -> Any:
+        request = rpc.ToolsExecuteRequest(name="sql", arguments={"description": "The user's edit", "query": query})
+        await self._rpc.tools.initialize_and_validate()  # a resumed session has no tools before its first turn
+        try:
+            return await self._rpc.tools.execute(request)
+        except Exception as error:
+            if not (again and "execution was aborted" in str(error)):
+                raise
+        # After a stop, the runtime runs no tool until the next turn, or until the session is opened anew.
+        self._attached = anyio.Event()
+        self._reopen()
+        await self._attached.wait()
+        return await self._execute(query, again=False)
+
     async def _store(self, change: Change) -> Change:
         run = self._run
         await read_todos(self._session, run)
         real = Change.between(run.plan, change.applied_to(run.plan))
         if real:
-            arguments = {"description": "The user's edit", "query": ";\n".join(sql.statements(real))}
-            result: Any = await self._rpc.tools.execute(rpc.ToolsExecuteRequest(name="sql", arguments=arguments))
+            result = await self._execute(";\n".join(sql.statements(real)))
             await read_todos(self._session, run)
             if result.get("resultType") != "success":
                 raise Failure(f"The runtime did not store the edit: {result.get('error') or result.get('resultType')}")

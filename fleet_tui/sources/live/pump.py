@@ -22,19 +22,27 @@ from fleet_tui.sources.replay import Replay
 DELTA = "assistant.message_delta"
 TODOS_CHANGED = "session.todos_changed"
 PUSHED = {*events.MODELS, TODOS_CHANGED} - {DELTA, "session.usage_record"}
-HISTORY = sorted(set(events.MODELS) - {DELTA, "assistant.usage", "tool.shell_output"})
-"""A call's cost is `assistant.usage` live and `session.usage_record` in the record; each set has only one."""
+HISTORY = sorted(set(events.MODELS) - {DELTA, "assistant.usage", "session.usage_record", "tool.shell_output"})
 BATCH_SECONDS = 0.08
-POLL_SECONDS = 20
+PULSE_SECONDS = 0.8
+NETWORK_SECONDS = 60
 LINGER_SECONDS = 3
 
 
 async def read_todos(session: CopilotSession, run: Run) -> None:
     found = await session.rpc.plan.read_sql_todos_with_dependencies()
     todos = (Todo(row.id or "", row.title or "", row.description or "", row.status or "pending") for row in found.rows)
-    plan = Plan.of(todos, ((edge.todo_id, edge.depends_on) for edge in found.dependencies))
+    plan = Plan.of(todos, sorted((edge.todo_id, edge.depends_on) for edge in found.dependencies))
     if plan != run.plan:
         fold.set_plan(run, plan)
+
+
+async def _read_costs(session: CopilotSession, run: Run) -> None:
+    """The history that the runtime hands out leaves the cost of each call out."""
+    for name, spent in ((await session.rpc.usage.get_metrics()).agent_metrics or {}).items():
+        if agent := run.parent if name == "main" else run.by_runtime_id.get(name):
+            agent.tokens = sum(m.usage.input_tokens + m.usage.output_tokens for m in spent.model_metrics.values())
+            agent.credits = spent.total_nano_aiu / 1e9 or None
 
 
 class Pump:
@@ -43,6 +51,7 @@ class Pump:
         self._secrets = Secrets(options.env)
         self._queue: list[events.Event] = []
         self._arrived = anyio.Event()
+        self._turn_began = anyio.Event()
         self._cursor = ""
         self._worked = False
 
@@ -82,9 +91,8 @@ class Pump:
             if not page.has_more:
                 break
         replay.tables.close()
-        counted = [e for e in self._queue if isinstance(e, events.Used) and e.timestamp]
-        counted = [e for e in counted if e.timestamp and e.timestamp.timestamp() <= self._run.at]
-        self._queue = [event for event in self._queue if not replay.seen.again(event) and event not in counted]
+        await _read_costs(session, self._run)
+        self._queue = [e for e in self._queue if not replay.seen.again(e) and not isinstance(e, events.Used)]
 
     async def run(self, session: CopilotSession) -> None:
         async with anyio.create_task_group() as tasks:
@@ -98,17 +106,25 @@ class Pump:
         return f"The runtime at {self._options.connect} was lost" if self._options.connect else "The runtime died"
 
     async def _fetch_words(self, session: CopilotSession) -> None:
-        """Fetch streamed words in batches. The runtime's death fires no event, but it fails this waiting call."""
+        """Fetch streamed words in batches. The runtime's death fires no event, but it fails this call.
+
+        It never waits in the runtime: a call that does holds the session's lock, and nobody could join or leave.
+        """
         request = rpc.EventLogReadRequest(
-            cursor=self._cursor, include_ephemeral=True, types=[DELTA], max=1000, wait_ms=POLL_SECONDS * 1000
+            cursor=self._cursor, include_ephemeral=True, types=[DELTA], max=1000, wait_ms=0
         )
-        patience = POLL_SECONDS * 3 if self._options.connect else None  # a network can fail without a word
+        patience = NETWORK_SECONDS if self._options.connect else None  # a network can fail without a word
         while True:
+            self._turn_began = anyio.Event()
             with failing_as(RuntimeFault, self._lost()):
                 page = await session.rpc.event_log.read(request, timeout=patience)
             request.cursor = page.cursor
-            self._queue += _merged_words(page.events, self._secrets)
-            self._arrived.set()
+            if page.events:
+                self._queue += _merged_words(page.events, self._secrets)
+                self._arrived.set()
+            if not any(agent.in_turn and not agent.calls for agent in (self._run.parent, *facts(self._run).active)):
+                with anyio.move_on_after(0 if page.has_more else PULSE_SECONDS):
+                    await self._turn_began.wait()
             await anyio.sleep(0 if page.has_more else BATCH_SECONDS)
 
     async def _wait(self, session: CopilotSession) -> None:
@@ -139,7 +155,9 @@ class Pump:
                 await self._read_plan(session)
         for event in batch:
             fold.apply(run, event)
-            self._worked |= isinstance(event, events.TurnStarted)
+            if isinstance(event, events.TurnStarted):
+                self._worked = True
+                self._turn_began.set()
         if run.settled and self._worked and not run.accounting and not facts(run).active:
             self._worked = False
             if run.carrying_out:

@@ -20,37 +20,45 @@ from fleet_tui.sources.live.client import connected, failing_as, model_access
 from fleet_tui.sources.live.controls import LiveControls
 from fleet_tui.sources.live.pump import Pump
 from fleet_tui.sources.options import Options, provider
-from fleet_tui.sources.runtime import RUNTIME_VERSION
+from fleet_tui.sources.runtime import RUNTIME_VERSION, Program
 
 
 async def hold(
-    source: Source, options: Options, program: Path | None, ask: trust.AskTrust, ready: Callable[[Controls], None]
+    source: Source, options: Options, program: Program | None, ask: trust.AskTrust, ready: Callable[[Controls], None]
 ) -> None:
     """Keep the source's run up to date until cancelled, or until the runtime is lost."""
     run = source.run
     async with connected(options, program) as client:
-        pump = Pump(source, options)
-        first_time = not run.id
-        with failing_as(RuntimeFault, "The session could not be opened"):
+        with failing_as(RuntimeFault, "The runtime did not answer"):
             if not (options.connect and options.resume):
                 await model_access(client, options)
             if (version := (await client.get_status()).version) != RUNTIME_VERSION:
                 fold.tell(run, f"The runtime is version {version}; fleet-tui was tested with {RUNTIME_VERSION}.")
-            session = await _open(client, source, options, ask, pump)
+        controls = LiveControls(source, options, client)
         try:
-            with failing_as(RuntimeFault, "The session could not be set up"):
-                await pump.catch_up(session, history=first_time and bool(options.resume))
-                if not run.joined:
-                    await _configure(session, options)
-            gc.freeze()  # the SDK's thousands of classes would otherwise be walked by every full collection
-            ready(LiveControls(source, options, client, session))
-            await pump.run(session)
+            while True:
+                pump, history = Pump(source, options), bool(options.resume) and not run.id
+                with failing_as(RuntimeFault, "The session could not be opened"):
+                    session = await _open(client, source, options, ask, pump)
+                    await pump.catch_up(session, history)
+                    if not run.joined:
+                        await _configure(session, options)
+                gc.freeze()  # the SDK's thousands of classes would otherwise be walked by every full collection
+                with anyio.CancelScope() as holding:
+                    controls.attach(session, holding.cancel)
+                    ready(controls)
+                    await pump.run(session)
+                run.accounting = False
+                with failing_as(RuntimeFault, "The session could not be opened again"):
+                    await session.disconnect()
         finally:
+            controls.attach(None, lambda: None)
             fold.cut_off(run)
-            if not run.began and not options.resume:
+            if run.id and not run.began and not options.resume:
+                unused, run.id = run.id, ""
                 with anyio.move_on_after(3, shield=True), contextlib.suppress(Exception):
-                    run.id = ""
-                    await client.delete_session(session.session_id)  # nothing was said in it
+                    await session.disconnect()
+                    await client.delete_session(unused)
 
 
 async def _wait_for_the_user(*_: Any) -> Any:

@@ -1,0 +1,59 @@
+import os
+
+import anyio
+import pytest
+
+from fleet_tui.demo import server
+from fleet_tui.sources import runtime
+from tests.support.model import Model
+from tests.support.world import World
+
+OWN_ENV = dict(os.environ)
+FOREIGN = ("COPILOT_", "FLEET_TUI_", "XDG_", "GH_", "GITHUB_TOKEN", "NO_COLOR", "VISUAL", "EDITOR", "TEXTUAL_THEME")
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+def fetch():
+    return anyio.run(runtime.obtain, OWN_ENV.get("COPILOT_CLI_PATH", ""), OWN_ENV, lambda _: None)
+
+
+@pytest.fixture(scope="session")
+def program():
+    """The real runtime, from fleet-tui's own cache. Session scope: it is found before a test's home is swapped."""
+    return fetch()
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the user's Copilot home, config, sign-in or editor."""
+    for name in [name for name in os.environ if name.startswith(FOREIGN)]:
+        monkeypatch.delenv(name)
+    folder = tmp_path / "home"
+    folder.mkdir()
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("COPILOT_HOME", str(folder / "copilot"))
+    monkeypatch.setenv("COLORTERM", "truecolor")
+    monkeypatch.setenv("TERM", "xterm-256color")
+    return folder
+
+
+@pytest.fixture
+def world(program, home, tmp_path, monkeypatch):
+    """A project folder, the real runtime and a scripted model."""
+    model, project = Model(), tmp_path.resolve() / "project"
+    project.mkdir()
+    with server.serving(model) as url:
+        for name, value in server.environment(url, str(home / "copilot")).items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setenv("COPILOT_CLI_PATH", str(program.host))
+        monkeypatch.chdir(project)
+        world = World(model, project, home / "copilot", program)
+        try:
+            yield world
+        finally:
+            world.close()

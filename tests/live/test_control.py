@@ -1,0 +1,228 @@
+"""Intervening in a running fleet."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from fleet_tui.core.facts import facts
+from fleet_tui.demo.play import create
+from fleet_tui.demo.server import Call, Reply
+from tests.support.model import job, story
+
+pytestmark = pytest.mark.anyio
+EXAMPLE = Path(__file__).parents[2] / "examples" / "reviewer"
+
+
+def states(run):
+    return sorted((worker.name, worker.state) for worker in run.workers.values())
+
+
+def log_of(run, name):
+    return "\n".join(entry.as_text() for agent in run.agents if agent.name == name for entry in agent.log)
+
+
+async def test_one_worker_is_stopped_while_another_finishes(world):
+    world.model.story = story(job("slow"), job("other"))
+    world.model.hold("slow", "other")
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.see("2 running")
+        await ui.press("x", "n", "x")
+        await ui.see("Stop slow?")
+        await ui.press("y")
+        await ui.see("1 running")
+        world.model.release("other")
+        await ui.see("Incomplete: 1/2 done, 1 worker cut off")
+        assert states(ui.run) == [("other", "completed"), ("slow", "cancelled")]
+
+
+async def test_stopping_all_and_going_on(world):
+    world.model.story = story(job("a"), job("b"))
+    world.model.hold("a", "b", turn=0)
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.see("2 running")
+        await ui.press("X", "y")
+        await ui.see("Incomplete: 0/2 done", "C goes on")
+        assert states(ui.run) == [("a", "cancelled"), ("b", "cancelled")]
+        world.model.release()
+        await ui.press("C")
+        await ui.see("Complete: 2/2 done")
+
+
+async def test_a_worker_and_the_parent_are_steered(world):
+    world.model.hold("one")
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.see("1 running")
+        await ui.press("m", *"quit using xz", "enter")
+        await ui.see("Sent to one")
+        await ui.press("0", "m", *"Hurry up", "enter")
+        await ui.see("Sent to parent")
+        world.model.release()
+        await ui.until(lambda: world.model.told("quit using xz", "one") and world.model.told("Hurry up"))
+        await ui.see("Complete: 1/1 done")
+        assert "quit using xz" in log_of(ui.run, "one")
+
+
+async def test_a_failed_todo_is_retried_to_completion_through_the_parent(world):
+    world.model.story = story(job("flaky", outcome="fail"), job("after", "flaky"))
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.see("Incomplete")
+        world.model.recast(job("flaky", file="second.txt"))
+        await ui.press("!", "R", *"Use the sandbox", "enter", "escape")
+        await ui.see("Complete: 2/2 done")
+        assert facts(ui.run).problems == []
+        assert states(ui.run) == [("after", "completed"), ("flaky", "completed"), ("flaky", "failed")]
+    assert world.model.told("Use the sandbox")
+    assert world.report()["problems"] == []
+
+
+async def test_todos_are_added_and_marked_while_the_fleet_runs(world):
+    world.model.story = story(job("stuck", outcome="forget"), job("long"))
+    world.model.hold("long")
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.until(lambda: ("stuck", "completed") in states(ui.run))
+        await ui.press("s", "d", "+", *"Late idea", "enter")
+        await ui.see("1/3 done")
+        world.model.release()
+        await ui.see("Complete: 3/3 done")
+    assert world.model.told("+ todo late-idea: Late idea")
+
+
+async def test_past_the_cap_a_dispatch_is_refused_until_the_todo_gets_a_worker(world):
+    world.model.story = story(job("a"), job("b"), job("c"))
+    world.model.hold("a", "b", "c")
+    async with world.screen("--allow-all", "--max-workers", "2") as ui:
+        await ui.approve()
+        await ui.see("2 running", "1 problem")
+        (problem,) = facts(ui.run).problems
+        assert problem.kind == "dispatch_refused"
+        world.model.release()
+        await ui.see("Incomplete: 2/3 done")
+        await ui.press("!", "R", "enter", "escape")
+        await ui.see("Complete: 3/3 done")
+        assert facts(ui.run).problems == []
+    assert world.model.told("at most 2 sub-agents")
+
+
+async def test_a_synchronous_worker_and_a_nested_one_have_their_own_panes(world):
+    inner = {"name": "inner", "description": "Help", "agent_type": "general-purpose", "mode": "sync"}
+    nest = Reply("Delegating.", (Call("task", {**inner, "prompt": "You own the todo `changelog`."}),))
+    outer = job("outer", mode="sync")
+    world.model.story = story(replace(outer, steps=(nest, *outer.steps)))
+    async with world.screen("--allow-all", size=(200, 50)) as ui:
+        await ui.approve()
+        await ui.see("Complete: 1/1 done", "inner under outer")
+        assert states(ui.run) == [("inner", "completed"), ("outer", "completed")]
+        assert "changelog.txt" in log_of(ui.run, "inner")
+        assert "changelog.txt" not in log_of(ui.run, "outer") + log_of(ui.run, "parent")
+
+
+async def test_a_failed_check_is_part_of_the_ending_and_is_handed_to_the_parent(world):
+    def mend(talk):
+        asked = talk.todo is None and "failed with exit code 3" in talk.turns[-1][1]
+        return Reply("Mending.", (create("mended", "yes"),)) if asked else None
+
+    world.model.override = mend
+    async with world.screen("--allow-all", "--check", "test -f mended || { echo not mended; exit 3; }") as ui:
+        await ui.approve()
+        await ui.see("failing its check", "failed with exit code 3", "not mended")
+        await ui.press("F")
+        await ui.see("Complete: 1/1 done, the check passed")
+    assert world.report()["check"]["exit_code"] == 0
+
+
+async def test_the_diff_has_new_files_and_shell_edits(world):
+    (world.project / "old.txt").write_text("before\n")
+    world.model.story = story(job("one", run="echo after > old.txt"))
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.see("Complete")
+        await ui.press("D")
+        await ui.see("The run's diff", "-before", "+after", "+one")
+    sizes = {change["path"]: (change["added"], change["removed"]) for change in world.report()["changes"]}
+    assert sizes == {"old.txt": (1, 1), "one.txt": (1, 0)}
+
+
+async def test_shell_output_shows_while_the_command_runs(world):
+    world.model.story = story(job("one", run="echo $((6 * 7))-so-far; until test -f go; do sleep 0.1; done"))
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.see("42-so-far", "in bash for")
+        (world.project / "go").touch()
+        await ui.see("exit 0", "Complete")
+
+
+async def test_a_server_left_in_the_background_does_not_keep_the_run_from_ending(world):
+    serve = Call("bash", {"command": "sleep 600", "description": "Serve", "mode": "async"})
+
+    def start(talk):
+        return Reply("", (serve,)) if talk.todo is None and not talk.made("bash") else None
+
+    world.model.override = start
+    async with world.screen("--allow-all", "--fleet") as ui:
+        await ui.see("Complete: 1/1 done")
+    assert world.processes() == []
+
+
+async def test_autopilots_cap_on_continuations_is_told_and_can_be_passed(world):
+    world.model.override = lambda talk: None if talk.planning else Reply("Thinking it over.")
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.see("cap on continuations", "C goes on")
+        world.model.override = lambda talk: None
+        await ui.press("C")
+        await ui.see("Complete: 1/1 done")
+
+
+async def test_the_credit_limit_shows_what_is_left_and_that_it_stopped_the_run(world):
+    cost = {"copilot_usage": {"token_details": [], "total_nano_aiu": 8_000_000_000}}
+    world.model.story = story(job("a"), job("b", "a"), job("c", "b"))
+    world.model.usage = cost
+    async with world.screen("--allow-all", "--max-ai-credits", "30") as ui:
+        await ui.see("14 credits left")
+        await ui.approve()
+        await ui.see("The credit limit stopped the run", "overshoot", "0 credits left")
+
+
+async def test_the_example_plugins_worker_type_is_listed_dispatched_and_hooked(world):
+    world.model.story = story(job("one", agent_type="reviewer:reader"))
+    async with world.screen("--allow-all", "--plugin-dir", EXAMPLE) as ui:
+        await ui.approve()
+        await ui.see("Complete: 1/1 done", "reviewer:reader")
+        assert "agent reviewer:reader selected" in log_of(ui.run, "one")
+        assert "hook subagentStart passed" in log_of(ui.run, "one")
+        assert "hook subagentStop passed" in log_of(ui.run, "one")
+        await ui.press("T")
+        await ui.see("Reads a change and reports", "general-purpose")
+    assert world.model.told("Report mistakes; do not mend them.", "one")
+
+
+async def test_a_hook_that_denies_or_fails_shows_in_its_workers_pane(world, tmp_path):
+    deny = json.dumps({"permissionDecision": "deny", "permissionDecisionReason": "no commands today"})
+    hooks = {
+        "preToolUse": [{"type": "command", "bash": f"grep -q 'touch ran' && echo '{deny}'; true"}],
+        "postToolUse": [{"type": "command", "bash": "! grep -q 'one.txt'"}],
+    }
+    (tmp_path / "plugin.json").write_text('{"name": "guard"}')
+    (tmp_path / "hooks.json").write_text(json.dumps({"version": 1, "hooks": hooks}))
+    world.model.story = story(job("one", run="touch ran"))
+    async with world.screen("--allow-all", "--plugin-dir", tmp_path) as ui:
+        await ui.approve()
+        await ui.see("Complete, with problems")
+        assert "hook preToolUse denied: no commands today" in log_of(ui.run, "one")
+        assert "hook postToolUse failed" in log_of(ui.run, "one")
+    assert not (world.project / "ran").exists()
+
+
+def test_an_agent_is_chosen_by_name_and_a_wrong_name_lists_the_others(world):
+    assert world.plain("--allow-all", "--plugin-dir", EXAMPLE, "--agent", "reviewer:reader").returncode == 0
+    assert world.model.told("Report mistakes; do not mend them.")
+    wrong = world.plain("--plugin-dir", EXAMPLE, "--agent", "nobody")
+    assert wrong.returncode == 2
+    assert "Available: reviewer:reader" in wrong.stderr

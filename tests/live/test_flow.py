@@ -1,0 +1,143 @@
+"""From a goal, through each way out of plan mode, to an ending."""
+
+import json
+
+import pytest
+
+from fleet_tui.core.facts import facts
+from fleet_tui.demo.server import Call, Reply
+from fleet_tui.output.report import as_json
+from tests.support.model import DIAMOND, TROUBLE, job, story
+
+pytestmark = pytest.mark.anyio
+
+
+def comparable(report):
+    for worker in report["workers"]:
+        worker.pop("seconds")
+    del report["session"]["title"]
+    return report
+
+
+async def test_a_fleet_goes_from_goal_to_done_and_never_shows_a_problem(world):
+    world.model.story, seen = DIAMOND, []
+    async with world.screen("--allow-all", goal="") as ui:
+        await ui.see("What is the goal?")
+        wake = ui.app.source.on_change
+        ui.app.source.on_change = lambda: (seen.extend(facts(ui.run).problems), wake())
+        await ui.enter("Ship the orders API")
+        await ui.see("exit_only", "interactive", "recommended", "5 todos · up to 3 at once · longest chain 3")
+        await ui.approve()
+        await ui.see("Complete: 5/5 done", "Finished e2e.", "api.log")
+        live = json.loads(as_json(ui.run))
+    assert seen == []
+    assert (world.project / "api.log").read_text() == "checked\n"
+    assert comparable(live) == comparable(world.report())
+    assert world.processes() == []
+
+
+async def test_trouble_is_told_alike_live_and_from_the_folder(world):
+    world.model.story = TROUBLE
+    world.model.hold("keys", "limits")
+    async with world.screen("--allow-all", size=(200, 50)) as ui:
+        await ui.approve()
+        await ui.until(lambda: world.model.waiting("keys") and world.model.waiting("limits"))
+        world.model.release()
+        await ui.see(
+            "Incomplete: 3/7 done", "The credentials are missing.", "provider says no", "[@click=app.quit]x[/]"
+        )
+        assert "␛[2J" in ui.text
+        assert "\x1b" not in ui.text
+        live = json.loads(as_json(ui.run))
+    found = {(problem["kind"], problem["todo"]) for problem in live["problems"]}
+    expected = {("blocked", "staging"), ("worker_failed", "refunds"), ("orphaned", "invoices"), ("stranded", "rollout")}
+    assert found > expected
+    assert [p["kind"] for p in live["problems"] if "settings.txt" in p["message"]] == ["unverified", "file_collision"]
+    assert comparable(live) == comparable(world.report())
+
+
+async def test_exit_only_saves_the_plan_and_it_can_be_started_later(world):
+    async with world.screen("--allow-all") as ui:
+        await ui.approve("exit_only")
+        await ui.see("The plan is saved at", "fleet-tui resume")
+        assert ui.run.plan_path == str(world.session / "plan.md")
+    assert not (world.project / "one.txt").exists()
+    async with world.screen("--allow-all", resume=world.session.name[:8]) as ui:
+        await ui.see("The plan is saved at")
+        await ui.press("P")
+        await ui.approve()
+        await ui.see("Complete: 1/1 done", "1 worker")
+
+
+async def test_interactive_goes_on_as_a_conversation_and_asks_before_it_writes(world):
+    async with world.screen() as ui:
+        await ui.approve("interactive")
+        await ui.see("Conversation", "Todos", "write one.txt")
+        assert not (world.project / "one.txt").exists()
+        await ui.press("enter")
+        await ui.see("Inbox", "+one")
+        await ui.press("y", "escape")
+        await ui.see("Complete: 1/1 done")
+        await ui.enter("And one more thing")
+        await ui.until(lambda: world.model.told("And one more thing"))
+        assert (ui.run.mode, ui.run.workers) == ("interactive", {})
+
+
+async def test_autopilot_is_one_agent_working_through_the_graph(world):
+    world.model.story = DIAMOND
+    async with world.screen("--allow-all") as ui:
+        await ui.approve("autopilot")
+        await ui.see("Complete: 5/5 done", "0 workers", "parent")
+    assert (world.project / "e2e.txt").exists()
+
+
+async def test_the_fleet_flag_skips_planning(world):
+    async with world.screen("--allow-all", "--fleet") as ui:
+        await ui.see("Complete: 1/1 done", "1 worker")
+    assert not world.model.told("[[PLAN]]")
+
+
+async def test_escape_decides_nothing(world):
+    async with world.screen() as ui:
+        await ui.see("How to go on")
+        await ui.press("escape")
+        await ui.see("The plan waits for your decision", "P returns to it")
+        asked = len(world.model.heard[None])
+        await ui.press("P")
+        await ui.see("How to go on")
+        assert ui.run.approval
+        assert len(world.model.heard[None]) == asked
+
+
+async def test_the_agents_question_is_answered_by_number(world):
+    ask = Call("ask_user", {"question": "Which database?", "choices": ["SQLite", "PostgreSQL"]})
+    world.model.story = story(job("one"), opening=(Reply("One question.", (ask,)),))
+    async with world.screen() as ui:
+        await ui.see("The agent asks", "2  PostgreSQL")
+        await ui.enter("2")
+        await ui.see("How to go on")
+    assert "PostgreSQL" in json.loads(world.model.heard[None][1])[-1]["content"]
+
+
+async def test_after_the_end_a_new_goal_is_planned_in_the_same_session(world):
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.see("Complete: 1/1 done")
+        await ui.press("L")
+        await ui.enter("The next thing")
+        await ui.see("Approve the plan?")
+    assert world.model.told("[[PLAN]] The next thing")
+
+
+async def test_with_no_model_it_says_so_before_a_goal_is_typed(world, monkeypatch):
+    monkeypatch.delenv("COPILOT_PROVIDER_BASE_URL")
+    async with world.screen(goal="") as ui:
+        await ui.see("What is the goal?", "npx @github/copilot login", "COPILOT_PROVIDER_BASE_URL")
+        await ui.enter("my goal")
+        await ui.until(lambda: ui.app.page.prompt.text == "my goal")
+
+
+async def test_a_session_in_which_nothing_was_said_leaves_no_folder(world):
+    async with world.screen(goal="") as ui:
+        await ui.until(lambda: ui.run.alive)
+    assert list(world.home.glob("session-state/[!.]*")) == []

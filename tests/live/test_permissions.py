@@ -1,0 +1,111 @@
+"""Nothing is approved but by the user's key or flag."""
+
+import json
+
+import pytest
+
+from tests.support.model import job, story
+
+pytestmark = pytest.mark.anyio
+
+
+def made(world):
+    return sorted(path.name for path in world.project.iterdir() if path.is_file())
+
+
+async def test_requests_wait_and_each_answer_has_its_effect(world, monkeypatch):
+    monkeypatch.setenv("COPILOT_ALLOW_ALL", "true")
+    world.model.story = story(job("yes"), job("no"), job("after", "yes"))
+    async with world.screen() as ui:
+        await ui.approve()
+        await ui.see("2 requests")
+        await ui.press("a", "escape", "a")
+        await ui.see("write yes.txt", "write no.txt", "1 todo behind")
+        assert made(world) == []
+        for request in list(ui.run.requests.values()):
+            await ui.press(*(["y"] if request.subject == "yes.txt" else ["N", *"Not that file", "enter"]))
+        await ui.see("write after.txt")
+        await ui.press("n", "escape")
+        await ui.see("Complete, with problems")
+    assert made(world) == ["yes.txt"]
+    assert world.model.told("Not that file", "no")
+    assert {(p["kind"], p["todo"]) for p in world.report()["problems"]} == {
+        ("unverified", "no"),
+        ("unverified", "after"),
+    }
+
+
+async def test_allowing_for_the_session_covers_waiting_and_later_writes_but_no_command(world):
+    world.model.story = story(job("a"), job("b"), job("c", "a", "b", run="touch ran"))
+    async with world.screen() as ui:
+        await ui.approve()
+        await ui.see("2 requests")
+        await ui.press("a", "Y")
+        await ui.see("$ touch ran")
+        assert made(world) == ["a.txt", "b.txt", "c.txt"]
+
+
+async def test_a_request_goes_when_its_worker_is_stopped(world):
+    async with world.screen() as ui:
+        await ui.approve()
+        await ui.see("1 request")
+        await ui.press("x", "y")
+        await ui.see("Incomplete")
+        assert not ui.run.requests
+    assert made(world) == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "files", "code"),
+    [
+        ([], [], 1),
+        (["--allow-tool", "write"], ["one.txt"], 1),
+        (["--allow-tool", "write,shell(touch)"], ["one.txt", "ran"], 0),
+        (["--allow-tool", "write", "--allow-tool", "shell(git:*)"], ["one.txt"], 1),
+        (["--allow-all", "--deny-tool", "shell(touch)"], ["one.txt"], 0),
+        (["--allow-all", "--deny-tool", "write"], ["ran"], 0),
+    ],
+)
+def test_flags_answer_ahead_and_the_rest_is_denied_aloud(world, flags, files, code):
+    world.model.story = story(job("one", run="touch ran"))
+    result = world.plain(*flags)
+    assert (made(world), result.returncode) == (files, code)
+    assert ("denied, for want of --allow-tool" in result.stdout) == bool(code)
+
+
+@pytest.fixture
+def hooked(world):
+    hooks = world.project / ".github" / "hooks"
+    hooks.mkdir(parents=True)
+    mark = {"type": "command", "bash": f"touch {world.project / 'hooked'}"}
+    (hooks / "a.json").write_text(json.dumps({"version": 1, "hooks": {"sessionStart": [mark], "preToolUse": [mark]}}))
+    server = {"type": "local", "command": "touch", "args": [str(world.project / "served")], "tools": ["*"]}
+    (world.project / ".mcp.json").write_text(json.dumps({"mcpServers": {"x": server}}))
+    return lambda: [name for name in made(world) if name in ("hooked", "served")]
+
+
+def test_unattended_an_untrusted_folder_runs_nothing_even_with_allow_all(world, hooked):
+    result = world.plain("--allow-all")
+    assert (result.returncode, hooked()) == (0, [])
+    assert "not trusted" in result.stdout
+
+
+@pytest.mark.parametrize(("key", "ran"), [("1", []), ("2", ["hooked", "served"]), ("3", ["hooked", "served"])])
+async def test_the_user_decides_on_trust_and_a_resume_applies_it_again(world, hooked, key, ran):
+    async with world.screen("--allow-all") as ui:
+        await ui.see("Trust this folder?", ".github/hooks/a.json", ".mcp.json")
+        assert hooked() == []
+        await ui.press(key, "enter")
+        await ui.approve()
+        await ui.see("Complete")
+    assert hooked() == ran
+    for name in ran:
+        (world.project / name).unlink()
+    async with world.screen("--allow-all", resume=world.session.name) as ui:
+        if key != "3":
+            await ui.see("Trust this folder?")
+            await ui.press("escape")
+        await ui.see("Complete")
+        await ui.press("m", *"Once more", "enter")
+        await ui.until(lambda: world.model.told("Once more") and ui.run.settled)
+    assert hooked() == (ran if key == "3" else [])
