@@ -38,7 +38,8 @@ _WATCHES = {
 }
 _RESHAPING = (sqlite3.SQLITE_DROP_TABLE, sqlite3.SQLITE_CREATE_TABLE, sqlite3.SQLITE_ALTER_TABLE)
 _SEMICOLON = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|(;)""")
-_READS = re.compile(r"\s*(?:SELECT|PRAGMA|EXPLAIN)\b", re.IGNORECASE)
+_READS = re.compile(r"\s*(?:SELECT|EXPLAIN)\b", re.IGNORECASE)
+_PRAGMA = re.compile(r"\s*PRAGMA\b", re.IGNORECASE)
 
 TODO_ROWS = f"SELECT * FROM todos ORDER BY rowid LIMIT {MOST_TODOS + 1}"
 EDGE_ROWS = f"SELECT todo_id, depends_on FROM todo_deps ORDER BY 1, 2 LIMIT {MOST_EDGES + 1}"
@@ -102,7 +103,8 @@ class Tables:
 
     def replay(self, query: str, succeeded: bool) -> list[Todo] | None:
         """Bring `plan` up to date with one call. Return the todos that it touched, or None for any."""
-        writes = [statement for statement in statements(query.replace("\0", " ")) if not _READS.match(statement)]
+        every = [statement for statement in statements(query.replace("\0", " ")) if not _PRAGMA.match(statement)]
+        writes = [statement for statement in every if not _READS.match(statement)]
         if succeeded:
             for statement in writes:
                 self._attempt(statement)
@@ -110,7 +112,7 @@ class Tables:
             # The runtime keeps the statements before the one that failed. If none fails here, the cause lay
             # elsewhere (a denial, a locked file) and nothing was kept.
             self._db.executescript("PRAGMA foreign_keys = ON; BEGIN")
-            if all(map(self._attempt, writes)):
+            if all(map(self._attempt, every)):
                 self._db.rollback()
         if self._db.in_transaction or not succeeded:
             self._db.executescript("PRAGMA foreign_keys = OFF")  # and commit
@@ -158,7 +160,8 @@ class Tables:
 
     def _take_changes(self) -> list[Todo] | None:
         touched: list[Todo] | None = None
-        if not self._all and len(self._todos) + len(self._edges) < 1000 and len(self.plan.todos) < MOST_TODOS:
+        few = len(self._todos) + len(self._edges) < 1000 and len(self.plan.todos) + len(self._todos) <= MOST_TODOS
+        if few and not self._all:
             rows = [row for todo in self._todos for row in self._rows("SELECT * FROM todos WHERE id IS ?", todo)]
             touched = list(map(todo_of, rows)) if len(rows) == len(self._todos) else None
         if touched is None:

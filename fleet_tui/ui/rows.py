@@ -42,7 +42,7 @@ def split(row: Row, at: int) -> tuple[Row, Row]:
     for index, (text, tone) in enumerate(row):
         cells = size(text)
         if cells > at:
-            if cells == len(text):
+            if text.isascii():
                 before, after = text[:at], text[at:]
             else:
                 before = set_cell_size(text, at)

@@ -153,7 +153,7 @@ async def test_shell_output_shows_while_the_command_runs(world):
     world.model.story = story(job("one", run="echo $((6 * 7))-so-far; until test -f go; do sleep 0.1; done"))
     async with world.screen("--allow-all") as ui:
         await ui.approve()
-        await ui.see("42-so-far", "in bash for")
+        await ui.see("42-so-far", "running · bash 0:")
         (world.project / "go").touch()
         await ui.see("exit 0", "Complete")
 

@@ -61,6 +61,15 @@ class Driver:
         self.app.call_later(handled.append, True)
         await self.until(lambda: handled or self.app.return_code is not None)
 
+    async def settle(self):
+        """Let the app follow the run, lay itself out and paint, until nothing changes any more."""
+        before = None
+        while before != self.text:
+            before, self.app.last_key = self.text, 0
+            self.app.call_later(self.app.tick)
+            await self.pilot.pause()
+            await self.pilot.pause()
+
     async def enter(self, text):
         await self.press(*text, "enter")
 

@@ -30,7 +30,7 @@ async def listings(home: Path) -> AsyncIterator[Listing]:
 
 async def _plan(folder: Folder) -> Plan:
     plan = Plan()
-    with contextlib.suppress(sqlite3.Error, Failure):
+    with contextlib.suppress(sqlite3.Error, OSError, Failure):
         plan, _ = await folder.plan()
         if not plan.todos and folder.stamp("events.jsonl")[1] <= WORTH_REPLAYING:
             plan = (await read_whole(folder, Secrets({}))).plan

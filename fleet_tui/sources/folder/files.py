@@ -73,14 +73,18 @@ class Folder(NamedTuple):
         return False
 
     async def plan(self) -> tuple[Plan, bool]:
-        """The todos in the database, and whether a limit cut them. Raises sqlite3.Error if it cannot be read.
+        """The todos in the database, and whether a limit cut them. Raises sqlite3.Error or OSError.
 
         The transaction is short, because a worker's UPDATE fails if it has to wait five seconds for a reader.
         """
         path = (self.path / "session.db").absolute()
         if not path.is_file():
             return Plan(), False
-        async with aiosqlite.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=1, isolation_level=None) as db:
+        with path.open("rb") as file:
+            # Even to read it, SQLite would make files beside a database in WAL mode that nobody has open.
+            at_rest = file.read(19)[18:] == b"\2" and not path.with_name("session.db-wal").exists()
+        uri = f"{path.as_uri()}?mode=ro{'&immutable=1' * at_rest}"
+        async with aiosqlite.connect(uri, uri=True, timeout=1, isolation_level=None) as db:
             db.row_factory, db.text_factory = sqlite3.Row, tables.lenient_text
             await db.execute("BEGIN")
             names = {row[0] for row in await db.execute_fetchall("SELECT name FROM sqlite_master WHERE type = 'table'")}

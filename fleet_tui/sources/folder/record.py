@@ -100,8 +100,8 @@ class Record:
     async def _read_database(self, alive: bool) -> None:
         try:
             plan, cut = await self.folder.plan()
-        except sqlite3.Error as error:
-            if alive and error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+        except (sqlite3.Error, OSError) as error:
+            if alive and getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY:
                 del self._stamps["session.db"]
             else:
                 fold.tell(self.run, f"session.db cannot be read ({error}), so the todos come from the log.")

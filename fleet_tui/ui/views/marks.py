@@ -69,13 +69,11 @@ def activity(run: Run, agent: Agent, now: float) -> Row:
         return (word(state),)
     if agent.retries:
         return ((f"retry {agent.retries}: {agent.retry_cause}", "warn"),)
-    silence = now - agent.heard
-    quiet = f"quiet for {clock(silence)}, " if silence >= QUIET_AFTER else ""
+    since, doing = agent.heard, "between turns"
     if agent.calls:
         entry = agent.log.open[next(iter(agent.calls.values())).place]
-        doing = f"in {entry.tool} for {clock(now - entry.at)}"
+        since, doing = entry.at, one_line(entry.tool)
     elif agent.in_turn:
-        doing = f"{'writing' if agent.speaking else 'waiting for the model'} for {clock(now - agent.turn_started)}"
-    else:
-        doing = "between turns"
-    return (word(state), (" · ", "faint"), (one_line(quiet + doing), "dim"))
+        since, doing = agent.turn_started, "writing" if agent.speaking else "model call"
+    quiet = ((f"quiet {clock(now - agent.heard)}", "dim"),) if now - agent.heard >= QUIET_AFTER else ()
+    return joined([(word(state),), ((f"{doing} {clock(now - since)}", "dim"),), quiet])

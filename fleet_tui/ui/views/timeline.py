@@ -41,7 +41,7 @@ class Timeline:
             marks.glyph(state),
             *fit(((one_line(worker.label), ""),), self._name),
             (" " + "·" * left, "faint"),
-            (("█" if worker.id in self._chain else "━") * length, marks.MARKS[state][1]),
+            (("▆" if worker.id in self._chain else "━") * length, marks.MARKS[state][1]),
             (" " * (self._room - left - length) + f" {clock(end - worker.started):>5} ", "dim"),
             marks.word(state),
         )

@@ -1,0 +1,35 @@
+import argparse
+import statistics
+import tempfile
+from pathlib import Path
+
+from benchmarks import fleets, logs, screens
+
+BENCHMARKS = {
+    "side-by-side": fleets.side_by_side,
+    "wide": fleets.wide,
+    "idle": fleets.idle,
+    "flood": screens.flood,
+    "graph": screens.graph,
+    "report": logs.report,
+    "watch": logs.watch,
+    "scaling": logs.scaling,
+    "million": logs.million,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Print each figure's median over several runs, and its range.")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {', '.join(BENCHMARKS)}")
+    parser.add_argument("--runs", type=int, default=3)
+    arguments = parser.parse_args()
+    for name in arguments.names or BENCHMARKS:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            runs = [BENCHMARKS[name](Path(scratch)) for _ in range(arguments.runs)]
+        print(name)
+        for figure in runs[0]:
+            values = [run[figure] for run in runs]
+            print(f"  {figure:48}{statistics.median(values):9.2f}   {min(values):.2f} to {max(values):.2f}", flush=True)
+
+
+main()

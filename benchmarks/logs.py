@@ -1,0 +1,138 @@
+"""Long records."""
+
+import os
+import subprocess
+import sys
+import time
+
+import anyio
+import psutil
+
+from benchmarks.fleets import PROSE
+from benchmarks.screens import layered
+from benchmarks.terminal import FLEET_TUI, Terminal, clean_env, now
+from fleet_tui.core import events, fold
+from fleet_tui.core.secrets import Secrets
+from fleet_tui.output.report import as_json
+from fleet_tui.sources.folder.files import Folder
+from fleet_tui.sources.folder.record import read_whole
+from fleet_tui.ui.graph.layout import lay_out
+from tests.support.driver import driving
+from tests.support.record import Record, Still
+
+BARE_LOOP = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
+
+
+def turn(record, worker):
+    """Six events of about 600 bytes on average."""
+    record.emit("assistant.turn_start", worker).say(PROSE * 4, worker)
+    record.emit("session.usage_record", worker, usage={"model": "scripted", "inputTokens": 900, "outputTokens": 50})
+    return record.shell("pytest -q tests/unit", 0, worker, PROSE * 20).emit("assistant.turn_end", worker)
+
+
+def write_log(folder, todos, turns):
+    if not folder.exists():
+        record = Record().plan(**{f"t{n}": f"t{n - 20}" * (n >= 20) for n in range(todos)})
+        with (record.save(folder) / "events.jsonl").open("a", encoding="utf-8") as file:
+            for name in (f"t{n}" for n in range(todos)):
+                record.events.clear()
+                record.start(name)
+                for _ in range(turns):
+                    turn(record, name)
+                file.writelines(record.write(f"{name}.py", name).mark(name, "done", name).end(name).lines())
+    return folder
+
+
+def big_log(scratch):
+    return write_log(scratch / "big", 100, 850)
+
+
+def cost(*words):
+    """Seconds, and the peak memory in MB."""
+    start, peak = now(), 0
+    process = psutil.Popen(words, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss / 2**20)
+        time.sleep(0.02)
+    assert process.returncode == 0
+    return now() - start, peak
+
+
+def report(scratch):
+    log = big_log(scratch) / "events.jsonl"
+    (bare, _), (ours, memory) = cost(sys.executable, "-c", BARE_LOOP, log), cost(*FLEET_TUI, "report", log)
+    sizes = {"log, MB": log.stat().st_size / 1e6, "peak memory, MB": memory}
+    return sizes | {"json.loads loop, s": bare, "report, s": ours, "ratio": ours / bare}
+
+
+def watch(scratch):
+    with Terminal([*FLEET_TUI, "watch", big_log(scratch)], clean_env(scratch), scratch) as terminal:
+        figures = {"first screen with progress, s": terminal.wait("Reading the session") - terminal.started}
+        terminal.send("/")
+        figures["key to screen p95 while it reads, ms"] = terminal.key_delay(3)
+        figures["whole log read, s"] = terminal.wait("Complete: 100/100", pause=0.2) - terminal.started
+        return figures | {"peak memory, MB": terminal.peak}
+
+
+def _account(folder):
+    start = now()
+    as_json(anyio.run(read_whole, Folder.at(folder), Secrets({})))
+    return now() - start
+
+
+def _layout(count):
+    graph, start = layered(count).graph, now()
+    lay_out(graph, 200)
+    return now() - start
+
+
+async def _search(lines):
+    record = Record().plan(a="").start("a")
+    for number in range(lines):
+        record.say(f"{number} {PROSE}", "a")
+    async with driving(Still(record.run(alive=True))) as ui:
+        await ui.see("1 running")
+        await ui.press("1")
+        pane, start = ui.app.focused, now()
+        pane.sought = "nowhere"
+        await ui.app.attempt(lambda: pane._seek(1))
+        return now() - start
+
+
+def scaling(scratch):
+    def account(todos, turns):
+        return _account(write_log(scratch / f"{todos}-{turns}", todos, turns))
+
+    return {
+        "report: 12,000 to 120,000 events, times": account(20, 1000) / account(20, 100),
+        "report: 200 to 2,000 todos and workers, times": account(2000, 2) / account(200, 2),
+        "layout: 200 to 2,000 todos, times": _layout(2000) / _layout(200),
+        "search: 10,000 to 100,000 lines, times": anyio.run(_search, 100_000) / anyio.run(_search, 10_000),
+    }
+
+
+def million(scratch):
+    words = [sys.executable, "-m", "benchmarks.logs"]
+    tenth, whole = map(float, subprocess.check_output(words, env=clean_env(scratch)).split())
+    return {"memory after 100,000 events, MB": tenth, "memory after 1,000,000 events, MB": whole}
+
+
+async def _million():
+    record, names = Record(), [f"t{n}" for n in range(16)]
+    record.plan(**dict.fromkeys(names, ""))
+    for name in names:
+        record.start(name)
+    async with driving(Still(record.run(alive=True)), size=(200, 50)) as ui:
+        for number in range(1, 1_000_000 // 6 + 2):
+            record.events.clear()
+            for event in turn(record, names[number % 16]).events:
+                fold.apply(ui.run, events.from_dict(event))
+            if number % 500 == 0:
+                ui.app.wake()
+                await anyio.sleep(0.001)
+            if number in (100_000 // 6, 1_000_000 // 6 + 1):
+                print(psutil.Process(os.getpid()).memory_info().rss / 2**20, file=sys.__stdout__)
+
+
+if __name__ == "__main__":
+    anyio.run(_million)

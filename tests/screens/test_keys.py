@@ -1,0 +1,268 @@
+"""How the screens behave under keys, the mouse, resizes and odd terminals."""
+
+import random
+
+import pytest
+from rich.cells import cell_len
+from textual import events as textual_events
+
+from fleet_tui.core import events, fold
+from fleet_tui.core.plan import Plan
+from fleet_tui.ui.keys import KEYS
+from fleet_tui.ui.look import Look
+from fleet_tui.ui.widgets import todos
+from tests.screens.scenes import SCENES, approved, busy, ended, live, planning, revised, under_review
+from tests.support.driver import driving
+from tests.support.record import Record, Still, diamond, troubled
+
+pytestmark = pytest.mark.anyio
+
+
+def showing(run, **more):
+    return driving(Still(run), now=lambda: run.at, **more)
+
+
+def happen(ui, record, steps):
+    before = len(record.events)
+    steps(record)
+    for event in record.events[before:]:
+        fold.apply(ui.run, events.from_dict(event))
+    ui.app.wake()
+
+
+def fleet_of(count):
+    record = approved(Record().plan(**{f"w{n:02}": "" for n in range(count)}))
+    for n in range(count):
+        record.start(f"w{n:02}")
+    return record
+
+
+async def test_the_dialog_never_opens_over_a_half_typed_message():
+    record = planning()
+    async with showing(live(record)) as ui:
+        await ui.press(*"wait")
+        happen(ui, record, under_review)
+        await ui.see("The plan waits for your decision")
+        await ui.settle()
+        assert "How to go on" not in ui.text
+        await ui.press(*["backspace"] * 4)
+        await ui.see("How to go on")
+
+
+async def test_enter_approves_only_from_the_actions():
+    async with showing(live(under_review())) as ui:
+        await ui.see("How to go on")
+        await ui.press("tab", "enter", "tab", "enter")
+        await ui.see("schema · ready")
+        await ui.press("escape", "2")
+        await ui.see("▸ 2  interactive", "▸ How to go on")
+
+
+async def test_nothing_typed_is_lost_by_escape_a_resize_or_a_revision():
+    record = under_review()
+    async with showing(live(record)) as ui:
+        await ui.see("How to go on")
+        await ui.press(
+            "c", *"kept comment", "enter", "r", *"half a thought", "escape", "+", *"half a todo", "escape", "escape"
+        )
+        await ui.pilot.resize_terminal(80, 24)
+        happen(ui, record, lambda r: under_review(r.emit("exit_plan_mode.completed"), "# Another plan\n"))
+        await ui.see("revision 2", "text that has since changed: # Ship the orders API", "✎ kept comment")
+        await ui.press("r")
+        await ui.see("half a thought")
+        await ui.press("escape", "+")
+        await ui.see("half a todo")
+
+
+async def test_a_comment_is_changed_and_removed():
+    async with showing(live(under_review())) as ui:
+        await ui.see("How to go on")
+        await ui.press("c", "a", "enter", "c", "b", "enter")
+        await ui.see("✎ ab")
+        await ui.press("c", "backspace", "backspace", "enter")
+        await ui.gone("✎")
+
+
+async def test_one_key_turns_advice_into_feedback():
+    async with showing(live(revised())) as ui:
+        await ui.see("notes depends on nope, which is missing")
+        await ui.press("f")
+        assert ui.app.page.prompt.text == "notes depends on nope, which is not a todo. Add it, or drop the dependency."
+
+
+async def test_a_plan_of_2000_lines_and_200_todos_stays_readable_at_80x24():
+    record = Record().plan(**{f"t{n}": f"t{n - 10}" * (n >= 10) for n in range(200)})
+    async with showing(live(under_review(record, "".join(f"- Step {n}\n" for n in range(2000)))), size=(80, 24)) as ui:
+        await ui.see("Step 0", "200 todos · up to 10 at once · longest chain 20", "autopilot_fleet")
+        await ui.press("tab", "G", "tab", "G")
+        await ui.see("▸ • Step 1999", "Build the t199")
+
+
+async def test_the_prompt_takes_pasted_lines_and_has_a_history():
+    async with showing(live(busy())) as ui:
+        await ui.see("1/5 done")
+        await ui.press("m")
+        ui.app.post_message(textual_events.Paste("one\r\ntwo \x1b[2J"))
+        await ui.press("enter", "0", "m", "up")
+        assert ui.app.page.prompt.text == "one\ntwo ␛[2J"
+
+
+async def test_arrows_follow_edges_and_a_pane_selects_its_todo():
+    async with showing(live(busy())) as ui:
+        await ui.see("schema · done")
+        for keys, heading in [
+            ("l", "api · running"),
+            ("j", "client ·"),
+            ("l", "e2e · waiting"),
+            ("h", "client ·"),
+            ("4", "docs · needs you"),
+        ]:
+            await ui.press(keys)
+            await ui.see(f"╭ {heading}")
+
+
+async def test_panes_stay_put_and_a_hidden_worker_takes_the_place_of_one_that_ended():
+    record = fleet_of(8)
+    async with showing(live(record), size=(80, 24)) as ui:
+        await ui.see("1 ● w00", "2 ● w01", "3 ● w02")
+        await ui.press("3", "p", "escape", "g")
+        happen(ui, record, lambda r: r.end("w01").end("w02"))
+        await ui.see("1 ● w00", "2 ● w05", "3 ✓ w02 ◆ pinned")
+        await ui.press("G")
+        await ui.see("● w07 ─", "w02 ◆ pinned")
+
+
+async def test_eight_or_more_panes_show_at_200x50():
+    async with showing(live(fleet_of(16)), size=(200, 50)) as ui:
+        await ui.until(lambda: ui.text.count("╰ running") >= 9)
+        await ui.press("]")
+        await ui.see("▸ ", "● w1")
+
+
+async def test_a_log_follows_until_scrolled_and_search_reaches_its_oldest_line():
+    record = fleet_of(1)
+    for number in range(5000):
+        record.say(f"line {number} " + "padding " * 30, "w00")
+    async with showing(live(record)) as ui:
+        await ui.see("line 4999")
+        await ui.press("1", "z")
+        await ui.settle()
+        await ui.press("k")
+        happen(ui, record, lambda r: r.say("newest", "w00"))
+        await ui.see("G follows")
+        assert "newest" not in ui.text
+        await ui.press("/", *"LINE 17 ", "enter")
+        await ui.see("line 17 padding")
+        await ui.press("G", "y")
+        await ui.see("newest")
+        assert ui.app.clipboard.startswith("line 0 ")
+
+
+async def test_todos_are_filtered_by_state_or_text_and_an_id_is_copied():
+    async with showing(ended(troubled()), size=(80, 24)) as ui:
+        await ui.see("Incomplete")
+        await ui.press("/", *"blocked", "enter", "y")
+        await ui.see("Build the staging")
+        assert ("Build the keys" in ui.text, ui.app.clipboard) == (False, "staging")
+        await ui.press("escape", "/", *"about keys", "enter")
+        await ui.see("Build the keys")
+
+
+async def test_a_problem_leads_to_its_place_in_the_log():
+    record = troubled()
+    for _ in range(50):
+        record.say("later talk", "keys")
+    async with showing(ended(record)) as ui:
+        await ui.see("Incomplete")
+        await ui.press("!", "j", "j", "j", "j", "enter")
+        await ui.see("✗ bash pytest -q", "keys · done")
+
+
+async def test_neither_a_request_nor_the_account_takes_a_half_typed_message():
+    record = approved(diamond()).start("schema")
+    async with showing(live(record)) as ui:
+        await ui.see("1 running")
+        await ui.press("m", *"half")
+        happen(
+            ui, record, lambda r: r.ask("schema", kind="shell", fullCommandText="ls").end("schema").emit("session.idle")
+        )
+        await ui.see("Incomplete")
+        await ui.press(*" typed")
+        assert ui.app.page.prompt.text == "half typed"
+
+
+async def test_a_request_that_slides_under_the_cursor_is_not_allowed_by_a_key_meant_for_another():
+    record = busy().ask("api", kind="shell", fullCommandText="rm -rf build")
+    async with showing(live(record)) as ui:
+        await ui.see("2 requests")
+        await ui.press("a")
+        await ui.see("+# Orders")
+        happen(ui, record, lambda r: r.end("docs"))
+        ui.app.paint()
+        ui.app.page.requests.slid_at += 60
+        await ui.press("y")
+        await ui.see("This is another one", "$ rm -rf build")
+
+
+async def test_a_change_of_state_or_a_move_makes_no_new_layout(monkeypatch):
+    async with showing(live(busy())) as ui:
+        await ui.see("1/5 done")
+        monkeypatch.setattr(todos, "lay_out", None)
+        rows = [todo._replace(status="done") for todo in ui.run.plan.todos.values()]
+        fold.set_plan(ui.run, Plan.of(rows, ui.run.plan.graph.edges))
+        await ui.press("l", "j")
+        await ui.see("5/5 done", "client · done")
+
+
+async def test_the_mouse_clicks_scrolls_and_selects():
+    async with showing(live(busy())) as ui:
+        await ui.see("1/5 done")
+        await ui.click("○ e2e")
+        await ui.see("e2e · waiting")
+        y, line = next((y, line) for y, line in enumerate(ui.text.split("\n")) if "Adding the route" in line)
+        await ui.pilot.mouse_down(offset=(line.index("Adding"), y))
+        await ui.pilot.hover(offset=(line.index("route") + 4, y))
+        await ui.pilot.mouse_up(offset=(line.index("route") + 4, y))
+        assert ui.app.clipboard == "Adding the route"
+        await ui.click("? help")
+        await ui.see("Help")
+        ui.app.focused.on_mouse_scroll_down()
+        assert ui.app.focused.top > (0, 0, 0)
+
+
+async def test_rebound_keys_work_and_show_and_the_palette_has_every_action():
+    async with showing(live(busy()), look=Look(keys={"inbox": ("i",)})) as ui:
+        await ui.see("i requests", "i opens the inbox")
+        await ui.press("a", ":", *"inbox", "enter")
+        await ui.see("Inbox")
+        await ui.press("escape", "i")
+        await ui.see("Inbox")
+
+
+@pytest.mark.parametrize("scene", SCENES)
+async def test_every_screen_holds_up_in_ascii_without_colour_and_at_any_size(scene, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    make, keys = SCENES[scene]
+    async with showing(make(), look=Look("light", ascii=True), size=(120, 35)) as ui:
+        await ui.settle()
+        await ui.press(*keys.split())
+        for width, height in [(20, 6), (200, 50), (80, 24)]:
+            await ui.pilot.resize_terminal(width, height)
+            await ui.settle()
+            assert {cell_len(line) for line in ui.text.split("\n")} == {width}
+        assert ui.text.isascii()
+        colours = {segment.style.color.get_truecolor() for line in ui.lines for segment in line if segment.style.color}
+        assert all(len(set(colour)) == 1 for colour in colours)
+
+
+@pytest.mark.parametrize(
+    "scene", ["goal", "review_with_advice_and_a_comment", "dashboard", "incomplete", "runtime_died"]
+)
+async def test_no_run_of_keys_crashes_a_screen(scene):
+    dice = random.Random(scene)
+    keys = [key for binding in KEYS.values() for key in binding.keys.split() if key not in ("q", "ctrl+c", "t", ":")]
+    async with showing(SCENES[scene][0](), size=dice.choice([(80, 24), (160, 45)])) as ui:
+        await ui.settle()
+        for _ in range(25):
+            await ui.press(*dice.choices([*keys, *["escape"] * 12, *["tab"] * 4], k=12))
+        assert ui.app.is_running

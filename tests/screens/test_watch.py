@@ -1,0 +1,85 @@
+"""Following and scrubbing through a session's folder, and picking one."""
+
+import os
+
+import pytest
+
+from fleet_tui.core.secrets import Secrets
+from fleet_tui.sources.folder.catalog import listings
+from fleet_tui.sources.folder.files import Folder
+from fleet_tui.sources.folder.source import FolderSource
+from fleet_tui.ui.look import Look
+from fleet_tui.ui.picker import Picker
+from tests.support.driver import Driver, driving
+from tests.support.record import diamond, healthy, troubled
+
+pytestmark = pytest.mark.anyio
+
+
+def watching(folder, live=False):
+    if live:
+        (folder / f"inuse.{os.getpid()}.lock").touch()
+    return driving(FolderSource(Folder.at(folder), Secrets({})))
+
+
+async def test_a_half_written_line_is_waited_for_and_is_damage_only_once_the_writer_is_gone(tmp_path):
+    record = diamond().start("schema")
+    log = record.save(tmp_path) / "events.jsonl"
+    last = record.say("請求書 is whole", "schema").lines()[-1].encode()
+    cut = last.index("求".encode()) + 1
+    with log.open("ab", buffering=0) as file:
+        file.write(last[:cut])
+        async with watching(tmp_path, live=True) as ui:
+            await ui.see("1 running")
+            file.write(last[cut:] + last[:cut])
+            await ui.see("請求書 is whole")
+            assert "damaged" not in ui.text
+            next(tmp_path.glob("inuse.*")).unlink()
+            await ui.see("1 damaged line", "interrupted")
+
+
+async def test_a_file_that_is_truncated_or_replaced_is_read_again(tmp_path):
+    async with watching(healthy().save(tmp_path), live=True) as ui:
+        await ui.see("5/5 done")
+        diamond().save(tmp_path)
+        await ui.see("0/5 done")
+        (troubled().save(tmp_path / "new") / "events.jsonl").replace(tmp_path / "events.jsonl")
+        await ui.see("2/6 done")
+        assert ui.run.damaged_lines == []
+
+
+async def test_a_finished_session_is_scrubbed_through(tmp_path):
+    async with watching(troubled().save(tmp_path)) as ui:
+        await ui.see("Incomplete: 2/6 done")
+        await ui.press("<")
+        await ui.see("Moment 1 of", "0/6 done")
+        await ui.press(".", ".")
+        await ui.see("worker adapter started", "1 running")
+        assert "settings.py" not in ui.text
+        await ui.press(">")
+        await ui.see("keys done", "2 problems")
+        await ui.press(",")
+        await ui.see("worker adapter completed")
+        assert "problem" not in ui.text.split("\n")[0]
+        await ui.press(*"." * 30)
+        await ui.see("Incomplete: 2/6 done")
+        await ui.press("R")
+        await ui.see("This session is only watched")
+
+
+async def test_the_picker_lists_newest_first_and_narrows(tmp_path):
+    for age, (name, record) in enumerate([("new", troubled()), ("old", healthy())]):
+        folder = record.save(tmp_path / name)
+        (folder / "workspace.yaml").write_text(f"name: The {name} one\ncwd: /work/{name}-shop\n")
+        for path in folder.iterdir():
+            os.utime(path, (0, 10**9 - age))
+    (tmp_path / "new" / f"inuse.{os.getpid()}.lock").touch()
+    app = Picker("Watch", listings(tmp_path), Look())
+    async with app.run_test(size=(100, 24)) as pilot:
+        ui = Driver(app, pilot)
+        await ui.see("The old one")
+        first, second = ui.text.split("\n")[2:4]
+        assert [word in first for word in ("The new one", "/work/new-shop", "2/6 done", "live")] == [True] * 4
+        assert ("5/5 done" in second, "live" in second) == (True, False)
+        await ui.enter("old-shop")
+    assert app.return_value == "old"

@@ -1,0 +1,152 @@
+"""Made-up session records, written event by event."""
+
+import json
+from datetime import UTC, datetime
+
+from fleet_tui.core import events, fold
+from fleet_tui.core.source import Source
+from fleet_tui.core.state import Run
+from fleet_tui.demo.play import quote
+from fleet_tui.sources.replay import Replay
+from fleet_tui.sources.shelf import FileShelf
+
+START = 1_780_000_000
+CWD = "/work/shop"
+
+
+class Record:
+    def __init__(self, cwd=CWD, goal="Ship the orders API"):
+        self.events, self.cwd, self.now = [], cwd, START
+        self.emit("session.start", sessionId="5e55-10n", context={"cwd": cwd})
+        if goal:
+            self.emit("user.message", content=goal)
+
+    def emit(self, kind, by=None, **data):
+        self.now += 1
+        envelope = {"id": f"e{self.now}", "timestamp": datetime.fromtimestamp(self.now, UTC).isoformat()}
+        if by:
+            data["parentToolCallId"], envelope["agentId"] = f"call_{by}", f"agent_{by}"
+        self.events.append({"type": kind, "data": data, **envelope})
+        return self
+
+    def begin(self, tool, by=None, call=None, **arguments):
+        call = call or f"t{self.now}"
+        self.emit("tool.execution_start", by, toolCallId=call, toolName=tool, arguments=arguments)
+        return call
+
+    def tool(self, tool, by=None, error=None, content="ok", detail="", **arguments):
+        call = self.begin(tool, by, **arguments)
+        outcome = (
+            {"error": {"message": error}} if error else {"result": {"content": content, "detailedContent": detail}}
+        )
+        return self.emit("tool.execution_complete", by, toolCallId=call, success=not error, **outcome)
+
+    def sql(self, query, by=None, **more):
+        return self.tool("sql", by, description="Track todos", query=query, **more)
+
+    def plan(self, **needs):
+        rows = ", ".join(
+            f"({quote(todo)}, {quote(f'Build the {todo}')}, {quote(f'All about {todo}.')})" for todo in needs
+        )
+        edges = ", ".join(f"({quote(todo)}, {quote(n)})" for todo, needed in needs.items() for n in needed.split())
+        return self.sql(
+            f"INSERT INTO todos (id, title, description) VALUES {rows};"
+            + f"INSERT INTO todo_deps VALUES {edges}" * bool(edges)
+        )
+
+    def mark(self, todo, status, by=None):
+        return self.sql(f"UPDATE todos SET status = '{status}' WHERE id = {quote(todo)}", by)
+
+    def start(self, name, prompt="Do your part.", worker=None, claim=True, **task):
+        worker = worker or name
+        if claim:
+            self.mark(name, "in_progress")
+        call = self.begin("task", call=f"call_{worker}", name=name, prompt=prompt, **{"mode": "background", **task})
+        self.emit("subagent.started", toolCallId=call, agentName="general-purpose", model="scripted")
+        self.events[-1]["agentId"] = f"agent_{worker}"
+        return self.emit("tool.execution_complete", toolCallId=call, success=True, result={"content": "Started."})
+
+    def say(self, text, by=None):
+        return self.emit("assistant.message", by, messageId=f"m{self.now}", content=text)
+
+    def write(self, path, by=None, **more):
+        diff = f"\ndiff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n@@ -1,1 +1,2 @@\n-old\n+new\n+newer\n"
+        return self.tool("edit", by, detail=diff, path=f"{self.cwd}/{path}", **more)
+
+    def shell(self, command, code, by=None, output="collected 3 items"):
+        return self.tool("bash", by, content=f"{output}\n<exited with exit code {code}>", command=command)
+
+    def end(self, worker, error=None, **data):
+        more = {"error": error} if error else {"totalTokens": 3038}
+        return self.emit(
+            "subagent.failed" if error else "subagent.completed", toolCallId=f"call_{worker}", **more, **data
+        )
+
+    def work(self, name):
+        return (
+            self.start(name).write(f"{name}.py", name).mark(name, "done", name).say(f"Finished {name}.", name).end(name)
+        )
+
+    def turn(self):
+        """The parent answers, and calls no tool."""
+        return self.emit("assistant.turn_start").say("That is all.").emit("assistant.turn_end")
+
+    def ask(self, by, **request):
+        prompt = {"kind": "write", "canOfferSessionApproval": True} if request["kind"] == "write" else {}
+        return self.emit(
+            "permission.requested", by, requestId=f"r{self.now}", permissionRequest=request, promptRequest=prompt
+        )
+
+    def run(self, alive=False):
+        replay = Replay(Run(FileShelf(), alive=alive))
+        for event in self.events:
+            replay.feed(events.from_dict(event))
+        replay.tables.close()
+        if not alive:
+            fold.cut_off(replay.run)
+        return replay.run
+
+    def lines(self):
+        return [json.dumps(event, ensure_ascii=False, separators=(",", ":")) + "\n" for event in self.events]
+
+    def save(self, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "events.jsonl").write_bytes("".join(self.lines()).encode())
+        return folder
+
+
+def diamond(**more):
+    return Record(**more).plan(schema="", api="schema", client="schema", docs="schema", e2e="api client")
+
+
+def healthy(**more):
+    record = diamond(**more)
+    for todo in ("schema", "api", "client", "docs", "e2e"):
+        record.work(todo)
+    return record.turn()
+
+
+def troubled():
+    record = Record().plan(adapter="", staging="", refunds="", invoices="", keys="", rollout="staging adapter")
+    for todo in ("adapter", "staging", "refunds", "invoices", "keys"):
+        record.start(todo, f"You own `{todo}`.")
+    record.write("settings.py", "adapter").shell("pytest -q", 0, "adapter").mark("adapter", "done", "adapter").end(
+        "adapter"
+    )
+    record.write("settings.py", "keys").shell("pytest -q", 1, "keys", "1 failed").mark("keys", "done", "keys").end(
+        "keys"
+    )
+    record.mark("staging", "blocked", "staging").say("The [bold]credentials[/] are missing: 請求書.", "staging").end(
+        "staging"
+    )
+    return record.end("refunds", error="500 overloaded").say("Ported.", "invoices").end("invoices").turn()
+
+
+class Still(Source):
+    """A run that only the test changes, and that takes no commands."""
+
+    async def serve(self):
+        pass
+
+    def trust(self, answer):
+        self.run.untrusted = []

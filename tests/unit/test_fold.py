@@ -1,0 +1,118 @@
+"""Links, streamed words, and the fold under damage."""
+
+import copy
+import json
+import random
+
+import pytest
+
+from fleet_tui.core import events
+from fleet_tui.core.facts import facts
+from fleet_tui.core.text import diff_size
+from fleet_tui.output.report import FORMATS, as_text
+from fleet_tui.ui.views import account, todo
+from tests.support.record import Record, healthy, troubled
+
+UPDATE = "UPDATE todos SET status = 'done' WHERE id"
+
+
+@pytest.mark.parametrize(
+    ("name", "prompt", "own_update", "todos", "certain"),
+    [
+        ("api", f"After db. {UPDATE} = 'api-client'", "db", ("api-client",), True),
+        ("w", f"{UPDATE} IN ('api', 'db')", None, ("api", "db"), True),
+        ("api", "See api-client and db.", "db", ("api",), True),
+        ("w", "Do api-client.", "db", ("api-client",), True),
+        ("w", "Write rapid apis in db.py", "api", ("api",), True),
+        ("w", "Do db; release comes later.", None, ("db",), True),
+        ("build-the-release-now", "Go.", None, ("release",), False),
+        ("explorer", "Look around.", None, (), False),
+    ],
+)
+def test_the_strongest_evidence_links_a_worker(name, prompt, own_update, todos, certain):
+    record = Record().plan(**{"api": "", "api-client": "", "db": "", "release": "db"}).start(name, prompt, "w", False)
+    if own_update:
+        record.mark(own_update, "done", "w")
+    link = record.run().workers["call_w"].link
+    assert (link.todos, link.certain) == (todos, certain)
+
+
+def test_a_guess_is_shown_as_one_and_is_no_fact_in_the_report():
+    run = Record().plan(release="").start("build-the-release-now", "Go.", "w", False).run()
+    (worker,) = json.loads(FORMATS["json"](run))["workers"]
+    assert (worker["todos"], worker["guessed_todos"]) == ([], ["release"])
+    assert "(a guess)" in as_text(run)
+
+
+def test_words_stream_into_one_entry_and_late_ones_are_dropped():
+    record = Record(goal="")
+    for words in ("Hel", "lo"):
+        record.emit("assistant.message_delta", messageId="m", deltaContent=words)
+    assert [entry.text for entry in record.run(alive=True).parent.log] == ["Hello"]
+    record.emit("assistant.message", messageId="m", content="Hello there")
+    record.emit("assistant.message_delta", messageId="m", deltaContent=" there")
+    assert [entry.text for entry in record.run(alive=True).parent.log] == ["Hello there"]
+
+
+def test_a_finished_worker_that_is_messaged_wakes_and_rests_again():
+    record = Record().plan(a="").work("a").emit("assistant.turn_start", "a")
+    assert record.run(alive=True).workers["call_a"].state == "running"
+    assert record.emit("assistant.turn_end", "a").run(alive=True).workers["call_a"].state == "completed"
+
+
+def test_a_request_belongs_to_its_worker_and_one_that_a_hook_resolved_is_none():
+    record = Record().plan(a="").start("a").ask("a", kind="shell", fullCommandText="rm -r x")
+    record.emit("permission.requested", requestId="h", resolvedByHook=True)
+    run = record.run(alive=True)
+    assert [(request.agent, request.subject, request.session_rule) for request in run.requests.values()] == [
+        ("call_a", "rm -r x", None)
+    ]
+    assert facts(run).state("a") == "needs you"
+    assert record.end("a").run(alive=True).requests == {}
+
+
+def test_a_selected_and_a_deselected_agent_show_in_its_own_log():
+    record = Record().plan(a="").start("a").emit("subagent.selected", "a", agentName="tiny:helper")
+    worker = record.emit("subagent.deselected", "a").run(alive=True).workers["call_a"]
+    assert (worker.kind, [entry.text for entry in worker.log]) == (
+        "tiny:helper",
+        ["agent tiny:helper selected", "agent deselected"],
+    )
+
+
+def test_a_diffs_size_counts_lines_that_look_like_headers():
+    assert diff_size("diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1,2 +1,2 @@\n--- rule\n+++i\n+\n same\n") == (2, 1)
+
+
+def mangle(value, dice):
+    odd = [None, 7, -1, 1e308, True, "", "x\x1b", [], [1], {}, {"a": None}, "call_keys"]
+    if isinstance(value, dict) and value and dice.random() < 0.85:
+        key = dice.choice(sorted(value))
+        return (
+            {k: v for k, v in value.items() if k != key}
+            if dice.random() < 0.2
+            else {**value, key: mangle(value[key], dice)}
+        )
+    return dice.choice(odd)
+
+
+def test_no_order_loss_or_change_of_events_crashes_the_fold_or_a_printer():
+    whole = [*troubled().ask("keys", kind="write", fileName="x", diff="").events, *healthy().events]
+    fields = {"toolCallId": "call_keys", "requestId": "r", "messageId": "m", "content": "x", "deltaContent": "y"}
+    whole += [
+        {"type": kind, "data": dict(fields), "agentId": agent}
+        for kind in events.MODELS
+        for agent in (None, "agent_keys")
+    ]
+    for seed in range(150):
+        dice, record = random.Random(seed), Record()
+        picked = [copy.deepcopy(event) | {"id": ""} for event in whole if dice.random() < 0.8]
+        for _ in range(dice.choice([0, 10, 200])):
+            picked.insert(dice.randrange(len(picked)), picked.pop(dice.randrange(len(picked))))
+        picked = [mangle(event, dice) if dice.random() < 0.2 else event for event in picked]
+        record.events = [event for event in picked if events.from_line(json.dumps(event))][: dice.randrange(400)]
+        run = record.run(alive=seed % 2)
+        assert len(json.loads(FORMATS["json"](run))["todos"]) == len(run.plan.todos)
+        shown = [*account.blocks(run), *(block for name in run.plan.todos for block in todo.summary(run, name, 0))]
+        texts = [text for block in shown for one in block for text, _ in one.body]
+        assert "\x1b" not in "".join([*texts, FORMATS["md"](run), FORMATS["mermaid"](run), as_text(run)])
