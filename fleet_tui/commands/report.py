@@ -15,6 +15,6 @@ from fleet_tui.sources.folder.record import read_whole
 
 def main(arguments: Namespace) -> int:
     folder = locate(arguments.session, sessions_home(os.environ))
-    gc.freeze()
+    gc.disable()  # the fold makes no cycles, and looking for them costs a twentieth of the time
     say(FORMATS[arguments.format](anyio.run(read_whole, folder, Secrets(os.environ))))
     return 0

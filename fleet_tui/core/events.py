@@ -4,9 +4,13 @@ Every field has a default, and a field of an unexpected type falls back to it: v
 """
 
 import json
-from typing import Annotated, Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AliasChoices, AliasPath, AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, AliasPath, ConfigDict, Field, TypeAdapter, ValidationError
 
 MODELS: dict[str, type["Event"]] = {}
 Count = Annotated[int, Field(ge=0, le=10**15)]
@@ -19,113 +23,170 @@ def data(*paths: str, default: Any = "") -> Any:
     return Field(default, validation_alias=AliasChoices(*choices))
 
 
-class Event(BaseModel):
-    """The envelope. An event of a type that the product does not use is read as just this."""
+@dataclass
+class Event:
+    """The envelope. An event of a type that the product does not use is read as just this.
 
-    model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
+    Events are dataclasses that pydantic fills, which takes half the time of its own models. Make them by `from_dict`.
+    """
+
+    __pydantic_config__ = ConfigDict(coerce_numbers_to_str=True, cache_strings=False)
 
     type: str = ""
     id: str = ""
-    timestamp: AwareDatetime | None = None
+    timestamp: str = ""
     agent_id: str | None = Field(default=None, validation_alias="agentId")
     parent_call: str | None = data("parentToolCallId", "usage.parentToolCallId", default=None)
 
-    def __init_subclass__(cls, *, of: str, **rest: Any) -> None:
-        super().__init_subclass__(**rest)
-        MODELS.update(dict.fromkeys(of.split(), cls))
+    def seconds(self) -> float:
+        try:
+            return datetime.fromisoformat(self.timestamp).timestamp()
+        except (ValueError, OverflowError, OSError):
+            return 0
 
 
-class SessionStarted(Event, of="session.start session.resume"):
+E = TypeVar("E", bound=Event)
+
+
+def of(types: str) -> Callable[[type[E]], type[E]]:
+    def register(model: type[E]) -> type[E]:
+        MODELS.update(dict.fromkeys(types.split(), model))
+        return model
+
+    return register
+
+
+@of("session.start session.resume")
+@dataclass
+class SessionStarted(Event):
     session_id: str = data("sessionId")
     cwd: str = data("context.cwd")
     joined: bool = data("sessionWasActive", default=False)
 
 
-class SessionClosed(Event, of="session.shutdown"):
+@of("session.shutdown")
+@dataclass
+class SessionClosed(Event):
     pass
 
 
-class SessionIdle(Event, of="session.idle"):
+@of("session.idle")
+@dataclass
+class SessionIdle(Event):
     pass
 
 
-class TitleChanged(Event, of="session.title_changed"):
+@of("session.title_changed")
+@dataclass
+class TitleChanged(Event):
     title: str = data("title")
 
 
-class ModeChanged(Event, of="session.mode_changed"):
+@of("session.mode_changed")
+@dataclass
+class ModeChanged(Event):
     mode: str = data("newMode")
 
 
-class Notice(Event, of="session.info session.warning"):
+@of("session.info session.warning")
+@dataclass
+class Notice(Event):
     topic: str = data("infoType", "warningType")
     message: str = data("message")
 
 
-class Errored(Event, of="session.error"):
+@of("session.error")
+@dataclass
+class Errored(Event):
     message: str = data("message")
 
 
-class Aborted(Event, of="abort"):
+@of("abort")
+@dataclass
+class Aborted(Event):
     pass
 
 
-class AutopilotStopped(Event, of="session.autopilot_stopped"):
+@of("session.autopilot_stopped")
+@dataclass
+class AutopilotStopped(Event):
     reason: str = data("reason")
 
 
-class TaskCompleted(Event, of="session.task_complete"):
+@of("session.task_complete")
+@dataclass
+class TaskCompleted(Event):
     summary: str = data("summary")
 
 
-class Prompted(Event, of="user.message"):
+@of("user.message")
+@dataclass
+class Prompted(Event):
     text: str = data("content")
     continuation: bool = data("isAutopilotContinuation", default=False)
     delivery: str = data("delivery")
 
 
-class TurnStarted(Event, of="assistant.turn_start"):
+@of("assistant.turn_start")
+@dataclass
+class TurnStarted(Event):
     pass
 
 
-class TurnEnded(Event, of="assistant.turn_end"):
+@of("assistant.turn_end")
+@dataclass
+class TurnEnded(Event):
     pass
 
 
-class Words(Event, of="assistant.message_delta"):
+@of("assistant.message_delta")
+@dataclass
+class Words(Event):
     message_id: str = data("messageId")
     text: str = data("deltaContent")
 
 
-class Said(Event, of="assistant.message"):
+@of("assistant.message")
+@dataclass
+class Said(Event):
     message_id: str = data("messageId")
     text: str = data("content")
 
 
-class Used(Event, of="assistant.usage session.usage_record"):
+@of("assistant.usage session.usage_record")
+@dataclass
+class Used(Event):
     input_tokens: Count = data("inputTokens", "usage.inputTokens", default=0)
     output_tokens: Count = data("outputTokens", "usage.outputTokens", default=0)
     nano_credits: Amount | None = data("copilotUsage.totalNanoAiu", "usage.copilotUsage.totalNanoAiu", default=None)
     model: str = data("model", "usage.model")
 
 
-class CallFailed(Event, of="model.call_failure"):
+@of("model.call_failure")
+@dataclass
+class CallFailed(Event):
     status: int | None = data("statusCode", default=None)
     message: str = data("errorMessage")
 
 
-class ToolStarted(Event, of="tool.execution_start tool.user_requested"):
+@of("tool.execution_start tool.user_requested")
+@dataclass
+class ToolStarted(Event):
     call_id: str = data("toolCallId")
     tool: str = data("toolName")
     arguments: Any = data("arguments", default=None)
 
 
-class ShellOutput(Event, of="tool.shell_output"):
+@of("tool.shell_output")
+@dataclass
+class ShellOutput(Event):
     call_id: str = data("toolCallId")
     text: str = data("text")
 
 
-class ToolEnded(Event, of="tool.execution_complete"):
+@of("tool.execution_complete")
+@dataclass
+class ToolEnded(Event):
     call_id: str = data("toolCallId")
     success: bool = data("success", default=True)
     content: str = data("result.content", "result")
@@ -137,14 +198,18 @@ class ToolEnded(Event, of="tool.execution_complete"):
     edits: list[dict[str, Any]] | None = data("fileEdits", default=None)
 
 
-class WorkerStarted(Event, of="subagent.started"):
+@of("subagent.started")
+@dataclass
+class WorkerStarted(Event):
     call_id: str = data("toolCallId")
     kind: str = data("agentType", "agentName")
     display_name: str = data("agentDisplayName")
     model: str = data("model")
 
 
-class WorkerEnded(Event, of="subagent.completed subagent.failed"):
+@of("subagent.completed subagent.failed")
+@dataclass
+class WorkerEnded(Event):
     call_id: str = data("toolCallId")
     cancelled: bool = data("cancelled", default=False)
     error: str = data("error.message", "error")
@@ -152,16 +217,22 @@ class WorkerEnded(Event, of="subagent.completed subagent.failed"):
     model: str = data("model")
 
 
-class AgentSelected(Event, of="subagent.selected subagent.deselected"):
+@of("subagent.selected subagent.deselected")
+@dataclass
+class AgentSelected(Event):
     name: str = data("agentName")
 
 
-class HookStarted(Event, of="hook.start"):
+@of("hook.start")
+@dataclass
+class HookStarted(Event):
     hook_id: str = data("hookInvocationId")
     about: str = data("input.agentId")
 
 
-class HookEnded(Event, of="hook.end"):
+@of("hook.end")
+@dataclass
+class HookEnded(Event):
     hook_id: str = data("hookInvocationId")
     hook: str = data("hookType")
     success: bool = data("success", default=True)
@@ -169,14 +240,18 @@ class HookEnded(Event, of="hook.end"):
     output: Any = data("output", default=None)
 
 
-class PermissionAsked(Event, of="permission.requested"):
+@of("permission.requested")
+@dataclass
+class PermissionAsked(Event):
     request_id: str = data("requestId")
     request: dict[str, Any] | None = data("permissionRequest", default=None)
     prompt: dict[str, Any] | None = data("promptRequest", default=None)
     resolved: bool = data("resolvedByHook", default=False)
 
 
-class QuestionAsked(Event, of="user_input.requested"):
+@of("user_input.requested")
+@dataclass
+class QuestionAsked(Event):
     request_id: str = data("requestId")
     call_id: str = data("toolCallId")
     question: str = data("question")
@@ -184,28 +259,44 @@ class QuestionAsked(Event, of="user_input.requested"):
     freeform: bool = data("allowFreeform", default=True)
 
 
-class Answered(Event, of="permission.completed user_input.completed"):
+@of("permission.completed user_input.completed")
+@dataclass
+class Answered(Event):
     request_id: str = data("requestId")
 
 
-class ApprovalAsked(Event, of="exit_plan_mode.requested"):
+@of("exit_plan_mode.requested")
+@dataclass
+class ApprovalAsked(Event):
     request_id: str = data("requestId")
     summary: str = data("summary")
     text: str = data("planContent")
     recommended: str = data("recommendedAction")
 
 
-class ApprovalGiven(Event, of="exit_plan_mode.completed"):
+@of("exit_plan_mode.completed")
+@dataclass
+class ApprovalGiven(Event):
     approved: bool = data("approved", default=False)
     action: str = data("selectedAction")
     feedback: str = data("feedback")
 
 
+@cache
+def _validator(kind: str) -> Any:
+    return TypeAdapter(MODELS.get(kind, Event)).validator
+
+
+_READERS: dict[str, Callable[[str], Event]] = {}
+"""By how a line starts. The runtime writes the type first, so nearly every line is parsed once, by the right model."""
+
+
 def from_dict(raw: dict[str, Any]) -> Event:
-    model = MODELS.get(raw["type"], Event)
+    validator = _validator(raw["type"] if raw["type"] in MODELS else "")
     while True:
         try:
-            return model.model_validate(raw)
+            event: Event = validator.validate_python(raw)
+            return event
         except ValidationError as invalid:
             raw = _without(raw, invalid.errors()[0]["loc"])
 
@@ -220,10 +311,10 @@ def _without(raw: dict[str, Any], path: tuple[int | str, ...]) -> dict[str, Any]
 
 def from_line(line: str) -> Event | None:
     """The event on a line of `events.jsonl`, or None if the line is damaged."""
-    if line.startswith('{"type":"'):
-        kind = line[9 : line.find('"', 9)]
+    start = line[: line.find(",")]
+    if reader := _READERS.get(start):
         try:
-            return MODELS.get(kind, Event).model_validate_json(line)
+            return reader(line)
         except ValidationError:
             pass
     try:
@@ -233,4 +324,8 @@ def from_line(line: str) -> Event | None:
             raw = json.loads(json.dumps(raw, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         return None
-    return from_dict(raw) if isinstance(raw, dict) and isinstance(raw.get("type"), str) else None
+    if not (isinstance(raw, dict) and isinstance(kind := raw.get("type"), str)):
+        return None
+    if start.replace(" ", "") == f'{{"type":"{kind}"' and len(_READERS) < 1000:
+        _READERS[start] = _validator(kind if kind in MODELS else "").validate_json
+    return from_dict(raw)

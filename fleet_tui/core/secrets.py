@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 _SECRET_NAME = re.compile(r"(?:TOKEN|SECRET|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)$", re.IGNORECASE)
 _SECRET_SHAPE = re.compile(r"\b(?:gh[opsur]_\w{30,}|github_pat_\w{30,}|sk-[\w-]{32,})")
 _URL_PASSWORD = re.compile(r"(?<=://)([^/\s:@]{1,200}):[^/\s@]{1,500}@")
 SHORTEST = 8
-"""Shorter values are placeholders such as `none`, and masking them would garble ordinary words."""
+_PLAIN = re.compile(r"[a-z]{,10}|\d{,10}")
+"""Short values and single words are placeholders such as `postgres`; masking them would garble ordinary text."""
 MASK = "[secret]"
 
 
@@ -23,13 +25,23 @@ class Secrets:
         for name, value in headers(env.get("COPILOT_PROVIDER_HEADERS", "")).items():
             if re.search("auth|key|token|secret", name, re.IGNORECASE):
                 values.add(value.rpartition(" ")[2])
-        self.known = sorted((value for value in values if len(value) >= SHORTEST), key=len, reverse=True)
+        self.known = sorted(
+            (value for value in values if len(value) >= SHORTEST and not _PLAIN.fullmatch(value)), key=len, reverse=True
+        )
 
     def mask_known(self, text: str) -> str:
         """Mask the environment's secrets. Cheap enough for every event."""
         for value in self.known:
             text = text.replace(value, MASK)
         return text
+
+    def mask_within(self, value: Any) -> Any:
+        """The same, for each text in JSON data."""
+        if isinstance(value, dict):
+            return {key: self.mask_within(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self.mask_within(inner) for inner in value]
+        return self.mask_known(value) if isinstance(value, str) else value
 
     def mask(self, text: str) -> str:
         """Also mask whatever has the shape of a secret, for text that is passed on."""

@@ -1,5 +1,6 @@
 """Everything known about a session. The fold writes it; screens and printers only read it."""
 
+from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -67,7 +68,7 @@ class Agent:
     calls: dict[str, Call] = field(default_factory=dict)
     speaking: tuple[str, int] | None = None
     """The id of the message that it streams, and its place in the log."""
-    spoken: list[str] = field(default_factory=list)
+    spoken: deque[str] = field(default_factory=lambda: deque(maxlen=16))
     """The ids of its last whole messages, whose words may still trail in."""
     in_turn: bool = False
     turn_started: float = 0

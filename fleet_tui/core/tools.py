@@ -6,7 +6,7 @@ from pathlib import PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
 
 SHELLS = {"bash", "powershell", "shell", "local_shell"}
-_WRITERS = {"create", "edit", "write", "str_replace", "insert", "str_replace_editor"}
+WRITERS = {"apply_patch", "create", "edit", "write", "str_replace", "insert", "str_replace_editor"}
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+?)\r?$", re.MULTILINE)
 _WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 _SUBJECTS = ("command", "pattern", "path", "url", "question", "name", "description", "intent", "summary", "query")
@@ -49,10 +49,10 @@ def relative(path: str, cwd: str) -> str:
 
 
 def written(tool: str, arguments: dict[str, Any], cwd: str) -> list[str]:
-    """The files that a call sets out to change."""
+    """The files that a call of one of the WRITERS sets out to change."""
     if tool == "apply_patch":
         paths = _PATCHED.findall(text(arguments, "input") or text(arguments, "patch"))
-    elif tool in _WRITERS and arguments.get("command") != "view":
+    elif arguments.get("command") != "view":
         paths = [text(arguments, "path")]
     else:
         return []
@@ -66,6 +66,6 @@ def is_plan_file(path: str) -> bool:
 def subject(arguments: dict[str, Any], cwd: str) -> str:
     """The one argument that says most about a call."""
     for key in _SUBJECTS:
-        if value := text(arguments, key):
+        if (value := arguments.get(key)) and isinstance(value, str):
             return relative(value, cwd) if key == "path" else value
     return ""

@@ -1,26 +1,27 @@
 """A session's recorded events, folded together with the todo tables that their SQL builds."""
 
+import struct
+
 from fleet_tui.core import events, fold, tools
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
 from fleet_tui.sources.tables import Tables
 
 MOST_TROUBLES = 20
+_PACK = struct.Struct("q").pack
 
 
 class Seen:
     """The events met so far, in eight bytes each: a set of their ids would outweigh the rest of a long run."""
 
     def __init__(self) -> None:
-        self._buckets: dict[int, bytes] = {}
+        self._buckets = [b""] * 0x10000
 
     def again(self, event: events.Event) -> bool:
-        if not event.id:
-            return False
         code = hash((event.id, event.type))
-        mark, bucket = code.to_bytes(8, signed=True), self._buckets.get(code & 0xFFFF, b"")
-        if mark in bucket:
-            return True
+        mark, bucket = _PACK(code), self._buckets[code & 0xFFFF]
+        if bucket.find(mark) >= 0:
+            return bool(event.id)
         self._buckets[code & 0xFFFF] = bucket + mark
         return False
 
@@ -35,12 +36,17 @@ class Replay:
         self._queries: dict[str, str] = {}
 
     def feed(self, event: events.Event) -> None:
-        if type(event) is events.Event or self.seen.again(event):
+        kind = type(event)
+        if kind is events.Event or self.seen.again(event):
             return
         fold.apply(self.run, event)
-        if type(event) is events.ToolStarted and event.tool == "sql":
+        if kind is events.ToolStarted or (kind is events.ToolEnded and self._queries):
+            self._follow_sql(event)
+
+    def _follow_sql(self, event: events.Event) -> None:
+        if isinstance(event, events.ToolStarted) and event.tool == "sql":
             self._queries[event.call_id] = tools.todo_query(event.tool, tools.arguments_of(event.arguments))
-        elif type(event) is events.ToolEnded and (query := self._queries.pop(event.call_id, "")):
+        elif isinstance(event, events.ToolEnded) and (query := self._queries.pop(event.call_id, "")):
             before = self.tables.plan
             touched = self.tables.replay(query, event.success)
             if self.follows_sql and self.tables.plan is not before:

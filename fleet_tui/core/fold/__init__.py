@@ -1,5 +1,7 @@
 """Events in, state out. Live, watched and replayed sessions all go through `apply`."""
 
+from typing import cast
+
 from fleet_tui.core.events import Event, SessionStarted
 from fleet_tui.core.fold import calls, requests, session, talk, workers
 from fleet_tui.core.fold.registry import HANDLERS, STREAMED
@@ -10,13 +12,14 @@ __all__ = ["apply", "begin", "calls", "cut_off", "requests", "session", "set_pla
 
 
 def apply(run: Run, event: Event) -> None:
-    handler = HANDLERS.get(type(event))
+    kind = type(event)
+    handler = HANDLERS.get(kind)
     if handler is None:
         return
-    if isinstance(event, SessionStarted) and not event.joined:
+    if kind is SessionStarted and not cast(SessionStarted, event).joined:
         cut_off(run)  # before the clock moves: what a crash left open ended with the crash, not with the resume
-    if event.timestamp:
-        run.at = max(run.at, event.timestamp.timestamp())
+    if (at := event.seconds()) > run.at:
+        run.at = at
     agent = run.parent
     if event.parent_call or event.agent_id:
         known = run.by_runtime_id.get(event.agent_id or "") or run.workers.get(event.parent_call or "")
@@ -24,5 +27,5 @@ def apply(run: Run, event: Event) -> None:
         agent = known or workers.adopt(run, event)
     agent.heard = run.at
     handler(run, agent, event)
-    if type(event) not in STREAMED:
+    if kind not in STREAMED:
         run.version += 1

@@ -12,7 +12,7 @@ from fleet_tui.core.state import Agent, Call, Check, Refusal, Revision, Run, Set
 from fleet_tui.core.text import diff_size, one_line
 
 MOST_OUTPUT = 200_000
-_EXIT = re.compile(r"\s*<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,10})>\s*$")
+_EXIT = re.compile(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,10})>\s*$")
 
 
 def _tail(output: str) -> str:
@@ -24,8 +24,8 @@ def _started(run: Run, agent: Agent, event: events.ToolStarted) -> None:
     if event.call_id in agent.calls:
         return
     arguments = tools.arguments_of(event.arguments)
-    paths = tools.written(event.tool, arguments, run.cwd)
-    waited_for = run.by_runtime_id.get(tools.text(arguments, "agent_id"))
+    paths = tools.written(event.tool, arguments, run.cwd) if event.tool in tools.WRITERS else []
+    waited_for = "agent_id" in arguments and run.by_runtime_id.get(tools.text(arguments, "agent_id"))
     subject = waited_for.label if waited_for else ", ".join(paths) or tools.subject(arguments, run.cwd)
     if tools.is_plan_file(subject):
         subject, paths = "plan.md", []
@@ -83,9 +83,10 @@ def _recorded_action(result: str) -> str:
 
 def _command_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: events.ToolEnded) -> None:
     # The runtime calls a command that exits 3 a success, and each version keeps the code somewhere else.
-    trailer = _EXIT.search(event.content, max(0, len(event.content) - 200))
-    codes = [event.exit_code, *(part.get("exitCode") for part in event.parts or ()), trailer and int(trailer[1])]
-    code = next((code for code in codes if isinstance(code, int)), None)
+    trailer = _EXIT.match(event.content, max(0, event.content.rfind("<")))
+    code = int(trailer[1]) if trailer and event.exit_code is None else event.exit_code
+    for part in event.parts or ():
+        code = part["exitCode"] if isinstance(part.get("exitCode"), int) else code
     recorded = event.content[: trailer.start() if trailer else None] or (event.error if code else "")
     entry.output = entry.output or _tail(recorded)
     if code is not None:

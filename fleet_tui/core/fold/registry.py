@@ -1,12 +1,11 @@
 """Which function folds which event."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
-from fleet_tui.core.events import Event, ShellOutput, Words
+from fleet_tui.core.events import E, Event, ShellOutput, Words
 from fleet_tui.core.state import Agent, Run
 
-E = TypeVar("E", bound=Event)
 Handler = Callable[[Run, Agent, E], None]
 
 HANDLERS: dict[type[Event], Handler[Any]] = {}

@@ -73,7 +73,7 @@ def _words(run: Run, agent: Agent, event: events.Words) -> None:
 @folds(events.Said)
 def _said(run: Run, agent: Agent, event: events.Said) -> None:
     text = event.text.strip()
-    agent.spoken = [*agent.spoken[-15:], event.message_id]
+    agent.spoken.append(event.message_id)
     agent.retries = 0
     if agent.speaking and agent.speaking[0] == event.message_id:
         entry = agent.log.open[agent.speaking[1]]

@@ -1,7 +1,6 @@
 """One pass over a session's folder, which can stop at any line and go on."""
 
 import sqlite3
-from collections import deque
 from collections.abc import Callable
 
 from fleet_tui.core import events, fold
@@ -24,8 +23,8 @@ class Record:
         self.after_event: Callable[[events.Event], None] | None = None
         self._lines = Lines(folder.log)
         self._replay = Replay(run)
-        self._waiting: deque[str] = deque()
-        self.events = 0
+        self._waiting: list[str] = []
+        self.has_events = False
         self._stamps: dict[str, tuple[int, int]] = {}
         run.id, run.title, run.cwd = folder.workspace()
 
@@ -45,25 +44,26 @@ class Record:
                 raise BadInput(f"{self.folder.log} cannot be read: {error.strerror}.") from error
             if lines is None:
                 return False
-            self._waiting.extend(lines)
-        while self._waiting and self.line < last_line:
-            self._fold(self._waiting.popleft())
-        if not self.events and (len(self.run.damaged_lines) >= MOST_DAMAGE_FIRST or self._lines.overlong):
+            self._waiting = lines
+        count = int(min(len(self._waiting), last_line - self.line))
+        self._fold(self._waiting[:count])
+        del self._waiting[:count]
+        if not self.has_events and (len(self.run.damaged_lines) >= MOST_DAMAGE_FIRST or self._lines.overlong):
             self._refuse()
         return self.line < last_line
 
-    def _fold(self, line: str) -> None:
-        self.line += 1
-        event = events.from_line(self._secrets.mask_known(line))
-        if event is None:
-            if line.strip():
+    def _fold(self, lines: list[str]) -> None:
+        feed, after_event = self._replay.feed, self.after_event
+        for line in map(self._secrets.mask_known, lines) if self._secrets.known else lines:
+            self.line += 1
+            if event := events.from_line(line):
+                self.has_events = self.has_events or "." in event.type
+                feed(event)
+                if after_event:
+                    after_event(event)
+            elif line.strip():
                 self.run.damaged_lines.append(self.line)
                 self.run.version += 1
-            return
-        self.events += "." in event.type
-        self._replay.feed(event)
-        if self.after_event:
-            self.after_event(event)
 
     def _refuse(self) -> None:
         raise BadInput(f"{self.folder.log} is not a Copilot session's log: it holds no event.")
@@ -72,7 +72,7 @@ class Record:
         """Having read to the end of the log, take in the rest of the folder."""
         run, folder = self.run, self.folder
         if not alive and (rest := self._lines.take_rest()):
-            self._fold(rest)
+            self._fold([rest])
         if self._lines.overlong:
             fold.tell(run, f"A line longer than the limit of {MOST_LINE >> 20} MB was skipped, and counts as damaged.")
         if self._is_new("workspace.yaml"):
@@ -83,7 +83,7 @@ class Record:
             await self._read_database(alive)
         run.id = run.id or folder.path.absolute().name
         named = folder.log.name == "events.jsonl" and (alive or run.plan.todos or folder.stamp("workspace.yaml")[1])
-        if not self.events and not named:
+        if not self.has_events and not named:
             self._refuse()
         if alive != run.alive or not alive:
             run.alive = alive

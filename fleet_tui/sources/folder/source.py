@@ -70,9 +70,9 @@ class FolderSource(Source):
 
     def examine(self) -> None:
         """Read as far as the first event, so that what is no session is refused before a screen opens."""
-        while not self._record.events and self._record.advance():
+        while not self._record.has_events and self._record.advance():
             pass
-        if not self._record.events:
+        if not self._record.has_events:
             anyio.run(self._record.catch_up, self._folder.is_live())
 
     async def serve(self) -> None:

@@ -1,7 +1,5 @@
 """From the SDK's events to the fold, together with what events only hint at: the todos and the plan."""
 
-import json
-
 import anyio
 from anyio.abc import TaskGroup
 from copilot import CopilotSession, rpc
@@ -24,6 +22,7 @@ TODOS_CHANGED = "session.todos_changed"
 PUSHED = {*events.MODELS, TODOS_CHANGED} - {DELTA, "session.usage_record"}
 HISTORY = sorted(set(events.MODELS) - {DELTA, "assistant.usage", "session.usage_record", "tool.shell_output"})
 BATCH_SECONDS = 0.08
+SLOWEST_BATCH_SECONDS = 0.4
 PULSE_SECONDS = 0.8
 NETWORK_SECONDS = 60
 LINGER_SECONDS = 3
@@ -63,7 +62,7 @@ class Pump:
     def _ours(self, event: SessionEvent) -> events.Event:
         raw = event.to_dict()
         if self._secrets.known:
-            return events.from_line(self._secrets.mask_known(json.dumps(raw))) or events.Event()
+            raw["data"] = self._secrets.mask_within(raw["data"])
         return events.from_dict(raw)
 
     async def catch_up(self, session: CopilotSession, history: bool) -> None:
@@ -113,6 +112,7 @@ class Pump:
         request = rpc.EventLogReadRequest(
             cursor=self._cursor, include_ephemeral=True, types=[DELTA], max=1000, wait_ms=0
         )
+        pause = BATCH_SECONDS
         patience = NETWORK_SECONDS if self._options.connect else None  # a network can fail without a word
         while True:
             self._turn_began = anyio.Event()
@@ -125,7 +125,8 @@ class Pump:
             if not any(agent.in_turn and not agent.calls for agent in (self._run.parent, *facts(self._run).active)):
                 with anyio.move_on_after(0 if page.has_more else PULSE_SECONDS):
                     await self._turn_began.wait()
-            await anyio.sleep(0 if page.has_more else BATCH_SECONDS)
+            pause = BATCH_SECONDS if page.events else min(pause * 1.3, SLOWEST_BATCH_SECONDS)
+            await anyio.sleep(0 if page.has_more else pause)
 
     async def _wait(self, session: CopilotSession) -> None:
         """A command left in the background, such as a server, keeps the runtime from ever going idle."""
@@ -137,7 +138,7 @@ class Pump:
                 await self._arrived.wait()
             with failing_as(RuntimeFault, self._lost()):
                 if waiting.cancelled_caught and not (await session.rpc.metadata.is_processing()).processing:
-                    self._queue.append(events.SessionIdle(type="session.idle"))
+                    self._queue.append(events.from_dict({"type": "session.idle"}))
         self._arrived = anyio.Event()
 
     async def _fold_batch(self, session: CopilotSession, tasks: TaskGroup) -> None:
@@ -147,9 +148,7 @@ class Pump:
         # to end with its todo unmarked, and a healthy run would raise a problem for a moment.
         with failing_as(RuntimeFault, self._lost()):
             if any(event.type in (TODOS_CHANGED, "session.idle") for event in batch):
-                run.at = max(
-                    [run.at, *(e.timestamp.timestamp() for e in batch if e.type == TODOS_CHANGED and e.timestamp)]
-                )
+                run.at = max([run.at, *(event.seconds() for event in batch if event.type == TODOS_CHANGED)])
                 await read_todos(session, run)
             if any(_may_change_plan(event, run) for event in batch):
                 await self._read_plan(session)
