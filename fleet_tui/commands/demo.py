@@ -4,12 +4,15 @@ import os
 import sys
 import tempfile
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from fleet_tui.commands import live, settings
 from fleet_tui.demo import server, story
 from fleet_tui.demo.play import Play
+from fleet_tui.sources.live.source import LiveSource
 from fleet_tui.sources.options import rules
 
 ALLOWED = ["write", "shell(python:*)"]
@@ -20,7 +23,13 @@ WELCOME = (
 
 
 def main(arguments: Namespace) -> int:
-    chosen = settings.load(arguments)._replace(model="scripted", plugin_dirs=())
+    look = settings.load(arguments).look
+    with staged(arguments) as source:
+        return live.carry_out(arguments, source, look, story.GOAL, send=False)
+
+
+@contextmanager
+def staged(arguments: Namespace) -> Iterator[LiveSource]:
     with (
         tempfile.TemporaryDirectory(prefix="fleet-tui-demo-", ignore_cleanup_errors=True) as scratch,
         server.serving(Play(story.STORY)) as url,
@@ -31,7 +40,8 @@ def main(arguments: Namespace) -> int:
         env |= server.environment(url, str(Path(scratch, "copilot")))
         env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), env.get("PATH", os.defpath)])
         env["PYTHONDONTWRITEBYTECODE"] = "1"
-        options = live.options(arguments, chosen, env)
+        options = live.options(arguments, settings.Settings(model="scripted"), env)
         allowed = options.allowed + rules(ALLOWED)
-        options = replace(options, cwd=str(project), allowed=allowed, check=options.check or story.CHECK)
-        return live.carry_out(arguments, options, chosen, goal=story.GOAL, demo=WELCOME)
+        source = LiveSource(replace(options, cwd=str(project), allowed=allowed, check=options.check or story.CHECK))
+        source.label, source.welcome, source.lasting = "scripted demo", WELCOME, False
+        yield source

@@ -14,6 +14,7 @@ from fleet_tui.commands.settings import Settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.sources.live.source import LiveSource
 from fleet_tui.sources.options import Options, plugin_folder, provider, rules
+from fleet_tui.ui.look import Look
 
 
 def runtime_options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> Options:
@@ -54,10 +55,10 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
     )
 
 
-def carry_out(arguments: Namespace, options: Options, chosen: Settings, goal: str = "", demo: str = "") -> int:
-    source = LiveSource(options)
-    if demo:
-        source.label, source.welcome, source.lasting = "scripted demo", demo, False
+def carry_out(arguments: Namespace, source: LiveSource, look: Look, goal: str = "", *, send: bool = True) -> int:
+    """With `send` off, the screen only proposes the goal."""
+    if arguments.plain and goal and not (arguments.approve or arguments.fleet):
+        raise BadInput("--plain needs --approve ACTION or --fleet: nobody is there to approve the plan.")
     try:
         if arguments.plain:
             from fleet_tui.commands import plain
@@ -65,7 +66,7 @@ def carry_out(arguments: Namespace, options: Options, chosen: Settings, goal: st
             return plain.carry_out(source, goal, arguments.approve)
         from fleet_tui.commands import screen
 
-        return screen.show(source, chosen.look, goal, send=not demo)
+        return screen.show(source, look, goal, send=send)
     finally:
         if source.run.began and source.lasting:
             with contextlib.suppress(OSError):  # the terminal may be gone

@@ -8,6 +8,7 @@ from fleet_tui.commands import live, settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.sources.folder.catalog import listings
 from fleet_tui.sources.folder.files import locate, sessions_home
+from fleet_tui.sources.live.source import LiveSource
 
 
 def main(arguments: Namespace) -> int:
@@ -29,4 +30,4 @@ def main(arguments: Namespace) -> int:
         if folder.is_live():
             raise BadInput(f"Another runtime holds this session. Follow it with `fleet-tui watch {name}`.")
     options = replace(options, resume=name, cwd=options.cwd if arguments.directory else "")
-    return live.carry_out(arguments, options, chosen)
+    return live.carry_out(arguments, LiveSource(options), chosen.look)

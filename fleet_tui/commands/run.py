@@ -8,6 +8,7 @@ from pathlib import Path
 from fleet_tui.commands import live, settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import decoded
+from fleet_tui.sources.live.source import LiveSource
 
 MOST_GOAL = 1 << 20
 
@@ -16,11 +17,9 @@ def main(arguments: Namespace) -> int:
     chosen = settings.load(arguments)
     options = live.options(arguments, chosen, os.environ)
     goal = _goal(arguments)
-    if arguments.plain and not (arguments.approve or arguments.fleet):
-        raise BadInput("--plain needs --approve ACTION or --fleet: nobody is there to approve the plan.")
     if arguments.plain and not goal:
         raise BadInput("--plain needs a goal: as an argument, with --goal-file, or through a pipe.")
-    return live.carry_out(arguments, options, chosen, goal=goal)
+    return live.carry_out(arguments, LiveSource(options), chosen.look, goal)
 
 
 def _goal(arguments: Namespace) -> str:

@@ -82,6 +82,8 @@ async def _fetch(env: Mapping[str, str], progress: Callable[[str], None]) -> Pat
     target = cache_folder()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists() and not _program_in(target):
+            shutil.rmtree(target)
         for left in target.parent.glob("fetching-*"):
             if time.time() - left.stat().st_mtime > ABANDONED_AFTER:
                 shutil.rmtree(left, ignore_errors=True)
@@ -92,9 +94,11 @@ async def _fetch(env: Mapping[str, str], progress: Callable[[str], None]) -> Pat
             program = _program_in(staging)
             if complaint or program is None:
                 raise OSError(complaint or "the package has no program for this system")
-            if not _program_in(target):  # another fleet-tui may have been quicker
-                shutil.rmtree(target, ignore_errors=True)
+            try:
                 staging.rename(target)
+            except OSError:
+                if not _program_in(target):  # unless another fleet-tui was quicker
+                    raise
             return target / program.relative_to(staging)
     except OSError as error:
         raise RuntimeFault(

@@ -65,7 +65,7 @@ class Shell(App[Any], inherit_bindings=False):
         self.use_theme(f"ansi-{look.theme or 'dark'}" if sixteen else look.theme or "dark")
 
     def use_theme(self, name: str) -> None:
-        self.palette = Palette(theme_named(name), self.look.ascii)
+        self.palette = Palette(theme_named(name), self.look.ascii, self.get_line_filters)
         self.theme = name
 
     @property

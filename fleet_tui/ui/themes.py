@@ -1,12 +1,14 @@
 """Themes, and the styles that the tones of a row stand for in each."""
 
 import re
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual.color import Color
+from textual.filter import LineFilter
 from textual.strip import Strip
 from textual.theme import BUILTIN_THEMES, Theme
 
@@ -51,11 +53,12 @@ def theme_named(name: str) -> Theme:
 class Palette:
     """Turns rows into strips. A tone is a few words, such as `ok bold`."""
 
-    def __init__(self, theme: Theme, ascii_only: bool) -> None:
-        self._ascii = ascii_only
+    def __init__(self, theme: Theme, ascii_only: bool, filters: Callable[[], Iterable[LineFilter]]) -> None:
+        self._ascii, self._filters = ascii_only, filters
         system = theme.to_color_system().generate()
         ink, paper = Color.parse(system["foreground"]), Color.parse(system["background"])
         roles = {"run": "primary", "accent": "accent", "ok": "success", "warn": "warning", "bad": "error"}
+        self._paper = paper
         self._base = Style(color=ink.rich_color, bgcolor=paper.rich_color)
         self._words = {tone: Style(color=Color.parse(system[role]).rich_color) for tone, role in roles.items()}
         if ink.ansi is None:
@@ -67,7 +70,11 @@ class Palette:
         self.style = lru_cache(maxsize=None)(self._style)
 
     def _style(self, tone: str) -> Style:
-        return Style.chain(self._base, *(self._words[w] if w in self._words else Style.parse(w) for w in tone.split()))
+        words = (self._words[word] if word in self._words else Style.parse(word) for word in tone.split())
+        sample = [Segment(" ", Style.chain(self._base, *words))]
+        for line_filter in self._filters():  # NO_COLOR is one; once for each tone is far cheaper than for each row
+            sample = line_filter.apply(sample, self._paper)
+        return sample[0].style or Style()
 
     def strip(self, row: Row, width: int) -> Strip:
         if self._ascii:

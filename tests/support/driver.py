@@ -11,7 +11,8 @@ from textual.keys import _character_to_key
 from fleet_tui.ui.app import FleetApp
 from fleet_tui.ui.look import Look
 
-PATIENCE = float(os.environ.get("PATIENCE", 45))
+PATIENCE = float(os.environ.get("TEST_PATIENCE", 45))
+"""Seconds after which a wait fails. Lower it to see failures sooner."""
 
 
 def wait(condition, describe=lambda: ""):
@@ -83,8 +84,8 @@ class Driver:
 
 
 @contextlib.asynccontextmanager
-async def driving(source, goal="", size=(160, 45), look=None, now=None):
-    app = FleetApp(source, look or Look(), goal, send=True)
+async def driving(source, goal="", size=(160, 45), look=None, now=None, send=True):
+    app = FleetApp(source, look or Look(), goal, send=send)
     app.now = now or app.now
     async with anyio.create_task_group() as tasks:
         async with app.run_test(size=size) as pilot:

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import psutil
 
@@ -29,7 +30,7 @@ class World:
     def source(self, *flags, resume=""):
         arguments = parser().parse_args(["run", *map(str, flags)])
         options = live.options(arguments, settings.load(arguments), dict(os.environ))
-        return LiveSource(type(options)(**{**vars(options), "resume": resume}))
+        return LiveSource(replace(options, resume=resume))
 
     def screen(self, *flags, goal="Ship it", resume="", **more):
         return driving(self.source(*flags, resume=resume), "" if resume else goal, **more)

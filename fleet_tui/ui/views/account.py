@@ -1,6 +1,7 @@
 """The account on the screen."""
 
 from fleet_tui.core.facts import facts
+from fleet_tui.core.problems import Problem
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.output import account
@@ -25,6 +26,11 @@ def _table(run: Run) -> list[Para]:
         tones = ("bold", marks.MARKS[n.state][1], "", "dim", "dim")
         table.append(line(marks.glyph(n.state), *cells(row, tones), (one_line(listing(n.files)), "dim")))
     return [marks.BLANK, *table] if lines else []
+
+
+def _problem(problem: Problem) -> Para:
+    about = (f"{one_line(problem.todo)}  " if problem.todo else "", "bold")
+    return Para((about, (one_line(problem.message), "")), (("! ", "bad bold"),))
 
 
 def diff_blocks(run: Run) -> list[Block]:
@@ -56,7 +62,7 @@ def blocks(run: Run) -> list[Block]:
     )
     told = {why for _, _, why in unfinished}
     others = [p for p in known.problems if p.message not in told and p.kind not in ("stranded", "orphaned")]
-    add("Other problems" if unfinished else "Problems", [para(p.message, "", (("! ", "bad bold"),)) for p in others])
+    add("Other problems" if unfinished else "Problems", list(map(_problem, others)))
     if run.check:
         how, output = account.check_result(run)
         state = "running" if run.check.running else "failed" if run.check.failed else "ok"

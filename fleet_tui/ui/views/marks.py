@@ -66,7 +66,8 @@ def activity(run: Run, agent: Agent, now: float) -> Row:
     if request := facts(run).asking.get(agent.id):
         return (word(state), (f" for {clock(now - request.at)}", "warn"))
     if state != "running":
-        return (word(state),)
+        left = {facts(run).state(todo) for todo in agent.link.todos} & {"blocked", "orphaned"}
+        return joined([(word(state),), *(((f"todo {one}", MARKS[one][1]),) for one in sorted(left))])
     if agent.retries:
         return ((f"retry {agent.retries}: {agent.retry_cause}", "warn"),)
     since, doing = agent.heard, "between turns"

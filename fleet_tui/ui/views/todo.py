@@ -53,7 +53,9 @@ def summary(run: Run, todo_id: str, now: float) -> list[Block]:
 def rounds(run: Run) -> list[Block]:
     """The todos by when each can start at the earliest."""
     plan, by_round = run.plan, dict[int, list[Para]]()
-    for todo, number in sorted(plan.graph.shape.rounds.items(), key=lambda item: item[1]):
+    starts = plan.graph.shape.rounds
+    for todo in sorted((todo for todo in plan.todos if todo in starts), key=starts.__getitem__):
+        number = starts[todo]
         label = marks.labelled("" if number in by_round else f"Round {number + 1}")
         body = (one_line(todo), "bold"), (f"  {one_line(plan.todos[todo].title)}", "")
         by_round.setdefault(number, []).append(Para(body, label, tail=()))

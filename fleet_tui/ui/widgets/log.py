@@ -47,7 +47,7 @@ class LogPane(Bound, Pager):
         if self.agent_id is None:
             return run.plan.todos.get(self.upcoming or ""), self.upcoming and facts(run).state(self.upcoming)
         state = marks.agent_state(run, agent)
-        tick = int(self.fleet.clock) if state in ("running", "needs you") else 0
+        tick = int(self.fleet.clock) if state in ("running", "needs you") else run.version
         own = self.number, self.pinned, self.selected, self.top, self.sought
         return agent, agent.log.version, state, tick, agent.tokens, agent.link, agent.in_turn, len(agent.calls), own
 
@@ -94,7 +94,8 @@ class LogPane(Bound, Pager):
     def corner(self) -> Row:
         if self.agent_id is None:
             return ()
-        kind = ((one_line(self.agent.kind), "dim"),) if self.agent.kind else ()
+        name = self.agent.kind if self.size.width >= 50 else self.agent.kind.removesuffix("-purpose")
+        kind = ((one_line(name), "dim"),) if name else ()
         return joined([marks.cost(self.run, self.agent, self.fleet.clock), kind])
 
     def footing(self) -> Row:

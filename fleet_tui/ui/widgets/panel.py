@@ -69,10 +69,7 @@ class Canvas(Widget, inherit_bindings=False):
             return Strip.blank(width)
         strip = self._strips[y]
         if strip is None:
-            strip = self.shell.palette.strip(self.rows[y], width)
-            for line_filter in self.get_line_filters():  # NO_COLOR is one
-                strip = strip.apply_filter(line_filter, self.background_colors[1])
-            self._strips[y] = strip
+            strip = self._strips[y] = self.shell.palette.strip(self.rows[y], width)
         return strip
 
 

@@ -1,0 +1,87 @@
+"""Remake the pictures from the real app on the real runtime: `uv run python -m screenshots.make`."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import anyio
+from PIL import Image
+
+from fleet_tui.cli import parser
+from fleet_tui.commands import demo
+from fleet_tui.demo import server
+from fleet_tui.demo.story import GOAL
+from fleet_tui.sources.live.source import LiveSource
+from fleet_tui.sources.options import Options
+from fleet_tui.ui.look import Look
+from screenshots.render import picture
+from tests.support.driver import driving
+from tests.support.model import Model, job, story
+
+HERE = Path(__file__).parent
+SIZE = 124, 36
+FRAME_SECONDS = 0.4
+TROUBLE = story(
+    job("adapter", title="Write the gateway adapter", run="echo 12 passed"),
+    job("staging", title="Try it against staging", outcome="blocked"),
+    job("refunds", title="Port refunds", outcome="fail"),
+    job("invoices", title="Port invoices", outcome="forget"),
+    job("rollout", "adapter", "staging", title="Roll out"),
+)
+
+
+async def save(ui, name):
+    await anyio.sleep(0.3)
+    picture([list(line) for line in ui.lines], SIZE[0]).save(HERE / f"{name}.png", optimize=True)
+
+
+async def film_the_demo():
+    frames = []
+
+    async def film(ui):
+        while True:
+            frames.append([list(line) for line in ui.lines])
+            await anyio.sleep(FRAME_SECONDS)
+
+    with demo.staged(parser().parse_args(["demo"])) as source:
+        async with driving(source, GOAL, SIZE, send=False) as ui, anyio.create_task_group() as tasks:
+            await ui.until(lambda: ui.run.alive)
+            await ui.settle()
+            tasks.start_soon(film, ui)
+            await anyio.sleep(1.5)
+            await ui.press("enter")
+            await ui.see("How to go on")
+            await anyio.sleep(1.5)
+            await ui.press("tab", *"jjjjjjjj", "c", *"Spending exactly the limit is fine.", "enter", "4")
+            await save(ui, "review")
+            await anyio.sleep(1.5)
+            await ui.press("enter", "a")
+            await ui.see("They do the hard part. The importer")
+            await ui.press("l", "l")
+            await save(ui, "dashboard")
+            await ui.see("the check passed")
+            await anyio.sleep(3)
+            tasks.cancel_scope.cancel()
+    images = [picture(frame, SIZE[0]) for frame in frames]
+    colours = Image.open(HERE / "dashboard.png").quantize(96)
+    first, *rest = (image.quantize(palette=colours, dither=Image.Dither.NONE) for image in images)
+    first.save(HERE / "demo.gif", save_all=True, append_images=rest, duration=FRAME_SECONDS * 1000, loop=0)
+
+
+async def picture_trouble():
+    model = Model()
+    model.story = TROUBLE
+    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as cwd, server.serving(model) as url:
+        env = {name: value for name, value in os.environ.items() if not name.startswith("COPILOT_")}
+        options = Options(cwd, env | server.environment(url, home), model="scripted", allow_all=True)
+        async with driving(LiveSource(options), "Ship it", SIZE, Look("light")) as ui:
+            await ui.approve()
+            await ui.see("Incomplete")
+            await ui.press("l")
+            await save(ui, "account")
+
+
+os.environ.pop("NO_COLOR", None)
+os.environ["COLORTERM"] = "truecolor"
+anyio.run(film_the_demo)
+anyio.run(picture_trouble)
