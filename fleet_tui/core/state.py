@@ -20,6 +20,9 @@ RUNTIME_CAP = 32
 PARENT = ""
 """The parent's id among the agents."""
 
+_FLEET_NOTE = "Fleet deployed: "
+"""What the runtime puts before the goal of a fleet that starts with no plan."""
+
 WorkerState = Literal["running", "completed", "failed", "cancelled", "interrupted"]
 
 
@@ -261,4 +264,4 @@ class Run:
     @property
     def heading(self) -> str:
         first = self.plan_text.lstrip()[:300].partition("\n")[0]
-        return first.lstrip("# ") if first.startswith("#") else self.title or self.goal
+        return first.lstrip("# ") if first.startswith("#") else (self.title or self.goal).removeprefix(_FLEET_NOTE)

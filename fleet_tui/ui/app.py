@@ -136,7 +136,8 @@ class FleetApp(Shell):
             reasons["end"] = known.headline if run.carrying_out else "the agent waits for you"
         for key in reasons.keys() - self._called_for:
             self.call_user(reasons[key])
+            self.flash = None  # it would hide the banner that says why
         self._called_for = {*reasons, *["running"] * (known.running and not run.progress and not run.moment)}
-        if len(run.notices) > self._notices:
+        if len(run.notices) > self._notices and not run.fault:
             self.say(run.notices[-1], "warn")
         self._notices = max(self._notices, len(run.notices))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 FRAME = 1 / 12
 """Seconds between paintings of news. A key is painted at once."""
+FLASH_SECONDS = {"ok": 4, "warn": 10, "bad": 60}
 Action = Callable[[], Awaitable[object] | object]
 
 
@@ -150,8 +151,8 @@ class Shell(App[Any], inherit_bindings=False):
     # Painting
 
     def say(self, text: str, tone: str = "ok") -> None:
-        """Show a line until the next key. Good news also goes by itself."""
-        self.flash = Flash(text, tone, time.monotonic() + (4 if tone == "ok" else 60))
+        """Show a line in the banner until the next key, or for a while."""
+        self.flash = Flash(text, tone, time.monotonic() + FLASH_SECONDS[tone])
         self.wake()
 
     def copy(self, text: str, what: str) -> None:

@@ -2,7 +2,9 @@
 
 import subprocess
 
+import anyio
 import pytest
+from anyio.abc import SocketAttribute
 
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.sources.folder.files import Folder
@@ -33,6 +35,42 @@ async def test_a_second_dashboard_joins_and_sees_what_already_waits(world, monke
             assert [agent.tokens for agent in third.run.agents] == [agent.tokens for agent in first.run.agents]
     assert (world.project / "one.txt").exists()
     assert not (tmp_path / "laptop").exists()
+
+
+async def test_a_dashboard_that_lost_its_tunnel_catches_up_with_what_happened_meanwhile(world, monkeypatch):
+    address = world.headless("open-sesame")
+    monkeypatch.setenv("COPILOT_CONNECTION_TOKEN", "open-sesame")
+    world.model.hold("one")
+    async with (
+        await anyio.create_tcp_listener(local_host="127.0.0.1") as tunnel,
+        world.screen("--connect", address, "--allow-all", "--fleet") as staying,
+        anyio.create_task_group() as tasks,
+    ):
+        connections = []
+
+        async def pour(source, sink):
+            async for chunk in source:
+                await sink.send(chunk)
+
+        async def forward(near):
+            far = await anyio.connect_tcp("127.0.0.1", int(address.split(":")[1]))
+            async with near, far, anyio.create_task_group() as pouring:
+                connections.append(pouring)
+                pouring.start_soon(pour, near, far)
+                pouring.start_soon(pour, far, near)
+
+        tasks.start_soon(tunnel.serve, forward)
+        await staying.see("1 running")
+        port = tunnel.extra(SocketAttribute.local_port)
+        async with world.screen("--connect", f"127.0.0.1:{port}", resume=staying.run.id) as laptop:
+            await laptop.see("1 running")
+            connections[0].cancel_scope.cancel()
+            await laptop.see("was lost")
+            world.model.release()
+            await staying.see("Complete: 1/1 done")
+            await laptop.press("C")
+            await laptop.see("Complete: 1/1 done", "Finished one.")
+        tasks.cancel_scope.cancel()
 
 
 def test_a_remote_run_is_checked_there_and_a_wrong_token_is_a_runtime_failure(world, monkeypatch, tmp_path):

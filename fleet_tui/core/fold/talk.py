@@ -26,7 +26,7 @@ def _prompted(run: Run, agent: Agent, event: events.Prompted) -> None:
     agent.log.add(Entry("user", event.text, run.at))
     agent.error, run.aborted, run.halt, run.resumed, run.check = "", False, "", False, None
     run.summary = ""
-    run.goal = run.goal or one_line(event.text.removeprefix("Fleet deployed: "), 200)
+    run.goal = run.goal or one_line(event.text, 200)
     run.began = run.began or run.at or 1
     if event.delivery != "steering":
         run.written_off = {w.id for w in run.workers.values() if w.state in ("cancelled", "interrupted")}

@@ -43,6 +43,8 @@ async def hold(
                     await pump.catch_up(session, history)
                     if not run.joined:
                         await _configure(session, options)
+                    elif options.allow_all or options.allowed or options.denied:
+                        fold.tell(run, "This session was running already, and keeps its own permission flags.")
                 gc.freeze()  # the SDK's thousands of classes would otherwise be walked by every full collection
                 with anyio.CancelScope() as holding:
                     controls.attach(session, holding.cancel)

@@ -1,6 +1,7 @@
 """A session on the real runtime. The SDK takes a second to import, so that happens here, off the loop."""
 
 import importlib
+from dataclasses import replace
 
 import anyio
 
@@ -14,10 +15,15 @@ from fleet_tui.sources.shelf import FileShelf
 STARTING = "Starting the Copilot runtime…"
 
 
+def _new_run(options: Options) -> Run:
+    run = Run(FileShelf(), cwd=options.cwd, progress=STARTING)
+    run.max_credits, run.max_workers = options.max_credits, options.max_workers
+    return run
+
+
 class LiveSource(Source):
     def __init__(self, options: Options) -> None:
-        super().__init__(Run(FileShelf(), cwd=options.cwd, progress=STARTING))
-        self.run.max_credits, self.run.max_workers = options.max_credits, options.max_workers
+        super().__init__(_new_run(options))
         self.options, self.skips_planning, self.shared = options, options.fleet, bool(options.connect)
         self._controls: Controls | None = None
         self._trust: Trust | None = None
@@ -37,8 +43,8 @@ class LiveSource(Source):
         self.changed()
 
     async def serve(self) -> None:
-        run = self.run
         while True:
+            run = self.run
             try:
                 await self._hold_session()
             except* Failure as failures:
@@ -77,6 +83,9 @@ class LiveSource(Source):
 
     def restart(self) -> None:
         self.run.fault, self.run.progress = None, STARTING
+        if self.shared and self.run.id:  # it may have gone on without us, so its history is read anew
+            self.options = replace(self.options, resume=self.run.id)
+            self.run = _new_run(self.options)
         self._announce()
 
     async def controls(self) -> Controls:

@@ -43,7 +43,7 @@ async def settings(client: CopilotClient, options: Options, cwd: str, run: Run, 
     """The session's settings for this folder. They are not kept with the session, so a resume needs them again."""
     local = not options.connect
     files = executable_config(Path(cwd)) if local else []
-    trusted = bool(files if local else cwd) and await _is_trusted(client, cwd)
+    trusted = bool(files or not local) and await _is_trusted(client, cwd)
     answer = await ask(files) if files and not trusted else "no"
     if not trusted and answer == "no":
         if files:
@@ -59,6 +59,7 @@ async def _is_trusted(client: CopilotClient, cwd: str) -> bool:
     """Trust can only be asked of a session, so this opens one that can run nothing, and removes it again."""
     probe = await client.create_session(enable_file_hooks=False, enable_config_discovery=False)
     try:
+        cwd = cwd or (await probe.rpc.metadata.snapshot()).working_directory
         return (await probe.rpc.permissions.folder_trust.is_trusted(rpc.FolderTrustCheckParams(cwd))).trusted
     finally:
         await probe.disconnect()
