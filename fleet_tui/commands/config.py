@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 from fleet_tui.commands.settings import Settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import decoded, nearest, one_line
+from fleet_tui.sources.options import expanded
 from fleet_tui.ui import keys
 from fleet_tui.ui.look import Look, Notifications
 
@@ -51,7 +52,7 @@ def read(path: Path) -> Settings:
     except (OSError, BadInput, tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInput(f"{path}: {getattr(error, 'strerror', None) or error}") from error
     # Relative to the file: relative to the working folder, it would let a repository supply a plugin.
-    plugins = tuple(str(path.parent / Path(folder).expanduser()) for folder in config.plugin_dirs)
+    plugins = tuple(str(path.parent / expanded(folder)) for folder in config.plugin_dirs)
     return Settings(Look(config.theme, config.ascii, config.notifications, bound), config.model, plugins)
 
 

@@ -20,6 +20,7 @@ from fleet_tui.core.text import clean
 from fleet_tui.sources import runtime
 from fleet_tui.sources.live.client import connected, model_access
 from fleet_tui.sources.options import Options, plugin_folder, provider
+from fleet_tui.ui.themes import theme_named
 
 
 def _line(mark: str, topic: str, text: object) -> None:
@@ -33,6 +34,7 @@ def main(arguments: Namespace) -> int:
     code, chosen, path = 0, settings.Settings(model=arguments.model or os.environ.get("COPILOT_MODEL", "")), None
     try:
         chosen, path = settings.load(arguments), settings.config_path()
+        theme_named(chosen.look.theme or "dark")
         for folder in chosen.plugin_dirs:
             plugin_folder(Path(folder))
         _line("ok", "config", path if path.exists() else f"none; it would be {path}")

@@ -7,13 +7,12 @@ import sys
 from argparse import Namespace
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from fleet_tui.commands.console import say
 from fleet_tui.commands.settings import Settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.sources.live.source import LiveSource
-from fleet_tui.sources.options import Options, plugin_folder, provider, rules
+from fleet_tui.sources.options import Options, expanded, plugin_folder, provider, rules
 from fleet_tui.ui.look import Look
 
 
@@ -34,11 +33,11 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
     if base.connect:  # these paths are on the runtime's machine
         cwd, plugins = directory or "", tuple(arguments.plugin_dir)
     else:
-        folder = Path(directory or ".").expanduser()
+        folder = expanded(directory or ".")
         if not folder.is_dir():
             raise BadInput(f"-C: {directory} is not a folder.")
         cwd = str(folder.resolve())
-        plugins = tuple(plugin_folder(Path(path).expanduser()) for path in arguments.plugin_dir or chosen.plugin_dirs)
+        plugins = tuple(plugin_folder(expanded(path)) for path in arguments.plugin_dir or chosen.plugin_dirs)
     return replace(
         base,
         cwd=cwd,

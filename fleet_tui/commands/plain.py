@@ -74,7 +74,7 @@ class Unattended:
             self._changed = anyio.Event()
             await self._answer_requests(controls)
             waiting = run.approval or (run.reviewable and not decided and not run.parent.error)
-            if waiting and waiting != decided:
+            if waiting and waiting != decided and (self._action or not run.joined):
                 if not self._action:
                     raise BadInput("The plan needs approving: pass --approve ACTION.")
                 decided = waiting
@@ -87,7 +87,11 @@ class Unattended:
         for request in list(self._run.requests.values()):
             asker = self._run.agent(request.agent).label
             try:
-                if request.kind == "question":
+                if self._run.joined:  # the dashboard that started the session is there to answer
+                    options = self._source.options
+                    if options.allow_all and not options.denied and request.kind != "question":
+                        await controls.allow(request)
+                elif request.kind == "question":
                     self._say(one_line(f"unanswered: {asker} asked: {request.subject}"))
                     await controls.answer(request, messages.NO_USER)
                 else:

@@ -27,6 +27,8 @@ def main(arguments: Namespace) -> int:
     if not options.connect:
         folder = locate(name, home)
         name = folder.path.absolute().name
+        if not (home / name).is_dir():
+            raise BadInput(f"Only a session in {home} can be resumed. Move this one there, or set COPILOT_HOME.")
         if folder.is_live():
             raise BadInput(f"Another runtime holds this session. Follow it with `fleet-tui watch {name}`.")
     options = replace(options, resume=name, cwd=options.cwd if arguments.directory else "")

@@ -37,7 +37,7 @@ class Change:
         return Change(self.removed, self.added, tuple((b, a) for a, b in self.altered), self.unlinked, self.linked)
 
     def applied_to(self, plan: Plan) -> Plan:
-        """The plan with this change, which may have been made for an earlier one. A new cycle is refused."""
+        """The plan with this change, which may have been made for an earlier one."""
         gone = {todo.id for todo in self.removed}
         todos = {i: todo for i, todo in plan.todos.items() if i not in gone}
         for todo in self.added:
@@ -49,17 +49,16 @@ class Change:
                 todos[after.id] = todos[after.id]._replace(**differences(before, after))
         kept = [edge for edge in plan.graph.edges if edge not in self.unlinked and not gone.intersection(edge)]
         new = [edge for edge in self.linked if edge not in kept and all(end in todos for end in edge)]
-        result = Plan.of(todos.values(), kept + new)
-        for waiting, needed in new:
-            if cycle := result.graph.route(waiting, needed):
-                raise BadInput(f"That would make a cycle: {ring(cycle)}")
-        return result
+        return Plan.of(todos.values(), kept + new)
 
     def lines(self) -> list[str]:
         """One line for each difference, starting with +, - or ~."""
         return [
-            *(f"+ todo {t.id}: {t.title}" + (f"\n  {t.description}" if t.description else "") for t in self.added),
-            *(f"- todo {todo.id}: {todo.title}" for todo in self.removed),
+            *(
+                f"+ added the todo {t.id}: {t.title}" + (f"\n  {t.description}" if t.description else "")
+                for t in self.added
+            ),
+            *(f"- deleted the todo {todo.id}: {todo.title}" for todo in self.removed),
             *(
                 f"~ todo {after.id}: its {name} is now: {value}"
                 for before, after in self.altered
@@ -83,7 +82,7 @@ def text_diff(old: str, new: str) -> str:
 
 
 def saving(plan: Plan, old: Todo | None, new: Todo, needs: list[str]) -> Change:
-    """The change that stores a new or edited todo. With no id, it gets one from its title."""
+    """The change that stores a new or edited todo. With no id, it gets one from its title. A new cycle is refused."""
     if not new.title.strip():
         raise BadInput("A todo needs a title.")
     new = new._replace(id=new.id or _free_id(plan, new.title))
@@ -92,6 +91,9 @@ def saving(plan: Plan, old: Todo | None, new: Todo, needs: list[str]) -> Change:
         if needed not in plan.todos and needed != new.id and needed not in had:
             near = difflib.get_close_matches(needed, plan.todos, n=1)
             raise BadInput(f"There is no todo {needed}." + (f" Did you mean {near[0]}?" if near else ""))
+        itself = old.id if old else new.id
+        if needed not in had and (cycle := plan.graph.route(itself, itself if needed == new.id else needed)):
+            raise BadInput(f"That would make a cycle: {ring(cycle)}")
     if old and old.id == new.id:
         linked = tuple((new.id, needed) for needed in needs if needed not in had)
         unlinked = tuple((new.id, needed) for needed in had if needed not in needs)

@@ -42,7 +42,7 @@ class Event:
         try:
             return datetime.fromisoformat(self.timestamp).timestamp()
         except (ValueError, OverflowError, OSError):
-            return 0
+            return int(self.timestamp) / 1000 if len(self.timestamp) == 13 and self.timestamp.isdecimal() else 0
 
 
 E = TypeVar("E", bound=Event)
@@ -319,7 +319,7 @@ def from_line(line: str) -> Event | None:
             pass
     try:
         # The round trip mends halves of surrogate pairs, which the runtime writes where it cuts a text short.
-        raw = json.loads(line)
+        raw = json.loads(line.lstrip("\ufeff"))
         if "\\ud" in line or "\\uD" in line:
             raw = json.loads(json.dumps(raw, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):

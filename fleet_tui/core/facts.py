@@ -8,9 +8,10 @@ from fleet_tui.core.problems import Problem
 from fleet_tui.core.state import Agent, Request, Run
 from fleet_tui.core.text import listing, one_line, plural
 
-State = Literal["waiting", "ready", "running", "needs you", "done", "blocked", "failed", "orphaned"]
+State = Literal["waiting", "ready", "running", "needs you", "done", "blocked", "failed", "stopped", "orphaned"]
 Outcome = Literal["running", "complete", "incomplete"]
-RETRYABLE = ("blocked", "failed", "orphaned")
+RETRYABLE = ("blocked", "failed", "stopped", "orphaned")
+MOST_ROOTS = 4
 
 
 def facts(run: Run) -> "Facts":
@@ -81,7 +82,7 @@ class Facts:
         kinds = {problem.kind for problem in self.troubled.get(todo, ())}
         if status == "in_progress":
             if attempts and attempts[-1].state in ("failed", "cancelled"):
-                return "failed"
+                return "failed" if attempts[-1].state == "failed" else "stopped"
             if "orphaned" in kinds:
                 return "orphaned"
             return "needs you" if "" in self.asking and not attempts else "running"
@@ -95,29 +96,32 @@ class Facts:
         unfinished = [todo for todo in todos if plan.status(todo) != "done"]
         return [todo for todo in plan.graph.behind(unfinished) if plan.status(todo) != "done"]
 
+    @cached_property
+    def _roots(self) -> dict[str, list[tuple[str, str]]]:
+        """For each waiting todo, the first few that it waits for in the end, each with the next todo on the way."""
+        plan, roots = self.run.plan, dict[str, list[tuple[str, str]]]()
+        states = {todo: self.state(todo) for todo in plan.todos}
+        for todo in (todo for todo in plan.graph.walk.order if states[todo] == "waiting"):
+            found: dict[str, str] = {}
+            for needed in plan.unmet(todo):
+                for root, _ in roots.get(needed, ()) if states.get(needed) == "waiting" else [(needed, needed)]:
+                    found.setdefault(root, needed)
+            ranked = sorted(found.items(), key=lambda item: states.get(item[0], "failed") not in RETRYABLE)
+            roots[todo] = ranked[: MOST_ROOTS + 1]
+        return roots
+
     def why(self, todo: str) -> str:
         """Why a todo is not running, down to the root cause. Empty if it runs or is done."""
-        state = self.state(todo)
-        if state != "waiting":
+        if self.state(todo) != "waiting":
             return self._cause(todo)
-        plan = self.run.plan
-        queue, seen = [todo], {todo}
-        roots: list[str] = []
-        for waiting in queue:
-            for needed in plan.unmet(waiting):
-                if needed not in seen:
-                    seen.add(needed)
-                    deeper = needed in plan.todos and self.state(needed) == "waiting"
-                    (queue if deeper else roots).append(needed)
-        if not roots:
+        if not self._roots[todo]:
             return "It waits on a cycle, so it can never start."
-        roots.sort(key=lambda root: root in plan.todos and self.state(root) not in RETRYABLE)
-        root = roots[0]
-        if root not in plan.todos:
-            return f"It waits for {root}, which is not a todo."
-        between = plan.graph.route(root, todo)[-2:0:-1]
-        through = f", through {listing(between)}," if between else ""
-        others = f" It also waits for {listing(roots[1:])}." if roots[1:] else ""
+        (root, way), *rest = self._roots[todo]
+        through = f", through {way}," if way != root else ""
+        if root not in self.run.plan.todos:
+            return f"It waits{through} for {root}, which is not a todo."
+        names = [name for name, _ in rest[: MOST_ROOTS - 1]] + ["more"] * (len(rest) >= MOST_ROOTS)
+        others = f" It also waits for {listing(names)}." if rest else ""
         cause = f" {self._cause(root).rstrip('.')}." if self.state(root) in RETRYABLE else ""
         return f"It waits{through} for {root} ({self.state(root)}).{cause}{others}"
 
@@ -126,7 +130,7 @@ class Facts:
         for problem in self.troubled.get(todo, ()):
             if problem.kind in ("blocked", "worker_failed", "orphaned", "dispatch_refused"):
                 return problem.message
-        if state == "failed":
+        if state == "stopped":
             return "Its worker was stopped."
         if state == "needs you":
             askers = [worker.id for worker in self.attempts.get(todo, ()) if worker.id in self.asking] or [""]
@@ -170,7 +174,8 @@ class Facts:
         run = self.run
         if self.running:
             return "running"
-        whole = run.plan.done == len(run.plan.todos) if run.plan.todos else not (run.aborted or run.parent.error)
+        ended_well = bool(run.began or run.stopped_at or run.workers) and not (run.aborted or run.parent.error)
+        whole = run.plan.done == len(run.plan.todos) if run.plan.todos else ended_well
         return "complete" if whole and not self.cut_off else "incomplete"
 
     @cached_property
@@ -207,7 +212,7 @@ class Facts:
             )
         if run.halt == "continuations" and self.outcome != "complete":
             return "Autopilot stopped at its cap on continuations, with work left."
-        return "The run was stopped." if run.aborted and self.outcome != "complete" else ""
+        return "The run was cut short." if run.aborted and self.outcome != "complete" else ""
 
     @cached_property
     def tokens(self) -> int | None:
@@ -221,4 +226,4 @@ class Facts:
 
     def elapsed(self, now: float) -> float:
         run = self.run
-        return (now if self.running else run.stopped_at or run.at) - run.began if run.began > 1 else 0
+        return max(0, (now if self.running else run.stopped_at or run.at) - run.began) if run.began else 0

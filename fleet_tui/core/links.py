@@ -3,14 +3,25 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from fleet_tui.core.plan import Plan
 
-_UPDATE = re.compile(r"\bUPDATE\s+[\"`]?todos\b[^;]{0,2000}?\bWHERE\b", re.IGNORECASE)
+OWN_UPDATE = "it updated the todo"
+NAMED_IN_PROMPT = "its prompt names the todo"
+
+_GOES_ON = r"\s*(?:SET|WHERE|AND|OR|CASE|WHEN|ELSE|END|VALUES|[(),']|\w+\s*=)"
+_STATEMENT = re.compile(
+    r"\b(?:UPDATE(?:\s+OR\s+\w+)?|(REPLACE)\s+INTO)\s+(?:main\.)?[\"`]?todos\b"
+    # In a prompt a statement need not end in a semicolon; it ends with its line, unless the next is SQL too.
+    rf"((?:'[^']*'|\n(?={_GOES_ON})|(?!\b(?:SELECT|UPDATE)\b)[^;'\n]){{0,20000}})",
+    re.IGNORECASE,
+)
+_CASES = re.compile(r"\bWHEN\s+('(?:[^']|'')*')\s+THEN", re.IGNORECASE)
+_FIRST_VALUES = re.compile(r"(?:VALUES|\),)\s*\(\s*('(?:[^']|'')*')", re.IGNORECASE)
 _IDS = re.compile(r"""\bid["`]?\s*(?:==?\s*('(?:[^']|'')*'|"[^"]*"|\d+)|IN\s*\(([^)]*)\))""", re.IGNORECASE)
 _LITERAL = re.compile(r"""'((?:[^']|'')*)'|"([^"]*)"|(\d+)""")
-_STATEMENT_END = re.compile(r";\s|\n\s*\n|\bSELECT\b", re.IGNORECASE)
 _TOKEN = re.compile(r"\w+(?:[-./]\w+)*")
 _WORD = re.compile(r"[^\W_]{3,}")
 
@@ -24,6 +35,9 @@ class Brief:
     prompt: str = ""
     updated: list[str] = field(default_factory=list)
 
+    def names_any(self, todos: list[str]) -> bool:
+        return any(todo == self.name or todo in self.prompt or todo in self.updated for todo in todos)
+
 
 class Link(NamedTuple):
     todos: tuple[str, ...] = ()
@@ -33,12 +47,11 @@ class Link(NamedTuple):
 
 def updated_ids(text: str) -> list[str]:
     """The ids that UPDATE statements in a prompt or a query name."""
-    ids = []
-    for update in _UPDATE.finditer(text):
-        where = _STATEMENT_END.split(text[update.end() : update.end() + 20_000], maxsplit=1)[0]
-        for one, many in _IDS.findall(where):
-            ids += [a.replace("''", "'") or b or c for a, b, c in _LITERAL.findall(one or many)]
-    return ids
+    literals = []
+    for replaces, rest in _STATEMENT.findall(text):
+        literals += _FIRST_VALUES.findall(rest) if replaces else [one or many for one, many in _IDS.findall(rest)]
+        literals += _CASES.findall(rest)
+    return [a.replace("''", "'") or b or c for a, b, c in _LITERAL.findall(" ".join(literals))]
 
 
 def link(brief: Brief, plan: Plan) -> Link:
@@ -48,9 +61,9 @@ def link(brief: Brief, plan: Plan) -> Link:
     if brief.name in plan.todos:
         return Link((brief.name,), "it is named after the todo", True)
     if todos := _mentioned(brief.prompt, plan):
-        return Link(todos, "its prompt names the todo", True)
+        return Link(todos, NAMED_IN_PROMPT, True)
     if todos := _known(brief.updated, plan):
-        return Link(todos, "it updated the todo", True)
+        return Link(todos, OWN_UPDATE, True)
     return _guess(brief, plan)
 
 
@@ -67,11 +80,16 @@ def _mentioned(prompt: str, plan: Plan) -> tuple[str, ...]:
     return open_now or named
 
 
+@lru_cache(maxsize=8192)
+def _words(*texts: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(" ".join(texts)[:500].lower()))
+
+
 def _guess(brief: Brief, plan: Plan) -> Link:
-    words = set(_WORD.findall(f"{brief.name} {brief.description}".lower()))
+    words = _words(brief.name, brief.description)
     scores = {}
     for todo in plan.todos.values():
-        theirs = set(_WORD.findall(f"{todo.id} {todo.title}".lower()))
+        theirs = _words(todo.id, todo.title)
         if shared := words & theirs:
             scores[todo.id] = len(shared) / len(words | theirs)
     best = max(scores.values(), default=0)

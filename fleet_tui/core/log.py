@@ -16,7 +16,7 @@ class Entry:
     tool: str = ""
     call_id: str = ""
     state: str = ""
-    """Of a tool call: running, ok, failed, denied or stopped."""
+    """Of a tool call: running, background, ok, failed, denied or stopped."""
     outcome: str = ""
     output: str = ""
     diff: str = ""

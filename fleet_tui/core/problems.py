@@ -5,6 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from fleet_tui.core import tools
+from fleet_tui.core.links import NAMED_IN_PROMPT
+from fleet_tui.core.messages import joined
 from fleet_tui.core.plan import ring
 from fleet_tui.core.state import Agent, Run
 from fleet_tui.core.text import listing, one_line
@@ -51,14 +54,25 @@ def find(scene: Scene) -> list[Problem]:
     return found + list(_stranded(scene, found))
 
 
+def _owner(scene: Scene, todo: str) -> Agent | None:
+    """The last worker that had the todo. One that came after it was settled, and was only told of it, is a reviewer."""
+    settled = scene.run.status_at.get(todo, math.inf)
+    attempts = reversed(scene.attempts.get(todo, ()))
+    return next((w for w in attempts if w.started <= settled or w.link.evidence != NAMED_IN_PROMPT), None)
+
+
 def _blocked(scene: Scene) -> Iterator[Problem]:
-    for todo in scene.run.plan.todos.values():
+    run = scene.run
+    for todo in run.plan.todos.values():
         if todo.status == "blocked":
-            last = next(reversed(scene.attempts.get(todo.id, ())), None)
-            # What a running worker said last is about its work, not yet about why it gave up.
-            reply = last.reply if last and last.state != "running" else ""
-            reason = one_line(reply or todo.description, 600) or "No reason was given."
-            yield Problem("blocked", todo.id, last.id if last else None, reason)
+            last, reason = _owner(scene, todo.id), todo.description
+            # What a worker said before the block may be about its work, and not yet about why it gave up.
+            if last and last.replied_at > run.status_at.get(todo.id, 0):
+                reason = joined(todo.description if todo.id in run.explained else "", last.reply)
+            elif last and last.state != "running" and todo.id not in run.explained:
+                reason = last.reply or reason
+            reason = reason if len(reason) <= 1200 else f"{reason[:500]} … {reason[-700:]}"
+            yield Problem("blocked", todo.id, last.id if last else None, one_line(reason) or "No reason was given.")
 
 
 def _failed(scene: Scene) -> Iterator[Problem]:
@@ -85,13 +99,16 @@ def _started_since(run: Run, name: str, since: float, besides: Agent | None = No
 
 def _orphaned(scene: Scene) -> Iterator[Problem]:
     run = scene.run
+    active = [worker for worker in run.workers.values() if worker.state == "running"]
+    all_accounted_for = bool(active) and all(worker.link.todos for worker in active)
     for todo in run.plan.todos.values():
         if todo.status != "in_progress":
             continue
         attempts = scene.attempts.get(todo.id, [])
         if not attempts:
-            # While the session runs, the parent may be doing this one itself.
-            if not scene.running:
+            # Until it ends its reply, the parent may be doing this one itself; so may a worker with no known todo.
+            rested = run.rested_at > run.status_at.get(todo.id, 0) and not run.parent.in_turn
+            if not scene.running or (rested and all_accounted_for):
                 yield Problem("orphaned", todo.id, None, "It is in progress, but nobody is working on it.")
             continue
         ended = max(math.inf if worker.ended is None else worker.ended for worker in attempts)
@@ -104,10 +121,10 @@ def _orphaned(scene: Scene) -> Iterator[Problem]:
 
 
 def _unverified(scene: Scene) -> Iterator[Problem]:
-    for todo, attempts in scene.attempts.items():
-        last = attempts[-1]
-        setback = last.bad_write or last.bad_command
-        if setback and scene.run.plan.status(todo) == "done" and last.link.certain:
+    for todo in scene.attempts:
+        last = _owner(scene, todo)
+        setback = last and (last.bad_write or last.bad_command)
+        if last and setback and scene.run.plan.status(todo) == "done" and last.link.certain:
             what = "write" if last.bad_write else "command"
             message = f"It is marked done, but its worker's last {what} did not succeed: {setback.message}"
             yield Problem("unverified", todo, last.id, message, setback.place)
@@ -115,14 +132,15 @@ def _unverified(scene: Scene) -> Iterator[Problem]:
 
 def _collisions(scene: Scene) -> Iterator[Problem]:
     run = scene.run
-    writers: dict[str, list[Agent]] = defaultdict(list)
+    writers: dict[str, dict[Agent, str]] = defaultdict(dict)
     for worker in run.workers.values():
         for path in worker.tried:
-            writers[path].append(worker)
-    for path, workers in writers.items():
-        together = _overlapping(workers) if len(workers) > 1 else []
+            writers[tools.identity(path, run.cwd)][worker] = path
+    for spellings in writers.values():
+        together = _overlapping(list(spellings)) if len(spellings) > 1 else []
         if not together:
             continue
+        path = spellings[together[-1]]
         over = max(math.inf if worker.ended is None else worker.ended for worker in together)
         if run.parent.wrote_at.get(path, 0) > over:
             continue
@@ -167,10 +185,9 @@ def _refused(scene: Scene) -> Iterator[Problem]:
             if run.plan.status(todo) not in ("done", "missing")
             and not any(w.ended is None or w.ended >= refusal.at for w in scene.attempts.get(todo, ()))
         ]
-        if left or not (refusal.link.todos or _started_since(run, name, refusal.at)):
-            yield Problem(
-                "dispatch_refused", next(iter(left), None), refusal.agent or None, message, refusal.setback.place
-            )
+        unlinked = not (refusal.link.todos or _started_since(run, name, refusal.at))
+        for todo in [None] if unlinked else left:
+            yield Problem("dispatch_refused", todo, refusal.agent or None, message, refusal.setback.place)
 
 
 def _stranded(scene: Scene, found: list[Problem]) -> Iterator[Problem]:

@@ -65,6 +65,9 @@ class Agent:
     tokens: int | None = None
     credits: float | None = None
     reply: str = ""
+    replied_at: float = 0
+    unread: list[str] = field(default_factory=list)
+    """The user's messages that it has not been given yet."""
     error: str = ""
     retries: int = 0
     retry_cause: str = ""
@@ -184,6 +187,8 @@ class Run:
     plan_text: str = ""
     plan_path: str = ""
     status_at: dict[str, float] = field(default_factory=dict)
+    explained: set[str] = field(default_factory=set)
+    """Todos whose description was rewritten together with their status."""
     last_changed: list[str] = field(default_factory=list)
     """The todos whose status the latest change of the tables set."""
     revisions: list[Revision] = field(default_factory=list)
@@ -193,12 +198,16 @@ class Run:
     by_runtime_id: dict[str, Agent] = field(default_factory=dict)
     requests: dict[str, Request] = field(default_factory=dict)
     refusals: list[Refusal] = field(default_factory=list)
+    unstarted: dict[str, tuple[Agent, Call]] = field(default_factory=dict)
+    """Dispatches that succeeded with no start recorded, and who made them."""
     hooks: dict[str, str] = field(default_factory=dict)
     """The worker that each running hook is about."""
     written_off: set[str] = field(default_factory=set)
     """Workers that had been cut off when the user gave the parent its latest prompt."""
     moved_on_at: float = 0
     """The start of the parent's last turn that dispatched more work or ended its reply."""
+    rested_at: float = 0
+    """The start of its last turn that ended its reply."""
 
     alive: bool = False
     """A runtime holds the session."""
@@ -209,6 +218,10 @@ class Run:
     aborted: bool = False
     halt: str = ""
     """The limit that stopped the run: `continuations` or `credits`."""
+    closed: bool = False
+    """It was shut down in good order."""
+    crashed: bool = False
+    """It was once taken up again without that. The runtime's diff then starts anew."""
     resumed: bool = False
     """Taken up again, and not yet told to go on."""
     joined: bool = False
@@ -230,6 +243,10 @@ class Run:
 
     def __post_init__(self) -> None:
         self.parent = Agent(PARENT, "parent", Log(self.shelf))
+
+    def advance(self, to: float = 0) -> None:
+        """The clock always moves on, so that times keep the events' order even where timestamps are equal or wrong."""
+        self.at = to if to > self.at else self.at + 1e-6
 
     def agent(self, agent_id: str) -> Agent:
         return self.workers.get(agent_id, self.parent)

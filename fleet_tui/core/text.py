@@ -59,7 +59,7 @@ def listing(names: Iterable[str], most: int = 4) -> str:
 
 
 def nearest(word: str, words: Iterable[str]) -> str:
-    return difflib.get_close_matches(word[:100], list(words), n=1, cutoff=0)[0]
+    return difflib.get_close_matches(word[:100].lower(), list(words), n=1, cutoff=0)[0]
 
 
 def clock(seconds: float) -> str:

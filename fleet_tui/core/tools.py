@@ -6,8 +6,9 @@ from pathlib import PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
 
 SHELLS = {"bash", "powershell", "shell", "local_shell"}
+SHELL_READERS = {"read_bash", "read_powershell"}
 WRITERS = {"apply_patch", "create", "edit", "write", "str_replace", "insert", "str_replace_editor"}
-_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+?)\r?$", re.MULTILINE)
+_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 _WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 _SUBJECTS = ("command", "pattern", "path", "url", "question", "name", "description", "intent", "summary", "query")
 
@@ -35,7 +36,7 @@ def todo_query(tool: str, arguments: dict[str, Any]) -> str:
 
 def relative(path: str, cwd: str) -> str:
     """A path from the session's machine, relative to its working directory if it lies in there."""
-    if path.startswith(cwd + "/") and cwd.startswith("/") and "/." not in path:
+    if path.startswith(cwd + "/") and cwd.startswith("/") and "/." not in path and "//" not in path:
         return path[len(cwd) + 1 :]
     flavour: type[PurePath] = PureWindowsPath if _WINDOWS.match(cwd) else PurePosixPath
     parts: list[str] = []
@@ -46,6 +47,11 @@ def relative(path: str, cwd: str) -> str:
             parts.append(part)
     whole = flavour(*parts)
     return whole.relative_to(cwd).as_posix() if cwd and whole.is_relative_to(cwd) else str(whole)
+
+
+def identity(path: str, cwd: str) -> str:
+    """The same for two spellings of one file."""
+    return path.casefold() if _WINDOWS.match(cwd) else path
 
 
 def written(tool: str, arguments: dict[str, Any], cwd: str) -> list[str]:

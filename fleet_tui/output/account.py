@@ -65,14 +65,18 @@ def totals(run: Run) -> str:
 
 def changes(run: Run) -> tuple[str, list[FileChange]]:
     """A heading, and the files. Without the runtime's diff they are only those that the agents' tools wrote."""
-    if run.changes is not None:
+    if run.changes is not None and not run.crashed:
         return "Changes", run.changes
     sizes: dict[str, tuple[int, int]] = {}
     for agent in run.agents:
         for path, (added, removed) in agent.files.items():
             before = sizes.get(path, (0, 0))
             sizes[path] = before[0] + added, before[1] + removed
-    return "Files written (without shell edits)", [FileChange(path, *size) for path, size in sorted(sizes.items())]
+    files = {path: FileChange(path, *size) for path, size in sizes.items()} | {f.path: f for f in run.changes or ()}
+    known = (
+        "Files written (without shell edits)" if run.changes is None else "Changes (no shell edits before the crash)"
+    )
+    return known, sorted(files.values())
 
 
 def check_result(run: Run) -> tuple[str, str]:

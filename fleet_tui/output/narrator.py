@@ -42,6 +42,8 @@ class Narrator:
                 yield ("worker", agent.id), f"worker {agent.name}: {agent.state}{error}"
             if agent.retries:
                 yield ("retry", agent.id), f"{agent.label}: model call {agent.retries} failed: {agent.retry_cause}"
+        for request in run.requests.values() if run.joined else ():
+            yield request.id, f"{run.agent(request.agent).label} asks: {request.summary}"
         if run.carrying_out:
             yield from ((("todo", todo), f"todo {todo}: {known.state(todo)}") for todo in run.plan.todos)
             for problem in known.problems:

@@ -1,6 +1,7 @@
 """What a live session is started with."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -41,6 +42,11 @@ class Options:
     resume: str = ""
     unattended: bool = False
     """Nobody can be asked whether the folder is trusted."""
+
+
+def expanded(path: str) -> Path:
+    """Path.expanduser raises for a `~name` that is no user's."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def rules(patterns: list[str]) -> tuple[Rule, ...]:

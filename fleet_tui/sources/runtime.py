@@ -15,6 +15,7 @@ import platformdirs
 
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.text import one_line
+from fleet_tui.sources.options import expanded
 
 RUNTIME_VERSION = "1.0.102"
 """Moves together with the SDK's pin in pyproject.toml."""
@@ -44,7 +45,7 @@ def installed(given: str) -> Path | None:
     """The runtime that the user named, or else the pinned one if it has been fetched."""
     if not given:
         return _program_in(cache_folder())
-    found = shutil.which(Path(given).expanduser())
+    found = shutil.which(expanded(given))
     if found is None:
         raise RuntimeFault(
             f"The runtime {given} is not a program that can be run. "

@@ -13,7 +13,7 @@ MOST_EDGES = 200_000
 MOST_STEPS = 5_000_000
 MOST_SECONDS = 2.0
 MOST_BYTES = 64 << 20
-MOST_VALUE = 8 << 20
+LEAST_VALUE, MOST_VALUE = 200_000, 16 << 20
 _STEPS_PER_LOOK = 1000
 _AFTER_A_BOUND = 50
 """Once a record has hit a bound this often, its statements get a hundredth of the steps, so that it cannot stall."""
@@ -38,8 +38,11 @@ _WATCHES = {
 }
 _RESHAPING = (sqlite3.SQLITE_DROP_TABLE, sqlite3.SQLITE_CREATE_TABLE, sqlite3.SQLITE_ALTER_TABLE)
 _SEMICOLON = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|(;)""")
-_READS = re.compile(r"\s*(?:SELECT|EXPLAIN)\b", re.IGNORECASE)
-_PRAGMA = re.compile(r"\s*PRAGMA\b", re.IGNORECASE)
+_LEAD = r"(?is)(?:\s|--[^\n]*+|/\*.*?\*/)*+"
+_READS = re.compile(rf"{_LEAD}(?:SELECT|EXPLAIN)\b")
+_PRAGMA = re.compile(rf"{_LEAD}PRAGMA\b")
+_TRIGGER = re.compile(rf"{_LEAD}CREATE\s+(?:TEMP\w*\s+)?TRIGGER\b")
+_OWN_TABLE = re.compile(rf"{_LEAD}CREATE\s+TABLE\s+\W?(todos|todo_deps)\b")
 
 TODO_ROWS = f"SELECT * FROM todos ORDER BY rowid LIMIT {MOST_TODOS + 1}"
 EDGE_ROWS = f"SELECT todo_id, depends_on FROM todo_deps ORDER BY 1, 2 LIMIT {MOST_EDGES + 1}"
@@ -67,11 +70,13 @@ def plan_of(todos: list[sqlite3.Row], edges: list[sqlite3.Row]) -> tuple[Plan, b
 
 
 def statements(query: str) -> Iterator[str]:
-    start = 0
+    start, trigger = 0, _TRIGGER.match(query)
     for match in _SEMICOLON.finditer(query):
-        if match[1] and sqlite3.complete_statement(query[start : match.end()]):
+        if match[1] and (
+            not trigger or query[max(0, match.start() - 40) : match.start()].rstrip().upper().endswith("END")
+        ):
             yield query[start : match.end()]
-            start = match.end()
+            start, trigger = match.end(), _TRIGGER.match(query, match.end())
     if query[start:].strip():
         yield query[start:]
 
@@ -84,13 +89,12 @@ class Tables:
         self._edges: dict[Edge, None] = {}
         self._all = self._foreign = False
         self._looks = self._bounded = 0
-        self._deadline = 0.0
+        self._deadline, self._longest = 0.0, LEAST_VALUE
         db = self._db = sqlite3.connect(":memory:", isolation_level=None, cached_statements=0)
         db.row_factory, db.text_factory = sqlite3.Row, lenient_text
         pages = f"max_page_count = {MOST_BYTES // 4096}"
         db.executescript(f"PRAGMA temp_store = MEMORY; PRAGMA {pages}; PRAGMA temp.{pages}; {_SCHEMA}")
         db.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-        db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MOST_VALUE)
         db.create_function("note_todo", 1, self._todos.setdefault)
         db.create_function("note_edge", 2, lambda todo, needed: self._edges.setdefault((todo, needed)))
         db.create_function("note_all", 0, lambda: setattr(self, "_all", True))
@@ -107,7 +111,11 @@ class Tables:
         writes = [statement for statement in every if not _READS.match(statement)]
         if succeeded:
             for statement in writes:
-                self._attempt(statement)
+                if own := _OWN_TABLE.match(statement):  # it succeeded, so that runtime had no such table yet
+                    self._rows(f"DROP TABLE {own[1]}")
+                bounded = self._bounded
+                if not self._attempt(statement) and bounded == self._bounded and "todo" in statement.lower():
+                    self.troubles.append(f"Recorded SQL could not be replayed: {statement.strip()[:80]}")
         elif writes:
             # The runtime keeps the statements before the one that failed. If none fails here, the cause lay
             # elsewhere (a denial, a locked file) and nothing was kept.
@@ -119,6 +127,9 @@ class Tables:
         return self._take_changes()
 
     def _attempt(self, statement: str) -> bool:
+        # One call of a function cannot be interrupted, so values stay near the size of the record's own statements.
+        self._longest = min(MOST_VALUE, max(self._longest, 8 * len(statement)))
+        self._db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, self._longest)
         self._foreign = True
         try:
             self._rows(statement, fetch=False)

@@ -26,6 +26,8 @@ from fleet_tui.ui.widgets.problems import Problems
 T = TypeVar("T")
 PAUSE = 0.25
 """A dialog opens only this long after the last key, so that no key on its way lands in it."""
+LONG_PAUSE = 3
+"""The same, once it has waited for a message: an emptied prompt may be about to be typed in again."""
 
 
 class FleetApp(Shell):
@@ -39,6 +41,7 @@ class FleetApp(Shell):
         self._offered: Hashable = None
         self._called_for: set[Hashable] = set()
         self._notices = 0
+        self._pause: float = PAUSE
 
     async def on_mount(self) -> None:
         talk = Talk("" if self._send else self._goal)
@@ -83,6 +86,7 @@ class FleetApp(Shell):
             self.exit()
             return
         effect = "This stops the workers" if run.carrying_out else "This stops the planning"
+        effect += " and drops your unsent comments" * bool(self.desk.comments)
         effect += ", unless another client stays" * self.source.shared
         self.page.choose(
             f"Quit? {effect}{'; the session can be resumed' * self.source.lasting}.", y=("quit", self.exit)
@@ -110,10 +114,12 @@ class FleetApp(Shell):
         if isinstance(page, Review) and page.decided_elsewhere:
             await self.pop_screen()
             page = self.page
+        asking = run.untrusted or (run.approval and run.approval.request_id != self._offered)
+        self._pause = PAUSE if not asking else LONG_PAUSE if page.typing else self._pause
         if page.typing or page.choice or len(self.screen_stack) > 2 or self.source.read_only:
             return
-        if run.untrusted or (run.approval and run.approval.request_id != self._offered):
-            if (wait := self.last_key + PAUSE - time.monotonic()) > 0:
+        if asking:
+            if (wait := self.last_key + self._pause - time.monotonic()) > 0:
                 self.wake(wait)
                 return
             self._offered = run.approval and run.approval.request_id

@@ -87,7 +87,9 @@ KEYS = {
 }
 
 _NAMED = ("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "enter", "escape", "tab", "space")
-_NAMES = (*_NAMED, "backspace", "delete", "insert", *(f"f{number}" for number in range(1, 25)))
+_TYPING = ("submit", "newline", "save")
+_ALIASES = {"esc": "escape", "return": "enter"}
+_NAMES = (*_NAMED, *_ALIASES, "backspace", "delete", "insert", *(f"f{number}" for number in range(1, 25)))
 _KEY = re.compile(rf"\S|(?:(?:ctrl|alt|shift)\+)*(?:[a-z0-9]|{'|'.join(_NAMES)})")
 _SHOWN = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"}
 
@@ -99,8 +101,13 @@ class Keymap:
                 raise BadInput(f"There is no key keys.{one_line(name, 60)}. The nearest is keys.{nearest(name, KEYS)}.")
             if wrong := [key for key in keys if not _KEY.fullmatch(key)]:
                 raise BadInput(f'keys.{name}: {wrong[0][:40]!r} is not a key. Write it like "i", "ctrl+o" or "f2".')
-        # The user's own choices come first, so that they win a key which a default also has.
-        self.keys = dict(rebound) | {name: tuple(key.keys.split()) for name, key in KEYS.items() if name not in rebound}
+        chosen = {name: tuple(_ALIASES.get(key, key) for key in keys) for name, keys in rebound.items()}
+        taken = {key for keys in chosen.values() for key in keys}
+        # A key that the user chose is theirs: its default action gives it up, unless that only applies to typing.
+        self.keys = {
+            name: chosen.get(name, tuple(k for k in key.keys.split() if k not in taken or name in _TYPING))
+            for name, key in KEYS.items()
+        }
 
     def names(self, key: str) -> list[str]:
         return [name for name, keys in self.keys.items() if key in keys]
@@ -109,4 +116,4 @@ class Keymap:
         keys = [_SHOWN.get(key, key) for key in self.keys[name]]
         if len(keys) > 3:
             return f"{keys[0]}-{keys[-1]}"
-        return ", ".join(keys if every else keys[:1]) or f"({name}, in the palette)"
+        return ", ".join(keys if every else keys[:1]) or f":{name}"

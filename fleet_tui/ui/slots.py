@@ -61,14 +61,16 @@ class Slots:
             self.shown[len(self.shown) - 1 if slot is None else slot] = agent
 
     def _most_dispensable(self, run: Run, kept: str | None) -> int | None:
-        """An empty pane; else that of the worker that ended first; else the last; the parent's only at a pinch."""
+        """An empty pane; else an ended worker's, the troubled ones last; else the last; the parent's at a pinch."""
 
         def worth(slot: int) -> tuple[int, float]:
             holder = self.shown[slot]
             if holder is None:
                 return 0, -slot if self.reserved else slot
             ended = run.agent(holder).ended
-            return (3, 0) if holder == PARENT else (2, -slot) if ended is None else (1, ended)
+            if holder == PARENT or ended is None:
+                return (4, 0) if holder == PARENT else (3, -slot)
+            return 1 + any(todo in facts(run).troubled for todo in run.agent(holder).link.todos), ended
 
         free = [n for n, holder in enumerate(self.shown) if holder is None or holder not in (*self.pinned, kept)]
         return min(free, key=worth, default=None)

@@ -67,6 +67,34 @@ async def test_a_worker_and_the_parent_are_steered(world):
         assert "quit using xz" in log_of(ui.run, "one")
 
 
+async def test_a_message_to_the_parent_waits_for_running_commands_and_says_so(world):
+    world.model.story = story(job("one", run="echo $((6 * 7)); until test -f go; do sleep 0.1; done; exit 1"))
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.see("│ 42")
+        await ui.press("0", "m", *"Hurry up", "enter")
+        await ui.see("Hurry up (not read yet)")
+        (world.project / "go").touch()
+        await ui.see("Complete, with problems")
+        assert "exit 1" in log_of(ui.run, "one")
+        assert (world.model.told("Hurry up"), ui.run.parent.unread) == (True, [])
+
+
+async def test_a_message_that_a_stopped_worker_never_read_is_not_lost_in_silence(world):
+    world.model.hold("one")
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.see("1 running")
+        await ui.press("m", *"Use tabs", "enter")
+        await ui.see("Use tabs (not read yet)")
+        await ui.press("-")
+        await ui.see("Its worker runs on")
+        await ui.press("escape", "x", "y")
+        await ui.see("never got your message: Use tabs", "1 stopped")
+    async with world.screen(resume=world.session.name) as ui:  # its record has an event that the SDK cannot read
+        await ui.see("1 stopped", "C starts one again")
+
+
 async def test_a_failed_todo_is_retried_to_completion_through_the_parent(world):
     world.model.story = story(job("flaky", outcome="fail"), job("after", "flaky"))
     async with world.screen("--allow-all") as ui:
@@ -91,7 +119,7 @@ async def test_todos_are_added_and_marked_while_the_fleet_runs(world):
         await ui.see("1/3 done")
         world.model.release()
         await ui.see("Complete: 3/3 done")
-    assert world.model.told("+ todo late-idea: Late idea")
+    assert world.model.told("+ added the todo late-idea: Late idea")
 
 
 async def test_past_the_cap_a_dispatch_is_refused_until_the_todo_gets_a_worker(world):

@@ -11,6 +11,7 @@ from fleet_tui.sources.folder.files import Folder
 from fleet_tui.sources.folder.source import FolderSource
 from tests.support.driver import driving, wait
 from tests.support.model import DIAMOND
+from tests.support.world import COMMAND
 
 pytestmark = pytest.mark.anyio
 
@@ -35,6 +36,33 @@ async def test_a_second_dashboard_joins_and_sees_what_already_waits(world, monke
             assert [agent.tokens for agent in third.run.agents] == [agent.tokens for agent in first.run.agents]
     assert (world.project / "one.txt").exists()
     assert not (tmp_path / "laptop").exists()
+
+
+async def test_a_remote_history_with_an_event_that_the_sdk_cannot_read_is_still_shown(world, monkeypatch):
+    address = world.headless("open-sesame")
+    monkeypatch.setenv("COPILOT_CONNECTION_TOKEN", "open-sesame")
+    world.model.hold("one")
+    async with world.screen("--connect", address, "--fleet", "--allow-all") as owner:
+        await owner.see("create one.txt")
+        await owner.press("m", *"Use tabs", "enter")
+        await owner.see("not read yet")
+        await owner.press("x", "y")
+        await owner.see("1 stopped")
+        async with world.screen("--connect", address, resume=owner.run.id) as guest:
+            await guest.until(lambda: guest.run.alive)
+            await guest.see("1 stopped", "create one.txt")
+
+
+async def test_a_plain_client_that_joins_denies_nothing(world, monkeypatch):
+    address = world.headless("open-sesame")
+    monkeypatch.setenv("COPILOT_CONNECTION_TOKEN", "open-sesame")
+    async with world.screen("--connect", address, "--fleet") as owner:
+        await owner.see("1 request")
+        guest = world.spawn([*COMMAND, "resume", owner.run.id, "--connect", address, "--plain"], stdout=subprocess.PIPE)
+        await anyio.to_thread.run_sync(any, (b"one asks: write one.txt" in line for line in guest.stdout))
+        await owner.press("a", "y", "escape")
+        await owner.see("Complete: 1/1 done")
+        assert await anyio.to_thread.run_sync(guest.wait) == 0
 
 
 async def test_a_dashboard_that_lost_its_tunnel_catches_up_with_what_happened_meanwhile(world, monkeypatch):
@@ -64,6 +92,7 @@ async def test_a_dashboard_that_lost_its_tunnel_catches_up_with_what_happened_me
         port = tunnel.extra(SocketAttribute.local_port)
         async with world.screen("--connect", f"127.0.0.1:{port}", resume=staying.run.id) as laptop:
             await laptop.see("1 running")
+            await laptop.until(lambda: laptop.run.alive)
             connections[0].cancel_scope.cancel()
             await laptop.see("was lost")
             world.model.release()
@@ -78,7 +107,7 @@ def test_a_remote_run_is_checked_there_and_a_wrong_token_is_a_runtime_failure(wo
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COPILOT_CONNECTION_TOKEN", "wrong-token")
     refused = world.plain("--connect", address)
-    assert (refused.returncode, "Traceback" in refused.stderr) == (3, False)
+    assert (refused.returncode, "COPILOT_CONNECTION_TOKEN" in refused.stderr) == (3, True)
     monkeypatch.setenv("COPILOT_CONNECTION_TOKEN", "open-sesame")
     result = world.plain("--connect", address, "--allow-all", "--check", "test -f one.txt")
     assert (result.returncode, "the check passed" in result.stdout) == (0, True)

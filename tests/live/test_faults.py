@@ -40,6 +40,13 @@ async def test_when_the_runtime_dies_it_says_so_ends_its_commands_and_resumes(wo
         await ui.see("Complete: 3/3 done")
     assert (workers_for(world, "first"), workers_for(world, "second")) == (1, 2)
     assert world.report()["session"]["outcome"] == "complete"
+    assert {"first.txt", "third.txt"} < {change["path"] for change in world.report()["changes"]}
+
+
+def test_resuming_a_finished_session_runs_the_check(world):
+    assert world.plain("--allow-all").returncode == 0
+    result = command("resume", world.session.name, "--plain", "--check", "exit 7")
+    assert (result.returncode, "failed with exit code 7" in result.stdout) == (1, True)
 
 
 @pytest.mark.parametrize("victim", ["runtime", signal.SIGINT, signal.SIGTERM])

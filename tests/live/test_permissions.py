@@ -1,9 +1,12 @@
 """Nothing is approved but by the user's key or flag."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from fleet_tui.demo.play import shell
+from fleet_tui.demo.server import Reply
 from tests.support.model import job, story
 
 pytestmark = pytest.mark.anyio
@@ -35,14 +38,24 @@ async def test_requests_wait_and_each_answer_has_its_effect(world, monkeypatch):
     }
 
 
-async def test_allowing_for_the_session_covers_waiting_and_later_writes_but_no_command(world):
-    world.model.story = story(job("a"), job("b"), job("c", "a", "b", run="touch ran"))
+async def test_allowing_for_the_session_covers_waiting_and_later_writes_but_no_other_kind(world, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(world.project))
+    command = replace(job("e"), steps=(Reply("", (shell("touch ran"),)), Reply("Done.")))
+    world.model.story = story(job("a"), job("b"), job("c", "a", "b"), job("d", file="../out.txt"), command)
     async with world.screen() as ui:
         await ui.approve()
-        await ui.see("2 requests")
-        await ui.press("a", "Y")
-        await ui.see("$ touch ran")
+        await ui.see("4 requests")
+        await ui.press("a")
+        await ui.see("Inbox")
+        await ui.press(*"j" * [request.subject for request in ui.run.requests.values()].index("a.txt"), "Y")
+        await ui.see("3/5 done", "2 requests", "touch ran", "out.txt")
         assert made(world) == ["a.txt", "b.txt", "c.txt"]
+
+
+def test_allowing_writes_does_not_reach_outside_the_folder(world, monkeypatch, tmp_path):
+    monkeypatch.setenv("TMPDIR", str(world.project))  # the runtime counts the temporary folder as inside
+    world.model.story = story(job("one", file="../out.txt"))
+    assert (world.plain("--allow-tool", "write").returncode, (tmp_path / "out.txt").exists()) == (1, False)
 
 
 async def test_a_request_goes_when_its_worker_is_stopped(world):
@@ -84,7 +97,8 @@ def hooked(world):
     return lambda: [name for name in made(world) if name in ("hooked", "served")]
 
 
-def test_unattended_an_untrusted_folder_runs_nothing_even_with_allow_all(world, hooked):
+def test_unattended_an_untrusted_folder_runs_nothing_even_with_allow_all(world, hooked, monkeypatch):
+    monkeypatch.setenv("COPILOT_ALLOW_ALL", "true")
     result = world.plain("--allow-all")
     assert (result.returncode, hooked()) == (0, [])
     assert "not trusted" in result.stdout

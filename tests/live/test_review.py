@@ -34,12 +34,23 @@ async def test_feedback_and_comments_reach_the_next_request_and_bring_a_revision
         await ui.press("r", *"Add a changelog", "enter")
         await ui.see("revision 2, +1 todo", "6 todos")
         await ui.press("d")
-        await ui.see("+- **changelog**", "+ todo changelog")
+        await ui.see("+- **changelog**", "+ added the todo changelog")
         assert not ui.app.desk.comments
     told = news_in(world.model.heard[None][before])
     assert "Add a changelog" in told
     assert "> - **api**: Do api\nVersion it" in told
     assert "On the todo api (Do api):\nToo big" in told
+
+
+async def test_feedback_typed_in_the_conversation_takes_the_comments_along(world):
+    async with world.screen() as ui:
+        await ui.see("How to go on")
+        await ui.press("c", *"A better title", "enter", "escape", "m", *"Rethink", "enter")
+        await ui.see("revision 2")
+        await ui.press("escape", "P")
+        await ui.see("How to go on")
+        assert "Not sent yet" not in ui.text
+    assert world.model.told("A better title")
 
 
 async def test_an_added_todo_arrives_as_typed_is_told_on_approval_and_is_dispatched(world):

@@ -46,6 +46,10 @@ async def test_the_dialog_never_opens_over_a_half_typed_message():
         await ui.settle()
         assert "How to go on" not in ui.text
         await ui.press(*["backspace"] * 4)
+        await ui.app.tick()
+        await ui.press(*"no")
+        assert ui.app.page.prompt.text == "no"
+        await ui.press("backspace", "backspace")
         await ui.see("How to go on")
 
 

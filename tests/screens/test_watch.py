@@ -48,6 +48,18 @@ async def test_a_file_that_is_truncated_or_replaced_is_read_again(tmp_path):
         assert ui.run.damaged_lines == []
 
 
+async def test_a_log_is_read_again_after_junk_and_when_it_grows_with_no_lock(tmp_path):
+    log, whole = tmp_path / "events.jsonl", "".join(healthy().lines())
+    log.write_text("junk\n")
+    async with watching(tmp_path) as ui:
+        await ui.see("is not a Copilot session's log")
+        log.write_text(whole[:1000])
+        await ui.see("1 damaged line")
+        log.write_text(whole)
+        await ui.see("Complete: 5/5 done")
+        assert ui.run.damaged_lines == []
+
+
 async def test_a_finished_session_is_scrubbed_through(tmp_path):
     async with watching(troubled().save(tmp_path)) as ui:
         await ui.see("Incomplete: 2/6 done")

@@ -1,5 +1,6 @@
 """Driving an app as a user would: by keys, and by what the screen shows."""
 
+import asyncio
 import contextlib
 import os
 import time
@@ -83,10 +84,18 @@ class Driver:
         await self.press(str(["exit_only", "interactive", "autopilot", "autopilot_fleet"].index(action) + 1), "enter")
 
 
+def _ignore_events_that_the_sdk_cannot_read():
+    """The pinned SDK does not know every reason for an abort, and raises into the loop. The product logs nothing."""
+    loop = asyncio.get_running_loop()
+    usual = loop.get_exception_handler() or type(loop).default_exception_handler
+    loop.set_exception_handler(lambda _, what: "valid AbortReason" in str(what.get("exception")) or usual(loop, what))
+
+
 @contextlib.asynccontextmanager
 async def driving(source, goal="", size=(160, 45), look=None, now=None, send=True):
     app = FleetApp(source, look or Look(), goal, send=send)
     app.now = now or app.now
+    _ignore_events_that_the_sdk_cannot_read()
     async with anyio.create_task_group() as tasks:
         async with app.run_test(size=size) as pilot:
             tasks.start_soon(source.serve)

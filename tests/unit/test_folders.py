@@ -139,6 +139,7 @@ def test_tables_that_the_agent_made_anew_are_followed(report):
         "VACUUM INTO '{}/made.db'",
         "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELECT count(*) FROM n",
         "UPDATE todos SET title = zeroblob(1000000000)",
+        "UPDATE todos SET title = instr(hex(zeroblob(2000000)), hex(zeroblob(1000000)) || 'x')",
         "CREATE TABLE b AS WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT zeroblob(1e6) FROM n",
     ],
 )
@@ -188,7 +189,7 @@ def test_a_damaged_line_costs_only_itself(report, tmp_path):
         'in two"}\n',
         "\0" * 40 + "\n",
         "[" * 100_000 + "\n",
-        "[1]\n",
+        "[\r1\r]\n",
     ]
     folder = healthy().save(tmp_path / "s")
     expected = report(folder)
@@ -231,7 +232,7 @@ def test_a_session_is_found_by_id_prefix_folder_or_file(report, home, capsys):
 
 @pytest.mark.parametrize("verb", ["report", "watch"])
 @pytest.mark.parametrize(
-    "content", [None, b"", b"Dear diary\n" * 5000, b'{"type":"car"}\n', bytes(range(256))], ids=range(5)
+    "content", [None, b"", b"Dear diary\n" * 5000, b'{"type":"page.view"}\n', bytes(range(256))], ids=range(5)
 )
 def test_what_is_no_session_gets_one_sentence_and_exit_2(tmp_path, capsys, verb, content):
     if content is not None:

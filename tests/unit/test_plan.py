@@ -69,6 +69,16 @@ def test_any_edit_and_its_inverse_leave_the_plan_as_it_was():
             assert not Change.between(before, Change.between(before, after).inverse().applied_to(after))
 
 
+def test_a_todo_in_a_cycle_can_be_renamed_and_its_deletion_undone():
+    before = plan(a="b", b="a")
+    assert change.saving(before, before.todos["a"], Todo("x", "X"), ["b"]).applied_to(before).graph.needs == {
+        "b": ["x"],
+        "x": ["b"],
+    }
+    deletion = change.deleting(before, "a")
+    assert not Change.between(before, deletion.inverse().applied_to(deletion.applied_to(before)))
+
+
 def test_renaming_an_id_keeps_what_waits_for_it():
     before = plan(a="", b="a", c="b")
     after = change.saving(before, before.todos["b"], Todo("x", "X"), ["a"]).applied_to(before)

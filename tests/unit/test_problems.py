@@ -85,6 +85,60 @@ def test_workers_collide_only_if_they_ran_together_and_until_the_parent_reconcil
     assert problems(together.end("a").end("b").write("x.py"), alive=True) == []
 
 
+def test_collisions_need_no_good_timestamps_and_no_equal_spelling():
+    record = Record("C:\\shop").plan(a="", b="").start("a").start("b")
+    record.tool("create", "a", path="C:\\shop\\App.py").tool("create", "b", path="app.py")
+    record.mark("a", "done").mark("b", "done").end("a").end("b")
+    record.events = [event | {"timestamp": "2026-01-01T00:00:00Z"} for event in record.events]
+    assert problems(record) == [("file_collision", "b")]
+
+
+def test_a_worker_does_not_collide_with_its_own_helper_or_after_it_fell_silent():
+    record = pair().start("a").write("x.py", "a")
+    record.emit("subagent.started", toolCallId=record.begin("task", "a", "call_helper", name="helper"))
+    assert problems(record.write("x.py", "helper"), alive=True) == []
+    unclosed = pair().start("a").write("x.py", "a").mark("a", "done").start("b").write("x.py", "b").mark("b", "done")
+    assert problems(unclosed.end("b")) == []
+
+
+def test_a_reviewer_does_not_hide_what_the_owner_did_and_a_guess_accuses_nobody():
+    record = pair().start("a").shell("make", 1, "a").mark("a", "done").end("a")
+    record.start("b").mark("b", "blocked", "b").say("No key.", "b").end("b")
+    record.start("review", "Review a and b.", claim=False).say("Looks fine.", "review").end("review")
+    assert [(p.kind, p.worker) for p in facts(record.run()).problems] == [
+        ("blocked", "call_b"),
+        ("unverified", "call_a"),
+    ]
+    guessed = Record().plan(release="").start("build-the-release-now", claim=False, worker="w").shell("make", 1, "w")
+    assert problems(guessed.mark("release", "done").end("w")) == []
+
+
+def test_a_reason_set_with_the_block_beats_earlier_chatter():
+    record = pair().start("a").say("Starting now.", "a")
+    record.sql("UPDATE todos SET status = 'blocked', description = 'Needs a key' WHERE id = 'a'", "a").end("a")
+    assert facts(record.run()).problems[0].message == "Needs a key"
+
+
+def test_a_failure_or_a_cycle_is_gone_once_the_todo_is_done_anyway():
+    assert problems(pair().start("a").end("a", error="boom").mark("a", "done")) == []
+    assert problems(Record().plan(a="b", b="a").mark("a", "done")) == []
+
+
+def test_a_todo_left_without_a_worker_while_others_run_is_orphaned_and_strands_the_rest():
+    record = Record().plan(a="", b="", c="a").mark("a", "in_progress").start("b")
+    assert problems(record, alive=True) == []
+    assert problems(record.turn(), alive=True) == [("orphaned", "a"), ("stranded", "c")]
+
+
+def test_a_worker_that_was_cut_off_counts_until_its_work_is_taken_up():
+    def cut():
+        return Record().plan(a="").start("a").emit("session.resume")
+
+    assert facts(cut().mark("a", "done").run()).outcome == "incomplete"
+    assert facts(cut().start("a", worker="again").mark("a", "done").end("again").run()).outcome == "complete"
+    assert facts(cut().emit("user.message", content="Go on").mark("a", "done").turn().run()).outcome == "complete"
+
+
 def test_a_plan_that_can_never_finish():
     record = Record().plan(a="b", b="a", c="nope")
     assert problems(record) == [("cycle", "a"), ("missing_dependency", "c")]
@@ -108,6 +162,8 @@ def test_a_refused_dispatch_clears_once_the_todo_gets_a_worker():
         (Record().turn(), False, "complete"),
         (Record().emit("assistant.turn_start"), False, "incomplete"),
         (Record().emit("abort"), False, "incomplete"),
+        (Record().emit("abort").turn(), False, "complete"),
+        (Record(goal=""), False, "incomplete"),
         (Record().emit("session.error", message="401"), False, "incomplete"),
         (Record().emit("session.error", message="401").emit("user.message", content="Again").turn(), False, "complete"),
         (Record().emit("session.error", "stranger", message="401").turn(), False, "complete"),

@@ -7,6 +7,7 @@ from fleet_tui.commands import settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.sources.live.trust import executable_config
 from fleet_tui.sources.options import provider, rules
+from fleet_tui.ui.keys import Keymap
 
 FULL = """theme = "light"
 ascii = true
@@ -68,6 +69,7 @@ def test_a_mistake_names_the_file_the_key_and_the_nearest_right_one(text, error)
         (["--approve", "autopilot", "goal"], "goes with --plain"),
         (["-C", "nowhere", "goal"], "nowhere is not a folder"),
         (["--plugin-dir", "nowhere", "goal"], "does not exist"),
+        (["-C", "~nobody-at-all", "goal"], "is not a folder"),
         (["--plugin-dir", ".", "goal"], "has no plugin.json"),
         (["--allow-tool", "shell(git", "goal"], "not a tool pattern"),
         (["--connect", "host", "goal"], "HOST:PORT"),
@@ -89,6 +91,15 @@ def test_a_wrong_call_is_told_before_anything_starts(flags, error, capsys, monke
 def test_a_wrong_flag_exits_2(flags):
     with pytest.raises(SystemExit, match="2"):
         main(flags)
+
+
+def test_a_key_that_the_user_takes_is_given_up_by_its_default_action():
+    keymap = Keymap({"zoom": ("enter", "esc")})
+    assert (keymap.names("enter"), keymap.names("escape"), keymap.shown("open")) == (
+        ["submit", "zoom"],
+        ["zoom"],
+        ":open",
+    )
 
 
 def test_completion_knows_the_flags(capsys):

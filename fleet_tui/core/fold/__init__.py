@@ -18,8 +18,7 @@ def apply(run: Run, event: Event) -> None:
         return
     if kind is SessionStarted and not cast(SessionStarted, event).joined:
         cut_off(run)  # before the clock moves: what a crash left open ended with the crash, not with the resume
-    if (at := event.seconds()) > run.at:
-        run.at = at
+    run.advance(event.seconds())
     agent = run.parent
     if event.parent_call or event.agent_id:
         known = run.by_runtime_id.get(event.agent_id or "") or run.workers.get(event.parent_call or "")

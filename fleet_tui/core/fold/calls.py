@@ -58,7 +58,7 @@ def _ended(run: Run, agent: Agent, event: events.ToolEnded) -> None:
     entry.state = "ok" if event.success else "denied" if event.error_code in ("denied", "rejected") else "failed"
     if not event.success:
         entry.outcome = one_line(event.error, 300) or entry.state
-    if call.tool in tools.SHELLS:
+    if call.tool in tools.SHELLS or call.tool in tools.SHELL_READERS:
         _command_ended(run, agent, call, entry, event)
     elif call.paths or event.edits:
         _write_ended(run, agent, call, entry, event)
@@ -91,10 +91,11 @@ def _command_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: even
     entry.output = entry.output or _tail(recorded)
     if code is not None:
         entry.state, entry.outcome = "failed" if code else "ok", f"exit {code}"
-    elif event.success and "<command with shellId" in event.content:
-        entry.outcome = "goes on in the background"
-    failed = entry.state != "ok"
-    agent.bad_command = Setback(f"`{one_line(entry.text, 80)}`: {entry.outcome}", call.place) if failed else None
+    elif event.success and ("<command with shellId" in event.content or call.arguments.get("mode") == "async"):
+        entry.state, entry.outcome = "background", "goes on in the background"
+    if entry.state != "background" and (code is not None or call.tool in tools.SHELLS):
+        setback = entry.state != "ok" and f"`{one_line(entry.text or call.tool, 80)}`: {entry.outcome}"
+        agent.bad_command = Setback(setback, call.place) if setback else None
     if call.is_check and run.check:
         code = 0 if code is None and event.success else code
         run.check = Check(run.check.command, code, entry.output or event.error, running=False)
@@ -123,7 +124,9 @@ def _write_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: events
 def _dispatch_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: events.ToolEnded) -> None:
     worker = run.workers.get(event.call_id)
     if worker is None:
-        if not event.success:
+        if event.success:
+            run.unstarted[event.call_id] = agent, call
+        else:
             brief = brief_of(call)
             setback = Setback(entry.outcome, call.place)
             run.refusals.append(Refusal(brief, link(brief, run.plan), agent.id, run.at, setback))

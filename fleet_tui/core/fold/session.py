@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from fleet_tui.core import events
 from fleet_tui.core.fold.registry import folds
-from fleet_tui.core.fold.workers import end_worker, fall_silent, relink
+from fleet_tui.core.fold.workers import drop_unread, end_worker, fall_silent, relink
 from fleet_tui.core.log import Entry
 from fleet_tui.core.plan import Plan, Todo
-from fleet_tui.core.state import Agent, Check, FileChange, Run
+from fleet_tui.core.state import Agent, Check, FileChange, Run, WorkerState
 
 CHECK_TOPIC = "fleet_tui_check"
 CHANGES_TOPIC = "fleet_tui_changes"
@@ -23,12 +23,19 @@ def set_plan(run: Run, plan: Plan, touched: Iterable[Todo] | None = None) -> Non
     if plan.graph is not old.graph and plan.graph == old.graph:
         plan = Plan(plan.todos, old.graph)
     rows = plan.todos.values() if touched is None else touched
+    run.advance()
     run.last_changed = [todo.id for todo in rows if old.status(todo.id) != todo.status]
     run.status_at.update(dict.fromkeys(run.last_changed, run.at))
+    run.explained.difference_update(run.last_changed)
+    changed = (todo for todo in run.last_changed if todo in old.todos)
+    run.explained.update(todo for todo in changed if old.todos[todo].description != plan.todos[todo].description)
     run.plan = plan
     if plan.graph is not old.graph:
+        added = [todo for todo in run.last_changed if todo not in old.todos]
+        anew = not old.todos or len(old.todos) + len(added) > len(plan.todos)
         for worker in run.workers.values():
-            relink(run, worker)
+            if anew or (not worker.link.certain and worker.brief.names_any(added)):
+                relink(run, worker)
     run.version += 1
 
 
@@ -54,9 +61,13 @@ def cut_off(run: Run) -> None:
         run.stopped_at = run.at
     for worker in run.workers.values():
         if worker.state == "running":
-            end_worker(run, worker, "completed" if worker.woken else "interrupted")
+            at_work = worker.in_turn or bool(worker.calls)
+            state: WorkerState = "completed" if worker.woken and not at_work else "interrupted"
+            end_worker(run, worker, "failed" if worker.error else state)
+            worker.ended = worker.ended if at_work else worker.heard  # many a finished worker just never closes
     run.aborted = run.aborted or run.parent.in_turn
     fall_silent(run, run.parent)
+    drop_unread(run, run.parent)
     if run.check and run.check.running:
         run.check = run.check._replace(running=False)
     run.approval, run.settled, run.accounting = None, True, False
@@ -66,13 +77,15 @@ def cut_off(run: Run) -> None:
 @folds(events.SessionStarted)
 def _started(run: Run, agent: Agent, event: events.SessionStarted) -> None:
     run.id, run.cwd = run.id or event.session_id, event.cwd or run.cwd
-    run.joined = event.joined
+    run.crashed |= event.type == "session.resume" and bool(run.began) and not (event.joined or run.closed)
+    run.joined, run.closed = event.joined, False
 
 
 @folds(events.SessionClosed)
 def _closed(run: Run, agent: Agent, event: events.SessionClosed) -> None:
     if agent is run.parent:
         cut_off(run)
+        run.closed = True
 
 
 @folds(events.SessionIdle)
@@ -116,6 +129,8 @@ def _errored(run: Run, agent: Agent, event: events.Errored) -> None:
     agent.error = event.message or "an error with no message"
     agent.retries, agent.in_turn = 0, False
     agent.log.add(Entry("error", agent.error, run.at))
+    if agent.woken:
+        end_worker(run, agent, "failed")
 
 
 @folds(events.Aborted)
@@ -124,6 +139,7 @@ def _aborted(run: Run, agent: Agent, event: events.Aborted) -> None:
         run.aborted, run.approval = True, None
         fall_silent(run, agent)
         agent.log.add(Entry("note", "stopped", run.at))
+        drop_unread(run, agent)
 
 
 @folds(events.AutopilotStopped)

@@ -12,6 +12,7 @@ MOST_REPLY = 20_000
 
 @folds(events.Prompted)
 def _prompted(run: Run, agent: Agent, event: events.Prompted) -> None:
+    agent.unread = [text for text in agent.unread if text not in event.text]
     if agent is not run.parent:
         if not agent.brief.prompt:
             agent.brief.prompt = event.text
@@ -27,7 +28,7 @@ def _prompted(run: Run, agent: Agent, event: events.Prompted) -> None:
     agent.error, run.aborted, run.halt, run.resumed, run.check = "", False, "", False, None
     run.summary = ""
     run.goal = run.goal or one_line(event.text, 200)
-    run.began = run.began or run.at or 1
+    run.began = run.began or run.at
     if event.delivery != "steering":
         run.written_off = {w.id for w in run.workers.values() if w.state in ("cancelled", "interrupted")}
         if run.action == "exit_only":
@@ -39,7 +40,7 @@ def _turn_started(run: Run, agent: Agent, event: events.TurnStarted) -> None:
     agent.in_turn, agent.turn_started, agent.error = True, run.at, ""
     agent.turn_tools.clear()
     if agent is run.parent:
-        run.settled = False
+        run.settled = run.aborted = False
     elif agent.state != "running":
         # A finished worker that is messaged wakes with no new start, and will not report its end.
         agent.state, agent.ended, agent.woken = "running", None, True
@@ -52,6 +53,8 @@ def _turn_ended(run: Run, agent: Agent, event: events.TurnEnded) -> None:
         run.stopped_at = run.at
         if not agent.turn_tools or agent.turn_tools & {"task", "task_complete"}:
             run.moved_on_at = agent.turn_started
+        if not agent.turn_tools:
+            run.rested_at = agent.turn_started
     elif agent.woken and not agent.turn_tools:
         end_worker(run, agent, "failed" if agent.error else "completed")
 
@@ -83,7 +86,7 @@ def _said(run: Run, agent: Agent, event: events.Said) -> None:
     elif text:
         agent.log.add(Entry("say", text, run.at))
     if text:
-        agent.reply = text[:MOST_REPLY]
+        agent.reply, agent.replied_at = text[:MOST_REPLY], run.at
 
 
 @folds(events.Used)

@@ -1,8 +1,10 @@
 """Workers: their start, their end, their type and the hooks around them."""
 
+from itertools import chain
+
 from fleet_tui.core import events, tools
 from fleet_tui.core.fold.registry import folds
-from fleet_tui.core.links import Brief, link
+from fleet_tui.core.links import OWN_UPDATE, Brief, link
 from fleet_tui.core.log import Entry, Log
 from fleet_tui.core.state import Agent, Call, Run, WorkerState
 from fleet_tui.core.text import one_line
@@ -19,25 +21,25 @@ def brief_of(call: Call) -> Brief:
 
 def adopt(run: Run, event: events.Event) -> Agent:
     """The agent behind an event that names no known worker."""
-    if event.parent_call and _dispatcher(run, event.parent_call):
+    if event.parent_call and _dispatch(run, event.parent_call):
         return _start(run, event.parent_call, event.agent_id)
     if isinstance(event, events.WorkerStarted | events.WorkerEnded):
         return run.parent
     return Agent("unknown", "unknown", Log(run.shelf))
 
 
-def _dispatcher(run: Run, call_id: str) -> Agent | None:
-    if call_id in run.parent.calls:
-        return run.parent
-    return next((worker for worker in reversed(run.workers.values()) if call_id in worker.calls), None)
+def _dispatch(run: Run, call_id: str) -> tuple[Agent, Call] | None:
+    """Who asked for a worker, and how."""
+    callers = (agent for agent in chain([run.parent], reversed(run.workers.values())) if call_id in agent.calls)
+    return run.unstarted.get(call_id) or next(((agent, agent.calls[call_id]) for agent in callers), None)
 
 
 def _start(run: Run, call_id: str, runtime_id: str | None) -> Agent:
     worker = run.workers.get(call_id)
     if worker is None:
         worker = Agent(call_id, "", Log(run.shelf), started=run.at, heard=run.at)
-        if dispatcher := _dispatcher(run, call_id):
-            call = dispatcher.calls[call_id]
+        if dispatch := _dispatch(run, call_id):
+            dispatcher, call = dispatch
             worker.brief, worker.started_by = brief_of(call), dispatcher.id
             worker.name = worker.brief.name or worker.brief.description
             worker.kind = tools.text(call.arguments, "agent_type")
@@ -51,7 +53,9 @@ def _start(run: Run, call_id: str, runtime_id: str | None) -> Agent:
 
 def relink(run: Run, worker: Agent) -> None:
     """Look for the worker's todos again, unless they are certain and still there."""
-    if not (worker.link.certain and all(todo in run.plan.todos for todo in worker.link.todos)):
+    if worker.link.evidence == OWN_UPDATE or not (
+        worker.link.certain and all(todo in run.plan.todos for todo in worker.link.todos)
+    ):
         worker.link = link(worker.brief, run.plan)
 
 
@@ -67,8 +71,15 @@ def fall_silent(run: Run, agent: Agent) -> None:
         del run.requests[request.id]
 
 
+def drop_unread(run: Run, agent: Agent) -> None:
+    while agent.unread:
+        agent.log.add(Entry("error", f"never got your message: {agent.unread.pop(0)}", run.at))
+
+
 def end_worker(run: Run, worker: Agent, state: WorkerState) -> None:
     fall_silent(run, worker)
+    if state != "completed":
+        drop_unread(run, worker)
     if (worker.state, state) == ("interrupted", "cancelled"):
         worker.state = state  # a resume closes what a crash left open; the worker ended with the crash
         return
@@ -87,7 +98,7 @@ def _started(run: Run, agent: Agent, event: events.WorkerStarted) -> None:
 
 @folds(events.WorkerEnded)
 def _ended(run: Run, agent: Agent, event: events.WorkerEnded) -> None:
-    worker = run.workers.get(event.call_id)
+    worker = _start(run, event.call_id, None) if event.call_id in run.unstarted else run.workers.get(event.call_id)
     if worker is None or (event.cancelled and worker.state in ("completed", "failed")):
         return
     if event.tokens is not None:

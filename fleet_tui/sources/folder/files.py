@@ -14,6 +14,7 @@ from fleet_tui.core.errors import BadInput
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.text import encoding_of, listing
 from fleet_tui.sources import tables
+from fleet_tui.sources.options import expanded
 
 MOST_SMALL_FILE = 8 << 20
 _MARKS = ("events.jsonl", "session.db", "workspace.yaml")
@@ -94,7 +95,7 @@ class Folder(NamedTuple):
 
 
 def sessions_home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("COPILOT_HOME") or "~/.copilot").expanduser() / "session-state"
+    return expanded(env.get("COPILOT_HOME") or "~/.copilot") / "session-state"
 
 
 def all_folders(home: Path) -> list[Folder]:
@@ -103,7 +104,7 @@ def all_folders(home: Path) -> list[Folder]:
 
 def locate(name: str, home: Path) -> Folder:
     """The session with this id or unique prefix, or at this path."""
-    path = Path(name).expanduser()
+    path = expanded(name)
     try:
         if name and path.is_file():
             return Folder.at(path.parent) if path.name in _MARKS else Folder(path.parent, path)

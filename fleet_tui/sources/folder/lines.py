@@ -1,7 +1,6 @@
 """The lines of an `events.jsonl` that may still grow, and may be cut short or replaced."""
 
 import codecs
-import io
 from pathlib import Path
 
 from fleet_tui.core.text import encoding_of
@@ -23,12 +22,14 @@ class Lines:
         self.offset = 0
         self.overlong = False
         self._head = self._tail = b""
-        self._decoder: io.IncrementalNewlineDecoder | None = None
+        self._decoder: codecs.IncrementalDecoder | None = None
         self._partial: list[str] = []
         self._partial_size = 0
 
     def read(self) -> list[str] | None:
         """The next whole lines, or None if the file has nothing new. It is opened each time, and never held."""
+        if not self.path.is_file():
+            return None
         try:
             with self.path.open("rb") as file:
                 head = file.read(len(self._head))
@@ -41,8 +42,7 @@ class Lines:
         if not chunk:
             return None
         if self._decoder is None:
-            decoder = codecs.getincrementaldecoder(encoding_of(chunk))("replace")
-            self._decoder, self._head = io.IncrementalNewlineDecoder(decoder, translate=True), chunk[:_LANDMARK]
+            self._decoder, self._head = codecs.getincrementaldecoder(encoding_of(chunk))("replace"), chunk[:_LANDMARK]
         self.offset += len(chunk)
         self._tail = (self._tail + chunk[-_LANDMARK:])[-_LANDMARK:]
         first, *lines = self._decoder.decode(chunk).split("\n")

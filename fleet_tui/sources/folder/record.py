@@ -12,6 +12,7 @@ from fleet_tui.sources.folder.files import Folder
 from fleet_tui.sources.folder.lines import MOST_LINE, Lines, Replaced
 from fleet_tui.sources.replay import Replay
 
+_FAMILIES = tuple({f"{kind.partition('.')[0]}." for kind in events.MODELS})
 MOST_DAMAGE_FIRST = 1000
 """A file that opens with this many damaged lines and no event is taken for something else."""
 
@@ -57,10 +58,13 @@ class Record:
         for line in map(self._secrets.mask_known, lines) if self._secrets.known else lines:
             self.line += 1
             if event := events.from_line(line):
-                self.has_events = self.has_events or "." in event.type
+                self.has_events = self.has_events or event.type.startswith(_FAMILIES)
                 feed(event)
                 if after_event:
                     after_event(event)
+            elif "}\r{" in line:  # saved with a bare carriage return for each line's end
+                self.line -= 1
+                self._fold(line.split("\r"))
             elif line.strip():
                 self.run.damaged_lines.append(self.line)
                 self.run.version += 1
@@ -82,8 +86,8 @@ class Record:
         if self._is_new("session.db"):
             await self._read_database(alive)
         run.id = run.id or folder.path.absolute().name
-        named = folder.log.name == "events.jsonl" and (alive or run.plan.todos or folder.stamp("workspace.yaml")[1])
-        if not self.has_events and not named:
+        named = folder.log.name == "events.jsonl" and (alive or run.plan.todos or folder.workspace().id)
+        if not (self.has_events or named):
             self._refuse()
         if alive != run.alive or not alive:
             run.alive = alive

@@ -53,7 +53,6 @@ class FolderSource(Source):
 
     def __init__(self, folder: Folder, secrets: Secrets) -> None:
         self._folder, self._secrets = folder, secrets
-        self._past: Record | None = None
         self._wanted: int | Literal["problem"] | None = None
         self._woken: anyio.Event | None = None
         self._start_over()
@@ -63,7 +62,11 @@ class FolderSource(Source):
         run = Run(FileShelf(), alive=True, settled=False, progress="Reading the session…")
         return Record(self._folder, run, self._secrets)
 
+    def _stamp(self) -> tuple[int, int]:
+        return self._folder.stamp(self._folder.log.name)
+
     def _start_over(self) -> None:
+        self._past: Record | None = None
         self._record = self._open()
         self._moments = Moments(self._record)
         self.run = self._record.run
@@ -78,23 +81,30 @@ class FolderSource(Source):
     async def serve(self) -> None:
         try:
             while True:
+                stamp = self._stamp()
                 try:
                     await self._follow()
                 except Replaced:
-                    self._record.close()
-                    self._start_over()
-        except Failure as failure:
-            self.run.fault, self.run.progress, self.run.alive = failure, "", False
-            self.changed()
-            await anyio.sleep_forever()
+                    pass
+                except Failure as failure:
+                    self.run.fault, self.run.progress, self.run.alive = failure, "", False
+                    self.changed()
+                    while self._stamp() == stamp:
+                        await anyio.sleep(LOOK_EVERY[False])
+                for record in filter(None, (self._record, self._past)):
+                    record.close()
+                self._start_over()
         finally:
             for record in filter(None, (self._record, self._past)):
                 record.close()
 
     async def _follow(self) -> None:
         record, run = self._record, self._record.run
-        heard = 0.0
+        heard, stamp = 0.0, self._stamp()
         while True:
+            if not run.alive and self._stamp() not in (stamp, (0, 0)):
+                raise Replaced  # it was taken for ended, and its last line for whole
+            stamp = self._stamp()
             self._woken = anyio.Event()
             alive, line, version = self._folder.is_live(), record.line, run.version
             await self._read(record)

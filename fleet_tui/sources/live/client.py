@@ -44,6 +44,8 @@ def failing_as(kind: type[Failure], what: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = str(error).rpartition("failed with message: ")[2] or type(error).__name__
+        if "AUTHENTICATION_FAILED" in cause:
+            raise kind("The runtime refused the connection. Set COPILOT_CONNECTION_TOKEN to its token.") from error
         raise kind(f"{what}: {one_line(cause, 400)}") from error
 
 

@@ -15,6 +15,7 @@ from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.facts import facts
 from fleet_tui.core.source import Source, WorkerType
 from fleet_tui.core.state import Request
+from fleet_tui.core.tools import SHELLS
 from fleet_tui.sources.live import sql
 from fleet_tui.sources.live.client import failing_as
 from fleet_tui.sources.live.ending import read_changes
@@ -53,6 +54,7 @@ class LiveControls:
         self._held: CopilotSession | None = None
         self._reopen: Callable[[], None] = lambda: None
         self._attached = anyio.Event()
+        self._held_back: list[str] = []
         self._untold: list[str] = []
         """Edits made while the parent was idle. Telling it at once would start a turn that nobody asked for."""
 
@@ -78,16 +80,36 @@ class LiveControls:
     async def _say(self, text: str, *, as_fleet: bool = False) -> None:
         run = self._run
         text, steering = messages.joined(*self._untold, text), facts(run).running and not run.accounting
+        if steering and not as_fleet:
+            self._untold.clear()
+            self._held_back.append(text)
+            run.parent.unread.append(text)
+            await self.deliver()
+            return
         settled, run.settled = run.settled, False
         try:
             if not as_fleet:
-                await self._session.send(text, mode="immediate" if steering else None)
+                await self._session.send(text)
             elif not (await self._rpc.fleet.start(rpc.FleetStartRequest(prompt=text, wait=False))).started:
                 raise RuntimeFault("The runtime answered that it did not start the fleet.")
         except Exception:
             run.settled = settled
             raise
         self._untold.clear()
+
+    async def deliver(self) -> None:
+        """Steer the parent, but only while no command runs.
+
+        To deliver a message at once, the runtime moves every running command to the background, the workers' too, and
+        tells their agents to leave them be: tests would go unread.
+        """
+        run = self._run
+        self._held_back = [text for text in self._held_back if text in run.parent.unread]
+        if self._held_back and not any(call.tool in SHELLS for agent in run.agents for call in agent.calls.values()):
+            text, self._held_back, run.settled = messages.joined(*self._held_back), [], False
+            run.version += 1
+            with failing_as(RuntimeFault, "The message could not be sent"):
+                await self._session.send(text, mode="immediate")
 
     async def _start(self, action: str, text: str) -> None:
         await self._enter(action)
@@ -208,8 +230,10 @@ class LiveControls:
     @command
     async def message_worker(self, worker: str, text: str) -> None:
         agent = self._run.workers[worker]
+        agent.unread.append(text)
         result = await self._rpc.tasks.send_message(rpc.TasksSendMessageRequest(agent.runtime_id or worker, text))
         if not result.sent:
+            agent.unread = [other for other in agent.unread if other != text]
             raise Failure(f"{agent.label} did not take the message: {result.error or 'no reason was given'}")
 
     @command

@@ -1,7 +1,9 @@
 """From the SDK's events to the fold, together with what events only hint at: the todos and the plan."""
 
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
 import anyio
-from anyio.abc import TaskGroup
 from copilot import CopilotSession, rpc
 from copilot.session_events import SessionEvent
 
@@ -21,6 +23,7 @@ DELTA = "assistant.message_delta"
 TODOS_CHANGED = "session.todos_changed"
 PUSHED = {*events.MODELS, TODOS_CHANGED} - {DELTA, "session.usage_record"}
 HISTORY = sorted(set(events.MODELS) - {DELTA, "assistant.usage", "session.usage_record", "tool.shell_output"})
+_UNREADABLE = (ValueError, AssertionError, KeyError, TypeError)
 BATCH_SECONDS = 0.08
 SLOWEST_BATCH_SECONDS = 0.4
 PULSE_SECONDS = 0.8
@@ -44,6 +47,14 @@ async def _read_costs(session: CopilotSession, run: Run) -> None:
             agent.credits = spent.total_nano_aiu / 1e9 or None
 
 
+async def _readable(session: CopilotSession, request: rpc.EventLogReadRequest) -> bool:
+    try:
+        await session.rpc.event_log.read(request)
+    except _UNREADABLE:
+        return False
+    return True
+
+
 class Pump:
     def __init__(self, source: Source, options: Options) -> None:
         self._source, self._run, self._options = source, source.run, options
@@ -65,24 +76,32 @@ class Pump:
             raw["data"] = self._secrets.mask_within(raw["data"])
         return events.from_dict(raw)
 
-    async def catch_up(self, session: CopilotSession, history: bool) -> None:
+    async def catch_up(self, session: CopilotSession, first_time: bool) -> None:
         run = self._run
         self._cursor = (await session.rpc.event_log.tail()).cursor
-        if history:
+        if first_time and self._options.connect:
             await self._replay_history(session)
+        await self._fold_batch(session)  # what opening the session has itself recorded
         if run.began:
             await read_todos(session, run)
             await self._read_plan(session)
             run.mode = (await session.rpc.mode.get()).value if run.joined else run.mode
             run.settled = not (run.joined and (await session.rpc.metadata.activity()).has_active_work)
-            run.resumed, self._worked = not run.joined, not run.settled
+            run.resumed, run.version = not run.joined, run.version + 1
+            unchecked = first_time and bool(self._options.check) and facts(run).outcome == "complete"
+            self._worked = unchecked or not run.settled
         run.cwd = run.cwd or (await session.rpc.metadata.snapshot()).working_directory
 
     async def _replay_history(self, session: CopilotSession) -> None:
         replay = Replay(self._run)
         request = rpc.EventLogReadRequest(include_ephemeral=True, types=HISTORY, max=1000, wait_ms=0)
         while True:
-            page = await session.rpc.event_log.read(request)
+            try:
+                page = await session.rpc.event_log.read(request)
+            except _UNREADABLE:
+                # One event that the SDK does not understand fails its whole page, so that event's type is left out.
+                request.types = [kind for kind in HISTORY if await _readable(session, replace(request, types=[kind]))]
+                page = await session.rpc.event_log.read(request)
             for event in page.events:
                 replay.feed(self._ours(event))
             self._source.changed()
@@ -93,16 +112,28 @@ class Pump:
         await _read_costs(session, self._run)
         self._queue = [e for e in self._queue if not replay.seen.again(e) and not isinstance(e, events.Used)]
 
-    async def run(self, session: CopilotSession) -> None:
+    async def run(self, session: CopilotSession, after_batch: Callable[[], Awaitable[None]]) -> None:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._fetch_words, session)
             while True:
-                await self._wait(session)
-                await self._fold_batch(session, tasks)
+                if self._has_just_ended():
+                    self._run.accounting = True
+                    self._run.version += 1
+                    tasks.start_soon(take_account, self._source, session, self._options.check)
                 self._source.on_change()
+                await self._wait(session)
+                await self._fold_batch(session)
+                await after_batch()
+
+    def _has_just_ended(self) -> bool:
+        run = self._run
+        ended = self._worked and run.settled and not run.accounting and not facts(run).active
+        self._worked &= not ended
+        return ended and run.carrying_out
 
     def _lost(self) -> str:
-        return f"The runtime at {self._options.connect} was lost" if self._options.connect else "The runtime died"
+        lost = f"The runtime at {self._options.connect} was lost, and its workers' commands may still run there"
+        return lost if self._options.connect else "The runtime died"
 
     async def _fetch_words(self, session: CopilotSession) -> None:
         """Fetch streamed words in batches. The runtime's death fires no event, but it fails this call.
@@ -141,7 +172,7 @@ class Pump:
                     self._queue.append(events.from_dict({"type": "session.idle"}))
         self._arrived = anyio.Event()
 
-    async def _fold_batch(self, session: CopilotSession, tasks: TaskGroup) -> None:
+    async def _fold_batch(self, session: CopilotSession) -> None:
         run = self._run
         batch, self._queue = self._queue, []
         # The tables are read before the events that follow the change are folded: otherwise a worker would be seen
@@ -157,12 +188,6 @@ class Pump:
             if isinstance(event, events.TurnStarted):
                 self._worked = True
                 self._turn_began.set()
-        if run.settled and self._worked and not run.accounting and not facts(run).active:
-            self._worked = False
-            if run.carrying_out:
-                run.accounting = True
-                run.version += 1
-                tasks.start_soon(take_account, self._source, session, self._options.check)
         if run.max_workers and len(facts(run).active) > run.max_workers:
             fold.tell(run, f"This account does not enforce --max-workers {run.max_workers}; the parent was only told.")
 

@@ -37,19 +37,19 @@ async def hold(
         controls = LiveControls(source, options, client)
         try:
             while True:
-                pump, history = Pump(source, options), bool(options.resume) and not run.id
+                pump, first_time = Pump(source, options), bool(options.resume) and not run.id
                 with failing_as(RuntimeFault, "The session could not be opened"):
                     session = await _open(client, source, options, ask, pump)
-                    await pump.catch_up(session, history)
+                    await pump.catch_up(session, first_time)
                     if not run.joined:
                         await _configure(session, options)
-                    elif options.allow_all or options.allowed or options.denied:
-                        fold.tell(run, "This session was running already, and keeps its own permission flags.")
+                    elif options.allow_all or options.allowed or options.denied or options.max_workers or options.agent:
+                        fold.tell(run, "This session was running already, and keeps the flags that it started with.")
                 gc.freeze()  # the SDK's thousands of classes would otherwise be walked by every full collection
                 with anyio.CancelScope() as holding:
                     controls.attach(session, holding.cancel)
                     ready(controls)
-                    await pump.run(session)
+                    await pump.run(session, controls.deliver)
                 run.accounting = False
                 with failing_as(RuntimeFault, "The session could not be opened again"):
                     await session.disconnect()

@@ -6,6 +6,7 @@ from dataclasses import replace
 import anyio
 
 from fleet_tui.core.errors import Failure, RuntimeFault
+from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.source import Controls, Source, Trust
 from fleet_tui.core.state import Run
 from fleet_tui.sources import runtime
@@ -60,6 +61,8 @@ class LiveSource(Source):
         options = self.options
         program = None if options.connect else await runtime.obtain(options.runtime, options.env, self._progress)
         self._progress(f"Connecting to {options.connect}…" if options.connect else STARTING)
+        if options.resume and not (options.connect or self.run.began):
+            await self._read_record()
         await anyio.to_thread.run_sync(importlib.import_module, "fleet_tui.sources.live.session")
         from fleet_tui.sources.live.session import hold
 
@@ -68,6 +71,23 @@ class LiveSource(Source):
             self._announce()
 
         await hold(self, options, program, self._ask_trust, ready)
+
+    async def _read_record(self) -> None:
+        """History comes from the folder where there is one: the SDK fails on any event that it does not understand."""
+        from fleet_tui.sources.folder.files import locate, sessions_home
+        from fleet_tui.sources.folder.record import Record
+
+        options, run = self.options, self.run
+        record = Record(locate(options.resume, sessions_home(options.env)), run, Secrets(options.env))
+        try:
+            while record.advance():
+                self._progress(f"Reading the session… {record.share_read:.0%}")
+                await anyio.sleep(0.001)
+            await record.catch_up(alive=False)
+        finally:
+            record.close()
+            run.id, run.cwd = "", options.cwd  # both are set once the runtime has agreed to open it
+        self._progress(STARTING)
 
     async def _ask_trust(self, files: list[str]) -> Trust:
         if self._trust is None and not self.options.unattended:

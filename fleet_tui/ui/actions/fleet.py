@@ -32,7 +32,7 @@ class FleetActions:
 
         async def send(text: str) -> None:
             await app.command(lambda c: c.message_worker(agent.id, text) if agent.id else c.send(text))
-            app.say(f"Sent to {agent.label}." + " It reads that when its turn allows." * bool(agent.id))
+            app.say(f"Sent to {agent.label}." + " Its pane shows when it has read it." * bool(agent.unread))
 
         label = f"Message {one_line(agent.label)}" if agent.id else "Message the parent"
         app.page.ask(label, send, draft=("message", agent.id))
@@ -68,7 +68,7 @@ class FleetActions:
         app, todo = self._app, self._app.the_todo()
         if not self.can_retry():
             state = facts(self._run).state(todo)
-            raise Failure(f"{todo} is {state}. A todo can be retried once it is blocked, failed or orphaned.")
+            raise Failure(f"{todo} is {state}. A todo can be retried once it is blocked, failed, stopped or orphaned.")
         label = f"Retry {one_line(todo)}: a note for its new worker (optional)"
         app.page.ask(label, lambda note: app.command(lambda c: c.retry(todo, note)), draft=("retry", todo), empty=True)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from fleet_tui.core import change
 from fleet_tui.core.change import Change
 from fleet_tui.core.errors import Failure
+from fleet_tui.core.facts import facts
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.screens.editors import TodoForm
 
@@ -38,10 +39,22 @@ class TodoActions:
         plan, todo = self._app.source.run.plan, self._app.the_todo()
         await self._app.push_screen(TodoForm(plan.todos[todo], plan.graph.needs[todo]))
 
+    def _still_running(self, todo: str) -> str:
+        running = any(worker.state == "running" for worker in facts(self._app.source.run).attempts.get(todo, ()))
+        return self._app.keyed(" Its worker runs on; {stop} stops it.") * running
+
     async def do_delete_todo(self) -> None:
         app, todo = self._app, self._app.the_todo()
-        await self.store(change.deleting(app.source.run.plan, todo))
-        app.say(f"Deleted {todo}. " + app.keyed("{undo} brings it back."))
+
+        async def delete() -> None:
+            if todo in app.source.run.plan.todos:
+                await self.store(change.deleting(app.source.run.plan, todo))
+                app.say(f"Deleted {todo}. " + app.keyed("{undo} brings it back."))
+
+        if warning := self._still_running(todo):
+            app.page.choose(f"Delete {todo}?{warning}", y=("delete it", delete))
+        else:
+            await delete()
 
     def can_undo(self) -> bool:
         return bool(self._app.desk.undo)
@@ -65,4 +78,4 @@ class TodoActions:
                 await self.store(change.marking(app.source.run.plan, status, todo))
 
         answers = {status[0]: (status, partial(mark, status)) for status in ("done", "blocked", "pending")}
-        app.page.choose(f"Mark {one_line(todo)} as what? The parent is told.", **answers)
+        app.page.choose(f"Mark {one_line(todo)} as what? The parent is told.{self._still_running(todo)}", **answers)

@@ -9,7 +9,7 @@ from fleet_tui.core.plan import Graph
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.graph import wires
 from fleet_tui.ui.graph.wires import Net
-from fleet_tui.ui.rows import cut, size, text_of
+from fleet_tui.ui.rows import size, split, text_of, width_of
 
 MOST_LABEL = 26
 MOST_CELLS = 60_000
@@ -58,7 +58,10 @@ Feeds = dict[Key, list[Key]]
 
 
 def _label(todo: str) -> str:
-    return text_of(cut(((one_line(todo, 100), ""),), MOST_LABEL))
+    """Cut in the middle, since long ids tend to differ at their ends."""
+    row = ((one_line(todo, 300), ""),)
+    spare, head = width_of(row) - MOST_LABEL, MOST_LABEL // 2
+    return text_of(row if spare <= 0 else (*split(row, head)[0], ("…", ""), *split(row, head + spare + 1)[1]))
 
 
 def lay_out(graph: Graph, width: int, gap: int = 1) -> Drawing | None:

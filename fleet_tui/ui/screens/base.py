@@ -22,7 +22,11 @@ class RunPage(Bound, Page):
         return header.header(self.fleet.source, width, self.fleet.clock)
 
     def news(self) -> Sequence[Para]:
-        return header.news(self.fleet.source, self.shell.keyed)
+        return header.news(self.fleet.source, self._keyed, self.app.size.width)
+
+    def _keyed(self, way: str) -> str:
+        """In a prompt, letters are text."""
+        return self.shell.keyed("{back}, then " * (self.focused is self.prompt and way.startswith("{")) + way)
 
     @property
     def narrow(self) -> bool:

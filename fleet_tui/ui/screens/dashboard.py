@@ -56,7 +56,18 @@ class Dashboard(RunPage):
         """What needs the user comes first, so that a narrow footer keeps it."""
         hidden = len(self.run.agents) - sum(agent is not None for agent in self.slots.shown)
         self.LABELS = {"next_worker": f"{hidden} more"}
-        pressing = ("move", "open", "go_on", "reconcile", "inbox", "problems", "earlier", "later", "retry")
+        pressing = (
+            "move",
+            "open",
+            "go_on",
+            "reconcile",
+            "inbox",
+            "problems",
+            "earlier",
+            "later",
+            "retry",
+            "next_worker",
+        )
         return sorted(super().hints(), key=lambda hint: hint[0] not in pressing)
 
     def arrange_panes(self) -> None:

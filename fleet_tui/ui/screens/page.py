@@ -24,6 +24,7 @@ class Question(NamedTuple):
     empty: bool
     """An empty answer means something."""
     came_from: Widget | None
+    verb: str
 
 
 class Choice(NamedTuple):
@@ -112,9 +113,9 @@ class Page(Screen[Any], inherit_bindings=False):
             return [*((key, key, label) for key, (label, _) in self.choice.answers.items()), ("", "esc", "cancel")]
         typing = isinstance(self.focused, Prompt)
         names = [*getattr(self.focused, "HINTS", ()), *self.HINTS, "help", "quit"]
-        labels = (
-            {"back": "back"} if self.focused is self.prompt else {**self.LABELS, **getattr(self.focused, "LABELS", {})}
-        )
+        labels = {**self.LABELS, **getattr(self.focused, "LABELS", {})}
+        if self.focused is self.prompt:
+            labels = {"submit": self.question.verb} if self.question else {}
         found = []
         for name in dict.fromkeys(names):
             if name == "move":
@@ -212,10 +213,11 @@ class Page(Screen[Any], inherit_bindings=False):
         draft: Hashable = None,
         text: str = "",
         empty: bool = False,
+        verb: str = "send",
     ) -> None:
         """Open the line. What is typed and not sent comes back when the same `draft` is asked for again."""
         self.put_aside()
-        self.question = Question(label, then, draft or label, empty, self.focused)
+        self.question = Question(label, then, draft or label, empty, self.focused, verb)
         self.prompt.put(self.shell.drafts.pop(self.question.draft, text))
         self.add_class("-asking")
         self.set_focus(self.prompt)

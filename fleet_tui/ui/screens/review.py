@@ -107,7 +107,7 @@ class Review(RunPage):
         advised = run.reviewable and bool(self.advice.count())
         cramped = height < 30 and self.question is not None
         self.only(actions=run.reviewable and not cramped, advice=advised, glance=not self.narrow)
-        self.LABELS = {"back": "later" if width < 100 else "decide later"} if run.reviewable else {}
+        self.LABELS = {"back": "later" if width < 100 else "decide later"} if run.reviewable and not self.zoomed else {}
         graph_width, graph_height = self.todos.wanted(width if self.narrow else width // 2, height * 2 // 7)
         rows: list[int | str] = ["1fr", graph_height] if self.narrow else [graph_height, "1fr"]
         if advised:
@@ -131,6 +131,12 @@ class Review(RunPage):
             return super().news()
         unsent = self._unsent()
         return [para(self.shell.keyed(f"Not sent yet: {unsent}. {{request_changes}} sends."), "dim")] if unsent else ()
+
+    async def leave(self) -> None:
+        shell, waiting = self.shell, self.run.reviewable
+        await super().leave()
+        if waiting:  # so that the key which returns is not typed into the prompt below
+            shell.page.set_focus(next(iter(shell.page.stops()), None))
 
     def _open_to_change(self) -> bool:
         return self.run.reviewable
@@ -224,7 +230,7 @@ class Review(RunPage):
                 comments.pop(key, None)
 
         label = f"Comment on “{one_line(key[0], 36)}”" + " (empty removes it)" * bool(old.text)
-        self.ask(label, keep, draft=key, text=old.text, empty=True)
+        self.ask(label, keep, draft=key, text=old.text, empty=True, verb="save")
 
     def can_edit(self) -> bool:
         return self.run.reviewable and self.focused is not self.todos

@@ -5,6 +5,7 @@ from typing import Any
 
 from textual.widget import Widget
 
+from fleet_tui.core import messages
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import PARENT, Request
 from fleet_tui.core.text import one_line
@@ -91,7 +92,7 @@ class Talk(RunPage):
         """Where the next step is a key rather than a message, an empty prompt lets go of the keyboard."""
         run = self.run
         by_key = run.reviewable and (run.approval is not None or run.stage == "exit_only" or run.resumed)
-        stage = by_key or (bool(run.fault) and bool(run.began)), run.stage
+        stage = by_key or (bool(run.fault) and bool(run.began)), run.stage, run.approval
         if stage != self._stage and not self.question:
             self._stage = stage
             self.set_focus(self.conversation if stage[0] and not self.prompt.text else self.prompt)
@@ -170,7 +171,13 @@ class Talk(RunPage):
             await self.fleet.navigation.do_inbox()
 
     def send(self, text: str) -> None:
-        self.hand_over(text, "talk", lambda: self.fleet.command(lambda controls: controls.send(text)))
+        comments = self.desk.comments if self.run.approval else {}  # then it is feedback, and they go along
+
+        async def sent() -> None:
+            await self.fleet.command(lambda controls: controls.send(messages.review(text, comments.values())))
+            comments.clear()
+
+        self.hand_over(text, "talk", sent)
 
     def give_back(self, draft: Hashable, text: str) -> None:
         if draft == "talk" and self.is_attached and not self.question:

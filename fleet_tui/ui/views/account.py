@@ -15,6 +15,11 @@ def _table(run: Run) -> list[Para]:
     lines = account.lines(run)
     rows = [("todo", "state", "worker", "time", "tokens")]
     rows += [(one_line(n.id), n.state, one_line(n.workers), n.time, n.tokens) for n in lines]
+    if not run.workers:
+        return [
+            marks.BLANK,
+            *(line(marks.glyph(n.state), (one_line(n.id), "bold"), (f"  {one_line(n.title)}", "")) for n in lines),
+        ]
     widths = [min(20, max(size(row[column]) for row in rows)) for column in range(5)]
 
     def cells(row: tuple[str, ...], tones: tuple[str, ...]) -> list[tuple[str, str]]:
@@ -35,11 +40,13 @@ def _problem(problem: Problem) -> Para:
 
 def diff_blocks(run: Run) -> list[Block]:
     """The runtime's diff of the whole run or, without it, the diffs of the agents' own writes."""
-    if any(change.diff for change in run.changes or ()):
-        return [diff_lines(change.diff, marks.section(change.path)) for change in run.changes or ()]
-    writes = [(agent, entry) for agent in run.agents if agent.files for entry in agent.log if entry.diff]
+    changes = [change for change in run.changes or () if change.diff]
+    writers = [agent for agent in run.agents if agent.files and (run.crashed or not changes)]
+    covered = {change.path for change in changes}
+    writes = [(agent, entry) for agent in writers for entry in agent.log if entry.diff and entry.text not in covered]
     writes.sort(key=lambda write: write[1].at)
-    return [diff_lines(entry.diff, marks.section(f"{entry.text}, by {agent.label}")) for agent, entry in writes]
+    own = [diff_lines(entry.diff, marks.section(f"{entry.text}, by {agent.label}")) for agent, entry in writes]
+    return [*own, *(diff_lines(change.diff, marks.section(change.path)) for change in changes)]
 
 
 def blocks(run: Run) -> list[Block]:

@@ -60,17 +60,19 @@ def ending_tone(run: Run) -> str:
     return "run" if known.running else "warn" if known.problems else "ok"
 
 
-def news(source: Source, keyed: Callable[[str], str]) -> list[Para]:
+def news(source: Source, keyed: Callable[[str], str], width: int) -> list[Para]:
     """The most pressing thing, and the key that deals with it."""
     run, known = source.run, facts(source.run)
 
     def say(text: str, tone: str, way: str = "") -> list[Para]:
-        *first, last = text.split("\n")
+        *first, last = (para(one, tone) for one in text.split("\n"))
         hint = ((f"  {keyed(way)}", "dim"),) if way else ()
-        return [*(para(one, tone) for one in first), Para((*para(last, tone).body, *hint))]
+        if way and width_of(last.body + hint) > width - 2:
+            return [*first, last, para(keyed(way), "dim")]
+        return [*first, Para(last.body + hint)]
 
     if run.fault:
-        way = "{go_on} resumes; interrupted todos start again" if run.began else "{back}, then {go_on} tries again"
+        way = "{go_on} resumes; interrupted todos start again" if run.began else "{go_on} tries again"
         return say(str(run.fault), "bad bold", "" if source.read_only else way)
     if run.untrusted:
         return say("This folder has hooks or MCP servers. Clear the prompt to decide on them.", "warn")
@@ -88,6 +90,8 @@ def news(source: Source, keyed: Callable[[str], str]) -> list[Para]:
         return say(
             f"{retrying.label}: model call {retrying.retries} failed: {retrying.retry_cause}", "warn", "retrying"
         )
+    if run.parent.unread:
+        return say("The parent reads your message once no command runs and its current step ends.", "dim")
     if run.check and run.check.running:
         return say(f"Running the check: {one_line(run.check.command, 200)}", "run")
     return [] if known.running or not run.began else say(*_at_rest(source))
@@ -98,10 +102,10 @@ def _at_rest(source: Source) -> tuple[str, str, str]:
     if source.read_only:
         return f"{known.headline}. {known.stop_reason}".strip(), ending_tone(run), "{account} account"
     if not run.carrying_out and run.parent.error:
-        return known.stop_reason, "bad", "Once that is mended, send a message, or press {back} and {go_on}."
+        return known.stop_reason, "bad", "{go_on} goes on, once that is mended"
     if run.stage == "exit_only":
         later = f"\nLater: {source.resume_command}" if source.lasting else ""
-        return f"The plan is saved at {run.plan_path}{later}", "ok", "Now: {plan} reviews and starts it."
+        return f"The plan is saved at {run.plan_path}{later}", "ok", "{plan} reviews and starts it now"
     if run.stage == "planning":
         return ("The plan is not approved.", "warn", "{plan} reviews it") if run.reviewable else ("", "", "")
     if run.check and run.check.failed:

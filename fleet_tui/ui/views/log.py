@@ -22,9 +22,9 @@ _VOICES = {
 def tool_line(entry: Entry, now: float = 0, asking: bool = False) -> Para:
     state = "needs you" if asking else entry.state
     outcome = clock(now - entry.at) if state == "running" and now - entry.at >= 2 else entry.outcome
-    short = outcome if len(outcome) <= SHORT_OUTCOME else ""
+    short = outcome if len(outcome) <= SHORT_OUTCOME else "" if state == "ok" else state
     body = marks.glyph(state), (f"{one_line(entry.tool)} ", "bold"), (one_line(entry.text, 400), "dim")
-    return Para(body, tail=((short, "dim" if state in ("ok", "running") else "bad"),))
+    return Para(body, tail=((short, "dim" if state in ("ok", "running") else marks.MARKS[state][1]),))
 
 
 def entry_block(entry: Entry, *, whole: bool, now: float = 0, asking: bool = False) -> Block:
@@ -39,7 +39,7 @@ def entry_block(entry: Entry, *, whole: bool, now: float = 0, asking: bool = Fal
     if whole and (len(entry.text) > 60 or "\n" in entry.text):
         head += Lines(entry.text, "", (("  $ ", "faint"),))[:200]
     if len(entry.outcome) > SHORT_OUTCOME:
-        head.append(para(entry.outcome, "dim" if entry.state == "ok" else "bad", (("  ", ""),)))
+        head.append(para(entry.outcome, "dim" if entry.state in ("ok", "background") else "bad", (("  ", ""),)))
     if whole and entry.diff:
         return diff_lines(entry.diff, head)
     output = entry.output.strip("\n")

@@ -14,13 +14,14 @@ MARKS: dict[str, Span] = {
     "done": ("✓", "ok"),
     "blocked": ("⊘", "bad"),
     "failed": ("✗", "bad"),
+    "stopped": ("■", "warn"),
     "orphaned": ("◌", "warn"),
     "completed": ("✓", "ok"),
     "cancelled": ("■", "warn"),
     "interrupted": ("■", "warn"),
     "ok": ("✓", "ok"),
     "denied": ("⊘", "bad"),
-    "stopped": ("■", "warn"),
+    "background": ("…", "warn"),
     "idle": ("○", "dim"),
 }
 BLANK = Para()
@@ -51,6 +52,13 @@ def agent_state(run: Run, agent: Agent) -> str:
     return "failed" if agent.error else "running" if facts(run).running else "idle"
 
 
+def outcome(run: Run, agent: Agent) -> str:
+    """The agent's state, unless it completed and left its todo undone: that earns no tick."""
+    state = agent_state(run, agent)
+    left = (facts(run).state(todo) for todo in agent.link.todos if state == "completed")
+    return next((one for one in left if one in ("blocked", "orphaned")), state)
+
+
 def cost(run: Run, agent: Agent, now: float) -> Row:
     parts = [
         agent.id and clock(duration(run, agent, now)),
@@ -66,8 +74,8 @@ def activity(run: Run, agent: Agent, now: float) -> Row:
     if request := facts(run).asking.get(agent.id):
         return (word(state), (f" for {clock(now - request.at)}", "warn"))
     if state != "running":
-        left = {facts(run).state(todo) for todo in agent.link.todos} & {"blocked", "orphaned"}
-        return joined([(word(state),), *(((f"todo {one}", MARKS[one][1]),) for one in sorted(left))])
+        result = outcome(run, agent)
+        return joined([(word(state),), ((f"todo {result}", MARKS[result][1]),) if result != state else ()])
     if agent.retries:
         return ((f"retry {agent.retries}: {agent.retry_cause}", "warn"),)
     since, doing = agent.heard, "between turns"

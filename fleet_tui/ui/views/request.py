@@ -23,7 +23,7 @@ def row(run: Run, request: Request, name_width: int) -> Para:
 def asker(run: Run, request: Request) -> str:
     agent = run.agent(request.agent)
     todos = listing(agent.link.todos) + ("" if agent.link.certain else " (a guess)")
-    return one_line(f"{agent.name}, working on {todos}" if agent.link.todos else agent.name)
+    return one_line(f"{agent.name} asks" + f", for the todo {todos}" * bool(agent.link.todos))
 
 
 def details(run: Run, request: Request) -> list[Block]:

@@ -34,7 +34,7 @@ class Timeline:
         return ((" " * (self._name + 3), ""), *spread((("0:00", "dim"),), ((clock(self._span), "dim"),), self._room))
 
     def bar(self, worker: Agent) -> Row:
-        state, end = marks.agent_state(self._run, worker), worker.ended or self._now
+        state, end = marks.outcome(self._run, worker), worker.ended or self._now
         left = min(self._room - 1, round((worker.started - self._start) / self._span * self._room))
         length = max(1, min(self._room, round((end - self._start) / self._span * self._room)) - left)
         return (

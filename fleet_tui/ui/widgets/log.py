@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import PARENT, Agent
 from fleet_tui.core.text import one_line
-from fleet_tui.ui.rows import Lines, Row, joined, wrap
+from fleet_tui.ui.rows import Lines, Row, joined, para, wrap
 from fleet_tui.ui.views import marks
 from fleet_tui.ui.views.log import entry_block
 from fleet_tui.ui.widgets.bound import Bound
@@ -48,14 +48,16 @@ class LogPane(Bound, Pager):
             return run.plan.todos.get(self.upcoming or ""), self.upcoming and facts(run).state(self.upcoming)
         state = marks.agent_state(run, agent)
         tick = int(self.fleet.clock) if state in ("running", "needs you") else run.version
-        own = self.number, self.pinned, self.selected, self.top, self.sought
+        own = self.number, self.pinned, self.selected, self.top, self.sought, len(agent.unread)
         return agent, agent.log.version, state, tick, agent.tokens, agent.link, agent.in_turn, len(agent.calls), own
 
     def count(self) -> int:
-        return 0 if self.agent_id is None else len(self.agent.log)
+        return 0 if self.agent_id is None else len(self.agent.log) + bool(self.agent.unread)
 
     def block(self, index: int) -> Block:
         log, whole = self.agent.log, bool(self.sought) or self.shell.page.zoomed is self
+        if index == len(log):
+            return [para(f"{text} (not read yet)", "accent italic", (("› ", "accent"),)) for text in self.agent.unread]
         if entry := log.open.get(index):
             asking = bool(entry.call_id) and any(r.call_id == entry.call_id for r in self.run.requests.values())
             return entry_block(entry, whole=whole, now=self.fleet.clock, asking=asking)
@@ -66,6 +68,8 @@ class LogPane(Bound, Pager):
         return self._kept[index]
 
     def may_hold(self, index: int, sought: str) -> bool:
+        if index == len(self.agent.log):
+            return True
         entry = self.agent.log[index]
         return sought in entry.as_text().lower() or sought in entry.diff.lower()
 
@@ -89,7 +93,7 @@ class LogPane(Bound, Pager):
         guess = f" ({agent.link.todos[0]}?)" if agent.link.todos and not agent.link.certain else ""
         under = f" under {self.run.agent(agent.started_by).label}" if agent.started_by else ""
         name = (one_line(self._title or agent.label, 40), "bold"), (one_line(f".{guess}{under}")[1:], "dim")
-        return (number, marks.glyph(marks.agent_state(self.run, agent)), *name, (" ◆ pinned" * self.pinned, "accent"))
+        return (number, marks.glyph(marks.outcome(self.run, agent)), *name, (" ◆ pinned" * self.pinned, "accent"))
 
     def corner(self) -> Row:
         if self.agent_id is None:

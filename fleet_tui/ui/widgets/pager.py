@@ -130,7 +130,7 @@ class Pager(Panel):
         self.shell.copy(self.whole_text(), "this pane's text")
 
     def do_find(self) -> None:
-        self.shell.page.ask("Search", self._search_for, empty=True)
+        self.shell.page.ask("Search", self._search_for, empty=True, verb="search")
 
     def _search_for(self, text: str) -> None:
         self.sought, self._match = " ".join(text.split()), None

@@ -32,8 +32,9 @@ class PlanText(Bound, Pager):
                 self.keys.append(key)
         for key, left in comments.items():
             about = "the todo" if key[1] < 0 else "text that has since changed:"
-            blocks.append([para(f"On {about} {one_line(left.about, 200)}", "dim italic"), *_comment(left.text)])
-            self.keys.append(key)
+            place = len(blocks) if key[1] < 0 else 0  # one that lost its block must not get lost itself
+            blocks.insert(place, [para(f"On {about} {one_line(left.about, 200)}", "dim italic"), *_comment(left.text)])
+            self.keys.insert(place, key)
         return blocks or [[para("No plan has been written yet.", "dim")]]
 
     def heading(self) -> Row:

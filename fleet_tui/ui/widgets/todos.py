@@ -3,10 +3,11 @@
 import bisect
 from collections import Counter
 from collections.abc import Hashable
+from typing import get_args
 
 from fleet_tui.core.advice import shape_line
 from fleet_tui.core.errors import Failure
-from fleet_tui.core.facts import facts
+from fleet_tui.core.facts import State, facts
 from fleet_tui.core.plan import Graph
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.ui.graph import walk
@@ -28,7 +29,7 @@ class Todos(Bound, Panel):
         "The todos. An arrow leads from a todo to one that waits for it; where two wires cross, the upright one is "
         "unbroken. ! marks a problem, ✎ a comment, ↻ a todo that closes a cycle. Under review, the longest chain is "
         "underlined. In the timeline, the thick bars are the workers that the run waited on.\n"
-        + "   ".join(f"{marks.MARKS[state][0]} {state}" for state in list(marks.MARKS)[:8])
+        + "   ".join(f"{marks.MARKS[state][0]} {state}" for state in get_args(State))
     )
 
     def __init__(self, *, reviewing: bool = False) -> None:
@@ -263,7 +264,9 @@ class Todos(Bound, Panel):
             self.shell.say("This graph has too many long edges to draw; the inspector names each todo's.", "warn")
 
     def do_find(self) -> None:
-        self.shell.page.ask("Filter todos by text or state", self._filter_by, text=self.filter, empty=True)
+        self.shell.page.ask(
+            "Filter todos by text or state", self._filter_by, text=self.filter, empty=True, verb="filter"
+        )
 
     def _filter_by(self, text: str) -> None:
         self.filter = " ".join(text.lower().split())
