@@ -97,9 +97,12 @@ def hooked(world):
     return lambda: [name for name in made(world) if name in ("hooked", "served")]
 
 
-def test_unattended_an_untrusted_folder_runs_nothing_even_with_allow_all(world, hooked, monkeypatch):
+def test_unattended_an_untrusted_folder_runs_nothing_even_with_allow_all(world, hooked, monkeypatch, tmp_path):
+    wrapper = tmp_path / "copilot"  # hides npm's package, so the whole program runs in place of the bare host
+    wrapper.write_text(f'#!/bin/sh\nexec "{world.program.named}" "$@"\n')
+    wrapper.chmod(0o755)
     monkeypatch.setenv("COPILOT_ALLOW_ALL", "true")
-    result = world.plain("--allow-all")
+    result = world.plain("--allow-all", "--runtime", wrapper)
     assert (result.returncode, hooked()) == (0, [])
     assert "not trusted" in result.stdout
 

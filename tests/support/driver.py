@@ -84,18 +84,27 @@ class Driver:
         await self.press(str(["exit_only", "interactive", "autopilot", "autopilot_fleet"].index(action) + 1), "enter")
 
 
-def _ignore_events_that_the_sdk_cannot_read():
-    """The pinned SDK does not know every reason for an abort, and raises into the loop. The product logs nothing."""
+def _ignore_the_sdks_own_slips():
+    """The SDK raises into the loop for an abort whose reason it does not know, and for the answer to a cancelled call.
+
+    The product ignores both.
+    """
     loop = asyncio.get_running_loop()
     usual = loop.get_exception_handler() or type(loop).default_exception_handler
-    loop.set_exception_handler(lambda _, what: "valid AbortReason" in str(what.get("exception")) or usual(loop, what))
+
+    def handle(_, what):
+        late = isinstance(what.get("exception"), asyncio.InvalidStateError) and "Future.set_" in what["message"]
+        if not (late or "valid AbortReason" in str(what.get("exception"))):
+            usual(loop, what)
+
+    loop.set_exception_handler(handle)
 
 
 @contextlib.asynccontextmanager
 async def driving(source, goal="", size=(160, 45), look=None, now=None, send=True):
     app = FleetApp(source, look or Look(), goal, send=send)
     app.now = now or app.now
-    _ignore_events_that_the_sdk_cannot_read()
+    _ignore_the_sdks_own_slips()
     async with anyio.create_task_group() as tasks:
         async with app.run_test(size=size) as pilot:
             tasks.start_soon(source.serve)

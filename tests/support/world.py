@@ -12,7 +12,7 @@ import psutil
 from fleet_tui.cli import parser
 from fleet_tui.commands import live, settings
 from fleet_tui.sources.live.source import LiveSource
-from tests.support.driver import driving
+from tests.support.driver import driving, wait
 
 COMMAND = [sys.executable, "-m", "fleet_tui"]
 
@@ -54,7 +54,7 @@ class World:
 
     @property
     def session(self):
-        (log,) = self.home.glob("session-state/*/events.jsonl")
+        (log,) = wait(lambda: list(self.home.glob("session-state/*/events.jsonl")))  # the record lags
         return log.parent
 
     def report(self):
