@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+import timeit
 
 import anyio
 import psutil
@@ -81,9 +82,7 @@ def _account(folder):
 
 
 def _layout(count):
-    graph, start = layered(count).graph, now()
-    lay_out(graph, 200)
-    return now() - start
+    return min(timeit.repeat(lambda: lay_out(layered(count).graph, 200), number=1, repeat=3))
 
 
 async def _search(lines):

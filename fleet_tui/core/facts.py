@@ -28,6 +28,7 @@ class Facts:
 
     def __init__(self, run: Run) -> None:
         self.run = run
+        self._known_roots: dict[str, tuple[str, ...]] = {}
 
     @cached_property
     def active(self) -> list[Agent]:
@@ -72,6 +73,8 @@ class Facts:
     def state(self, todo: str) -> State:
         status = self.run.plan.status(todo)
         attempts = self.attempts.get(todo, [])
+        if status == "pending" and not attempts:
+            return "waiting" if self.run.plan.unmet(todo) else "ready"
         active = [worker for worker in attempts if worker.state == "running"]
         if any(worker.id in self.asking for worker in active):
             return "needs you"
@@ -96,31 +99,41 @@ class Facts:
         unfinished = [todo for todo in todos if plan.status(todo) != "done"]
         return [todo for todo in plan.graph.behind(unfinished) if plan.status(todo) != "done"]
 
-    @cached_property
-    def _roots(self) -> dict[str, list[tuple[str, str]]]:
-        """For each waiting todo, the first few that it waits for in the end, each with the next todo on the way."""
-        plan, roots = self.run.plan, dict[str, list[tuple[str, str]]]()
-        states = {todo: self.state(todo) for todo in plan.todos}
-        for todo in (todo for todo in plan.graph.walk.order if states[todo] == "waiting"):
-            found: dict[str, str] = {}
-            for needed in plan.unmet(todo):
-                for root, _ in roots.get(needed, ()) if states.get(needed) == "waiting" else [(needed, needed)]:
-                    found.setdefault(root, needed)
-            ranked = sorted(found.items(), key=lambda item: states.get(item[0], "failed") not in RETRYABLE)
-            roots[todo] = ranked[: MOST_ROOTS + 1]
-        return roots
+    def _roots(self, todo: str) -> tuple[str, ...]:
+        """The first few todos that this one waits for in the end, the stuck ones first.
+
+        One that is not waiting is its own root. Each is worked out once, so a chain costs no more than its length.
+        """
+        plan, known = self.run.plan, self._known_roots
+        stack: list[tuple[str, list[str] | None]] = [(todo, None)]
+        while stack:
+            top, unmet = stack.pop()
+            if unmet is not None:  # the second visit, after all that it waits for
+                roots = list(dict.fromkeys([root for needed in unmet for root in known[needed]]))
+                if len(roots) > 1 and self.problems:
+                    roots.sort(key=lambda root: root in plan.todos and self.state(root) not in RETRYABLE)
+                known[top] = tuple(roots[: MOST_ROOTS + 1])
+            elif top not in known:
+                waiting = top in plan.todos and self.state(top) == "waiting"
+                known[top] = () if waiting else (top,)  # nothing is what a cycle finds when it comes round
+                if waiting:
+                    unmet = plan.unmet(top)
+                    stack += [(top, unmet), *((needed, None) for needed in unmet)]
+        return known[todo]
 
     def why(self, todo: str) -> str:
         """Why a todo is not running, down to the root cause. Empty if it runs or is done."""
         if self.state(todo) != "waiting":
             return self._cause(todo)
-        if not self._roots[todo]:
+        if not (roots := self._roots(todo)):
             return "It waits on a cycle, so it can never start."
-        (root, way), *rest = self._roots[todo]
+        root, *rest = roots
+        unmet = self.run.plan.unmet(todo)
+        way = root if root in unmet else next(needed for needed in unmet if root in self._known_roots[needed])
         through = f", through {way}," if way != root else ""
         if root not in self.run.plan.todos:
             return f"It waits{through} for {root}, which is not a todo."
-        names = [name for name, _ in rest[: MOST_ROOTS - 1]] + ["more"] * (len(rest) >= MOST_ROOTS)
+        names = rest[: MOST_ROOTS - 1] + ["more"] * (len(rest) >= MOST_ROOTS)
         others = f" It also waits for {listing(names)}." if rest else ""
         cause = f" {self._cause(root).rstrip('.')}." if self.state(root) in RETRYABLE else ""
         return f"It waits{through} for {root} ({self.state(root)}).{cause}{others}"

@@ -1,6 +1,7 @@
 """A session's recorded events, folded together with the todo tables that their SQL builds."""
 
 import struct
+from array import array
 
 from fleet_tui.core import events, fold, tools
 from fleet_tui.core.state import Run
@@ -16,14 +17,26 @@ class Seen:
 
     def __init__(self) -> None:
         self._buckets = [b""] * 0x10000
+        self._unfiled = array("q")
+        self._latest = ""
+        self._resumed = False
 
     def again(self, event: events.Event) -> bool:
         code = hash((event.id, event.type))
+        if event.timestamp > self._latest and not self._resumed:  # later than all before it, so it is new
+            self._latest, self._resumed = event.timestamp, event.type == "session.resume"
+            self._unfiled.append(code)
+            return False
+        while self._unfiled:
+            self._file(self._unfiled.pop())
+        return not self._file(code) and bool(event.id)
+
+    def _file(self, code: int) -> bool:
+        """Return whether it is new."""
         mark, bucket = _PACK(code), self._buckets[code & 0xFFFF]
-        if bucket.find(mark) >= 0:
-            return bool(event.id)
-        self._buckets[code & 0xFFFF] = bucket + mark
-        return False
+        if new := bucket.find(mark) < 0:
+            self._buckets[code & 0xFFFF] = bucket + mark
+        return new
 
 
 class Replay:

@@ -93,6 +93,13 @@ def test_events_that_a_resume_repeats_count_once(report):
     ]
 
 
+def test_a_stretch_that_is_repeated_with_no_resume_counts_once_too(report):
+    record = healthy()
+    expected = report(record)
+    record.events += record.events[4:12]
+    assert report(record) == expected
+
+
 def test_paths_from_windows(report):
     record = Record("C:\\Users\\u\\shop").plan(a="").start("a")
     for path in ("c:\\users\\u\\shop\\src\\a.py", "D:\\other\\b.py"):

@@ -6,7 +6,7 @@ from pathlib import Path
 from fleet_tui.core.text import encoding_of
 
 MOST_LINE = 64 << 20
-CHUNK = 1 << 18
+CHUNK = 1 << 17
 _LANDMARK = 256
 TOO_LONG = "\0"
 """Stands for a line past the limit, and reads as a damaged one."""
