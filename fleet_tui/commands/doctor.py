@@ -50,7 +50,7 @@ def _terminal() -> None:
         return
     (width, height), encoding = shutil.get_terminal_size(), sys.stdout.encoding
     mends = ["make it at least 80x24"] * (width < 80 or height < 24)
-    mends += ["set a UTF-8 locale, or pass --ascii"] * (not encoding.lower().startswith("utf"))
+    mends += ["set a UTF-8 locale, or the screens are drawn in ASCII"] * (not encoding.lower().startswith("utf"))
     found = f"{width}x{height}, {encoding}, colours: {Console().color_system or 'none'}"
     _line("note" if mends else "ok", "terminal", "; ".join([found, *mends]))
 

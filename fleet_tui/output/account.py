@@ -74,7 +74,9 @@ def changes(run: Run) -> tuple[str, list[FileChange]]:
             sizes[path] = before[0] + added, before[1] + removed
     files = {path: FileChange(path, *size) for path, size in sizes.items()} | {f.path: f for f in run.changes or ()}
     known = (
-        "Files written (without shell edits)" if run.changes is None else "Changes (no shell edits before the crash)"
+        "Files written (without shell edits)"
+        if run.changes is None
+        else "Changes (shell edits before the crash are not known)"
     )
     return known, sorted(files.values())
 

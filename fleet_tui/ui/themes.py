@@ -66,7 +66,14 @@ class Palette:
             self._words["faint"] = Style(color=paper.blend(ink, 0.3).rich_color)
             self._words["lit"] = Style(bgcolor=paper.blend(ink, 0.09).rich_color)
         else:
-            self._words |= {"dim": Style(dim=True), "faint": Style(dim=True), "lit": Style()}
+            self._words |= {
+                "dim": Style(dim=True),
+                "faint": Style(dim=True),
+                "lit": Style(),
+                "accent": Style(color="magenta"),
+            }
+            if theme.dark:  # many terminals' blue cannot be read on black
+                self._words["run"] = Style(color="cyan")
         self.style = lru_cache(maxsize=None)(self._style)
 
     def _style(self, tone: str) -> Style:

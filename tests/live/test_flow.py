@@ -137,6 +137,16 @@ async def test_with_no_model_it_says_so_before_a_goal_is_typed(world, monkeypatc
         await ui.until(lambda: ui.app.page.prompt.text == "my goal")
 
 
+async def test_an_untested_runtime_version_is_named_and_the_model_can_be_changed(world, monkeypatch):
+    monkeypatch.setattr("fleet_tui.sources.live.session.RUNTIME_VERSION", "0.9.9")
+    async with world.screen(goal="") as ui:
+        await ui.see("fleet-tui was tested with 0.9.9")
+        await ui.app.command(lambda controls: controls.use_model("another"))
+        await ui.enter("Ship it")
+        await ui.see("How to go on")
+        assert ui.run.parent.model == "another"
+
+
 async def test_a_session_in_which_nothing_was_said_leaves_no_folder(world):
     async with world.screen(goal="") as ui:
         await ui.until(lambda: ui.run.alive)

@@ -81,6 +81,12 @@ SCENES = {
         lambda: live(approved(diamond(), "exit_only").emit("session.idle"), plan_text=PLAN, plan_path="/s/plan.md"),
         "",
     ),
+    "interactive": (
+        lambda: live(
+            approved(diamond(), "interactive").mark("schema", "done").turn().emit("session.idle"), plan_text=PLAN
+        ),
+        "",
+    ),
     "dashboard": (lambda: live(busy()), "l l"),
     "list": (lambda: live(busy()), "v"),
     "timeline": (lambda: live(busy()), "v v"),

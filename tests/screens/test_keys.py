@@ -234,6 +234,14 @@ async def test_the_mouse_clicks_scrolls_and_selects():
         assert ui.app.focused.top > (0, 0, 0)
 
 
+async def test_with_sixteen_colours_the_terminals_own_are_used(monkeypatch):
+    monkeypatch.delenv("COLORTERM")
+    monkeypatch.setenv("TERM", "xterm")
+    async with showing(live(busy())) as ui:
+        await ui.see("1/5 done")
+        assert {segment.style.color.name for line in ui.lines for segment in line if "● " in segment.text} == {"cyan"}
+
+
 async def test_rebound_keys_work_and_show_and_the_palette_has_every_action():
     async with showing(live(busy()), look=Look(keys={"inbox": ("i",)})) as ui:
         await ui.see("i requests", "i opens the inbox")

@@ -1,9 +1,13 @@
 """Every screen at both sizes. After a deliberate change: `pytest tests/screens --snapshot-update -n0`."""
 
+from datetime import datetime
+
 import pytest
 
+from fleet_tui.core.source import Listing
 from fleet_tui.ui.app import FleetApp
 from fleet_tui.ui.look import Look
+from fleet_tui.ui.picker import Picker
 from tests.screens.scenes import SCENES
 from tests.support.driver import Driver
 from tests.support.record import Still
@@ -24,3 +28,14 @@ def test_screen(snap_compare, scene, size):
             await driver.settle()
 
     assert snap_compare(app, terminal_size=size, run_before=lead_there)
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])
+def test_picker(snap_compare, size):
+    async def listings():
+        noon = datetime(2026, 6, 1, 12).timestamp()
+        yield Listing("a", "Ship the orders API", "/work/shop", noon, "1/5 done", live=True)
+        yield Listing("b", "Replace the old parser", "/work/some/rather/deep/folder/compiler", noon - 86400, "3/3 done")
+
+    app = Picker("Watch", listings(), Look())
+    assert snap_compare(app, terminal_size=size, run_before=lambda pilot: Driver(app, pilot).see("compiler"))
