@@ -29,8 +29,8 @@ class _Terminal(io.FileIO):
             return len(data)
 
 
-def _take_terminal() -> None:
-    """Standard input may have brought the goal. The keys then come from the terminal itself."""
+def _take_terminal(look: Look) -> Look:
+    """Return the look that it can show. If standard input brought the goal, the keys come from the terminal itself."""
     try:
         if not sys.stdout.isatty():
             raise OSError
@@ -42,6 +42,7 @@ def _take_terminal() -> None:
         ) from None
     terminal = io.BufferedWriter(_Terminal(sys.stdout.fileno(), "w", closefd=False))
     sys.__stderr__ = io.TextIOWrapper(terminal, sys.stdout.encoding, "replace")  # type: ignore[misc]  # Textual draws there
+    return look._replace(ascii=look.ascii or not sys.stdout.encoding.lower().startswith("utf"))
 
 
 async def _run(app: Shell, source: Source | None = None) -> int:
@@ -77,7 +78,7 @@ async def _run(app: Shell, source: Source | None = None) -> int:
 
 
 def show(source: Source, look: Look, goal: str = "", *, send: bool = False) -> int:
-    _take_terminal()
+    look = _take_terminal(look)
     if stopped_by := anyio.run(_run, FleetApp(source, look, goal, send=send), source):
         return 128 + stopped_by
     if source.run.fault:
@@ -86,7 +87,7 @@ def show(source: Source, look: Look, goal: str = "", *, send: bool = False) -> i
 
 
 def pick(verb: str, listings: AsyncIterator[Listing], look: Look) -> str | None:
-    _take_terminal()
+    look = _take_terminal(look)
     app = Picker(verb, listings, look)
     anyio.run(_run, app)
     return None if app.return_value is None else str(app.return_value)

@@ -1,7 +1,6 @@
 """Flags, the environment and the config file, in that order of rank."""
 
 import os
-import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import NamedTuple
@@ -29,9 +28,8 @@ def load(arguments: Namespace) -> Settings:
 
         saved = read(path)
     theme = getattr(arguments, "theme", None) or env.get("FLEET_TUI_THEME") or saved.look.theme
-    unicode_terminal = (sys.stdout.encoding or "").lower().startswith("utf")
     from_env = env.get("FLEET_TUI_ASCII", "").lower()
-    ascii_only = from_env not in ("0", "false", "no") if from_env else saved.look.ascii or not unicode_terminal
+    ascii_only = from_env not in ("0", "false", "no") if from_env else saved.look.ascii
     return saved._replace(
         look=saved.look._replace(theme=theme, ascii=getattr(arguments, "ascii", False) or ascii_only),
         model=getattr(arguments, "model", None) or env.get("COPILOT_MODEL") or saved.model,

@@ -151,16 +151,20 @@ def _collisions(scene: Scene) -> Iterator[Problem]:
         yield Problem("file_collision", todo, last.id, message, last.tried[path], tuple(t for t in todos if t != todo))
 
 
+def _spells(worker: Agent) -> Iterator[tuple[float, float, Agent]]:
+    edges = [worker.started, *(at for rest in worker.rests for at in rest), worker.ended or math.inf]
+    return ((start, end, worker) for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
 def _overlapping(workers: list[Agent]) -> list[Agent]:
-    """Those of these workers, given in the order of their start, that ran beside another of them."""
+    """Those of these workers that ran beside another of them, other than the one that started it."""
     together: dict[Agent, None] = {}
-    active: list[Agent] = []
-    for worker in workers:
-        active = [other for other in active if other.ended is None or other.ended > worker.started]
-        beside = [other for other in active if other.id != worker.started_by]
-        if beside:
+    active: list[tuple[float, Agent]] = []
+    for start, end, worker in sorted((spell for one in workers for spell in _spells(one)), key=lambda spell: spell[0]):
+        active = [(until, other) for until, other in active if until > start]
+        if beside := [other for _, other in active if other.id != worker.started_by]:
             together.update(dict.fromkeys([*beside, worker]))
-        active.append(worker)
+        active.append((end, worker))
     return list(together)
 
 

@@ -80,6 +80,8 @@ class Agent:
     turn_started: float = 0
     turn_tools: set[str] = field(default_factory=set)
     woken: bool = False
+    rests: list[tuple[float, float]] = field(default_factory=list)
+    """From each end to the message that woke it again."""
     files: dict[str, tuple[int, int]] = field(default_factory=dict)
     """Lines added and removed in each file that it changed."""
     wrote_at: dict[str, float] = field(default_factory=dict)
@@ -266,7 +268,7 @@ class Run:
             return "goal"
         if self.mode == "plan":
             return "planning"
-        return self.action or ("autopilot_fleet" if self.workers else self.mode)
+        return self.action or ("autopilot_fleet" if any(w.link.todos for w in self.workers.values()) else self.mode)
 
     @property
     def carrying_out(self) -> bool:

@@ -5,8 +5,11 @@ import json
 import pytest
 
 from fleet_tui.core.facts import facts
+from fleet_tui.core.secrets import Secrets
 from fleet_tui.demo.server import Call, Reply
 from fleet_tui.output.report import as_json
+from fleet_tui.sources.folder.files import Folder
+from fleet_tui.sources.folder.record import read_whole
 from tests.support.model import DIAMOND, TROUBLE, job, story
 
 pytestmark = pytest.mark.anyio
@@ -81,6 +84,7 @@ async def test_interactive_goes_on_as_a_conversation_and_asks_before_it_writes(w
         await ui.enter("And one more thing")
         await ui.until(lambda: world.model.told("And one more thing"))
         assert (ui.run.mode, ui.run.workers) == ("interactive", {})
+    assert (await read_whole(Folder.at(world.session), Secrets({}))).stage == "interactive"
 
 
 async def test_autopilot_is_one_agent_working_through_the_graph(world):
@@ -89,6 +93,7 @@ async def test_autopilot_is_one_agent_working_through_the_graph(world):
         await ui.approve("autopilot")
         await ui.see("Complete: 5/5 done", "0 workers", "parent")
     assert (world.project / "e2e.txt").exists()
+    assert (await read_whole(Folder.at(world.session), Secrets({}))).stage == "autopilot"
 
 
 async def test_the_fleet_flag_skips_planning(world):

@@ -60,6 +60,11 @@ def test_links_follow_later_evidence_and_later_todos():
     assert [worker.link.todos for worker in workers.values()] == [("a", "b"), ("late",)]
 
 
+def test_a_conversation_that_used_a_helper_is_no_fleet():
+    record = Record().plan(a="").start("explorer", claim=False)
+    assert (record.run().stage, record.start("a").run().stage) == ("interactive", "autopilot_fleet")
+
+
 def state_of(record, alive=False):
     return record.run(alive).workers["call_a"].state
 

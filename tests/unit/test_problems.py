@@ -80,6 +80,9 @@ def test_only_the_last_write_and_the_last_command_decide_on_unverified(steps, un
 def test_workers_collide_only_if_they_ran_together_and_until_the_parent_reconciles():
     apart = pair().start("a").write("x.py", "a").end("a").start("b").write("x.py", "b")
     assert problems(apart, alive=True) == []
+    assert (
+        problems(apart.mark("a", "done").mark("b", "done").end("b").emit("assistant.turn_start", "a"), alive=True) == []
+    )
     together = pair().start("a").start("b").write("x.py", "a").write("sub/../x.py", "b", error="changed")
     assert problems(together, alive=True) == [("file_collision", "b")]
     assert problems(together.end("a").end("b").write("x.py"), alive=True) == []

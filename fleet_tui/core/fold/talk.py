@@ -43,6 +43,7 @@ def _turn_started(run: Run, agent: Agent, event: events.TurnStarted) -> None:
         run.settled = run.aborted = False
     elif agent.state != "running":
         # A finished worker that is messaged wakes with no new start, and will not report its end.
+        agent.rests.append((agent.ended or run.at, run.at))
         agent.state, agent.ended, agent.woken = "running", None, True
 
 
