@@ -126,3 +126,16 @@ async def test_the_user_decides_on_trust_and_a_resume_applies_it_again(world, ho
         await ui.press("m", *"Once more", "enter")
         await ui.until(lambda: world.model.told("Once more") and ui.run.settled)
     assert hooked() == (ran if key == "3" else [])
+
+
+@pytest.mark.parametrize(("key", "ran"), [("2", ["hooked"]), ("3", ["hooked", "served"])])
+async def test_trust_can_first_be_given_on_a_resume(world, hooked, key, ran):
+    assert world.plain("--allow-all", action="exit_only").returncode == 0
+    async with world.screen("--allow-all", resume=world.session.name) as ui:
+        await ui.see("Trust this folder?")
+        await ui.press(key, "enter")
+        await ui.see("m type · P plan")
+        await ui.press("P")
+        await ui.approve()
+        await ui.see("Complete")
+    assert hooked() == ran

@@ -89,7 +89,7 @@ async def _open(
         "on_permission_request": lambda *_: PermissionNoResult(),
         "on_exit_plan_mode_request": _wait_for_the_user,
         "on_user_input_request": _wait_for_the_user,
-        **await trust.settings(client, options, cwd, run, ask),
+        **await trust.settings(client, options, cwd, run, ask, resuming=bool(session_id)),
     }
     if options.max_credits:
         settings["session_limits"] = {"max_ai_credits": options.max_credits}

@@ -1,10 +1,11 @@
 """Whether a repository's own hooks and MCP servers may run."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from copilot import CopilotClient, rpc
+from copilot import CopilotClient, CopilotSession, rpc
 
 from fleet_tui.core import fold
 from fleet_tui.core.source import Trust
@@ -39,28 +40,44 @@ def _runs_something(path: Path) -> bool:
     return any(word in settings for word in _RUNS_SOMETHING)
 
 
-async def settings(client: CopilotClient, options: Options, cwd: str, run: Run, ask: AskTrust) -> dict[str, Any]:
+async def settings(
+    client: CopilotClient, options: Options, cwd: str, run: Run, ask: AskTrust, *, resuming: bool
+) -> dict[str, Any]:
     """The session's settings for this folder. They are not kept with the session, so a resume needs them again."""
-    local = not options.connect
-    files = executable_config(Path(cwd)) if local else []
-    trusted = bool(files or not local) and await _is_trusted(client, cwd)
-    answer = await ask(files) if files and not trusted else "no"
-    if not trusted and answer == "no":
-        if files:
-            fold.tell(run, f"This folder is not trusted, so its hooks and MCP servers are off: {listing(files)}.")
-        elif not local:
-            fold.tell(run, "The runtime's machine does not trust this folder, so any hooks and MCP servers are off.")
-        return {"enable_file_hooks": False, "enable_config_discovery": local and not files}
-    granted = {} if trusted else {"trust_working_directory": answer}
-    return {"enable_file_hooks": True, "enable_config_discovery": True, **granted}
+    files = [] if options.connect else executable_config(Path(cwd))
+    if not (files or options.connect):
+        return {"enable_file_hooks": False, "enable_config_discovery": True}
+    answer = await _decide(client, cwd, files, ask)
+    allowed = dict.fromkeys(("enable_file_hooks", "enable_config_discovery"), answer != "no")
+    if answer == "no" and files:
+        fold.tell(run, f"This folder is not trusted, so its hooks and MCP servers are off: {listing(files)}.")
+    elif answer == "no":
+        fold.tell(run, "The runtime's machine does not trust this folder, so any hooks and MCP servers are off.")
+    elif answer == "session" and resuming:
+        fold.tell(run, "The folder's hooks run. In a resumed session, its MCP servers need it trusted from now on.")
+    elif answer == "session":
+        return {**allowed, "trust_working_directory": answer}
+    return allowed
 
 
-async def _is_trusted(client: CopilotClient, cwd: str) -> bool:
-    """Trust can only be asked of a session, so this opens one that can run nothing, and removes it again."""
+async def _decide(client: CopilotClient, cwd: str, files: list[str], ask: AskTrust) -> Trust:
+    async with _stored_trust(client) as probe:
+        cwd = cwd or (await probe.rpc.metadata.snapshot()).working_directory
+        if (await probe.rpc.permissions.folder_trust.is_trusted(rpc.FolderTrustCheckParams(cwd))).trusted:
+            return "user"
+    answer = await ask(files) if files else "no"
+    if answer == "user":
+        async with _stored_trust(client) as probe:
+            await probe.rpc.permissions.folder_trust.add_trusted(rpc.FolderTrustAddParams(cwd))
+    return answer
+
+
+@asynccontextmanager
+async def _stored_trust(client: CopilotClient) -> AsyncIterator[CopilotSession]:
+    """It can only be reached through a session, so this opens one that can run nothing, and removes it again."""
     probe = await client.create_session(enable_file_hooks=False, enable_config_discovery=False)
     try:
-        cwd = cwd or (await probe.rpc.metadata.snapshot()).working_directory
-        return (await probe.rpc.permissions.folder_trust.is_trusted(rpc.FolderTrustCheckParams(cwd))).trusted
+        yield probe
     finally:
         await probe.disconnect()
         await client.delete_session(probe.session_id)
