@@ -85,6 +85,7 @@ async def test_a_message_that_a_stopped_worker_never_read_is_not_lost_in_silence
     async with world.screen("--allow-all") as ui:
         await ui.approve()
         await ui.see("1 running")
+        await ui.until(lambda: world.model.waiting("one"))
         await ui.press("m", *"Use tabs", "enter")
         await ui.see("Use tabs (not read yet)")
         await ui.press("-")

@@ -44,6 +44,7 @@ async def test_a_remote_history_with_an_event_that_the_sdk_cannot_read_is_still_
     world.model.hold("one")
     async with world.screen("--connect", address, "--fleet", "--allow-all") as owner:
         await owner.see("create one.txt")
+        await owner.until(lambda: world.model.waiting("one"))
         await owner.press("m", *"Use tabs", "enter")
         await owner.see("not read yet")
         await owner.press("x", "y")
