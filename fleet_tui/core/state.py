@@ -63,6 +63,8 @@ class Agent:
     heard: float = 0
     """When it last gave a sign of life."""
     tokens: int | None = None
+    counted: int = 0
+    """The sum over its calls. Its end reports a total too, and the cost of a call can still follow that."""
     credits: float | None = None
     reply: str = ""
     replied_at: float = 0

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.anyio
 
 
 def comparable(report):
+    report["workers"].sort(key=lambda worker: worker["id"])  # those that start together come in any order
     for worker in report["workers"]:
         worker.pop("seconds")
     del report["session"]["title"]

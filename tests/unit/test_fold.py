@@ -105,6 +105,8 @@ def test_a_strangers_events_do_not_pass_for_the_parents():
 def test_tokens_are_not_counted_twice():
     record = at_work().emit("assistant.usage", "a", inputTokens=3000, outputTokens=38)
     assert record.end("a").run().workers["call_a"].tokens == 3038
+    late = at_work().end("a").emit("session.usage_record", "a", usage={"inputTokens": 3000, "outputTokens": 38})
+    assert late.run().workers["call_a"].tokens == 3038
 
 
 def test_retries_are_counted_until_the_model_answers():

@@ -92,7 +92,8 @@ def _said(run: Run, agent: Agent, event: events.Said) -> None:
 
 @folds(events.Used)
 def _used(run: Run, agent: Agent, event: events.Used) -> None:
-    agent.tokens = (agent.tokens or 0) + event.input_tokens + event.output_tokens
+    agent.counted += event.input_tokens + event.output_tokens
+    agent.tokens = max(agent.counted, agent.tokens or 0)
     agent.model = event.model or agent.model
     if event.nano_credits is not None:
         agent.credits = (agent.credits or 0) + event.nano_credits / 1e9

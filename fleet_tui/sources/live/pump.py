@@ -43,8 +43,8 @@ async def _read_costs(session: CopilotSession, run: Run) -> None:
     """The history that the runtime hands out leaves the cost of each call out."""
     for name, spent in ((await session.rpc.usage.get_metrics()).agent_metrics or {}).items():
         if agent := run.parent if name == "main" else run.by_runtime_id.get(name):
-            agent.tokens = sum(m.usage.input_tokens + m.usage.output_tokens for m in spent.model_metrics.values())
-            agent.credits = spent.total_nano_aiu / 1e9 or None
+            agent.counted = sum(m.usage.input_tokens + m.usage.output_tokens for m in spent.model_metrics.values())
+            agent.tokens, agent.credits = agent.counted, spent.total_nano_aiu / 1e9 or None
 
 
 async def _readable(session: CopilotSession, request: rpc.EventLogReadRequest) -> bool:
