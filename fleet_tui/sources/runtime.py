@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import NamedTuple
 
 import anyio
@@ -72,7 +73,7 @@ async def _bare_host(named: Path, env: Mapping[str, str]) -> Path | None:
         marks = f"pkg/*/{RUNTIME_VERSION}/.extraction-complete"
         if not any(home.glob(marks)):
             unpacking = {**env, "COPILOT_PKG_CACHE_HOME": str(home), "COPILOT_AUTO_UPDATE": "false"}
-            await anyio.run_process([named, "--version"], input=b"\n", check=False, env=unpacking)
+            await anyio.run_process([named, "--version"], stdin=DEVNULL, check=False, env=unpacking)
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None
     return next((_program_in(mark.parent) for mark in home.glob(marks)), None)
@@ -127,7 +128,7 @@ async def _download(staging: Path, env: Mapping[str, str], progress: Callable[[s
     environment = {**env, "COPILOT_CLI_EXTRACT_DIR": str(staging)}
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(report)
-        ran = await anyio.run_process(command, input=b"\n", check=False, cwd=staging, env=environment)
+        ran = await anyio.run_process(command, stdin=DEVNULL, check=False, cwd=staging, env=environment)
         tasks.cancel_scope.cancel()
     said = one_line((ran.stderr or ran.stdout).decode(errors="replace"), 300)
     return (said or f"exit code {ran.returncode}") if ran.returncode else ""

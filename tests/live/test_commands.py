@@ -105,6 +105,19 @@ def test_a_fetch_that_fails_or_is_interrupted_leaves_nothing_and_a_whole_one_is_
     assert anyio.run(runtime.obtain, "", fake_npm(tmp_path, "exit 1"), print) == fetched
 
 
+def test_a_fetch_whose_program_ends_at_once_still_names_the_cause(tmp_path, monkeypatch):
+    opened = anyio.open_process
+
+    async def slow_to_return(*words, **more):
+        process = await opened(*words, **more)
+        await process.wait()
+        return process
+
+    monkeypatch.setitem(anyio.run_process.__globals__, "open_process", slow_to_return)
+    with pytest.raises(RuntimeFault, match="disk full"):
+        anyio.run(runtime.obtain, "", fake_npm(tmp_path, "echo disk full >&2; exit 1"), print)
+
+
 def test_without_npm_the_sdks_own_download_is_tried(monkeypatch):
     with pytest.raises(RuntimeFault, match="automatic downloads are disabled"):
         anyio.run(runtime.obtain, "", {"PATH": "", "COPILOT_SKIP_CLI_DOWNLOAD": "1"}, print)
