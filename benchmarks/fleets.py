@@ -17,7 +17,7 @@ from benchmarks.terminal import FLEET_TUI, Terminal, clean_env, now
 from fleet_tui.demo import server
 from fleet_tui.demo.play import Job, Play, Story, create, mark, notes_job
 from fleet_tui.demo.server import Reply
-from fleet_tui.sources import runtime
+from fleet_tui.session import runtime
 
 WORKERS = 16
 PROSE = "reading the module and checking each caller before changing the signature then running tests\n"

@@ -15,8 +15,8 @@ from benchmarks.terminal import FLEET_TUI, Terminal, clean_env, now
 from fleet_tui.core import events, fold
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.output.report import as_json
-from fleet_tui.sources.folder.files import Folder
-from fleet_tui.sources.folder.record import read_whole
+from fleet_tui.session.folder.files import Folder
+from fleet_tui.session.folder.record import read_whole
 from fleet_tui.ui.graph.layout import lay_out
 from tests.support.driver import driving
 from tests.support.record import Record, Still

@@ -11,8 +11,8 @@ from fleet_tui.cli import parser
 from fleet_tui.commands import demo
 from fleet_tui.demo import server
 from fleet_tui.demo.story import GOAL
-from fleet_tui.sources.live.source import LiveSource
-from fleet_tui.sources.options import Options
+from fleet_tui.session.live.source import LiveSource
+from fleet_tui.session.options import Options
 from fleet_tui.ui.look import Look
 from screenshots.render import picture
 from tests.support.driver import driving

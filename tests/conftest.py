@@ -4,7 +4,7 @@ import anyio
 import pytest
 
 from fleet_tui.demo import server
-from fleet_tui.sources import runtime
+from fleet_tui.session import runtime
 from tests.support.model import Model
 from tests.support.world import World
 

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from fleet_tui.commands.settings import Settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import decoded, nearest, one_line
-from fleet_tui.sources.options import expanded
+from fleet_tui.session.options import expanded
 from fleet_tui.ui import keys
 from fleet_tui.ui.look import Look, Notifications
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from fleet_tui.commands import live, settings
 from fleet_tui.demo import server, story
 from fleet_tui.demo.play import Play
-from fleet_tui.sources.live.source import LiveSource
-from fleet_tui.sources.options import rules
+from fleet_tui.session.live.source import LiveSource
+from fleet_tui.session.options import rules
 
 ALLOWED = ["write", "shell(python:*)"]
 WELCOME = (

@@ -17,9 +17,9 @@ from fleet_tui.commands import live, settings
 from fleet_tui.commands.console import say
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.text import clean
-from fleet_tui.sources import runtime
-from fleet_tui.sources.live.client import connected, model_access
-from fleet_tui.sources.options import Options, plugin_folder, provider
+from fleet_tui.session import runtime
+from fleet_tui.session.live.client import connected, model_access
+from fleet_tui.session.options import Options, plugin_folder, provider
 from fleet_tui.ui.themes import theme_named
 
 

@@ -11,8 +11,8 @@ from dataclasses import replace
 from fleet_tui.commands.console import say
 from fleet_tui.commands.settings import Settings
 from fleet_tui.core.errors import BadInput
-from fleet_tui.sources.live.source import LiveSource
-from fleet_tui.sources.options import Options, expanded, plugin_folder, provider, rules
+from fleet_tui.session.live.source import LiveSource
+from fleet_tui.session.options import Options, expanded, plugin_folder, provider, rules
 from fleet_tui.ui.look import Look
 
 

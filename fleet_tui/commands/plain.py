@@ -11,7 +11,7 @@ from fleet_tui.core.source import Controls
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.output.narrator import Narrator
 from fleet_tui.output.report import as_text
-from fleet_tui.sources.live.source import LiveSource
+from fleet_tui.session.live.source import LiveSource
 
 
 def carry_out(source: LiveSource, goal: str, action: str | None) -> int:

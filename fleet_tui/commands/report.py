@@ -9,8 +9,8 @@ import anyio
 from fleet_tui.commands.console import say
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.output.report import FORMATS
-from fleet_tui.sources.folder.files import locate, sessions_home
-from fleet_tui.sources.folder.record import read_whole
+from fleet_tui.session.folder.files import locate, sessions_home
+from fleet_tui.session.folder.record import read_whole
 
 
 def main(arguments: Namespace) -> int:

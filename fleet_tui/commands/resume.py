@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from fleet_tui.commands import live, settings
 from fleet_tui.core.errors import BadInput
-from fleet_tui.sources.folder.catalog import listings
-from fleet_tui.sources.folder.files import locate, sessions_home
-from fleet_tui.sources.live.source import LiveSource
+from fleet_tui.session.folder.catalog import listings
+from fleet_tui.session.folder.files import locate, sessions_home
+from fleet_tui.session.live.source import LiveSource
 
 
 def main(arguments: Namespace) -> int:
@@ -19,7 +19,7 @@ def main(arguments: Namespace) -> int:
         raise BadInput("With --plain, name the session to resume.")
     if not name:
         from fleet_tui.commands import screen
-        from fleet_tui.sources.live.client import remote_listings
+        from fleet_tui.session.live.client import remote_listings
 
         name = screen.pick("Resume", remote_listings(options) if options.connect else listings(home), chosen.look)
         if name is None:

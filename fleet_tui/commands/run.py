@@ -8,7 +8,7 @@ from pathlib import Path
 from fleet_tui.commands import live, settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import decoded
-from fleet_tui.sources.live.source import LiveSource
+from fleet_tui.session.live.source import LiveSource
 
 MOST_GOAL = 1 << 20
 

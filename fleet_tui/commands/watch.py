@@ -5,9 +5,9 @@ from argparse import Namespace
 
 from fleet_tui.commands import screen, settings
 from fleet_tui.core.secrets import Secrets
-from fleet_tui.sources.folder.catalog import listings
-from fleet_tui.sources.folder.files import locate, sessions_home
-from fleet_tui.sources.folder.source import FolderSource
+from fleet_tui.session.folder.catalog import listings
+from fleet_tui.session.folder.files import locate, sessions_home
+from fleet_tui.session.folder.source import FolderSource
 
 
 def main(arguments: Namespace) -> int:

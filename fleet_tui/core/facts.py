@@ -37,7 +37,7 @@ class Facts:
     @cached_property
     def running(self) -> bool:
         run = self.run
-        return run.alive and (run.parent.in_turn or bool(self.active) or not run.settled or run.accounting)
+        return run.alive and (run.parent.in_turn or bool(self.active) or not run.settled or run.finishing)
 
     @property
     def ended(self) -> bool:
@@ -172,7 +172,7 @@ class Facts:
         return [todo.id for todo in todos if todo.status == "in_progress" and self.state(todo.id) in RETRYABLE]
 
     @cached_property
-    def can_go_on(self) -> bool:
+    def can_continue(self) -> bool:
         """The work stopped short, and telling the parent to go on could get more of it done."""
         run = self.run
         if self.running or not run.began or run.stage == "exit_only" or (run.halt == "credits" and not run.resumed):

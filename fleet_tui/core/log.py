@@ -1,4 +1,4 @@
-"""One agent's log. Only entries that can still change stay in memory; the rest go to a shelf."""
+"""One agent's log. Only entries that can still change stay in memory; the rest go to a store."""
 
 from array import array
 from collections.abc import Iterator
@@ -26,13 +26,13 @@ class Entry:
         return f"{head}\n{self.output}" if self.output else head
 
 
-class Shelf(Protocol):
+class LogStore(Protocol):
     def put(self, entry: Entry) -> int: ...
 
     def get(self, key: int) -> Entry: ...
 
 
-class NoShelf:
+class NoLogStore:
     """For printers that never look back at a log."""
 
     def put(self, entry: Entry) -> int:
@@ -43,8 +43,8 @@ class NoShelf:
 
 
 class Log:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, store: LogStore) -> None:
+        self._store = store
         self._keys = array("q")
         self.open: dict[int, Entry] = {}
         self.version = 0
@@ -53,13 +53,13 @@ class Log:
         return len(self._keys)
 
     def __getitem__(self, index: int) -> Entry:
-        return self.open.get(index) or self._shelf.get(self._keys[index])
+        return self.open.get(index) or self._store.get(self._keys[index])
 
     def __iter__(self) -> Iterator[Entry]:
         return (self[index] for index in range(len(self)))
 
     def add(self, entry: Entry) -> None:
-        self._keys.append(self._shelf.put(entry))
+        self._keys.append(self._store.put(entry))
         self.version += 1
 
     def begin(self, entry: Entry) -> int:
@@ -71,5 +71,5 @@ class Log:
         return index
 
     def finish(self, index: int) -> None:
-        self._keys[index] = self._shelf.put(self.open.pop(index))
+        self._keys[index] = self._store.put(self.open.pop(index))
         self.version += 1

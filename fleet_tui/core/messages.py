@@ -8,8 +8,8 @@ from fleet_tui.core.state import Check, Run
 from fleet_tui.core.text import terminal_output
 
 CARRY_OUT = "Plan approved. Carry out the saved plan. Its todos are in the todos table; leave those that are done."
-GO_ON = "Go on with the todos that are not done. Leave those that are done as they are."
-GO_ON_PLANNING = "Go on with the plan."
+CONTINUE = "Go on with the todos that are not done. Leave those that are done as they are."
+CONTINUE_PLANNING = "Go on with the plan."
 ONLY_SAVE = "The plan is saved without automatic execution: do not start the work."
 DENIED = "The user denied this. Do not try it another way; go on without it, or say that you are blocked."
 NO_USER = "No user is present to answer. Decide for yourself, and say what you assumed."

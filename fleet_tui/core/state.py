@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.links import Brief, Link
-from fleet_tui.core.log import Log, NoShelf, Shelf
+from fleet_tui.core.log import Log, LogStore, NoLogStore
 from fleet_tui.core.plan import Plan
 
 ACTIONS = {
@@ -171,7 +171,7 @@ class Moment(NamedTuple):
 
 @dataclass(eq=False)
 class Run:
-    shelf: Shelf = field(default_factory=NoShelf)
+    log_store: LogStore = field(default_factory=NoLogStore)
     version: int = 0
     """Rises with every change except streamed text, which raises its log's version alone."""
     at: float = 0
@@ -217,7 +217,7 @@ class Run:
     """A runtime holds the session."""
     settled: bool = True
     """No further turn is about to begin."""
-    accounting: bool = False
+    finishing: bool = False
     """The work has ended, and the check and the diff are being taken."""
     aborted: bool = False
     halt: str = ""
@@ -246,7 +246,7 @@ class Run:
     moment: Moment | None = None
 
     def __post_init__(self) -> None:
-        self.parent = Agent(PARENT, "parent", Log(self.shelf))
+        self.parent = Agent(PARENT, "parent", Log(self.log_store))
 
     def advance(self, to: float = 0) -> None:
         """The clock always moves on, so that times keep the events' order even where timestamps are equal or wrong."""

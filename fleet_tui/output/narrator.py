@@ -6,7 +6,7 @@ from fleet_tui.core.advice import advise, shape_line
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
-from fleet_tui.output import account
+from fleet_tui.output import summary
 
 
 class Narrator:
@@ -52,4 +52,4 @@ class Narrator:
                     f"problem {problem.kind}{f', {problem.todo}' * bool(problem.todo)}: {problem.message}",
                 )
         if run.check:
-            yield "check", f"check {run.check.command} {account.check_result(run)[0]}"
+            yield "check", f"check {run.check.command} {summary.check_result(run)[0]}"

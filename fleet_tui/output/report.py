@@ -1,4 +1,4 @@
-"""The account as Markdown, plain text, JSON or Mermaid. In each, titles and messages stay text."""
+"""The summary as Markdown, plain text, JSON or Mermaid. In each, titles and messages stay text."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import clean, listing, one_line
-from fleet_tui.output import account
+from fleet_tui.output import summary
 
 SCHEMA = 1
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])")
@@ -25,30 +25,30 @@ def _fenced(text: str) -> str:
 
 
 def _sections(run: Run, text: Callable[[str], str]) -> Iterator[tuple[str, list[str]]]:
-    """The lists that the Markdown and the plain account share."""
+    """The lists that the Markdown and the plain summary share."""
     yield (
         "Not done",
-        [text(f"{todo} ({state}): {why}".removesuffix(": ")) for todo, state, why in account.unfinished(run)],
+        [text(f"{todo} ({state}): {why}".removesuffix(": ")) for todo, state, why in summary.unfinished(run)],
     )
     yield (
         "Problems",
         [f"{p.kind}{text(f', {p.todo}') if p.todo else ''}: {text(p.message)}" for p in facts(run).problems],
     )
-    heading, files = account.changes(run)
+    heading, files = summary.changes(run)
     yield heading, [text(f.path) + (f" +{f.added} −{f.removed}" if f.added or f.removed else "") for f in files]
-    yield "Notes", list(map(text, account.notes(run)))
+    yield "Notes", list(map(text, summary.notes(run)))
 
 
 def as_markdown(run: Run) -> str:
     known = facts(run)
     parts = [f"# {_escaped(run.heading or run.id)}", f"**{known.headline}**", _escaped(known.stop_reason)]
-    parts.append(account.totals(run))
-    if lines := account.lines(run):
+    parts.append(summary.totals(run))
+    if lines := summary.lines(run):
         cells = [(n.id, n.title, n.state, n.workers, n.time, n.tokens, listing(n.files, 12)) for n in lines]
         rows = ["| todo | title | state | worker | time | tokens | files |", "| --- " * 7 + "|"]
         parts.append("\n".join(rows + [f"| {' | '.join(map(_escaped, row))} |" for row in cells]))
     if run.check:
-        how, output = account.check_result(run)
+        how, output = summary.check_result(run)
         parts += ["## Check", f"{_escaped(run.check.command)} **{how}**", output and _fenced(output)]
     for heading, items in _sections(run, _escaped):
         parts += [f"## {heading}", "\n".join(f"- {item}" for item in items)] if items else []
@@ -57,12 +57,12 @@ def as_markdown(run: Run) -> str:
 
 def as_text(run: Run) -> str:
     known = facts(run)
-    out = [one_line(run.heading or run.id), known.headline, known.stop_reason, account.totals(run)]
+    out = [one_line(run.heading or run.id), known.headline, known.stop_reason, summary.totals(run)]
     todos = []
-    for n in account.lines(run):
+    for n in summary.lines(run):
         cost = [n.workers and f"worker {n.workers}", n.time, n.tokens and f"{n.tokens} tokens", listing(n.files, 12)]
         todos.append(one_line(f"{n.id} ({n.state}): {'; '.join(filter(None, [n.title, *cost]))}"))
-    how, output = account.check_result(run)
+    how, output = summary.check_result(run)
     check = [one_line(f"{run.check.command} {how}"), *clean(output).splitlines()] if run.check else []
     for heading, items in [("Todos", todos), ("Check", check), *_sections(run, one_line)]:
         out += [f"\n{heading}", *(f"  {item}" for item in items)] if items else []
@@ -94,7 +94,7 @@ def as_json(run: Run) -> str:
             "files": list(worker.files),
             "type": worker.kind,
             "model": worker.model,
-            "seconds": round(account.duration(run, worker), 3),
+            "seconds": round(summary.duration(run, worker), 3),
         }
         for worker in run.workers.values()
     ]
@@ -108,7 +108,7 @@ def as_json(run: Run) -> str:
             {"kind": p.kind, "todo": p.todo, "worker": p.worker, "message": p.message} for p in known.problems
         ],
         "check": run.check and {"command": run.check.command, "exit_code": run.check.exit_code},
-        "changes": [{"path": f.path, "added": f.added, "removed": f.removed} for f in account.changes(run)[1]],
+        "changes": [{"path": f.path, "added": f.added, "removed": f.removed} for f in summary.changes(run)[1]],
         "notes": run.notices,
         "damaged_lines": run.damaged_lines,
     }

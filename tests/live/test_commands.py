@@ -7,7 +7,7 @@ import pytest
 
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.demo.server import Call, Reply
-from fleet_tui.sources import runtime
+from fleet_tui.session import runtime
 from tests.support.model import TROUBLE, job, story
 from tests.support.terminal import Terminal
 from tests.support.world import COMMAND, command

@@ -7,8 +7,8 @@ import pytest
 from anyio.abc import SocketAttribute
 
 from fleet_tui.core.secrets import Secrets
-from fleet_tui.sources.folder.files import Folder
-from fleet_tui.sources.folder.source import FolderSource
+from fleet_tui.session.folder.files import Folder
+from fleet_tui.session.folder.source import FolderSource
 from tests.support.driver import driving, wait
 from tests.support.model import DIAMOND
 from tests.support.world import COMMAND

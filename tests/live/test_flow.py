@@ -8,8 +8,8 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.demo.server import Call, Reply
 from fleet_tui.output.report import as_json
-from fleet_tui.sources.folder.files import Folder
-from fleet_tui.sources.folder.record import read_whole
+from fleet_tui.session.folder.files import Folder
+from fleet_tui.session.folder.record import read_whole
 from tests.support.model import DIAMOND, TROUBLE, job, story
 
 pytestmark = pytest.mark.anyio
@@ -144,7 +144,7 @@ async def test_with_no_model_it_says_so_before_a_goal_is_typed(world, monkeypatc
 
 
 async def test_an_untested_runtime_version_is_named_and_the_model_can_be_changed(world, monkeypatch):
-    monkeypatch.setattr("fleet_tui.sources.live.session.RUNTIME_VERSION", "0.9.9")
+    monkeypatch.setattr("fleet_tui.session.live.session.RUNTIME_VERSION", "0.9.9")
     async with world.screen(goal="") as ui:
         await ui.see("fleet-tui was tested with 0.9.9")
         await ui.app.command(lambda controls: controls.use_model("another"))

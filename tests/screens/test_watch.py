@@ -5,9 +5,9 @@ import os
 import pytest
 
 from fleet_tui.core.secrets import Secrets
-from fleet_tui.sources.folder.catalog import listings
-from fleet_tui.sources.folder.files import Folder
-from fleet_tui.sources.folder.source import FolderSource
+from fleet_tui.session.folder.catalog import listings
+from fleet_tui.session.folder.files import Folder
+from fleet_tui.session.folder.source import FolderSource
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.picker import Picker
 from tests.support.driver import Driver, driving

@@ -7,8 +7,8 @@ from fleet_tui.core import events, fold
 from fleet_tui.core.source import Source
 from fleet_tui.core.state import Run
 from fleet_tui.demo.play import quote
-from fleet_tui.sources.replay import Replay
-from fleet_tui.sources.shelf import FileShelf
+from fleet_tui.session.log_store import FileLogStore
+from fleet_tui.session.replay import Replay
 
 START = 1_780_000_000
 CWD = "/work/shop"
@@ -98,7 +98,7 @@ class Record:
         )
 
     def run(self, alive=False):
-        replay = Replay(Run(FileShelf(), alive=alive))
+        replay = Replay(Run(FileLogStore(), alive=alive))
         for event in self.events:
             replay.feed(events.from_dict(event))
         replay.tables.close()

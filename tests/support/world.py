@@ -11,7 +11,7 @@ import psutil
 
 from fleet_tui.cli import parser
 from fleet_tui.commands import live, settings
-from fleet_tui.sources.live.source import LiveSource
+from fleet_tui.session.live.source import LiveSource
 from tests.support.driver import driving, wait
 
 COMMAND = [sys.executable, "-m", "fleet_tui"]

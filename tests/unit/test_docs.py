@@ -10,7 +10,7 @@ from fleet_tui.cli import COMMANDS, parser
 from fleet_tui.commands.config import Config, read
 from fleet_tui.core.problems import REMEDIES
 from fleet_tui.output.report import as_json
-from fleet_tui.sources.runtime import RUNTIME_VERSION
+from fleet_tui.session.runtime import RUNTIME_VERSION
 from fleet_tui.ui.keys import KEYS, Keymap
 from tests.support.record import troubled
 

@@ -11,8 +11,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from fleet_tui.cli import main
-from fleet_tui.sources import tables
-from fleet_tui.sources.folder import lines
+from fleet_tui.session import tables
+from fleet_tui.session.folder import lines
 from tests.support.record import Record, diamond, healthy, troubled
 from tests.support.world import COMMAND, command
 

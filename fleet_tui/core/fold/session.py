@@ -70,7 +70,7 @@ def cut_off(run: Run) -> None:
     drop_unread(run, run.parent)
     if run.check and run.check.running:
         run.check = run.check._replace(running=False)
-    run.approval, run.settled, run.accounting = None, True, False
+    run.approval, run.settled, run.finishing = None, True, False
     run.version += 1
 
 

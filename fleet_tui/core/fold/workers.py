@@ -25,7 +25,7 @@ def adopt(run: Run, event: events.Event) -> Agent:
         return _start(run, event.parent_call, event.agent_id)
     if isinstance(event, events.WorkerStarted | events.WorkerEnded):
         return run.parent
-    return Agent("unknown", "unknown", Log(run.shelf))
+    return Agent("unknown", "unknown", Log(run.log_store))
 
 
 def _dispatch(run: Run, call_id: str) -> tuple[Agent, Call] | None:
@@ -37,7 +37,7 @@ def _dispatch(run: Run, call_id: str) -> tuple[Agent, Call] | None:
 def _start(run: Run, call_id: str, runtime_id: str | None) -> Agent:
     worker = run.workers.get(call_id)
     if worker is None:
-        worker = Agent(call_id, "", Log(run.shelf), started=run.at, heard=run.at)
+        worker = Agent(call_id, "", Log(run.log_store), started=run.at, heard=run.at)
         if dispatch := _dispatch(run, call_id):
             dispatcher, call = dispatch
             worker.brief, worker.started_by = brief_of(call), dispatcher.id

@@ -73,7 +73,7 @@ class FleetActions:
         app.page.ask(label, lambda note: app.command(lambda c: c.retry(todo, note)), draft=("retry", todo), empty=True)
 
     def can_go_on(self) -> bool:
-        return self._run.fault is not None or facts(self._run).can_go_on
+        return self._run.fault is not None or facts(self._run).can_continue
 
     def do_go_on(self) -> None:
         if not self.can_go_on():
@@ -82,7 +82,7 @@ class FleetActions:
             self._app.source.restart()
 
         async def go_on(controls: Controls) -> None:
-            if facts(self._run).can_go_on and not self._run.reviewable:
+            if facts(self._run).can_continue and not self._run.reviewable:
                 await controls.go_on()
 
         self._app.order(go_on)

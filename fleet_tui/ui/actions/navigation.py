@@ -15,7 +15,7 @@ from fleet_tui.ui.screens.dashboard import Dashboard
 from fleet_tui.ui.screens.inbox import Inbox
 from fleet_tui.ui.screens.review import Review
 from fleet_tui.ui.screens.simple import Item, Picking, Text
-from fleet_tui.ui.views import account
+from fleet_tui.ui.views import summary
 from fleet_tui.ui.widgets.inspector import Account, Inspector
 from fleet_tui.ui.widgets.problems import Problems
 
@@ -89,7 +89,7 @@ class Navigation:
         run = self._run
         if run.alive and not self._app.source.read_only:
             await self._app.command(lambda controls: controls.read_changes())
-        blocks = account.diff_blocks(run) or [[para("No change to a file is known.", "dim")]]
+        blocks = summary.diff_blocks(run) or [[para("No change to a file is known.", "dim")]]
         patch = "".join(change.diff for change in run.changes or ())
         title = "The run's diff" if patch else "The agents' writes (edits by shell commands are not in the record)"
         await self._view(Text(title, lambda: blocks, copied=(lambda: patch) if patch else None))

@@ -9,7 +9,7 @@ from textual.widget import Widget
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Agent
-from fleet_tui.ui import slots
+from fleet_tui.ui import pane_allocator
 from fleet_tui.ui.screens.base import RunPage
 from fleet_tui.ui.widgets.inspector import Account, Glance
 from fleet_tui.ui.widgets.log import LogPane
@@ -42,8 +42,8 @@ class Dashboard(RunPage):
     def __init__(self) -> None:
         super().__init__()
         self.todos, self.account = Todos(), Account(id="account")
-        self.panes = [LogPane() for _ in range(slots.MOST_ACROSS * slots.MOST_DOWN)]
-        self.slots = slots.Slots()
+        self.panes = [LogPane() for _ in range(pane_allocator.MOST_ACROSS * pane_allocator.MOST_DOWN)]
+        self.slots = pane_allocator.PaneAllocator()
         self._grid = Container(*self.panes, id="panes")
         self._arranged: Hashable = None
         self._graph_height = 0
@@ -104,7 +104,9 @@ class Dashboard(RunPage):
         upcoming = [todo for todo in upcoming if run.plan.status(todo) != "done"]
         upcoming.sort(key=lambda todo: run.plan.graph.shape.rounds.get(todo, len(run.plan.todos)))
         wanted = 1 + len(run.workers) + len(upcoming)
-        across, down = slots.grid(max(wanted, len(self.slots.shown)) if known.running else wanted, width, height)
+        across, down = pane_allocator.grid(
+            max(wanted, len(self.slots.shown)) if known.running else wanted, width, height
+        )
         count = min(across * down, max(wanted, len(self.slots.shown)) if known.running else wanted)
         selected = self.desk.selected_agent(run)
         # The first todo counts as selected from the start; it holds a pane only once the user has chosen it.

@@ -112,7 +112,7 @@ def _at_rest(source: Source) -> tuple[str, str, str]:
         way = "{reconcile} hands the failure to the parent"
     elif run.resumed and known.interrupted:
         way = "{go_on} starts " + listing(known.interrupted).replace("{", "{{").replace("}", "}}") + " again"
-    elif known.can_go_on:
+    elif known.can_continue:
         way = "{go_on} goes on"
     else:
         way = "{problems} problems" if known.problems else "{message} follow-up · {plan_again} plan again"

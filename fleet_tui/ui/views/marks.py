@@ -3,7 +3,7 @@
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Agent, Run
 from fleet_tui.core.text import amount, clock, one_line
-from fleet_tui.output.account import duration
+from fleet_tui.output.summary import duration
 from fleet_tui.ui.rows import Para, Row, Span, joined, para
 
 MARKS: dict[str, Span] = {

@@ -6,7 +6,7 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.text import one_line
 from fleet_tui.output.report import as_markdown
 from fleet_tui.ui.rows import Row, joined, para
-from fleet_tui.ui.views import account, marks, todo
+from fleet_tui.ui.views import marks, summary, todo
 from fleet_tui.ui.widgets.bound import Bound
 from fleet_tui.ui.widgets.pager import START, Block, Pager
 
@@ -69,7 +69,7 @@ class Account(Bound, Pager):
         return self.version(), self.top, self.sought
 
     def build(self) -> Sequence[Block]:
-        return account.blocks(self.run)
+        return summary.blocks(self.run)
 
     def heading(self) -> Row:
         return (("Account", "bold"),)

@@ -12,9 +12,9 @@ _FIELDS = attrgetter(*Entry.__slots__)
 IN_MEMORY = 1 << 20
 
 
-class FileShelf:
+class FileLogStore:
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 - closed with the shelf
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 - closed with the store
         self._end = 0
         self._at_end = True
         self._cached = lru_cache(maxsize=1024)(self._read)

@@ -11,7 +11,7 @@ from fleet_tui.core import fold
 from fleet_tui.core.source import Trust
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing
-from fleet_tui.sources.options import Options
+from fleet_tui.session.options import Options
 
 AskTrust = Callable[[list[str]], Awaitable[Trust]]
 

@@ -12,10 +12,10 @@ from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.source import Source
 from fleet_tui.core.state import Moment, Run
 from fleet_tui.core.text import listing
-from fleet_tui.sources.folder.files import Folder
-from fleet_tui.sources.folder.lines import Replaced
-from fleet_tui.sources.folder.record import Record
-from fleet_tui.sources.shelf import FileShelf
+from fleet_tui.session.folder.files import Folder
+from fleet_tui.session.folder.lines import Replaced
+from fleet_tui.session.folder.record import Record
+from fleet_tui.session.log_store import FileLogStore
 
 LOOK_EVERY = {True: 0.15, False: 1.0}
 """Seconds between looks at a folder, by whether its session lives."""
@@ -59,7 +59,7 @@ class FolderSource(Source):
         super().__init__(self._record.run)
 
     def _open(self) -> Record:
-        run = Run(FileShelf(), alive=True, settled=False, progress="Reading the session…")
+        run = Run(FileLogStore(), alive=True, settled=False, progress="Reading the session…")
         return Record(self._folder, run, self._secrets)
 
     def _stamp(self) -> tuple[int, int]:

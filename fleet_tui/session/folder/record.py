@@ -7,10 +7,10 @@ from fleet_tui.core import events, fold
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.state import Run
-from fleet_tui.sources import tables
-from fleet_tui.sources.folder.files import Folder
-from fleet_tui.sources.folder.lines import MOST_LINE, Lines, Replaced
-from fleet_tui.sources.replay import Replay
+from fleet_tui.session import tables
+from fleet_tui.session.folder.files import Folder
+from fleet_tui.session.folder.lines import MOST_LINE, Lines, Replaced
+from fleet_tui.session.replay import Replay
 
 _FAMILIES = tuple({f"{kind.partition('.')[0]}." for kind in events.MODELS})
 MOST_DAMAGE_FIRST = 1000

@@ -6,7 +6,7 @@ from array import array
 from fleet_tui.core import events, fold, tools
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
-from fleet_tui.sources.tables import Tables
+from fleet_tui.session.tables import Tables
 
 MOST_TROUBLES = 20
 _PACK = struct.Struct("q").pack

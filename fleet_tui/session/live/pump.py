@@ -14,10 +14,10 @@ from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.source import Source
 from fleet_tui.core.state import Run
-from fleet_tui.sources.live.client import failing_as
-from fleet_tui.sources.live.ending import take_account
-from fleet_tui.sources.options import Options
-from fleet_tui.sources.replay import Replay
+from fleet_tui.session.live.client import failing_as
+from fleet_tui.session.live.ending import finish
+from fleet_tui.session.options import Options
+from fleet_tui.session.replay import Replay
 
 DELTA = "assistant.message_delta"
 TODOS_CHANGED = "session.todos_changed"
@@ -117,9 +117,9 @@ class Pump:
             tasks.start_soon(self._fetch_words, session)
             while True:
                 if self._has_just_ended():
-                    self._run.accounting = True
+                    self._run.finishing = True
                     self._run.version += 1
-                    tasks.start_soon(take_account, self._source, session, self._options.check)
+                    tasks.start_soon(finish, self._source, session, self._options.check)
                 self._source.on_change()
                 await self._wait(session)
                 await self._fold_batch(session)
@@ -127,7 +127,7 @@ class Pump:
 
     def _has_just_ended(self) -> bool:
         run = self._run
-        ended = self._worked and run.settled and not run.accounting and not facts(run).active
+        ended = self._worked and run.settled and not run.finishing and not facts(run).active
         self._worked &= not ended
         return ended and run.carrying_out
 

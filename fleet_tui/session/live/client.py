@@ -14,8 +14,8 @@ from copilot import CopilotClient, RuntimeConnection
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.source import Listing
 from fleet_tui.core.text import one_line
-from fleet_tui.sources.options import Options, provider
-from fleet_tui.sources.runtime import Program
+from fleet_tui.session.options import Options, provider
+from fleet_tui.session.runtime import Program
 
 MARK = "FLEET_TUI_RUN"
 """In the environment of the runtime and so of all that it starts: how its commands are found once it is dead."""

@@ -15,12 +15,12 @@ from fleet_tui.core import fold, messages
 from fleet_tui.core.errors import BadInput, RuntimeFault
 from fleet_tui.core.source import Controls, Source
 from fleet_tui.core.text import listing
-from fleet_tui.sources.live import trust
-from fleet_tui.sources.live.client import connected, failing_as, model_access
-from fleet_tui.sources.live.controls import LiveControls
-from fleet_tui.sources.live.pump import Pump
-from fleet_tui.sources.options import Options, provider
-from fleet_tui.sources.runtime import RUNTIME_VERSION, Program
+from fleet_tui.session.live import trust
+from fleet_tui.session.live.client import connected, failing_as, model_access
+from fleet_tui.session.live.controls import LiveControls
+from fleet_tui.session.live.pump import Pump
+from fleet_tui.session.options import Options, provider
+from fleet_tui.session.runtime import RUNTIME_VERSION, Program
 
 
 async def hold(
@@ -50,7 +50,7 @@ async def hold(
                     controls.attach(session, holding.cancel)
                     ready(controls)
                     await pump.run(session, controls.deliver)
-                run.accounting = False
+                run.finishing = False
                 with failing_as(RuntimeFault, "The session could not be opened again"):
                     await session.disconnect()
         finally:

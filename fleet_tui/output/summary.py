@@ -1,4 +1,4 @@
-"""The account of a run, as the facts that every form of it shows."""
+"""The summary of a run, as the facts that every form of it shows."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ CHECK_LINES = 20
 
 
 class Line(NamedTuple):
-    """One todo in the account, or one worker that had none."""
+    """One todo in the summary, or one worker that had none."""
 
     id: str
     title: str

@@ -16,11 +16,11 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.source import Source, WorkerType
 from fleet_tui.core.state import Request
 from fleet_tui.core.tools import SHELLS
-from fleet_tui.sources.live import sql
-from fleet_tui.sources.live.client import failing_as
-from fleet_tui.sources.live.ending import read_changes
-from fleet_tui.sources.live.pump import read_todos
-from fleet_tui.sources.options import Options, provider
+from fleet_tui.session.live import sql
+from fleet_tui.session.live.client import failing_as
+from fleet_tui.session.live.ending import read_changes
+from fleet_tui.session.live.pump import read_todos
+from fleet_tui.session.options import Options, provider
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -79,7 +79,7 @@ class LiveControls:
 
     async def _say(self, text: str, *, as_fleet: bool = False) -> None:
         run = self._run
-        text, steering = messages.joined(*self._untold, text), facts(run).running and not run.accounting
+        text, steering = messages.joined(*self._untold, text), facts(run).running and not run.finishing
         if steering and not as_fleet:
             self._untold.clear()
             self._held_back.append(text)
@@ -249,7 +249,7 @@ class LiveControls:
     async def _carry_on(self, todos: list[str], text: str) -> None:
         run = self._run
         await self._store(changes.marking(run.plan, "pending", *todos))
-        if facts(run).running and not run.accounting:
+        if facts(run).running and not run.finishing:
             await self._say(text)
         else:
             await self._start(run.stage, text)
@@ -264,7 +264,9 @@ class LiveControls:
         if action:
             await self._enter(action)
             fold.begin(run, action)
-        await self._carry_on(facts(run).interrupted, messages.GO_ON if run.carrying_out else messages.GO_ON_PLANNING)
+        await self._carry_on(
+            facts(run).interrupted, messages.CONTINUE if run.carrying_out else messages.CONTINUE_PLANNING
+        )
 
     @command
     async def read_changes(self) -> None:

@@ -16,7 +16,7 @@ import platformdirs
 
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.text import one_line
-from fleet_tui.sources.options import expanded
+from fleet_tui.session.options import expanded
 
 RUNTIME_VERSION = "1.0.102"
 """Moves together with the SDK's pin in pyproject.toml."""

@@ -13,8 +13,8 @@ import yaml
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.text import encoding_of, listing
-from fleet_tui.sources import tables
-from fleet_tui.sources.options import expanded
+from fleet_tui.session import tables
+from fleet_tui.session.options import expanded
 
 MOST_SMALL_FILE = 8 << 20
 _MARKS = ("events.jsonl", "session.db", "workspace.yaml")

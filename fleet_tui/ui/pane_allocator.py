@@ -20,7 +20,7 @@ def grid(wanted: int, width: int, height: int) -> tuple[int, int]:
 
 
 @dataclass
-class Slots:
+class PaneAllocator:
     shown: list[str | None] = field(default_factory=lambda: [PARENT])
     pinned: set[str] = field(default_factory=set)
     reserved: dict[int, str] = field(default_factory=dict)

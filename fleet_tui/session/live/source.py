@@ -9,15 +9,15 @@ from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.source import Controls, Source, Trust
 from fleet_tui.core.state import Run
-from fleet_tui.sources import runtime
-from fleet_tui.sources.options import Options
-from fleet_tui.sources.shelf import FileShelf
+from fleet_tui.session import runtime
+from fleet_tui.session.log_store import FileLogStore
+from fleet_tui.session.options import Options
 
 STARTING = "Starting the Copilot runtime…"
 
 
 def _new_run(options: Options) -> Run:
-    run = Run(FileShelf(), cwd=options.cwd, progress=STARTING)
+    run = Run(FileLogStore(), cwd=options.cwd, progress=STARTING)
     run.max_credits, run.max_workers = options.max_credits, options.max_workers
     return run
 
@@ -63,8 +63,8 @@ class LiveSource(Source):
         self._progress(f"Connecting to {options.connect}…" if options.connect else STARTING)
         if options.resume and not (options.connect or self.run.began):
             await self._read_record()
-        await anyio.to_thread.run_sync(importlib.import_module, "fleet_tui.sources.live.session")
-        from fleet_tui.sources.live.session import hold
+        await anyio.to_thread.run_sync(importlib.import_module, "fleet_tui.session.live.session")
+        from fleet_tui.session.live.session import hold
 
         def ready(controls: Controls) -> None:
             self._controls, self.run.alive, self.run.progress = controls, True, ""
@@ -74,8 +74,8 @@ class LiveSource(Source):
 
     async def _read_record(self) -> None:
         """History comes from the folder where there is one: the SDK fails on any event that it does not understand."""
-        from fleet_tui.sources.folder.files import locate, sessions_home
-        from fleet_tui.sources.folder.record import Record
+        from fleet_tui.session.folder.files import locate, sessions_home
+        from fleet_tui.session.folder.record import Record
 
         options, run = self.options, self.run
         record = Record(locate(options.resume, sessions_home(options.env)), run, Secrets(options.env))

@@ -4,7 +4,7 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.problems import Problem
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing, one_line
-from fleet_tui.output import account
+from fleet_tui.output import summary
 from fleet_tui.ui.rows import Lines, Para, diff_lines, fit, line, para, size
 from fleet_tui.ui.views import marks
 from fleet_tui.ui.views.header import ending_tone
@@ -12,7 +12,7 @@ from fleet_tui.ui.widgets.pager import Block
 
 
 def _table(run: Run) -> list[Para]:
-    lines = account.lines(run)
+    lines = summary.lines(run)
     rows = [("todo", "state", "worker", "time", "tokens")]
     rows += [(one_line(n.id), n.state, one_line(n.workers), n.time, n.tokens) for n in lines]
     if not run.workers:
@@ -55,14 +55,14 @@ def blocks(run: Run) -> list[Block]:
         [
             para(known.headline, f"{ending_tone(run)} bold"),
             *([para(known.stop_reason, "warn")] if known.stop_reason else []),
-            para(account.totals(run), "dim"),
+            para(summary.totals(run), "dim"),
         ]
     ]
 
     def add(title: str, paras: list[Para]) -> None:
         found.extend([marks.section(title) + paras] if paras else [])
 
-    unfinished = account.unfinished(run)
+    unfinished = summary.unfinished(run)
     add(
         "Not done",
         [Para(((one_line(t), "bold"), (f"  {why or s}", "")), (marks.glyph(s),)) for t, s, why in unfinished],
@@ -71,12 +71,12 @@ def blocks(run: Run) -> list[Block]:
     others = [p for p in known.problems if p.message not in told and p.kind not in ("stranded", "orphaned")]
     add("Other problems" if unfinished else "Problems", list(map(_problem, others)))
     if run.check:
-        how, output = account.check_result(run)
+        how, output = summary.check_result(run)
         state = "running" if run.check.running else "failed" if run.check.failed else "ok"
         result = para(f"{run.check.command} {how}", "", (marks.glyph(state),))
         add("Check", [result, *Lines(output, "dim", (("  │ ", "faint"),))])
     found.append(_table(run))
-    heading, files = account.changes(run)
+    heading, files = summary.changes(run)
     add(heading, [line((one_line(f.path), ""), (f"  +{f.added}", "ok"), (f" −{f.removed}", "bad")) for f in files])
-    add("Notes", [para(note, "warn") for note in account.notes(run)])
+    add("Notes", [para(note, "warn") for note in summary.notes(run)])
     return found + [diff_lines(change.diff, marks.section(change.path)) for change in run.changes or () if change.diff]

@@ -11,8 +11,8 @@ from fleet_tui.core.errors import Failure
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.source import Listing
-from fleet_tui.sources.folder.files import Folder, all_folders
-from fleet_tui.sources.folder.record import read_whole
+from fleet_tui.session.folder.files import Folder, all_folders
+from fleet_tui.session.folder.record import read_whole
 
 WORTH_REPLAYING = 1 << 20
 """Where there is no database, progress is only worked out from logs up to this size."""

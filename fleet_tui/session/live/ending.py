@@ -10,7 +10,7 @@ from fleet_tui.core.fold.session import CHANGES_TOPIC, CHECK_TOPIC
 from fleet_tui.core.source import Source
 from fleet_tui.core.state import Check, FileChange, Run
 from fleet_tui.core.text import diff_size, one_line
-from fleet_tui.sources.live.client import failing_as
+from fleet_tui.session.live.client import failing_as
 
 PATIENCE = 24 * 3600
 
@@ -23,7 +23,7 @@ async def read_changes(session: CopilotSession, run: Run) -> None:
         fold.tell(run, "The runtime tracked no changes for this session; the diff is git's, without new files.")
 
 
-async def take_account(source: Source, session: CopilotSession, check: str) -> None:
+async def finish(source: Source, session: CopilotSession, check: str) -> None:
     run = source.run
     try:
         with failing_as(Failure, "The run's diff could not be read"):
@@ -36,7 +36,7 @@ async def take_account(source: Source, session: CopilotSession, check: str) -> N
     conversing = run.stage == "interactive" and run.plan.done < len(run.plan.todos)
     if check and not (run.aborted or run.parent.error or conversing):
         await _check(source, session, check)
-    run.accounting = False
+    run.finishing = False
     source.changed()
 
 
