@@ -19,7 +19,7 @@ from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.record import read_whole
 from fleet_tui.ui.graph.layout import lay_out
 from tests.support.driver import driving
-from tests.support.record import Record, Still
+from tests.support.record import Record, Recording
 
 BARE_LOOP = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
 
@@ -89,7 +89,7 @@ async def _search(lines):
     record = Record().plan(a="").start("a")
     for number in range(lines):
         record.say(f"{number} {PROSE}", "a")
-    async with driving(Still(record.run(alive=True))) as ui:
+    async with driving(Recording(record.run(alive=True))) as ui:
         await ui.see("1 running")
         await ui.press("1")
         pane, start = ui.app.focused, now()
@@ -121,7 +121,7 @@ async def _million():
     record.plan(**dict.fromkeys(names, ""))
     for name in names:
         record.start(name)
-    async with driving(Still(record.run(alive=True)), size=(200, 50)) as ui:
+    async with driving(Recording(record.run(alive=True)), size=(200, 50)) as ui:
         for number in range(1, 1_000_000 // 6 + 2):
             record.events.clear()
             for event in turn(record, names[number % 16]).events:

@@ -13,16 +13,17 @@ from benchmarks.terminal import Terminal, clean_env, now
 from fleet_tui.commands import screen
 from fleet_tui.core import events, fold
 from fleet_tui.core.plan import Plan, Todo
-from fleet_tui.core.source import Source
+from fleet_tui.core.updates import TodosRead
+from fleet_tui.session.session import Session
 from fleet_tui.ui.look import Look
 from tests.screens.scenes import approved
 from tests.support.driver import driving
-from tests.support.record import Record, Still
+from tests.support.record import Record, Recording
 
 WORKERS = 32
 
 
-class Flood(Source):
+class Flood(Recording):
     """Every delta is parsed and folded on its own, with no merging."""
 
     def __init__(self, rate):
@@ -66,8 +67,8 @@ def layered(count):
 
 async def _graph():
     run = approved(Record()).run(alive=True)
-    fold.set_plan(run, layered(2000))
-    async with driving(Still(run), size=(200, 50)) as ui:
+    fold.apply(run, TodosRead(layered(2000)))
+    async with driving(Recording(run), size=(200, 50)) as ui:
         await ui.see("0/2000 done")
 
         async def timed(action):
@@ -85,7 +86,7 @@ async def _graph():
                 todo._replace(status="done") if n <= run.plan.done else todo
                 for n, todo in enumerate(run.plan.todos.values())
             ]
-            fold.set_plan(run, Plan.of(rows, run.plan.graph.edges))
+            fold.apply(run, TodosRead(Plan.of(rows, run.plan.graph.edges)))
 
         await ui.press("v")
         figures = {"laying the graph out, once, ms": await timed(lambda: ui.app.perform("view"))}
@@ -101,4 +102,4 @@ def graph(scratch):
 
 
 if __name__ == "__main__":
-    screen.show(Flood(int(sys.argv[1])), Look())
+    screen.show(Session(Flood(int(sys.argv[1]))), Look())

@@ -43,5 +43,5 @@ def staged(arguments: Namespace) -> Iterator[LiveSource]:
         options = live.options(arguments, settings.Settings(model="scripted"), env)
         allowed = options.allowed + rules(ALLOWED)
         source = LiveSource(replace(options, cwd=str(project), allowed=allowed, check=options.check or story.CHECK))
-        source.label, source.welcome, source.lasting = "scripted demo", WELCOME, False
+        source.traits = source.traits._replace(label="scripted demo", welcome=WELCOME, lasting=False)
         yield source

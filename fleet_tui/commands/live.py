@@ -13,6 +13,7 @@ from fleet_tui.commands.settings import Settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.session.live.source import LiveSource
 from fleet_tui.session.options import Options, expanded, plugin_folder, provider, rules
+from fleet_tui.session.session import Session
 from fleet_tui.ui.look import Look
 
 
@@ -58,15 +59,16 @@ def carry_out(arguments: Namespace, source: LiveSource, look: Look, goal: str = 
     """With `send` off, the screen only proposes the goal."""
     if arguments.plain and goal and not (arguments.approve or arguments.fleet):
         raise BadInput("--plain needs --approve ACTION or --fleet: nobody is there to approve the plan.")
+    session = Session(source)
     try:
         if arguments.plain:
             from fleet_tui.commands import plain
 
-            return plain.carry_out(source, goal, arguments.approve)
+            return plain.carry_out(session, source.options, goal, arguments.approve)
         from fleet_tui.commands import screen
 
-        return screen.show(source, look, goal, send=send)
+        return screen.show(session, look, goal, send=send)
     finally:
-        if source.run.began and source.lasting:
+        if session.run.began and session.traits.lasting:
             with contextlib.suppress(OSError):  # the terminal may be gone
-                say(f"To take this session up again: {source.resume_command}", sys.stderr)
+                say(f"To take this session up again: {session.resume_command}", sys.stderr)

@@ -4,31 +4,32 @@ import anyio
 
 from fleet_tui.commands.console import say
 from fleet_tui.commands.signals import on_signal
-from fleet_tui.core import messages
+from fleet_tui.core import commands, messages
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.facts import facts
-from fleet_tui.core.source import Controls
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.output.narrator import Narrator
 from fleet_tui.output.report import as_text
-from fleet_tui.session.live.source import LiveSource
+from fleet_tui.session.options import Options
+from fleet_tui.session.session import Session
 
 
-def carry_out(source: LiveSource, goal: str, action: str | None) -> int:
-    return anyio.run(Unattended(source, goal, action).main)
+def carry_out(session: Session, options: Options, goal: str, action: str | None) -> int:
+    return anyio.run(Unattended(session, options, goal, action).main)
 
 
 class Unattended:
     """Stands in for the user, with nothing but what the flags allow."""
 
-    def __init__(self, source: LiveSource, goal: str, action: str | None) -> None:
-        self._source, self._run, self._goal, self._action = source, source.run, goal, action
-        self._narrator = Narrator(source.run)
+    def __init__(self, session: Session, options: Options, goal: str, action: str | None) -> None:
+        self._session, self._run, self._options = session, session.run, options
+        self._goal, self._action = goal, action
+        self._narrator = Narrator(session.run)
         self._changed = anyio.Event()
         self._denied = 0
         self._signal = 0
         self._heard = True
-        source.on_change = self._narrate
+        session.listen(self._narrate)
 
     def _say(self, text: str) -> None:
         try:
@@ -49,55 +50,56 @@ class Unattended:
             self._signal = number
             driving.cancel()
 
-        if self._source.welcome:
-            self._say(self._source.welcome)
+        if self._session.traits.welcome:
+            self._say(self._session.traits.welcome)
         async with anyio.create_task_group() as listening:
             listening.start_soon(on_signal, stop)
             async with anyio.create_task_group() as serving:
-                serving.start_soon(self._source.serve)
+                serving.start_soon(self._session.serve)
                 try:
                     with driving:
-                        await self._drive(await self._source.controls())
+                        await self._drive()
                 except Failure as raised:
                     failure = raised
                 serving.cancel_scope.cancel()
             listening.cancel_scope.cancel()
         return self._end(self._run.fault or failure)
 
-    async def _drive(self, controls: Controls) -> None:
-        run, decided = self._run, None
+    async def _drive(self) -> None:
+        run, ask, decided = self._run, self._session.ask, None
+        await ask(commands.Open())
         if self._goal:
-            await controls.send(self._goal)
+            await ask(commands.Send(self._goal))
         elif run.resumed and not run.reviewable and facts(run).outcome != "complete":
-            await controls.go_on()
+            await ask(commands.Continue())
         while not run.fault:
             self._changed = anyio.Event()
-            await self._answer_requests(controls)
+            await self._answer_requests()
             waiting = run.approval or (run.reviewable and not decided and not run.parent.error)
             if waiting and waiting != decided and (self._action or not run.joined):
                 if not self._action:
                     raise BadInput("The plan needs approving: pass --approve ACTION.")
                 decided = waiting
-                await controls.approve(self._action)
+                await ask(commands.Approve(self._action))
             elif not facts(run).running:
                 return
             await self._changed.wait()
 
-    async def _answer_requests(self, controls: Controls) -> None:
+    async def _answer_requests(self) -> None:
+        ask, options = self._session.ask, self._options
         for request in list(self._run.requests.values()):
             asker = self._run.agent(request.agent).label
             try:
                 if self._run.joined:  # the dashboard that started the session is there to answer
-                    options = self._source.options
                     if options.allow_all and not options.denied and request.kind != "question":
-                        await controls.allow(request)
+                        await ask(commands.Allow(request.id))
                 elif request.kind == "question":
                     self._say(one_line(f"unanswered: {asker} asked: {request.subject}"))
-                    await controls.answer(request, messages.NO_USER)
+                    await ask(commands.Answer(request.id, messages.NO_USER))
                 else:
                     self._denied += 1
                     self._say(one_line(f"denied, for want of --allow-tool or --allow-all: {asker}: {request.summary}"))
-                    await controls.deny(request)
+                    await ask(commands.Deny(request.id))
             except Failure as failure:
                 if isinstance(failure, RuntimeFault):
                     raise

@@ -1,4 +1,4 @@
-"""Running an app beside its source, and ending both cleanly whichever ends first."""
+"""Running an app beside its session, and ending both cleanly whichever ends first."""
 
 import gc
 import io
@@ -12,7 +12,8 @@ import anyio
 
 from fleet_tui.commands.signals import on_signal
 from fleet_tui.core.errors import BadInput
-from fleet_tui.core.source import Listing, Source
+from fleet_tui.session.listing import Listing
+from fleet_tui.session.session import Session
 from fleet_tui.ui.app import FleetApp
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.picker import Picker
@@ -45,7 +46,7 @@ def _take_terminal(look: Look) -> Look:
     return look._replace(ascii=look.ascii or not sys.stdout.encoding.lower().startswith("utf"))
 
 
-async def _run(app: Shell, source: Source | None = None) -> int:
+async def _run(app: Shell, session: Session | None = None) -> int:
     """Return the number of the signal that ended it, or 0."""
     painted, stopped_by = anyio.Event(), 0
 
@@ -55,11 +56,11 @@ async def _run(app: Shell, source: Source | None = None) -> int:
             stopped_by = stopped_by or number
             app.exit()
 
-    async def serve(source: Source) -> None:
+    async def serve(session: Session) -> None:
         await painted.wait()
         gc.freeze()
         try:
-            await source.serve()
+            await session.serve()
         except Exception as error:
             app.fail(error)
 
@@ -67,8 +68,8 @@ async def _run(app: Shell, source: Source | None = None) -> int:
     async with anyio.create_task_group() as listening:
         listening.start_soon(on_signal, stop)
         async with anyio.create_task_group() as serving:
-            if source:
-                serving.start_soon(serve, source)
+            if session:
+                serving.start_soon(serve, session)
             await app.run_async()
             serving.cancel_scope.cancel()
         listening.cancel_scope.cancel()
@@ -77,12 +78,12 @@ async def _run(app: Shell, source: Source | None = None) -> int:
     return stopped_by
 
 
-def show(source: Source, look: Look, goal: str = "", *, send: bool = False) -> int:
+def show(session: Session, look: Look, goal: str = "", *, send: bool = False) -> int:
     look = _take_terminal(look)
-    if stopped_by := anyio.run(_run, FleetApp(source, look, goal, send=send), source):
+    if stopped_by := anyio.run(_run, FleetApp(session, look, goal, send=send), session):
         return 128 + stopped_by
-    if source.run.fault:
-        raise source.run.fault
+    if session.run.fault:
+        raise session.run.fault
     return 0
 
 

@@ -8,6 +8,7 @@ from fleet_tui.core.secrets import Secrets
 from fleet_tui.session.folder.catalog import listings
 from fleet_tui.session.folder.files import locate, sessions_home
 from fleet_tui.session.folder.source import FolderSource
+from fleet_tui.session.session import Session
 
 
 def main(arguments: Namespace) -> int:
@@ -19,4 +20,4 @@ def main(arguments: Namespace) -> int:
         name = str(home / picked)
     source = FolderSource(locate(name, home), Secrets(os.environ))
     source.examine()
-    return screen.show(source, look)
+    return screen.show(Session(source), look)

@@ -17,3 +17,8 @@ class RuntimeFault(Failure):
     """The runtime, the sign-in or the provider failed."""
 
     exit_code = 3
+
+
+def failure(message: str, exit_code: int) -> Failure:
+    """A failure that has travelled as data."""
+    return {kind.exit_code: kind for kind in (Failure, BadInput, RuntimeFault)}[exit_code](message)

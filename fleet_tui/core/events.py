@@ -122,6 +122,7 @@ class TaskCompleted(Event):
 @of("user.message")
 @dataclass
 class Prompted(Event):
+    message_id: str = data("messageId")
     text: str = data("content")
     continuation: bool = data("isAutopilotContinuation", default=False)
     delivery: str = data("delivery")

@@ -1,6 +1,6 @@
 """What follows from the state: each todo's state and why, the problems, the outcome."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal
 
 from fleet_tui.core import problems
@@ -15,19 +15,17 @@ MOST_ROOTS = 4
 
 
 def facts(run: Run) -> "Facts":
-    return _facts(run, run.version)
-
-
-@lru_cache(maxsize=1)
-def _facts(run: Run, version: int) -> "Facts":
-    return Facts(run)
+    known: Facts | None = run.memo
+    if known is None or known.version != run.version:
+        known = run.memo = Facts(run)
+    return known
 
 
 class Facts:
     """Holds for one version of a run, and works each answer out when it is first asked for."""
 
     def __init__(self, run: Run) -> None:
-        self.run = run
+        self.run, self.version = run, run.version
         self._known_roots: dict[str, tuple[str, ...]] = {}
 
     @cached_property

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from fleet_tui.core.change import Change
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.links import Brief, Link
 from fleet_tui.core.log import Log, LogStore, NoLogStore
@@ -44,6 +45,12 @@ class Setback(NamedTuple):
     place: int
 
 
+class Unread(NamedTuple):
+    text: str
+    receipt: str | None = None
+    """The runtime's id for it, once it has been handed over."""
+
+
 @dataclass(slots=True, eq=False)
 class Agent:
     """The parent or a worker."""
@@ -68,8 +75,8 @@ class Agent:
     credits: float | None = None
     reply: str = ""
     replied_at: float = 0
-    unread: list[str] = field(default_factory=list)
-    """The user's messages that it has not been given yet."""
+    unread: dict[str, Unread] = field(default_factory=dict)
+    """The user's messages that it has not been given yet, by the id of their command."""
     error: str = ""
     retries: int = 0
     retry_cause: str = ""
@@ -197,6 +204,8 @@ class Run:
     """The todos whose status the latest change of the tables set."""
     revisions: list[Revision] = field(default_factory=list)
     approval: Approval | None = None
+    edits: list[Change] = field(default_factory=list)
+    """The user's changes to the todos that can still be undone."""
 
     workers: dict[str, Agent] = field(default_factory=dict)
     by_runtime_id: dict[str, Agent] = field(default_factory=dict)
@@ -208,6 +217,8 @@ class Run:
     """The worker that each running hook is about."""
     written_off: set[str] = field(default_factory=set)
     """Workers that had been cut off when the user gave the parent its latest prompt."""
+    receipts: deque[str] = field(default_factory=lambda: deque(maxlen=64))
+    """The runtime's ids of the last messages that the parent read."""
     moved_on_at: float = 0
     """The start of the parent's last turn that dispatched more work or ended its reply."""
     rested_at: float = 0
@@ -244,6 +255,9 @@ class Run:
     max_credits: float | None = None
     max_workers: int | None = None
     moment: Moment | None = None
+
+    memo: Any = None
+    """Where `facts` keeps what it has worked out from this version."""
 
     def __post_init__(self) -> None:
         self.parent = Agent(PARENT, "parent", Log(self.log_store))

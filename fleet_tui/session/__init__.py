@@ -1,1 +1,1 @@
-"""Where events come from: a live session or a session folder."""
+"""One fleet, with no screen: its source, its state and its outbox of commands."""

@@ -6,6 +6,7 @@ from array import array
 from fleet_tui.core import events, fold, tools
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
+from fleet_tui.core.updates import Noted, TodosRead
 from fleet_tui.session.tables import Tables
 
 MOST_TROUBLES = 20
@@ -63,8 +64,8 @@ class Replay:
             before = self.tables.plan
             touched = self.tables.replay(query, event.success)
             if self.follows_sql and self.tables.plan is not before:
-                fold.set_plan(self.run, self.tables.plan, touched)
+                fold.apply(self.run, TodosRead(self.tables.plan, None if touched is None else tuple(touched)))
             while self.tables.troubles:
                 trouble = one_line(self.tables.troubles.pop(0))
                 if len(self.run.notices) < MOST_TROUBLES:
-                    fold.tell(self.run, trouble)
+                    fold.apply(self.run, Noted(trouble))

@@ -1,12 +1,13 @@
 """The app of one run: it keeps the right screen up, and calls the user when they are needed."""
 
 import time
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import TypeVar
 
+from fleet_tui.core.commands import Command
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
-from fleet_tui.core.source import Controls, Source
+from fleet_tui.session.session import Session
 from fleet_tui.ui.actions.fleet import FleetActions
 from fleet_tui.ui.actions.guide import Guide
 from fleet_tui.ui.actions.navigation import Navigation
@@ -31,13 +32,13 @@ LONG_PAUSE = 3
 
 
 class FleetApp(Shell):
-    def __init__(self, source: Source, look: Look, goal: str = "", *, send: bool = False) -> None:
+    def __init__(self, source: Session, look: Look, goal: str = "", *, send: bool = False) -> None:
         super().__init__(look)
         self.source, self.desk = source, Desk()
         self.todos, self.fleet, self.navigation = TodoActions(self), FleetActions(self), Navigation(self)
         self._guide = Guide(self)
         self._goal, self._send = goal, send
-        self._dashboard_due = bool(source.read_only)
+        self._dashboard_due = bool(source.traits.read_only)
         self._offered: Hashable = None
         self._called_for: set[Hashable] = set()
         self._notices = 0
@@ -45,8 +46,8 @@ class FleetApp(Shell):
 
     async def on_mount(self) -> None:
         talk = Talk("" if self._send else self._goal)
-        await self.push_screen(Dashboard() if self.source.read_only else talk)
-        self.source.on_change = self.wake
+        await self.push_screen(Dashboard() if self.source.traits.read_only else talk)
+        self.source.listen(self.wake)
         self.call_after_refresh(self.on_painted)
         if self._send and self._goal:
             talk.send(self._goal)
@@ -63,12 +64,12 @@ class FleetApp(Shell):
         return [*(getattr(self, group) for group in getattr(self.screen, "TAKES", ())), self._guide]
 
     def refusal(self, name: str) -> str:
-        return self.source.read_only if KEYS[name].acts else ""
+        return self.source.traits.read_only if KEYS[name].acts else ""
 
-    async def command(self, call: Callable[[Controls], Awaitable[T]]) -> T:
-        return await call(await self.source.controls())
+    async def command(self, call: Command[T]) -> T:
+        return await self.source.ask(call)
 
-    def order(self, call: Callable[[Controls], Awaitable[object]]) -> None:
+    def order(self, call: Command[T]) -> None:
         """A command whose end nothing waits for."""
         self.later(lambda: self.command(call))
 
@@ -82,14 +83,14 @@ class FleetApp(Shell):
 
     def do_quit(self) -> None:
         run = self.source.run
-        if self.source.read_only or not facts(run).running:
+        if self.source.traits.read_only or not facts(run).running:
             self.exit()
             return
         effect = "This stops the workers" if run.carrying_out else "This stops the planning"
         effect += " and drops your unsent comments" * bool(self.desk.comments)
-        effect += ", unless another client stays" * self.source.shared
+        effect += ", unless another client stays" * bool(self.source.traits.address)
         self.page.choose(
-            f"Quit? {effect}{'; the session can be resumed' * self.source.lasting}.", y=("quit", self.exit)
+            f"Quit? {effect}{'; the session can be resumed' * self.source.traits.lasting}.", y=("quit", self.exit)
         )
 
     # Following the run
@@ -116,7 +117,7 @@ class FleetApp(Shell):
             page = self.page
         asking = run.untrusted or (run.approval and run.approval.request_id != self._offered)
         self._pause = PAUSE if not asking else LONG_PAUSE if page.typing else self._pause
-        if page.typing or page.choice or len(self.screen_stack) > 2 or self.source.read_only:
+        if page.typing or page.choice or len(self.screen_stack) > 2 or self.source.traits.read_only:
             return
         if asking:
             if (wait := self.last_key + self._pause - time.monotonic()) > 0:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from fleet_tui.core.change import Change
 from fleet_tui.core.facts import facts
 from fleet_tui.core.messages import Comment
 from fleet_tui.core.state import Agent, Run
@@ -15,7 +14,6 @@ class Desk:
     """Set when a pane or a bar was selected, rather than a todo."""
     comments: dict[tuple[str, int], Comment] = field(default_factory=dict)
     """By a block's text and which of its twins it is, or by a todo's id and -1."""
-    undo: list[Change] = field(default_factory=list)
 
     def select_todo(self, todo: str) -> None:
         self.todo, self.agent = todo, None

@@ -5,8 +5,8 @@ from datetime import datetime
 from functools import partial
 
 from fleet_tui.core.errors import Failure
-from fleet_tui.core.source import Listing
 from fleet_tui.core.text import one_line
+from fleet_tui.session.listing import Listing
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.rows import Para, fit
 from fleet_tui.ui.screens.simple import Item, Picking

@@ -77,7 +77,7 @@ async def test_a_message_to_the_parent_waits_for_running_commands_and_says_so(wo
         (world.project / "go").touch()
         await ui.see("Complete, with problems")
         assert "exit 1" in log_of(ui.run, "one")
-        assert (world.model.told("Hurry up"), ui.run.parent.unread) == (True, [])
+        assert (world.model.told("Hurry up"), ui.run.parent.unread) == (True, {})
 
 
 async def test_a_message_that_a_stopped_worker_never_read_is_not_lost_in_silence(world):

@@ -1,6 +1,6 @@
 """A run at each point that has a screen, and the keys that lead there."""
 
-from fleet_tui.core import fold
+from fleet_tui.core import fold, updates
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.state import Check, Run
 from tests.support.record import CWD, diamond, healthy, troubled
@@ -56,7 +56,7 @@ def ended(record, **state):
 
 def dead():
     run = live(busy(), fault=RuntimeFault("The runtime died: CLI process exited with code -9"), alive=False)
-    fold.cut_off(run)
+    fold.apply(run, updates.CutOff())
     return run
 
 

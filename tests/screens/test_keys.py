@@ -8,18 +8,19 @@ from textual import events as textual_events
 
 from fleet_tui.core import events, fold
 from fleet_tui.core.plan import Plan
+from fleet_tui.core.updates import TodosRead
 from fleet_tui.ui.keys import KEYS
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.widgets import todos
 from tests.screens.scenes import SCENES, approved, busy, ended, live, planning, revised, under_review
 from tests.support.driver import driving
-from tests.support.record import Record, Still, diamond, troubled
+from tests.support.record import Record, Recording, diamond, troubled
 
 pytestmark = pytest.mark.anyio
 
 
 def showing(run, **more):
-    return driving(Still(run), now=lambda: run.at, **more)
+    return driving(Recording(run), now=lambda: run.at, **more)
 
 
 def happen(ui, record, steps):
@@ -213,7 +214,7 @@ async def test_a_change_of_state_or_a_move_makes_no_new_layout(monkeypatch):
         await ui.see("1/5 done")
         monkeypatch.setattr(todos, "lay_out", None)
         rows = [todo._replace(status="done") for todo in ui.run.plan.todos.values()]
-        fold.set_plan(ui.run, Plan.of(rows, ui.run.plan.graph.edges))
+        fold.apply(ui.run, TodosRead(Plan.of(rows, ui.run.plan.graph.edges)))
         await ui.press("l", "j")
         await ui.see("5/5 done", "client · done")
 

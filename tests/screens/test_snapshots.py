@@ -4,13 +4,14 @@ from datetime import datetime
 
 import pytest
 
-from fleet_tui.core.source import Listing
+from fleet_tui.session.listing import Listing
+from fleet_tui.session.session import Session
 from fleet_tui.ui.app import FleetApp
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.picker import Picker
 from tests.screens.scenes import SCENES
 from tests.support.driver import Driver
-from tests.support.record import Still
+from tests.support.record import Recording
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])
@@ -18,7 +19,7 @@ from tests.support.record import Still
 def test_screen(snap_compare, scene, size):
     make, keys = SCENES[scene]
     run = make()
-    app = FleetApp(Still(run), Look())
+    app = FleetApp(Session(Recording(run)), Look())
     app.now = lambda: run.at + 12
 
     async def lead_there(pilot):

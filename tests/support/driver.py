@@ -9,6 +9,7 @@ import anyio
 from textual import events
 from textual.keys import _character_to_key
 
+from fleet_tui.session.session import Session
 from fleet_tui.ui.app import FleetApp
 from fleet_tui.ui.look import Look
 
@@ -21,6 +22,14 @@ def wait(condition, describe=lambda: ""):
     while not (result := condition()):
         assert time.monotonic() < deadline, f"never happened\n{describe()}"
         time.sleep(0.02)
+    return result
+
+
+async def until(condition, describe=lambda: ""):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"never happened\n{describe()}"
+        await anyio.sleep(0.02)
     return result
 
 
@@ -102,12 +111,12 @@ def _ignore_the_sdks_own_slips():
 
 @contextlib.asynccontextmanager
 async def driving(source, goal="", size=(160, 45), look=None, now=None, send=True):
-    app = FleetApp(source, look or Look(), goal, send=send)
+    app = FleetApp(Session(source), look or Look(), goal, send=send)
     app.now = now or app.now
     _ignore_the_sdks_own_slips()
     async with anyio.create_task_group() as tasks:
         async with app.run_test(size=size) as pilot:
-            tasks.start_soon(source.serve)
+            tasks.start_soon(app.source.serve)
             yield Driver(app, pilot)
         tasks.cancel_scope.cancel()
     if app.crash:

@@ -3,12 +3,15 @@
 import json
 from datetime import UTC, datetime
 
-from fleet_tui.core import events, fold
-from fleet_tui.core.source import Source
+import anyio
+
+from fleet_tui.core import commands, events, fold, updates
+from fleet_tui.core.change import Change
 from fleet_tui.core.state import Run
 from fleet_tui.demo.play import quote
 from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.replay import Replay
+from fleet_tui.session.source import Source
 
 START = 1_780_000_000
 CWD = "/work/shop"
@@ -103,7 +106,7 @@ class Record:
             replay.feed(events.from_dict(event))
         replay.tables.close()
         if not alive:
-            fold.cut_off(replay.run)
+            fold.apply(replay.run, updates.CutOff())
         return replay.run
 
     def lines(self):
@@ -142,11 +145,24 @@ def troubled():
     return record.end("refunds", error="500 overloaded").say("Ported.", "invoices").end("invoices").turn()
 
 
-class Still(Source):
-    """A run that only the test changes, and that takes no commands."""
+class Recording(Source):
+    """A run that only the test changes. It keeps the commands that it is sent, and carries none out."""
+
+    def __init__(self, run):
+        super().__init__(run)
+        self.commands = []
+        self.answer = self._at_once
+
+    async def _at_once(self, command):
+        if isinstance(command, commands.DecideTrust):
+            self.emit(updates.TrustAsked(()))
+        return {commands.ListModels: ["small", "large"], commands.ListWorkerTypes: [], commands.UndoEdit: Change()}.get(
+            type(command)
+        )
 
     async def serve(self):
-        pass
+        await anyio.sleep_forever()
 
-    def trust(self, answer):
-        self.run.untrusted = []
+    async def carry_out(self, command):
+        self.commands.append(command)
+        return await self.answer(command)

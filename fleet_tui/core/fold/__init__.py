@@ -1,18 +1,25 @@
-"""Events in, state out. Live, watched and replayed sessions all go through `apply`."""
+"""Events in, state out. Nothing but `apply` changes a run, whether it is live, watched or replayed."""
 
 from typing import cast
 
+import fleet_tui.core.fold.calls
+import fleet_tui.core.fold.requests
+import fleet_tui.core.fold.talk
+import fleet_tui.core.fold.updates  # noqa: F401 - each of these registers its handlers
 from fleet_tui.core.events import Event, SessionStarted
-from fleet_tui.core.fold import calls, requests, session, talk, workers
-from fleet_tui.core.fold.registry import HANDLERS, STREAMED
-from fleet_tui.core.fold.session import begin, cut_off, set_plan, tell
+from fleet_tui.core.fold.registry import HANDLERS, STREAMED, UPDATERS
+from fleet_tui.core.fold.session import cut_off
+from fleet_tui.core.fold.workers import adopt
 from fleet_tui.core.state import Run
+from fleet_tui.core.updates import Update
 
-__all__ = ["apply", "begin", "calls", "cut_off", "requests", "session", "set_plan", "talk", "tell", "workers"]
 
-
-def apply(run: Run, event: Event) -> None:
+def apply(run: Run, event: Event | Update) -> None:
     kind = type(event)
+    if isinstance(event, Update):
+        UPDATERS[kind](run, event)
+        run.version += 1
+        return
     handler = HANDLERS.get(kind)
     if handler is None:
         return
@@ -23,7 +30,7 @@ def apply(run: Run, event: Event) -> None:
     if event.parent_call or event.agent_id:
         known = run.by_runtime_id.get(event.agent_id or "") or run.workers.get(event.parent_call or "")
         # A worker whose start was lost must not pass for the parent: its error or its idling would end the run.
-        agent = known or workers.adopt(run, event)
+        agent = known or adopt(run, event)
     agent.heard = run.at
     handler(run, agent, event)
     if kind not in STREAMED:

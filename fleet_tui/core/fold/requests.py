@@ -87,7 +87,7 @@ def _approval_asked(run: Run, agent: Agent, event: events.ApprovalAsked) -> None
 
 @folds(events.ApprovalGiven)
 def _approval_given(run: Run, agent: Agent, event: events.ApprovalGiven) -> None:
-    run.approval = None
+    run.approval, run.edits = None, []
     if event.approved:
         begin(run, event.action if event.action in ACTIONS else "interactive")
         run.mode = "autopilot" if run.action.startswith("autopilot") else "interactive"

@@ -1,58 +1,25 @@
 """The session as a whole: its start, its mode, its todos and its end."""
 
 import re
-from collections.abc import Iterable
 
 from fleet_tui.core import events
 from fleet_tui.core.fold.registry import folds
-from fleet_tui.core.fold.workers import drop_unread, end_worker, fall_silent, relink
+from fleet_tui.core.fold.workers import drop_unread, end_worker, fall_silent
 from fleet_tui.core.log import Entry
-from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.state import Agent, Check, FileChange, Run, WorkerState
 
 CHECK_TOPIC = "fleet_tui_check"
 CHANGES_TOPIC = "fleet_tui_changes"
-"""Notes that the live source leaves in the session's record, so that its folder gives the same account."""
+"""Notes that the live source leaves in the session's record, so that its folder gives the same summary."""
 
 _CHANGE = re.compile(r"^(.+) \+(\d{1,9}) -(\d{1,9})$", re.MULTILINE)
-
-
-def set_plan(run: Run, plan: Plan, touched: Iterable[Todo] | None = None) -> None:
-    """Take the todo tables as they are now. `touched` names the only rows that can have changed."""
-    old = run.plan
-    if plan.graph is not old.graph and plan.graph == old.graph:
-        plan = Plan(plan.todos, old.graph)
-    rows = plan.todos.values() if touched is None else touched
-    run.advance()
-    run.last_changed = [todo.id for todo in rows if old.status(todo.id) != todo.status]
-    run.status_at.update(dict.fromkeys(run.last_changed, run.at))
-    run.explained.difference_update(run.last_changed)
-    changed = (todo for todo in run.last_changed if todo in old.todos)
-    run.explained.update(todo for todo in changed if old.todos[todo].description != plan.todos[todo].description)
-    run.plan = plan
-    if plan.graph is not old.graph:
-        added = [todo for todo in run.last_changed if todo not in old.todos]
-        anew = not old.todos or len(old.todos) + len(added) > len(plan.todos)
-        for worker in run.workers.values():
-            if anew or (not worker.link.certain and worker.brief.names_any(added)):
-                relink(run, worker)
-    run.version += 1
 
 
 def begin(run: Run, action: str) -> None:
     """The work starts, or starts again, under one of the four actions."""
     if not (run.carrying_out and run.action):
-        run.began = run.at
+        run.began, run.edits = run.at, []
     run.action = action
-    run.version += 1
-
-
-def tell(run: Run, notice: str) -> None:
-    """Something that the source wants the user to know, once."""
-    if notice not in run.notices:
-        run.notices.append(notice)
-        run.parent.log.add(Entry("note", notice, run.at))
-        run.version += 1
 
 
 def cut_off(run: Run) -> None:
@@ -71,7 +38,6 @@ def cut_off(run: Run) -> None:
     if run.check and run.check.running:
         run.check = run.check._replace(running=False)
     run.approval, run.settled, run.finishing = None, True, False
-    run.version += 1
 
 
 @folds(events.SessionStarted)

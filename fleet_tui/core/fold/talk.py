@@ -10,9 +10,18 @@ from fleet_tui.core.text import one_line
 MOST_REPLY = 20_000
 
 
+def _mark_read(run: Run, agent: Agent, event: events.Prompted) -> None:
+    if agent is run.parent:
+        run.receipts.append(event.message_id)
+        read = (key for key, message in agent.unread.items() if message.receipt == event.message_id)
+    else:  # the runtime gives no id for a message to a worker, but hands each over whole, and in order
+        read = (key for key, message in agent.unread.items() if message.text == event.text)
+    agent.unread.pop(next(read, ""), None)
+
+
 @folds(events.Prompted)
 def _prompted(run: Run, agent: Agent, event: events.Prompted) -> None:
-    agent.unread = [text for text in agent.unread if text not in event.text]
+    _mark_read(run, agent, event)
     if agent is not run.parent:
         if not agent.brief.prompt:
             agent.brief.prompt = event.text

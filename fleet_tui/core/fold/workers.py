@@ -72,8 +72,9 @@ def fall_silent(run: Run, agent: Agent) -> None:
 
 
 def drop_unread(run: Run, agent: Agent) -> None:
-    while agent.unread:
-        agent.log.add(Entry("error", f"never got your message: {agent.unread.pop(0)}", run.at))
+    for message in agent.unread.values():
+        agent.log.add(Entry("error", f"never got your message: {message.text}", run.at))
+    agent.unread.clear()
 
 
 def end_worker(run: Run, worker: Agent, state: WorkerState) -> None:

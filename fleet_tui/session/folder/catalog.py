@@ -10,9 +10,9 @@ import anyio
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.secrets import Secrets
-from fleet_tui.core.source import Listing
 from fleet_tui.session.folder.files import Folder, all_folders
 from fleet_tui.session.folder.record import read_whole
+from fleet_tui.session.listing import Listing
 
 WORTH_REPLAYING = 1 << 20
 """Where there is no database, progress is only worked out from logs up to this size."""

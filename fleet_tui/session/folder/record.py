@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable
 
-from fleet_tui.core import events, fold
+from fleet_tui.core import events, fold, updates
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.state import Run
@@ -27,7 +27,11 @@ class Record:
         self._waiting: list[str] = []
         self.has_events = False
         self._stamps: dict[str, tuple[int, int]] = {}
-        run.id, run.title, run.cwd = folder.workspace()
+        workspace = folder.workspace()
+        self._apply(updates.Identified(workspace.id, workspace.cwd, workspace.title))
+
+    def _apply(self, update: updates.Update) -> None:
+        fold.apply(self.run, update)
 
     def close(self) -> None:
         self._replay.tables.close()
@@ -66,8 +70,7 @@ class Record:
                 self.line -= 1
                 self._fold(line.split("\r"))
             elif line.strip():
-                self.run.damaged_lines.append(self.line)
-                self.run.version += 1
+                self._apply(updates.LineDamaged(self.line))
 
     def _refuse(self) -> None:
         raise BadInput(f"{self.folder.log} is not a Copilot session's log: it holds no event.")
@@ -78,27 +81,30 @@ class Record:
         if not alive and (rest := self._lines.take_rest()):
             self._fold([rest])
         if self._lines.overlong:
-            fold.tell(run, f"A line longer than the limit of {MOST_LINE >> 20} MB was skipped, and counts as damaged.")
+            self._note(f"A line longer than the limit of {MOST_LINE >> 20} MB was skipped, and counts as damaged.")
         if self._is_new("workspace.yaml"):
-            run.title = folder.workspace().title or run.title
+            self._apply(updates.Identified(run.id, run.cwd, folder.workspace().title))
         if self._is_new("plan.md"):
-            run.plan_text, run.plan_path = folder.text("plan.md"), str(folder.path / "plan.md")
+            self._apply(updates.PlanRead(folder.text("plan.md"), str(folder.path / "plan.md")))
         if self._is_new("session.db"):
             await self._read_database(alive)
-        run.id = run.id or folder.path.absolute().name
+        if not run.id:
+            self._apply(updates.Identified(folder.path.absolute().name, run.cwd))
         named = folder.log.name == "events.jsonl" and (alive or run.plan.todos or folder.workspace().id)
         if not (self.has_events or named):
             self._refuse()
-        if alive != run.alive or not alive:
-            run.alive = alive
-            run.version += 1
+        if alive != run.alive:
+            self._apply(updates.AliveChanged(alive))
         if not alive:
-            fold.cut_off(run)
+            self._apply(updates.CutOff())
+
+    def _note(self, text: str) -> None:
+        if text not in self.run.notices:
+            self._apply(updates.Noted(text))
 
     def _is_new(self, name: str) -> bool:
         stamp = self.folder.stamp(name)
         new, self._stamps[name] = stamp != self._stamps.get(name, (0, 0)), stamp
-        self.run.version += new
         return new
 
     async def _read_database(self, alive: bool) -> None:
@@ -108,12 +114,12 @@ class Record:
             if alive and getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY:
                 del self._stamps["session.db"]
             else:
-                fold.tell(self.run, f"session.db cannot be read ({error}), so the todos come from the log.")
+                self._note(f"session.db cannot be read ({error}), so the todos come from the log.")
             return
         self._replay.follows_sql = not plan.todos
-        fold.set_plan(self.run, plan if plan.todos else self._replay.tables.plan)
+        self._apply(updates.TodosRead(plan if plan.todos else self._replay.tables.plan))
         if cut:
-            fold.tell(self.run, tables.TOO_MANY)
+            self._note(tables.TOO_MANY)
 
 
 async def read_whole(folder: Folder, secrets: Secrets) -> Run:
@@ -128,7 +134,7 @@ async def read_whole(folder: Folder, secrets: Secrets) -> Run:
             continue
         else:
             await record.catch_up(alive)
-            record.run.settled = True
+            fold.apply(record.run, updates.SettledChanged(True))
             return record.run
         finally:
             record.close()

@@ -1,21 +1,22 @@
 """A session that another program runs, or ran: followed while it lives, and scrubbed through afterwards."""
 
 import time
-from typing import Literal
+from typing import Any, Literal
 
 import anyio
 
-from fleet_tui.core import events
+from fleet_tui.core import events, fold, updates
+from fleet_tui.core.commands import Command, Seek
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
-from fleet_tui.core.source import Source
 from fleet_tui.core.state import Moment, Run
 from fleet_tui.core.text import listing
 from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.lines import Replaced
 from fleet_tui.session.folder.record import Record
 from fleet_tui.session.log_store import FileLogStore
+from fleet_tui.session.source import Source, Traits
 
 LOOK_EVERY = {True: 0.15, False: 1.0}
 """Seconds between looks at a folder, by whether its session lives."""
@@ -48,8 +49,7 @@ class Moments:
 
 
 class FolderSource(Source):
-    read_only = "This session is only watched. To act on it, take it up with `fleet-tui resume`."
-    label = "watching"
+    traits = Traits("This session is only watched. To act on it, take it up with `fleet-tui resume`.", "watching")
 
     def __init__(self, folder: Folder, secrets: Secrets) -> None:
         self._folder, self._secrets = folder, secrets
@@ -87,8 +87,7 @@ class FolderSource(Source):
                 except Replaced:
                     pass
                 except Failure as failure:
-                    self.run.fault, self.run.progress, self.run.alive = failure, "", False
-                    self.changed()
+                    self.emit(updates.Faulted(str(failure), failure.exit_code))
                     while self._stamp() == stamp:
                         await anyio.sleep(LOOK_EVERY[False])
                 for record in filter(None, (self._record, self._past)):
@@ -114,8 +113,8 @@ class FolderSource(Source):
             if grown or run.progress:
                 heard = min(run.at, time.time()) if run.progress else time.time()
             if run.progress or (not run.settled and not run.parent.in_turn and time.time() - heard > QUIET):
-                run.progress, run.settled = "", run.settled or time.time() - heard > QUIET
-                run.version += 1
+                fold.apply(run, updates.Progressed(""))
+                fold.apply(run, updates.SettledChanged(run.settled or time.time() - heard > QUIET))
             if alive:
                 self.run = run
             elif self._wanted is not None:
@@ -129,11 +128,16 @@ class FolderSource(Source):
         shown = time.monotonic()
         while record.advance(last_line):
             if time.monotonic() - shown > 0.25:
-                shown, self.run.progress = time.monotonic(), f"Reading the session… {record.share_read:.0%}"
-                self.changed()
+                shown = time.monotonic()
+                self.emit(updates.Progressed(f"Reading the session… {record.share_read:.0%}"))
             await anyio.sleep(0.001)  # long enough for a key to be handled and the screen painted
 
-    def seek(self, target: int | Literal["problem"]) -> None:
+    async def carry_out(self, command: Command[Any]) -> None:
+        if not isinstance(command, Seek):
+            raise Failure(self.traits.read_only)
+        self._seek(command.target)
+
+    def _seek(self, target: int | Literal["problem"]) -> None:
         if self._record.run.progress or self._record.run.alive:
             raise Failure("A session can be scrubbed through once it has been read and has ended.")
         if target == "problem":
@@ -164,8 +168,9 @@ class FolderSource(Source):
                     break
         if self._wanted == wanted:
             self._wanted = None
-        shown.progress, run.progress, self.run = "", "", run
-        self.changed()
+        fold.apply(shown, updates.Progressed(""))
+        self.run = run
+        self.emit(updates.Progressed(""))
 
     async def _at(self, number: int) -> Run:
         found = self._moments.found
@@ -176,7 +181,7 @@ class FolderSource(Source):
             if self._past:
                 self._past.close()
             self._past = self._open()
-            self._past.run.plan_text = self._record.run.plan_text
+            fold.apply(self._past.run, updates.PlanRead(self._record.run.plan_text, self._record.run.plan_path))
         await self._read(self._past, line)
-        self._past.run.moment = Moment(number + 1, len(found) + 1, what)
+        fold.apply(self._past.run, updates.MomentShown(Moment(number + 1, len(found) + 1, what)))
         return self._past.run

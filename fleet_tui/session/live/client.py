@@ -12,8 +12,8 @@ import psutil
 from copilot import CopilotClient, RuntimeConnection
 
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
-from fleet_tui.core.source import Listing
 from fleet_tui.core.text import one_line
+from fleet_tui.session.listing import Listing
 from fleet_tui.session.options import Options, provider
 from fleet_tui.session.runtime import Program
 
@@ -31,8 +31,7 @@ NO_MODEL = (
 )
 
 # With no handler, the SDK's own complaints would be printed over the screen.
-for _name in ("copilot", "asyncio"):
-    logging.getLogger(_name).addHandler(logging.NullHandler())
+logging.getLogger("copilot").addHandler(logging.NullHandler())
 
 
 @contextlib.contextmanager

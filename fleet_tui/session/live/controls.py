@@ -1,29 +1,28 @@
-"""The user's commands, as calls to the runtime."""
+"""Each command, as calls to the runtime."""
 
-import functools
-from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from collections.abc import Callable
+from functools import singledispatchmethod
+from typing import Any
 
 import anyio
 from copilot import CopilotClient, CopilotSession, rpc
 from copilot.session_events import SessionMode
 
 from fleet_tui.core import change as changes
-from fleet_tui.core import fold, messages
+from fleet_tui.core import commands, messages, updates
 from fleet_tui.core.change import Change
+from fleet_tui.core.commands import Command, WorkerType
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.facts import facts
-from fleet_tui.core.source import Source, WorkerType
-from fleet_tui.core.state import Request
+from fleet_tui.core.state import PARENT, Request
 from fleet_tui.core.tools import SHELLS
 from fleet_tui.session.live import sql
 from fleet_tui.session.live.client import failing_as
 from fleet_tui.session.live.ending import read_changes
 from fleet_tui.session.live.pump import read_todos
 from fleet_tui.session.options import Options, provider
+from fleet_tui.session.source import Source
 
-P = ParamSpec("P")
-T = TypeVar("T")
 MODES = {"exit_only": "interactive", "interactive": "interactive", "autopilot": "autopilot", "planning": "plan"}
 BUILT_IN = {
     "general-purpose": "Does any work, with all tools",
@@ -34,27 +33,14 @@ BUILT_IN = {
 GONE = "It has been answered already, or its worker has ended."
 
 
-def command(
-    method: Callable[Concatenate["LiveControls", P], Awaitable[T]],
-) -> Callable[Concatenate["LiveControls", P], Coroutine[Any, Any, T]]:
-    @functools.wraps(method)
-    async def carried_out(self: "LiveControls", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            with failing_as(RuntimeFault, "The runtime refused"):
-                return await method(self, *args, **kwargs)
-        finally:
-            self.source.changed()
-
-    return carried_out
-
-
-class LiveControls:
+class Controls:
     def __init__(self, source: Source, options: Options, client: CopilotClient) -> None:
-        self.source, self._run, self._options, self._client = source, source.run, options, client
+        self._source, self._run, self._emit = source, source.run, source.emit
+        self._options, self._client = options, client
         self._held: CopilotSession | None = None
         self._reopen: Callable[[], None] = lambda: None
         self._attached = anyio.Event()
-        self._held_back: list[str] = []
+        self._delivering = anyio.Lock()
         self._untold: list[str] = []
         """Edits made while the parent was idle. Telling it at once would start a turn that nobody asked for."""
 
@@ -72,100 +58,124 @@ class LiveControls:
     def _rpc(self) -> rpc.SessionRpc:
         return self._session.rpc
 
+    async def carry_out(self, command: Command[Any]) -> object:
+        with failing_as(RuntimeFault, "The runtime refused"):
+            return await self._do(command)
+
+    @singledispatchmethod
+    async def _do(self, command: object) -> object:
+        raise TypeError(f"{type(command).__name__} is no command to the runtime")
+
+    # Talking to the parent
+
     async def _enter(self, stage: str) -> None:
         mode = MODES.get(stage, "autopilot")
         await self._rpc.mode.set(rpc.ModeSetRequest(mode=SessionMode(mode)))
-        self._run.mode = mode
+        self._emit(updates.ModeSet(mode))
 
-    async def _say(self, text: str, *, as_fleet: bool = False) -> None:
-        run = self._run
+    async def _say(self, command: Command[Any], text: str, *, as_fleet: bool = False) -> None:
+        run, settled = self._run, self._run.settled
         text, steering = messages.joined(*self._untold, text), facts(run).running and not run.finishing
         if steering and not as_fleet:
             self._untold.clear()
-            self._held_back.append(text)
-            run.parent.unread.append(text)
+            self._emit(updates.MessageQueued(command.id, PARENT, text))
             await self.deliver()
             return
-        settled, run.settled = run.settled, False
+        self._emit(updates.SettledChanged(False))
         try:
             if not as_fleet:
                 await self._session.send(text)
             elif not (await self._rpc.fleet.start(rpc.FleetStartRequest(prompt=text, wait=False))).started:
                 raise RuntimeFault("The runtime answered that it did not start the fleet.")
-        except Exception:
-            run.settled = settled
+        except BaseException:
+            self._emit(updates.SettledChanged(settled))
             raise
         self._untold.clear()
 
-    async def deliver(self) -> None:
-        """Steer the parent, but only while no command runs.
+    def _deliverable(self) -> str | None:
+        """The id of the oldest held message, but only while no command runs.
 
         To deliver a message at once, the runtime moves every running command to the background, the workers' too, and
         tells their agents to leave them be: tests would go unread.
         """
         run = self._run
-        self._held_back = [text for text in self._held_back if text in run.parent.unread]
-        if self._held_back and not any(call.tool in SHELLS for agent in run.agents for call in agent.calls.values()):
-            text, self._held_back, run.settled = messages.joined(*self._held_back), [], False
-            run.version += 1
-            with failing_as(RuntimeFault, "The message could not be sent"):
-                await self._session.send(text, mode="immediate")
+        held = next((key for key, message in run.parent.unread.items() if message.receipt is None), None)
+        busy = held and any(call.tool in SHELLS for agent in run.agents for call in agent.calls.values())
+        return None if busy else held
 
-    async def _start(self, action: str, text: str) -> None:
+    async def deliver(self) -> None:
+        """Steer the parent with the messages that are held for it."""
+        while self._deliverable():
+            async with self._delivering:
+                if key := self._deliverable():
+                    await self._hand_over(key)
+
+    async def _hand_over(self, key: str) -> None:
+        text = self._run.parent.unread[key].text
+        self._emit(updates.SettledChanged(False))
+        with failing_as(RuntimeFault, "The message could not be sent"):
+            receipt = await self._session.send(text, mode="immediate")
+        self._emit(updates.MessageHandedOver(key, receipt))
+
+    async def _start(self, command: Command[Any], action: str, text: str) -> None:
         await self._enter(action)
-        await self._say(text, as_fleet=action == "autopilot_fleet")
-        fold.begin(self._run, action)
+        await self._say(command, text, as_fleet=action == "autopilot_fleet")
+        self._emit(updates.WorkBegan(action))
 
-    @command
-    async def send(self, text: str) -> None:
+    @_do.register
+    async def _send(self, command: commands.Send) -> None:
         if self._run.approval:
-            await self.request_changes(text)
+            await self._request_changes(commands.RequestChanges(command.text, id=command.id))
         elif self._run.began or not self._run.settled:
-            await self._say(text)
+            await self._say(command, command.text)
         elif self._options.fleet:
-            await self._start("autopilot_fleet", text)
+            await self._start(command, "autopilot_fleet", command.text)
         else:
-            await self.plan_again(text)
+            await self._plan_again(commands.PlanAgain(command.text, id=command.id))
 
-    @command
-    async def plan_again(self, goal: str) -> None:
+    @_do.register
+    async def _plan_again(self, command: commands.PlanAgain) -> None:
         await self._enter("planning")
-        await self._say(goal)
+        await self._say(command, command.goal)
+
+    # The plan
 
     async def _decide(self, response: rpc.UIExitPlanModeResponse, request_id: str) -> None:
         request = rpc.UIHandlePendingExitPlanModeRequest(request_id, response)
         if not (await self._rpc.ui.handle_pending_exit_plan_mode(request)).success:
             raise Failure("The plan no longer waits for an answer.")
 
-    @command
-    async def approve(self, action: str, remarks: str = "") -> None:
-        run, approval = self._run, self._run.approval
-        news = messages.joined(messages.edits(run), remarks)
+    @_do.register
+    async def _approve(self, command: commands.Approve) -> None:
+        action, approval = command.action, self._run.approval
+        news = messages.joined(messages.edits(self._run), command.remarks)
         if approval:
             if news:  # The runtime drops feedback on an approval. A message sent now goes with the next request.
                 await self._enter(action)  # or the message would be marked as a request to plan
-                await self._say(messages.joined(news, messages.ONLY_SAVE if action == "exit_only" else ""))
+                await self._say(command, messages.joined(news, messages.ONLY_SAVE if action == "exit_only" else ""))
             chosen = rpc.UIExitPlanModeAction(action)
             await self._decide(rpc.UIExitPlanModeResponse(True, selected_action=chosen), approval.request_id)
         elif action == "exit_only":
             await self._enter(action)
-            fold.begin(run, action)
-            self._untold += [remarks] * bool(remarks)
+            self._emit(updates.WorkBegan(action))
+            self._untold += [command.remarks] * bool(command.remarks)
         else:
-            await self._start(action, messages.joined(messages.CARRY_OUT, news))
+            await self._start(command, action, messages.joined(messages.CARRY_OUT, news))
 
-    @command
-    async def request_changes(self, feedback: str) -> None:
-        text = messages.joined(feedback, messages.edits(self._run))
+    @_do.register
+    async def _request_changes(self, command: commands.RequestChanges) -> None:
+        text = messages.joined(command.feedback, messages.edits(self._run))
         if approval := self._run.approval:
             await self._decide(rpc.UIExitPlanModeResponse(False, feedback=text), approval.request_id)
         else:
-            await self.plan_again(text)
+            await self._plan_again(commands.PlanAgain(text, id=command.id))
 
-    @command
-    async def write_plan(self, text: str) -> None:
-        await self._rpc.plan.update(rpc.PlanUpdateRequest(text))
-        self._run.plan_text = text
+    @_do.register
+    async def _write_plan(self, command: commands.WritePlan) -> None:
+        await self._rpc.plan.update(rpc.PlanUpdateRequest(command.text))
+        self._emit(updates.PlanRead(command.text, self._run.plan_path))
+
+    # The todos
 
     async def _execute(self, query: str, *, again: bool = True) -> Any:
         request = rpc.ToolsExecuteRequest(name="sql", arguments={"description": "The user's edit", "query": query})
@@ -182,109 +192,137 @@ class LiveControls:
         return await self._execute(query, again=False)
 
     async def _store(self, change: Change) -> Change:
+        """Return what really changed."""
         run = self._run
-        await read_todos(self._session, run)
+        self._emit(*await read_todos(self._session, run))
         real = Change.between(run.plan, change.applied_to(run.plan))
         if real:
             result = await self._execute(";\n".join(sql.statements(real)))
-            await read_todos(self._session, run)
+            self._emit(*await read_todos(self._session, run))
             if result.get("resultType") != "success":
                 raise Failure(f"The runtime did not store the edit: {result.get('error') or result.get('resultType')}")
         return real
 
-    @command
-    async def edit_todos(self, change: Change) -> Change:
-        real = await self._store(change)
-        if real and not self._run.reviewable:  # under review, the edits are told with the decision
+    async def _tell_of(self, command: Command[Any], edit: Change) -> None:
+        if edit and not self._run.reviewable:  # under review, the edits are told with the decision
             if facts(self._run).running:
-                await self._say(messages.todos_edited(real))
+                await self._say(command, messages.todos_edited(edit))
             else:
-                self._untold.append(messages.todos_edited(real))
+                self._untold.append(messages.todos_edited(edit))
+
+    @_do.register
+    async def _edit_todos(self, command: commands.EditTodos) -> None:
+        if real := await self._store(command.change):
+            self._emit(updates.TodosEdited(real))
+            await self._tell_of(command, real)
+
+    @_do.register
+    async def _undo_edit(self, command: commands.UndoEdit) -> Change:
+        if not self._run.edits:
+            raise Failure("There is nothing to undo.")
+        real = await self._store(self._run.edits[-1].inverse())
+        self._emit(updates.EditUndone())
+        await self._tell_of(command, real)
         return real
 
-    async def _permit(self, request: Request, decision: dict[str, Any]) -> None:
-        answer = rpc.PermissionDecisionRequest.from_dict({"requestId": request.id, "result": decision})
-        taken = (await self._rpc.permissions.handle_pending_permission_request(answer)).success
-        self._run.requests.pop(request.id, None)
-        if not taken:
-            raise Failure(GONE)
-
-    @command
-    async def allow(self, request: Request, *, for_session: bool = False) -> None:
-        session_wide = {"kind": "approve-for-session", "approval": request.session_rule}
-        await self._permit(request, session_wide if for_session and request.session_rule else {"kind": "approve-once"})
-
-    @command
-    async def deny(self, request: Request, reason: str = "") -> None:
-        # A bare rejection would abort the asker's whole turn; with a reason it can find another way.
-        await self._permit(request, {"kind": "reject", "feedback": reason or messages.DENIED})
-
-    @command
-    async def answer(self, request: Request, text: str) -> None:
-        response = rpc.UIUserInputResponse(text, was_freeform=text not in request.choices)
-        given = await self._rpc.ui.handle_pending_user_input(rpc.UIHandlePendingUserInputRequest(request.id, response))
-        self._run.requests.pop(request.id, None)
-        if not given.success:
-            raise Failure(GONE)
-
-    @command
-    async def message_worker(self, worker: str, text: str) -> None:
-        agent = self._run.workers[worker]
-        agent.unread.append(text)
-        result = await self._rpc.tasks.send_message(rpc.TasksSendMessageRequest(agent.runtime_id or worker, text))
-        if not result.sent:
-            agent.unread = [other for other in agent.unread if other != text]
-            raise Failure(f"{agent.label} did not take the message: {result.error or 'no reason was given'}")
-
-    @command
-    async def stop_worker(self, worker: str) -> None:
-        agent = self._run.workers[worker]
-        if not (await self._rpc.tasks.cancel(rpc.TasksCancelRequest(agent.runtime_id or worker))).cancelled:
-            raise Failure(f"The runtime did not stop {agent.label}; it may have ended already.")
-
-    @command
-    async def stop_all(self) -> None:
-        await self._session.abort()
-
-    async def _carry_on(self, todos: list[str], text: str) -> None:
+    async def _carry_on(self, command: Command[Any], todos: list[str], text: str) -> None:
         run = self._run
         await self._store(changes.marking(run.plan, "pending", *todos))
         if facts(run).running and not run.finishing:
-            await self._say(text)
+            await self._say(command, text)
         else:
-            await self._start(run.stage, text)
+            await self._start(command, run.stage, text)
 
-    @command
-    async def retry(self, todo: str, note: str) -> None:
-        await self._carry_on([todo], messages.retry(todo, facts(self._run).why(todo), note))
+    @_do.register
+    async def _retry(self, command: commands.Retry) -> None:
+        if command.todo not in self._run.plan.todos:
+            raise Failure(f"There is no todo {command.todo} any more.")
+        text = messages.retry(command.todo, facts(self._run).why(command.todo), command.note)
+        await self._carry_on(command, [command.todo], text)
 
-    @command
-    async def go_on(self, action: str = "") -> None:
-        run = self._run
-        if action:
-            await self._enter(action)
-            fold.begin(run, action)
-        await self._carry_on(
-            facts(run).interrupted, messages.CONTINUE if run.carrying_out else messages.CONTINUE_PLANNING
-        )
+    @_do.register
+    async def _continue(self, command: commands.Continue) -> None:
+        text = messages.CONTINUE if self._run.carrying_out else messages.CONTINUE_PLANNING
+        await self._carry_on(command, facts(self._run).interrupted, text)
 
-    @command
-    async def read_changes(self) -> None:
-        await read_changes(self._session, self._run)
+    # Requests
 
-    @command
-    async def worker_types(self) -> list[WorkerType]:
+    def _waiting(self, command: commands.Reply) -> Request:
+        if command.request not in self._run.requests:
+            raise Failure(GONE)
+        return self._run.requests[command.request]
+
+    def _answered(self, request: Request, taken: bool) -> None:
+        self._emit(updates.RequestAnswered(request.id))
+        if not taken:
+            raise Failure(GONE)
+
+    async def _permit(self, request: Request, decision: dict[str, Any]) -> None:
+        answer = rpc.PermissionDecisionRequest.from_dict({"requestId": request.id, "result": decision})
+        self._answered(request, (await self._rpc.permissions.handle_pending_permission_request(answer)).success)
+
+    @_do.register
+    async def _allow(self, command: commands.Allow) -> None:
+        request = self._waiting(command)
+        lasting = command.for_session and request.session_rule
+        once, session_wide = {"kind": "approve-once"}, {"kind": "approve-for-session", "approval": request.session_rule}
+        await self._permit(request, session_wide if lasting else once)
+
+    @_do.register
+    async def _deny(self, command: commands.Deny) -> None:
+        # A bare rejection would abort the asker's whole turn; with a reason it can find another way.
+        await self._permit(self._waiting(command), {"kind": "reject", "feedback": command.reason or messages.DENIED})
+
+    @_do.register
+    async def _answer(self, command: commands.Answer) -> None:
+        request = self._waiting(command)
+        response = rpc.UIUserInputResponse(command.text, was_freeform=command.text not in request.choices)
+        given = await self._rpc.ui.handle_pending_user_input(rpc.UIHandlePendingUserInputRequest(request.id, response))
+        self._answered(request, given.success)
+
+    # Workers
+
+    @_do.register
+    async def _message_worker(self, command: commands.MessageWorker) -> None:
+        agent = self._run.workers[command.worker]
+        request = rpc.TasksSendMessageRequest(agent.runtime_id or agent.id, command.text)
+        self._emit(updates.MessageQueued(command.id, agent.id, command.text))
+        try:
+            if not (result := await self._rpc.tasks.send_message(request)).sent:
+                raise Failure(f"{agent.label} did not take the message: {result.error or 'no reason was given'}")
+        except Exception:
+            self._emit(updates.MessageRefused(command.id, agent.id))
+            raise
+
+    @_do.register
+    async def _stop_worker(self, command: commands.StopWorker) -> None:
+        agent = self._run.workers[command.worker]
+        if not (await self._rpc.tasks.cancel(rpc.TasksCancelRequest(agent.runtime_id or agent.id))).cancelled:
+            raise Failure(f"The runtime did not stop {agent.label}; it may have ended already.")
+
+    @_do.register
+    async def _stop_all(self, command: commands.StopAll) -> None:
+        await self._session.abort()
+
+    # Looking things up
+
+    @_do.register
+    async def _read_changes(self, command: commands.ReadChanges) -> None:
+        await read_changes(self._source, self._session)
+
+    @_do.register
+    async def _list_worker_types(self, command: commands.ListWorkerTypes) -> list[WorkerType]:
         added = (await self._rpc.agent.list()).agents
         types = [WorkerType(one.name, one.source.value if one.source else "", one.description) for one in added]
         return types + [WorkerType(name, "built in", description) for name, description in BUILT_IN.items()]
 
-    @command
-    async def models(self) -> list[str]:
+    @_do.register
+    async def _list_models(self, command: commands.ListModels) -> list[str]:
         if provider(self._options.env):
             raise Failure("A provider of your own offers no list of models. Name one with --model.")
         return [model.id for model in await self._client.list_models()]
 
-    @command
-    async def use_model(self, model: str) -> None:
-        await self._session.set_model(model)
-        self._run.model = model
+    @_do.register
+    async def _use_model(self, command: commands.UseModel) -> None:
+        await self._session.set_model(command.model)
+        self._emit(updates.ModelChosen(command.model))

@@ -7,17 +7,17 @@ import anyio
 from copilot import CopilotSession, rpc
 from copilot.session_events import SessionEvent
 
-from fleet_tui.core import events, fold
+from fleet_tui.core import events, updates
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.facts import facts
 from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.secrets import Secrets
-from fleet_tui.core.source import Source
 from fleet_tui.core.state import Run
 from fleet_tui.session.live.client import failing_as
 from fleet_tui.session.live.ending import finish
 from fleet_tui.session.options import Options
 from fleet_tui.session.replay import Replay
+from fleet_tui.session.source import Source
 
 DELTA = "assistant.message_delta"
 TODOS_CHANGED = "session.todos_changed"
@@ -31,20 +31,27 @@ NETWORK_SECONDS = 60
 LINGER_SECONDS = 3
 
 
-async def read_todos(session: CopilotSession, run: Run) -> None:
+async def read_todos(session: CopilotSession, run: Run, at: float = 0) -> list[updates.Update]:
     found = await session.rpc.plan.read_sql_todos_with_dependencies()
     todos = (Todo(row.id or "", row.title or "", row.description or "", row.status or "pending") for row in found.rows)
     plan = Plan.of(todos, sorted((edge.todo_id, edge.depends_on) for edge in found.dependencies))
-    if plan != run.plan:
-        fold.set_plan(run, plan)
+    return [updates.TodosRead(plan, at=at)] if plan != run.plan else []
 
 
-async def _read_costs(session: CopilotSession, run: Run) -> None:
+async def _read_plan(session: CopilotSession, run: Run) -> list[updates.Update]:
+    plan = await session.rpc.plan.read()
+    text, path = plan.content or "", plan.path or ""
+    return [updates.PlanRead(text, path)] if (text, path) != (run.plan_text, run.plan_path) else []
+
+
+async def _read_costs(session: CopilotSession, run: Run) -> list[updates.Update]:
     """The history that the runtime hands out leaves the cost of each call out."""
+    costs: list[updates.Update] = []
     for name, spent in ((await session.rpc.usage.get_metrics()).agent_metrics or {}).items():
         if agent := run.parent if name == "main" else run.by_runtime_id.get(name):
-            agent.counted = sum(m.usage.input_tokens + m.usage.output_tokens for m in spent.model_metrics.values())
-            agent.tokens, agent.credits = agent.counted, spent.total_nano_aiu / 1e9 or None
+            tokens = sum(m.usage.input_tokens + m.usage.output_tokens for m in spent.model_metrics.values())
+            costs.append(updates.CostRead(agent.id, tokens, spent.total_nano_aiu / 1e9 or None))
+    return costs
 
 
 async def _readable(session: CopilotSession, request: rpc.EventLogReadRequest) -> bool:
@@ -77,20 +84,19 @@ class Pump:
         return events.from_dict(raw)
 
     async def catch_up(self, session: CopilotSession, first_time: bool) -> None:
-        run = self._run
+        run, emit = self._run, self._source.emit
         self._cursor = (await session.rpc.event_log.tail()).cursor
         if first_time and self._options.connect:
             await self._replay_history(session)
         await self._fold_batch(session)  # what opening the session has itself recorded
         if run.began:
-            await read_todos(session, run)
-            await self._read_plan(session)
-            run.mode = (await session.rpc.mode.get()).value if run.joined else run.mode
-            run.settled = not (run.joined and (await session.rpc.metadata.activity()).has_active_work)
-            run.resumed, run.version = not run.joined, run.version + 1
+            emit(*await read_todos(session, run), *await _read_plan(session, run))
+            mode = (await session.rpc.mode.get()).value if run.joined else run.mode
+            emit(updates.CaughtUp(mode, run.joined and (await session.rpc.metadata.activity()).has_active_work))
             unchecked = first_time and bool(self._options.check) and facts(run).outcome == "complete"
             self._worked = unchecked or not run.settled
-        run.cwd = run.cwd or (await session.rpc.metadata.snapshot()).working_directory
+        if not run.cwd:
+            emit(updates.Identified(run.id, (await session.rpc.metadata.snapshot()).working_directory))
 
     async def _replay_history(self, session: CopilotSession) -> None:
         replay = Replay(self._run)
@@ -104,12 +110,12 @@ class Pump:
                 page = await session.rpc.event_log.read(request)
             for event in page.events:
                 replay.feed(self._ours(event))
-            self._source.changed()
+            self._source.on_change()
             request.cursor = page.cursor
             if not page.has_more:
                 break
         replay.tables.close()
-        await _read_costs(session, self._run)
+        self._source.emit(*await _read_costs(session, self._run))
         self._queue = [e for e in self._queue if not replay.seen.again(e) and not isinstance(e, events.Used)]
 
     async def run(self, session: CopilotSession, after_batch: Callable[[], Awaitable[None]]) -> None:
@@ -117,10 +123,8 @@ class Pump:
             tasks.start_soon(self._fetch_words, session)
             while True:
                 if self._has_just_ended():
-                    self._run.finishing = True
-                    self._run.version += 1
+                    self._source.emit(updates.FinishingChanged(True))
                     tasks.start_soon(finish, self._source, session, self._options.check)
-                self._source.on_change()
                 await self._wait(session)
                 await self._fold_batch(session)
                 await after_batch()
@@ -177,25 +181,20 @@ class Pump:
         batch, self._queue = self._queue, []
         # The tables are read before the events that follow the change are folded: otherwise a worker would be seen
         # to end with its todo unmarked, and a healthy run would raise a problem for a moment.
+        read: list[updates.Update] = []
         with failing_as(RuntimeFault, self._lost()):
-            if any(event.type in (TODOS_CHANGED, "session.idle") for event in batch):
-                run.at = max([run.at, *(event.seconds() for event in batch if event.type == TODOS_CHANGED)])
-                await read_todos(session, run)
             if any(_may_change_plan(event, run) for event in batch):
-                await self._read_plan(session)
-        for event in batch:
-            fold.apply(run, event)
-            if isinstance(event, events.TurnStarted):
-                self._worked = True
-                self._turn_began.set()
+                read += await _read_plan(session, run)
+            if any(event.type in (TODOS_CHANGED, "session.idle") for event in batch):
+                at = max((event.seconds() for event in batch if event.type == TODOS_CHANGED), default=0)
+                read += await read_todos(session, run, at)
+        self._source.emit(*read, *batch)
+        if any(isinstance(event, events.TurnStarted) for event in batch):
+            self._worked = True
+            self._turn_began.set()
         if run.max_workers and len(facts(run).active) > run.max_workers:
-            fold.tell(run, f"This account does not enforce --max-workers {run.max_workers}; the parent was only told.")
-
-    async def _read_plan(self, session: CopilotSession) -> None:
-        plan, run = await session.rpc.plan.read(), self._run
-        if (run.plan_text, run.plan_path) != (plan.content or "", plan.path or ""):
-            run.plan_text, run.plan_path = plan.content or "", plan.path or ""
-            run.version += 1
+            unenforced = f"This account does not enforce --max-workers {run.max_workers}; the parent was only told."
+            self._source.emit(updates.Noted(unenforced))
 
 
 def _may_change_plan(event: events.Event, run: Run) -> bool:

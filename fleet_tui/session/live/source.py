@@ -1,60 +1,59 @@
 """A session on the real runtime. The SDK takes a second to import, so that happens here, off the loop."""
 
 import importlib
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from typing import Any
 
 import anyio
 
+from fleet_tui.core import updates
+from fleet_tui.core.commands import Command, DecideTrust, Open, Seek, Trust
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.secrets import Secrets
-from fleet_tui.core.source import Controls, Source, Trust
 from fleet_tui.core.state import Run
 from fleet_tui.session import runtime
 from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.options import Options
+from fleet_tui.session.source import Source, Traits
 
 STARTING = "Starting the Copilot runtime…"
 
 
 def _new_run(options: Options) -> Run:
-    run = Run(FileLogStore(), cwd=options.cwd, progress=STARTING)
-    run.max_credits, run.max_workers = options.max_credits, options.max_workers
-    return run
+    limits: dict[str, Any] = {"max_credits": options.max_credits, "max_workers": options.max_workers}
+    return Run(FileLogStore(), cwd=options.cwd, progress=STARTING, **limits)
 
 
 class LiveSource(Source):
     def __init__(self, options: Options) -> None:
         super().__init__(_new_run(options))
-        self.options, self.skips_planning, self.shared = options, options.fleet, bool(options.connect)
-        self._controls: Controls | None = None
+        self.options, self.traits = options, Traits(skips_planning=options.fleet, address=options.connect)
+        self._controls: Callable[[Command[Any]], Awaitable[object]] | None = None
         self._trust: Trust | None = None
         self._news = anyio.Event()
 
-    @property
-    def resume_command(self) -> str:
-        return super().resume_command + (f" --connect {self.options.connect}" if self.options.connect else "")
-
-    def _announce(self) -> None:
+    def _announce(self, *news: updates.Update) -> None:
+        """For what `serve` or a command may be waiting for."""
+        self.emit(*news)
         self._news.set()
         self._news = anyio.Event()
-        self.changed()
 
     def _progress(self, text: str) -> None:
-        self.run.progress = text
-        self.changed()
+        self.emit(updates.Progressed(text))
 
     async def serve(self) -> None:
+        await anyio.to_thread.run_sync(importlib.import_module, "fleet_tui.core.fold")
         while True:
-            run = self.run
             try:
                 await self._hold_session()
             except* Failure as failures:
-                run.fault = _first(failures)
+                fault = _first(failures)
+                self.emit(updates.Faulted(str(fault), fault.exit_code))
             finally:
-                self._controls, run.alive, run.progress = None, False, ""
-                run.version += 1
-            self._announce()
-            while run.fault:
+                self._controls = None
+                self._announce(updates.AliveChanged(False), updates.Progressed(""))
+            while self.run.fault:
                 await self._news.wait()
 
     async def _hold_session(self) -> None:
@@ -63,12 +62,12 @@ class LiveSource(Source):
         self._progress(f"Connecting to {options.connect}…" if options.connect else STARTING)
         if options.resume and not (options.connect or self.run.began):
             await self._read_record()
-        await anyio.to_thread.run_sync(importlib.import_module, "fleet_tui.session.live.session")
-        from fleet_tui.session.live.session import hold
+        await anyio.to_thread.run_sync(importlib.import_module, "fleet_tui.session.live.holding")
+        from fleet_tui.session.live.holding import CarryOut, hold
 
-        def ready(controls: Controls) -> None:
-            self._controls, self.run.alive, self.run.progress = controls, True, ""
-            self._announce()
+        def ready(controls: CarryOut) -> None:
+            self._controls = controls
+            self._announce(updates.AliveChanged(True), updates.Progressed(""))
 
         await hold(self, options, program, self._ask_trust, ready)
 
@@ -77,8 +76,8 @@ class LiveSource(Source):
         from fleet_tui.session.folder.files import locate, sessions_home
         from fleet_tui.session.folder.record import Record
 
-        options, run = self.options, self.run
-        record = Record(locate(options.resume, sessions_home(options.env)), run, Secrets(options.env))
+        options = self.options
+        record = Record(locate(options.resume, sessions_home(options.env)), self.run, Secrets(options.env))
         try:
             while record.advance():
                 self._progress(f"Reading the session… {record.share_read:.0%}")
@@ -86,34 +85,39 @@ class LiveSource(Source):
             await record.catch_up(alive=False)
         finally:
             record.close()
-            run.id, run.cwd = "", options.cwd  # both are set once the runtime has agreed to open it
+            self.emit(updates.Identified("", options.cwd))  # both are set once the runtime has agreed to open it
         self._progress(STARTING)
 
     async def _ask_trust(self, files: list[str]) -> Trust:
         if self._trust is None and not self.options.unattended:
-            self.run.untrusted = files
-            self.changed()
+            self.emit(updates.TrustAsked(tuple(files)))
             while self._trust is None:
                 await self._news.wait()
         return self._trust or "no"
 
-    def trust(self, answer: Trust) -> None:
-        self._trust, self.run.untrusted = answer, []
-        self._announce()
-
-    def restart(self) -> None:
-        self.run.fault, self.run.progress = None, STARTING
-        if self.shared and self.run.id:  # it may have gone on without us, so its history is read anew
+    def _restart(self) -> None:
+        if self.options.connect and self.run.id:  # it may have gone on without us, so its history is read anew
             self.options = replace(self.options, resume=self.run.id)
             self.run = _new_run(self.options)
-        self._announce()
+        self._announce(updates.Restarted(), updates.Progressed(STARTING))
 
-    async def controls(self) -> Controls:
-        while self._controls is None:
+    async def ready_for(self, command: Command[Any]) -> None:
+        if isinstance(command, Open) and self.run.fault:
+            self._restart()
+        while self._controls is None and not isinstance(command, DecideTrust | Seek):
             if self.run.fault:
                 raise self.run.fault
             await self._news.wait()
-        return self._controls
+
+    async def carry_out(self, command: Command[Any]) -> object:
+        if isinstance(command, Seek):
+            raise Failure("Only a watched session can be scrubbed through: `fleet-tui watch`.")
+        if isinstance(command, DecideTrust):
+            self._trust = command.answer
+            self._announce(updates.TrustAsked(()))
+        elif self._controls and not isinstance(command, Open):
+            return await self._controls(command)
+        return None
 
 
 def _first(group: BaseException) -> Failure:

@@ -7,11 +7,11 @@ from typing import Any
 
 from copilot import CopilotClient, CopilotSession, rpc
 
-from fleet_tui.core import fold
-from fleet_tui.core.source import Trust
-from fleet_tui.core.state import Run
+from fleet_tui.core.commands import Trust
 from fleet_tui.core.text import listing
+from fleet_tui.core.updates import Noted
 from fleet_tui.session.options import Options
+from fleet_tui.session.source import Source
 
 AskTrust = Callable[[list[str]], Awaitable[Trust]]
 
@@ -41,7 +41,7 @@ def _runs_something(path: Path) -> bool:
 
 
 async def settings(
-    client: CopilotClient, options: Options, cwd: str, run: Run, ask: AskTrust, *, resuming: bool
+    client: CopilotClient, options: Options, cwd: str, source: Source, ask: AskTrust, *, resuming: bool
 ) -> dict[str, Any]:
     """The session's settings for this folder. They are not kept with the session, so a resume needs them again."""
     files = [] if options.connect else executable_config(Path(cwd))
@@ -50,11 +50,11 @@ async def settings(
     answer = await _decide(client, cwd, files, ask)
     allowed = dict.fromkeys(("enable_file_hooks", "enable_config_discovery"), answer != "no")
     if answer == "no" and files:
-        fold.tell(run, f"This folder is not trusted, so its hooks and MCP servers are off: {listing(files)}.")
+        source.emit(Noted(f"This folder is not trusted, so its hooks and MCP servers are off: {listing(files)}."))
     elif answer == "no":
-        fold.tell(run, "The runtime's machine does not trust this folder, so any hooks and MCP servers are off.")
+        source.emit(Noted("The runtime's machine does not trust this folder, so any hooks and MCP servers are off."))
     elif answer == "session" and resuming:
-        fold.tell(run, "The folder's hooks run. In a resumed session, its MCP servers need it trusted from now on.")
+        source.emit(Noted("The folder's hooks run. In a resumed session, its MCP servers need it trusted from now on."))
     elif answer == "session":
         return {**allowed, "trust_working_directory": answer}
     return allowed

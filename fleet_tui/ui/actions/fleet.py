@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from fleet_tui.core import messages
+from fleet_tui.core import commands, messages
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import RETRYABLE, facts
-from fleet_tui.core.source import Controls
 from fleet_tui.core.state import Agent, Run
 from fleet_tui.core.text import one_line
 
@@ -31,7 +30,7 @@ class FleetActions:
         app, agent = self._app, self._addressee()
 
         async def send(text: str) -> None:
-            await app.command(lambda c: c.message_worker(agent.id, text) if agent.id else c.send(text))
+            await app.command(commands.MessageWorker(agent.id, text) if agent.id else commands.Send(text))
             app.say(f"Sent to {agent.label}." + " Its pane shows when it has read it." * bool(agent.unread))
 
         label = f"Message {one_line(agent.label)}" if agent.id else "Message the parent"
@@ -46,7 +45,7 @@ class FleetActions:
         if agent is None or not self.can_stop():
             raise Failure(app.keyed("No running worker is selected. {stop_all} stops everything."))
         question = f"Stop {agent.label}? What it has written stays."
-        app.page.choose(question, y=("stop it", lambda: app.order(lambda controls: controls.stop_worker(agent.id))))
+        app.page.choose(question, y=("stop it", lambda: app.order(commands.StopWorker(agent.id))))
 
     def can_stop_all(self) -> bool:
         return facts(self._run).running
@@ -54,7 +53,7 @@ class FleetActions:
     def do_stop_all(self) -> None:
         if not self.can_stop_all():
             raise Failure("Nothing is running.")
-        stop = "stop all", lambda: self._app.order(lambda controls: controls.stop_all())
+        stop = "stop all", lambda: self._app.order(commands.StopAll())
         self._app.page.choose("Stop the parent and every worker? What they have written stays.", y=stop)
 
     def can_retry(self) -> bool:
@@ -70,7 +69,7 @@ class FleetActions:
             state = facts(self._run).state(todo)
             raise Failure(f"{todo} is {state}. A todo can be retried once it is blocked, failed, stopped or orphaned.")
         label = f"Retry {one_line(todo)}: a note for its new worker (optional)"
-        app.page.ask(label, lambda note: app.command(lambda c: c.retry(todo, note)), draft=("retry", todo), empty=True)
+        app.page.ask(label, lambda note: app.command(commands.Retry(todo, note)), draft=("retry", todo), empty=True)
 
     def can_go_on(self) -> bool:
         return self._run.fault is not None or facts(self._run).can_continue
@@ -78,14 +77,13 @@ class FleetActions:
     def do_go_on(self) -> None:
         if not self.can_go_on():
             raise Failure("It is running." if facts(self._run).running else "Nothing is left that could go on.")
-        if self._run.fault:
-            self._app.source.restart()
 
-        async def go_on(controls: Controls) -> None:
+        async def go_on() -> None:
+            await self._app.command(commands.Open())
             if facts(self._run).can_continue and not self._run.reviewable:
-                await controls.go_on()
+                await self._app.command(commands.Continue())
 
-        self._app.order(go_on)
+        self._app.later(go_on)
 
     def can_reconcile(self) -> bool:
         return self._run.check is not None and self._run.check.failed
@@ -94,7 +92,7 @@ class FleetActions:
         check = self._run.check
         if check is None or not check.failed:
             raise Failure("No check has failed.")
-        self._app.order(lambda controls: controls.send(messages.reconcile(check)))
+        self._app.order(commands.Send(messages.reconcile(check)))
 
     def can_plan_again(self) -> bool:
         return bool(self._run.began) and not facts(self._run).running
@@ -102,4 +100,4 @@ class FleetActions:
     def do_plan_again(self) -> None:
         if not self.can_plan_again():
             raise Failure("A new plan can be made once this run has ended.")
-        self._app.page.ask("What is the next goal?", lambda goal: self._app.command(lambda c: c.plan_again(goal)))
+        self._app.page.ask("What is the next goal?", lambda goal: self._app.command(commands.PlanAgain(goal)))

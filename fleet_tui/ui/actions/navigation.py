@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from textual.widget import Widget
 
+from fleet_tui.core import commands
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Agent, Run
@@ -87,24 +88,24 @@ class Navigation:
 
     async def do_run_diff(self) -> None:
         run = self._run
-        if run.alive and not self._app.source.read_only:
-            await self._app.command(lambda controls: controls.read_changes())
+        if run.alive and not self._app.source.traits.read_only:
+            await self._app.command(commands.ReadChanges())
         blocks = summary.diff_blocks(run) or [[para("No change to a file is known.", "dim")]]
         patch = "".join(change.diff for change in run.changes or ())
         title = "The run's diff" if patch else "The agents' writes (edits by shell commands are not in the record)"
         await self._view(Text(title, lambda: blocks, copied=(lambda: patch) if patch else None))
 
     def can_workers(self) -> bool:
-        return bool(self._run.workers) and not self._app.source.read_only
+        return bool(self._run.workers) and not self._app.source.traits.read_only
 
     async def do_workers(self) -> None:
-        if self._app.source.read_only:
+        if self._app.source.traits.read_only:
             raise Failure(self._app.keyed("The conversation is in the parent's pane: {parent_pane}."))
         await self.home()
         await self._app.use_dashboard(not isinstance(self._app.screen, Dashboard))
 
     async def do_worker_types(self) -> None:
-        types = await self._app.command(lambda controls: controls.worker_types())
+        types = await self._app.command(commands.ListWorkerTypes())
         blocks = [
             [
                 line((one_line(one.name), "bold"), (f"  {one.origin}", "accent")),
@@ -118,25 +119,25 @@ class Navigation:
         app = self._app
 
         async def use(model: str) -> None:
-            await app.command(lambda controls: controls.use_model(model))
+            await app.command(commands.UseModel(model))
             app.say(f"The model is now {model}.")
 
-        models = await app.command(lambda controls: controls.models())
+        models = await app.command(commands.ListModels())
         await app.push_screen(Picking("Model", [Item(para(model), partial(use, model)) for model in models]))
 
     def can_earlier(self) -> bool:
-        return bool(self._app.source.read_only) and (not self._run.alive or self._run.moment is not None)
+        return bool(self._app.source.traits.read_only) and (not self._run.alive or self._run.moment is not None)
 
     can_later = can_beginning = can_next_problem = can_earlier
 
     def do_earlier(self) -> None:
-        self._app.source.seek(-1)
+        self._app.order(commands.Seek(-1))
 
     def do_later(self) -> None:
-        self._app.source.seek(1)
+        self._app.order(commands.Seek(1))
 
     def do_beginning(self) -> None:
-        self._app.source.seek(-(10**9))
+        self._app.order(commands.Seek(-(10**9)))
 
     def do_next_problem(self) -> None:
-        self._app.source.seek("problem")
+        self._app.order(commands.Seek("problem"))

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from fleet_tui.core import change
+from fleet_tui.core import change, commands
 from fleet_tui.core.change import Change
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
@@ -19,8 +19,7 @@ class TodoActions:
         self._app = app
 
     async def store(self, edit: Change) -> None:
-        if real := await self._app.command(lambda controls: controls.edit_todos(edit)):
-            self._app.desk.undo.append(real.inverse())
+        await self._app.command(commands.EditTodos(edit))
 
     def can_add_todo(self) -> bool:
         return bool(self._app.source.run.began)
@@ -57,15 +56,11 @@ class TodoActions:
             await delete()
 
     def can_undo(self) -> bool:
-        return bool(self._app.desk.undo)
+        return bool(self._app.source.run.edits)
 
     async def do_undo(self) -> None:
         app = self._app
-        if not app.desk.undo:
-            raise Failure("There is nothing to undo.")
-        edit = app.desk.undo[-1]
-        await app.command(lambda controls: controls.edit_todos(edit))
-        app.desk.undo.pop()
+        edit = await app.command(commands.UndoEdit())
         for todo in edit.added:
             app.desk.select_todo(todo.id)
         app.say("Undone.")

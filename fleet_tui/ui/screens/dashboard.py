@@ -90,7 +90,7 @@ class Dashboard(RunPage):
         ended = facts(run).ended and not run.fault and not run.resumed
         beside = ended and not self.narrow and height >= TALL
         reading = isinstance(self.focused, LogPane) or (self.question and isinstance(self.question.came_from, LogPane))
-        instead = ended and not beside and not reading and not self.fleet.source.read_only
+        instead = ended and not beside and not reading and not self.fleet.source.traits.read_only
         self.only(account=beside or instead, glance=not (self.narrow or instead), panes=not instead)
         self.set_class(beside, "-account-beside")
         right = max(width * 2 // 5, min(width // 2 if beside else width * 9 // 20, width - graph_width))

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import anyio
 from textual.widget import Widget
 
-from fleet_tui.core import change
+from fleet_tui.core import change, commands
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.plan import Todo
 from fleet_tui.core.text import decoded, one_line
@@ -129,7 +129,7 @@ class PlanForm(Form):
         self.fields["plan"].do_newline()
 
     async def do_save(self) -> None:
-        await self.fleet.command(lambda controls: controls.write_plan(self.fields["plan"].text))
+        await self.fleet.command(commands.WritePlan(self.fields["plan"].text))
         await self.app.pop_screen()
 
 
@@ -152,7 +152,7 @@ async def edit_plan(app: "FleetApp") -> None:
             raise Failure(f"The editor ended with exit code {code}, so the plan is unchanged.")
         if kept:
             edited = decoded(path.read_bytes(), "The edited plan")
-            await app.command(lambda controls: controls.write_plan(edited))
+            await app.command(commands.WritePlan(edited))
             app.say("The plan is saved. The agent is told of your edit when you decide.")
         kept = False
     except (Failure, OSError) as failure:

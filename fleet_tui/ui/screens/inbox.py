@@ -1,12 +1,12 @@
 """Every request that waits for the user."""
 
 import time
-from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
+from collections.abc import Awaitable, Hashable, Iterable, Sequence
 
 from textual.widget import Widget
 
+from fleet_tui.core import commands
 from fleet_tui.core.errors import Failure
-from fleet_tui.core.source import Controls
 from fleet_tui.core.state import Request
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.rows import Para, Row, para, size
@@ -99,7 +99,7 @@ class Inbox(RunPage):
     def news(self) -> Sequence[Para]:
         return () if self.run.requests else super().news()
 
-    def _send(self, request: Request, command: Callable[[Controls], Awaitable[None]]) -> Awaitable[None]:
+    def _send(self, request: Request, command: commands.Reply) -> Awaitable[None]:
         """The row goes at once, so that the next key is for the next request."""
         requests, fleet = self.requests, self.fleet
         requests.answered.add(request.id)
@@ -114,7 +114,7 @@ class Inbox(RunPage):
 
         return sent()
 
-    def _now(self, request: Request, command: Callable[[Controls], Awaitable[None]]) -> None:
+    def _now(self, request: Request, command: commands.Reply) -> None:
         sending = self._send(request, command)
         self.shell.later(lambda: sending)
 
@@ -132,7 +132,7 @@ class Inbox(RunPage):
 
     def do_allow(self) -> None:
         request = self._permission()
-        self._now(request, lambda controls: controls.allow(request))
+        self._now(request, commands.Allow(request.id))
 
     def can_allow_session(self) -> bool:
         return self.requests.chosen is not None and self.requests.chosen.session_rule is not None
@@ -147,24 +147,24 @@ class Inbox(RunPage):
             self._allow_for_session(self.run.requests.get(one, request))
 
     def _allow_for_session(self, request: Request) -> None:
-        self._now(request, lambda controls: controls.allow(request, for_session=True))
+        self._now(request, commands.Allow(request.id, for_session=True))
 
     def do_deny(self) -> None:
         request = self._permission()
-        self._now(request, lambda controls: controls.deny(request))
+        self._now(request, commands.Deny(request.id))
 
     def do_deny_reason(self) -> None:
         request = self._permission()
         label = f"Why not {one_line(request.summary, 50)}?"
-        self.ask(label, lambda text: self._send(request, lambda c: c.deny(request, text)), draft=request.id)
+        self.ask(label, lambda text: self._send(request, commands.Deny(request.id, text)), draft=request.id)
 
     def can_choose(self) -> bool:
         return self.requests.chosen is not None and bool(self.requests.chosen.choices)
 
     def do_choose(self) -> None:
         request, number = self.requests.chosen, self.shell.number
-        if request and number < len(request.choices) and not self.fleet.source.read_only:
-            self._now(request, lambda controls: controls.answer(request, request.choices[number]))
+        if request and number < len(request.choices) and not self.fleet.source.traits.read_only:
+            self._now(request, commands.Answer(request.id, request.choices[number]))
 
     def can_open(self) -> bool:
         return self.requests.chosen is not None and not self.can_allow()
@@ -175,7 +175,7 @@ class Inbox(RunPage):
         async def answer(text: str) -> None:
             assert request is not None
             chosen = view.answer_to(request, text)
-            await self._send(request, lambda controls: controls.answer(request, chosen))
+            await self._send(request, commands.Answer(request.id, chosen))
 
         if request and self.can_open():
             self.ask("Your answer", answer, draft=request.id)

@@ -7,7 +7,7 @@ from typing import cast
 
 from textual.widget import Widget
 
-from fleet_tui.core import messages
+from fleet_tui.core import commands, messages
 from fleet_tui.core.advice import Advice, advise
 from fleet_tui.core.change import Change, text_diff
 from fleet_tui.core.errors import Failure
@@ -184,9 +184,8 @@ class Review(RunPage):
             fleet.drafts[FEEDBACK] = feedback  # until the runtime has taken it
 
         async def decided() -> None:
-            await fleet.command(lambda c: c.approve(action, remarks) if action else c.request_changes(remarks))
+            await fleet.command(commands.Approve(action, remarks) if action else commands.RequestChanges(remarks))
             desk.comments.clear()
-            desk.undo.clear()
             fleet.drafts.pop(FEEDBACK, None)
 
         fleet.pop_screen()

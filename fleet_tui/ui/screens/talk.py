@@ -5,7 +5,7 @@ from typing import Any
 
 from textual.widget import Widget
 
-from fleet_tui.core import messages
+from fleet_tui.core import commands, messages
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import PARENT, Request
 from fleet_tui.core.text import one_line
@@ -34,10 +34,10 @@ class Welcome(Bound, Canvas):
         tones = {"✓": "ok", "●": "run"}
         logo = [Para(tuple((char, tones.get(char, "dim")) for char in text)) for text in _LOGO]
         logo[1] = Para((*logo[1].body, ("  fleet-tui", "accent bold")))
-        steps = list(_STEPS.items())[2 if source.skips_planning else 0 :]
+        steps = list(_STEPS.items())[2 if source.traits.skips_planning else 0 :]
         paras = [*logo, marks.BLANK, *(para(text, "", ((name.ljust(9), "run bold"),)) for name, text in steps)]
         paras += [marks.BLANK, para(self.run.cwd or "the runtime's folder", "dim", marks.labelled("Folder", 9))]
-        paras += [marks.BLANK, para(source.welcome, "warn")] * bool(source.welcome)
+        paras += [marks.BLANK, para(source.traits.welcome, "warn")] * bool(source.traits.welcome)
         rows = [row for one in paras for row in wrap(one, room)][-height:]
         rows = [()] * ((height - len(rows)) // 2) + rows
         return [fit(((" " * ((width - room) // 2), ""), *row), width) for row in rows + [()] * (height - len(rows))]
@@ -164,7 +164,7 @@ class Talk(RunPage):
             self.prompt.put("")
             self.conversation.top = None
             if asked:
-                self.hand_over(text, "talk", lambda: self.fleet.command(lambda c: c.answer(asked, answer)))
+                self.hand_over(text, "talk", lambda: self.fleet.command(commands.Answer(asked.id, answer)))
             else:
                 self.send(text)
         elif self.run.requests and not asked:
@@ -174,7 +174,7 @@ class Talk(RunPage):
         comments = self.desk.comments if self.run.approval else {}  # then it is feedback, and they go along
 
         async def sent() -> None:
-            await self.fleet.command(lambda controls: controls.send(messages.review(text, comments.values())))
+            await self.fleet.command(commands.Send(messages.review(text, comments.values())))
             comments.clear()
 
         self.hand_over(text, "talk", sent)

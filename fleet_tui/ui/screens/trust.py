@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from textual.widget import Widget
 
-from fleet_tui.core.source import Trust
+from fleet_tui.core import commands
+from fleet_tui.core.commands import Trust
 from fleet_tui.ui.rows import Para, Row, line, para
 from fleet_tui.ui.screens.base import RunPage
 from fleet_tui.ui.screens.simple import Text
@@ -63,5 +64,5 @@ class Trusting(RunPage):
             await self.leave(list(ANSWERS)[self.answers.cursor])
 
     async def leave(self, answer: Trust = "no") -> None:
-        self.fleet.source.trust(answer)
+        self.fleet.order(commands.DecideTrust(answer))
         await super().leave()

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from fleet_tui.core.facts import facts
-from fleet_tui.core.source import Source
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import amount, clock, listing, one_line, plural
+from fleet_tui.session.session import Session
 from fleet_tui.ui.rows import Para, Row, joined, para, spread, width_of
 
 BAR = 20
@@ -29,17 +29,17 @@ def _counts(run: Run, now: float) -> list[tuple[int, Row]]:
     return [(rank, ((text, tone),)) for rank, applies, text, tone in found if applies]
 
 
-def header(source: Source, width: int, now: float) -> Row:
+def header(source: Session, width: int, now: float) -> Row:
     run = source.run
     counts = _counts(run, now)
     while len(counts) > 1 and width_of(joined(row for _, row in counts)) > width - 22:
         counts.remove(max(reversed(counts), key=lambda count: count[0]))
     right = joined(row for _, row in counts)
     title = ((one_line(run.heading, 70) if run.began or run.title else "fleet-tui", "bold"),)
-    stage = ((run.stage, "accent"),) if run.began and not source.read_only else ()
-    left = joined([title, stage, ((source.label, "warn"),) if source.label else ()])
+    stage = ((run.stage, "accent"),) if run.began and not source.traits.read_only else ()
+    left = joined([title, stage, ((source.traits.label, "warn"),) if source.traits.label else ()])
     if width_of(left) + width_of(right) + 4 > width:
-        left = joined([((source.label, "warn"),) if source.label else (), title])
+        left = joined([((source.traits.label, "warn"),) if source.traits.label else (), title])
     if run.plan.todos and width_of(left) + width_of(right) + BAR + 6 <= width:
         filled = BAR * run.plan.done // len(run.plan.todos)
         right = (("━" * filled, "ok"), ("─" * (BAR - filled), "faint"), (" ", ""), *right)
@@ -60,7 +60,7 @@ def ending_tone(run: Run) -> str:
     return "run" if known.running else "warn" if known.problems else "ok"
 
 
-def news(source: Source, keyed: Callable[[str], str], width: int) -> list[Para]:
+def news(source: Session, keyed: Callable[[str], str], width: int) -> list[Para]:
     """The most pressing thing, and the key that deals with it."""
     run, known = source.run, facts(source.run)
 
@@ -73,7 +73,7 @@ def news(source: Source, keyed: Callable[[str], str], width: int) -> list[Para]:
 
     if run.fault:
         way = "{go_on} resumes; interrupted todos start again" if run.began else "{go_on} tries again"
-        return say(str(run.fault), "bad bold", "" if source.read_only else way)
+        return say(str(run.fault), "bad bold", "" if source.traits.read_only else way)
     if run.untrusted:
         return say("This folder has hooks or MCP servers. Clear the prompt to decide on them.", "warn")
     if run.progress:
@@ -97,14 +97,14 @@ def news(source: Source, keyed: Callable[[str], str], width: int) -> list[Para]:
     return [] if known.running or not run.began else say(*_at_rest(source))
 
 
-def _at_rest(source: Source) -> tuple[str, str, str]:
+def _at_rest(source: Session) -> tuple[str, str, str]:
     run, known = source.run, facts(source.run)
-    if source.read_only:
+    if source.traits.read_only:
         return f"{known.headline}. {known.stop_reason}".strip(), ending_tone(run), "{account} account"
     if not run.carrying_out and run.parent.error:
         return known.stop_reason, "bad", "{go_on} goes on, once that is mended"
     if run.stage == "exit_only":
-        later = f"\nLater: {source.resume_command}" if source.lasting else ""
+        later = f"\nLater: {source.resume_command}" if source.traits.lasting else ""
         return f"The plan is saved at {run.plan_path}{later}", "ok", "{plan} reviews and starts it now"
     if run.stage == "planning":
         return ("The plan is not approved.", "warn", "{plan} reviews it") if run.reviewable else ("", "", "")

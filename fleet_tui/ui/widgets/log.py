@@ -57,7 +57,10 @@ class LogPane(Bound, Pager):
     def block(self, index: int) -> Block:
         log, whole = self.agent.log, bool(self.sought) or self.shell.page.zoomed is self
         if index == len(log):
-            return [para(f"{text} (not read yet)", "accent italic", (("› ", "accent"),)) for text in self.agent.unread]
+            return [
+                para(f"{text} (not read yet)", "accent italic", (("› ", "accent"),))
+                for text, _ in self.agent.unread.values()
+            ]
         if entry := log.open.get(index):
             asking = bool(entry.call_id) and any(r.call_id == entry.call_id for r in self.run.requests.values())
             return entry_block(entry, whole=whole, now=self.fleet.clock, asking=asking)

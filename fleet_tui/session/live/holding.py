@@ -2,7 +2,7 @@
 
 import contextlib
 import gc
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +11,24 @@ from copilot import CopilotClient, CopilotSession, rpc
 from copilot.session import PermissionNoResult
 from copilot.session_events import PermissionRule
 
-from fleet_tui.core import fold, messages
+from fleet_tui.core import messages, updates
+from fleet_tui.core.commands import Command
 from fleet_tui.core.errors import BadInput, RuntimeFault
-from fleet_tui.core.source import Controls, Source
 from fleet_tui.core.text import listing
 from fleet_tui.session.live import trust
 from fleet_tui.session.live.client import connected, failing_as, model_access
-from fleet_tui.session.live.controls import LiveControls
+from fleet_tui.session.live.controls import Controls
 from fleet_tui.session.live.pump import Pump
 from fleet_tui.session.options import Options, provider
 from fleet_tui.session.runtime import RUNTIME_VERSION, Program
+from fleet_tui.session.source import Source
+
+KEEPS_ITS_FLAGS = "This session was running already, and keeps the flags that it started with."
+CarryOut = Callable[[Command[Any]], Awaitable[object]]
 
 
 async def hold(
-    source: Source, options: Options, program: Program | None, ask: trust.AskTrust, ready: Callable[[Controls], None]
+    source: Source, options: Options, program: Program | None, ask: trust.AskTrust, ready: Callable[[CarryOut], None]
 ) -> None:
     """Keep the source's run up to date until cancelled, or until the runtime is lost."""
     run = source.run
@@ -33,8 +37,10 @@ async def hold(
             if not (options.connect and options.resume):
                 await model_access(client, options)
             if (version := (await client.get_status()).version) != RUNTIME_VERSION:
-                fold.tell(run, f"The runtime is version {version}; fleet-tui was tested with {RUNTIME_VERSION}.")
-        controls = LiveControls(source, options, client)
+                source.emit(
+                    updates.Noted(f"The runtime is version {version}; fleet-tui was tested with {RUNTIME_VERSION}.")
+                )
+        controls = Controls(source, options, client)
         try:
             while True:
                 pump, first_time = Pump(source, options), bool(options.resume) and not run.id
@@ -44,20 +50,21 @@ async def hold(
                     if not run.joined:
                         await _configure(session, options)
                     elif options.allow_all or options.allowed or options.denied or options.max_workers or options.agent:
-                        fold.tell(run, "This session was running already, and keeps the flags that it started with.")
+                        source.emit(updates.Noted(KEEPS_ITS_FLAGS))
                 gc.freeze()  # the SDK's thousands of classes would otherwise be walked by every full collection
                 with anyio.CancelScope() as holding:
                     controls.attach(session, holding.cancel)
-                    ready(controls)
+                    ready(controls.carry_out)
                     await pump.run(session, controls.deliver)
-                run.finishing = False
+                source.emit(updates.FinishingChanged(False))
                 with failing_as(RuntimeFault, "The session could not be opened again"):
                     await session.disconnect()
         finally:
             controls.attach(None, lambda: None)
-            fold.cut_off(run)
+            source.emit(updates.CutOff())
             if run.id and not run.began and not options.resume:
-                unused, run.id = run.id, ""
+                unused = run.id
+                source.emit(updates.Identified("", run.cwd))
                 with anyio.move_on_after(3, shield=True), contextlib.suppress(Exception):
                     await session.disconnect()
                     await client.delete_session(unused)
@@ -89,14 +96,14 @@ async def _open(
         "on_permission_request": lambda *_: PermissionNoResult(),
         "on_exit_plan_mode_request": _wait_for_the_user,
         "on_user_input_request": _wait_for_the_user,
-        **await trust.settings(client, options, cwd, run, ask, resuming=bool(session_id)),
+        **await trust.settings(client, options, cwd, source, ask, resuming=bool(session_id)),
     }
     if options.max_credits:
         settings["session_limits"] = {"max_ai_credits": options.max_credits}
     if options.max_workers:
         settings["system_message"] = {"mode": "append", "content": messages.worker_cap(options.max_workers)}
     session = await (client.resume_session(session_id, **settings) if session_id else client.create_session(**settings))
-    run.id, run.cwd = session.session_id, cwd
+    source.emit(updates.Identified(session.session_id, cwd))
     return session
 
 

@@ -1,0 +1,195 @@
+"""What the user can ask of a session. A command is plain data with an id and a time limit, and so is its result."""
+
+from dataclasses import dataclass, field
+from secrets import token_hex
+from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar, cast
+
+from fleet_tui.core.change import Change
+from fleet_tui.core.errors import failure
+
+T = TypeVar("T")
+Trust = Literal["no", "session", "user"]
+
+
+class WorkerType(NamedTuple):
+    name: str
+    origin: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Result(Generic[T]):
+    id: str
+    value: T | None = None
+    error: str = ""
+    exit_code: int = 0
+
+    def unwrap(self) -> T:
+        """The value, or the Failure that says why there is none."""
+        if self.exit_code:
+            raise failure(self.error, self.exit_code)
+        return cast(T, self.value)
+
+
+@dataclass(frozen=True)
+class Command(Generic[T]):
+    DOING: ClassVar[str]
+    """For the line that says what is being waited for."""
+    IN_ORDER: ClassVar[bool] = False
+    """It builds on the ordered commands before it, and waits for them. The others wait for nothing."""
+
+    id: str = field(default_factory=lambda: token_hex(8), kw_only=True, compare=False)
+    seconds: float = field(default=60, kw_only=True, compare=False)
+    """How long the runtime may take, counted from when it is asked."""
+
+
+@dataclass(frozen=True)
+class Ordered(Command[T]):
+    IN_ORDER = True
+
+
+@dataclass(frozen=True)
+class Send(Ordered[None]):
+    """The goal, a message to the parent or, while a plan waits for approval, feedback."""
+
+    DOING = "sending your message"
+    text: str
+
+
+@dataclass(frozen=True)
+class PlanAgain(Ordered[None]):
+    DOING = "sending the goal"
+    goal: str
+
+
+@dataclass(frozen=True)
+class Approve(Ordered[None]):
+    DOING = "approving the plan"
+    action: str
+    remarks: str = ""
+
+
+@dataclass(frozen=True)
+class RequestChanges(Ordered[None]):
+    DOING = "sending your feedback"
+    feedback: str
+
+
+@dataclass(frozen=True)
+class WritePlan(Ordered[None]):
+    DOING = "saving the plan"
+    text: str
+
+
+@dataclass(frozen=True)
+class EditTodos(Ordered[None]):
+    DOING = "saving the todos"
+    change: Change
+
+
+@dataclass(frozen=True)
+class UndoEdit(Ordered[Change]):
+    """Its result is the change that took the last edit back."""
+
+    DOING = "undoing the edit"
+
+
+@dataclass(frozen=True)
+class Retry(Ordered[None]):
+    DOING = "retrying the todo"
+    todo: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Continue(Ordered[None]):
+    """Start the interrupted todos again, and carry on with whatever is left."""
+
+    DOING = "continuing"
+
+
+@dataclass(frozen=True)
+class UseModel(Ordered[None]):
+    DOING = "changing the model"
+    model: str
+
+
+@dataclass(frozen=True)
+class Reply(Command[None]):
+    """To a permission request or a question."""
+
+    DOING = "sending your answer"
+    request: str
+
+
+@dataclass(frozen=True)
+class Allow(Reply):
+    for_session: bool = False
+
+
+@dataclass(frozen=True)
+class Deny(Reply):
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Answer(Reply):
+    text: str
+
+
+@dataclass(frozen=True)
+class MessageWorker(Command[None]):
+    DOING = "sending your message"
+    worker: str
+    text: str
+
+
+@dataclass(frozen=True)
+class StopWorker(Command[None]):
+    DOING = "stopping the worker"
+    worker: str
+
+
+@dataclass(frozen=True)
+class StopAll(Command[None]):
+    DOING = "stopping everything"
+
+
+@dataclass(frozen=True)
+class ReadChanges(Command[None]):
+    """Bring `run.changes` up to date. The runtime answers only once nothing is at work."""
+
+    DOING = "reading the diff"
+
+
+@dataclass(frozen=True)
+class ListWorkerTypes(Command[list[WorkerType]]):
+    DOING = "listing the worker types"
+
+
+@dataclass(frozen=True)
+class ListModels(Command[list[str]]):
+    DOING = "listing the models"
+
+
+@dataclass(frozen=True)
+class DecideTrust(Command[None]):
+    """The answer to the question that `run.untrusted` stands for."""
+
+    DOING = "deciding on trust"
+    answer: Trust
+
+
+@dataclass(frozen=True)
+class Open(Command[None]):
+    """It has its result once the session is open. After a fault, it tries again."""
+
+    DOING = "opening the session"
+
+
+@dataclass(frozen=True)
+class Seek(Command[None]):
+    """Move by so many moments of a finished session, or to the next with a new problem."""
+
+    DOING = "finding the moment"
+    target: int | Literal["problem"]

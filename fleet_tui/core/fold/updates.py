@@ -1,0 +1,168 @@
+"""fleet-tui's own events."""
+
+from fleet_tui.core import updates
+from fleet_tui.core.errors import failure
+from fleet_tui.core.fold.registry import updates_with
+from fleet_tui.core.fold.session import begin, cut_off
+from fleet_tui.core.fold.workers import relink
+from fleet_tui.core.log import Entry
+from fleet_tui.core.plan import Plan
+from fleet_tui.core.state import Check, Run, Unread
+
+
+@updates_with(updates.Progressed)
+def _progressed(run: Run, update: updates.Progressed) -> None:
+    run.progress = update.text
+
+
+@updates_with(updates.Identified)
+def _identified(run: Run, update: updates.Identified) -> None:
+    run.id, run.cwd, run.title = update.id, update.cwd, update.title or run.title
+
+
+@updates_with(updates.AliveChanged)
+def _alive_changed(run: Run, update: updates.AliveChanged) -> None:
+    run.alive = update.alive
+
+
+@updates_with(updates.Faulted)
+def _faulted(run: Run, update: updates.Faulted) -> None:
+    run.fault, run.alive, run.progress, run.untrusted = failure(update.message, update.exit_code), False, "", []
+
+
+@updates_with(updates.Restarted)
+def _restarted(run: Run, update: updates.Restarted) -> None:
+    run.fault = None
+
+
+@updates_with(updates.CutOff)
+def _cut_off(run: Run, update: updates.CutOff) -> None:
+    cut_off(run)
+
+
+@updates_with(updates.Noted)
+def _noted(run: Run, update: updates.Noted) -> None:
+    if update.text not in run.notices:
+        run.notices.append(update.text)
+        run.parent.log.add(Entry("note", update.text, run.at))
+
+
+@updates_with(updates.TrustAsked)
+def _trust_asked(run: Run, update: updates.TrustAsked) -> None:
+    run.untrusted = list(update.files)
+
+
+@updates_with(updates.LineDamaged)
+def _line_damaged(run: Run, update: updates.LineDamaged) -> None:
+    run.damaged_lines.append(update.number)
+
+
+@updates_with(updates.MomentShown)
+def _moment_shown(run: Run, update: updates.MomentShown) -> None:
+    run.moment = update.moment
+
+
+@updates_with(updates.CaughtUp)
+def _caught_up(run: Run, update: updates.CaughtUp) -> None:
+    run.mode, run.settled, run.resumed = update.mode, not update.at_work, not run.joined
+
+
+@updates_with(updates.TodosRead)
+def _todos_read(run: Run, update: updates.TodosRead) -> None:
+    old, plan = run.plan, update.plan
+    if plan.graph is not old.graph and plan.graph == old.graph:
+        plan = Plan(plan.todos, old.graph)
+    rows = plan.todos.values() if update.touched is None else update.touched
+    run.advance(update.at)
+    run.last_changed = [todo.id for todo in rows if old.status(todo.id) != todo.status]
+    run.status_at.update(dict.fromkeys(run.last_changed, run.at))
+    run.explained.difference_update(run.last_changed)
+    changed = (todo for todo in run.last_changed if todo in old.todos)
+    run.explained.update(todo for todo in changed if old.todos[todo].description != plan.todos[todo].description)
+    run.plan = plan
+    if plan.graph is not old.graph:
+        added = [todo for todo in run.last_changed if todo not in old.todos]
+        anew = not old.todos or len(old.todos) + len(added) > len(plan.todos)
+        for worker in run.workers.values():
+            if anew or (not worker.link.certain and worker.brief.names_any(added)):
+                relink(run, worker)
+
+
+@updates_with(updates.TodosEdited)
+def _todos_edited(run: Run, update: updates.TodosEdited) -> None:
+    run.edits.append(update.change)
+
+
+@updates_with(updates.EditUndone)
+def _edit_undone(run: Run, update: updates.EditUndone) -> None:
+    del run.edits[-1:]
+
+
+@updates_with(updates.PlanRead)
+def _plan_read(run: Run, update: updates.PlanRead) -> None:
+    run.plan_text, run.plan_path = update.text, update.path
+
+
+@updates_with(updates.ModeSet)
+def _mode_set(run: Run, update: updates.ModeSet) -> None:
+    run.mode = update.mode
+
+
+@updates_with(updates.ModelChosen)
+def _model_chosen(run: Run, update: updates.ModelChosen) -> None:
+    run.model = update.model
+
+
+@updates_with(updates.WorkBegan)
+def _work_began(run: Run, update: updates.WorkBegan) -> None:
+    begin(run, update.action)
+
+
+@updates_with(updates.SettledChanged)
+def _settled_changed(run: Run, update: updates.SettledChanged) -> None:
+    run.settled = update.settled
+
+
+@updates_with(updates.RequestAnswered)
+def _request_answered(run: Run, update: updates.RequestAnswered) -> None:
+    run.requests.pop(update.id, None)
+
+
+@updates_with(updates.MessageQueued)
+def _message_queued(run: Run, update: updates.MessageQueued) -> None:
+    run.agent(update.agent).unread[update.id] = Unread(update.text)
+
+
+@updates_with(updates.MessageHandedOver)
+def _message_handed_over(run: Run, update: updates.MessageHandedOver) -> None:
+    unread = run.parent.unread
+    if update.receipt in run.receipts:  # it was read before the runtime's answer came
+        unread.pop(update.id, None)
+    elif update.id in unread:
+        unread[update.id] = unread[update.id]._replace(receipt=update.receipt)
+
+
+@updates_with(updates.MessageRefused)
+def _message_refused(run: Run, update: updates.MessageRefused) -> None:
+    run.agent(update.agent).unread.pop(update.id, None)
+
+
+@updates_with(updates.CostRead)
+def _cost_read(run: Run, update: updates.CostRead) -> None:
+    agent = run.agent(update.agent)
+    agent.counted, agent.tokens, agent.credits = update.tokens, update.tokens, update.credits
+
+
+@updates_with(updates.FinishingChanged)
+def _finishing_changed(run: Run, update: updates.FinishingChanged) -> None:
+    run.finishing = update.finishing
+
+
+@updates_with(updates.ChangesRead)
+def _changes_read(run: Run, update: updates.ChangesRead) -> None:
+    run.changes = list(update.changes)
+
+
+@updates_with(updates.CheckNotRun)
+def _check_not_run(run: Run, update: updates.CheckNotRun) -> None:
+    run.check = Check(update.command, None, update.reason, running=False)

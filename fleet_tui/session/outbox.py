@@ -1,0 +1,58 @@
+"""The commands that are on their way. Sending one never waits, and none waits for ever."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeVar, cast
+
+from fleet_tui.core.commands import Command, Result
+from fleet_tui.core.errors import Failure, RuntimeFault
+from fleet_tui.session.source import Source
+
+T = TypeVar("T")
+
+
+class Pending(NamedTuple):
+    command: Command[Any]
+    sent_at: float
+    """On the monotonic clock."""
+    result: "asyncio.Task[Result[Any]]"
+
+
+class Outbox:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._pending: dict[str, Pending] = {}
+        self._turn = asyncio.Lock()
+
+    def __iter__(self) -> Iterator[Pending]:
+        """Oldest first."""
+        return (pending for pending in self._pending.values() if not pending.result.done())
+
+    def send(self, command: Command[T]) -> "asyncio.Task[Result[T]]":
+        """Cancelling the task withdraws the command, though the runtime may have it already."""
+        result = asyncio.create_task(self._carry_out(command))
+        self._pending[command.id] = Pending(command, time.monotonic(), result)
+        result.add_done_callback(lambda _: self._forget(command))
+        return result
+
+    def withdraw_all(self) -> None:
+        for pending in self:
+            pending.result.cancel()
+
+    def _forget(self, command: Command[Any]) -> None:
+        self._pending.pop(command.id, None)
+        self._source.on_change()
+
+    async def _carry_out(self, command: Command[T]) -> Result[T]:
+        try:
+            async with self._turn if command.IN_ORDER else contextlib.nullcontext():
+                await self._source.ready_for(command)
+                async with asyncio.timeout(command.seconds):
+                    return Result(command.id, cast(T, await self._source.carry_out(command)))
+        except TimeoutError:
+            late = f"The runtime did not answer in {command.seconds:g} seconds while {command.DOING}."
+            return Result(command.id, None, f"{late} It may still do so.", RuntimeFault.exit_code)
+        except Failure as failure:
+            return Result(command.id, None, str(failure), failure.exit_code)

@@ -1,0 +1,56 @@
+"""Where a session's events come from, and where its commands go."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fleet_tui.core.commands import Command
+from fleet_tui.core.state import Run
+from fleet_tui.core.updates import Update
+
+if TYPE_CHECKING:
+    from fleet_tui.core.events import Event
+
+
+class Traits(NamedTuple):
+    """What kind of session a source gives."""
+
+    read_only: str = ""
+    """Why commands cannot work here; empty if they can."""
+    label: str = ""
+    """A word for the header, such as `watching`."""
+    welcome: str = ""
+    """What the user should know before the goal."""
+    skips_planning: bool = False
+    address: str = ""
+    """Of a runtime elsewhere, whose session other clients may hold too."""
+    lasting: bool = True
+    """The session can be resumed later."""
+
+
+class Source(ABC):
+    """Keeps `run` up to date while `serve` runs. It may put another run in its place, as scrubbing does."""
+
+    traits = Traits()
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.on_change: Callable[[], None] = lambda: None
+
+    def emit(self, *events: "Event | Update") -> None:
+        from fleet_tui.core import fold  # it needs pydantic, which the first screen must not wait for
+
+        for event in events:
+            fold.apply(self.run, event)
+        self.on_change()
+
+    @abstractmethod
+    async def serve(self) -> None:
+        """Run until cancelled, and clean up then."""
+
+    async def ready_for(self, command: Command[Any]) -> None:  # noqa: B027 - most sources are always ready
+        """Wait until the command can be taken. Its time limit does not count this: it may be a wait for the user."""
+
+    @abstractmethod
+    async def carry_out(self, command: Command[Any]) -> object:
+        """Return the command's value, or raise a Failure that says why there is none."""

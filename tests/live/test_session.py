@@ -1,0 +1,84 @@
+"""Sessions on the real runtime, with no screen."""
+
+import contextlib
+import json
+
+import anyio
+import pytest
+
+from fleet_tui.core import commands, fold
+from fleet_tui.core.facts import facts
+from fleet_tui.core.state import Run
+from fleet_tui.output.report import as_json
+from fleet_tui.session.session import Session
+from tests.support.driver import until
+from tests.support.model import DIAMOND, job, story
+from tests.support.wire import through_json
+
+pytestmark = pytest.mark.anyio
+
+
+@contextlib.asynccontextmanager
+async def serving(source):
+    session = Session(source)
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(session.serve)
+        yield session
+        tasks.cancel_scope.cancel()
+
+
+async def carry_out(session):
+    await session.ask(through_json(commands.Send("Ship it")))
+    await until(lambda: session.run.approval)
+    await session.ask(through_json(commands.Approve("autopilot_fleet")))
+    await until(lambda: facts(session.run).ended)
+
+
+async def test_its_events_sent_as_json_build_the_same_state_elsewhere(world):
+    world.model.story = DIAMOND
+    source, mirror = world.source("--allow-all", "--check", "true"), Run()
+    emit = source.emit
+
+    def emit_to_both(*events):
+        emit(*events)
+        for event in events:
+            fold.apply(mirror, through_json(event))
+
+    source.emit = emit_to_both
+    async with serving(source) as session:
+        await carry_out(session)
+        assert facts(mirror).headline == "Complete: 5/5 done, the check passed"
+        assert json.loads(as_json(mirror)) == json.loads(as_json(session.run))
+
+
+async def test_two_fleets_run_in_one_process(world, tmp_path):
+    (tmp_path / "other").mkdir()
+    async with (
+        serving(world.source("--allow-all")) as first,
+        serving(world.source("--deny-tool", "write", "--allow-all", "-C", tmp_path / "other")) as second,
+    ):
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(carry_out, first)
+            tasks.start_soon(carry_out, second)
+        assert [facts(one.run).headline for one in (first, second)] == [
+            "Complete: 1/1 done",
+            "Complete, with problems: 1/1 done, 1 problem",
+        ]
+
+
+async def test_a_held_message_is_delivered_although_its_text_is_part_of_another(world):
+    world.model.story = story(job("one", run="touch started; until test -f go; do sleep 0.1; done"))
+    world.model.hold("one", turn=0)
+    async with serving(world.source("--allow-all", "--fleet")) as session:
+        run = session.run
+        await session.ask(commands.Send("Ship it"))
+        await until(lambda: world.model.waiting("one"))
+        await session.ask(commands.Send("Never say banana"))
+        world.model.release()
+        await until(lambda: any(call.tool == "bash" for agent in run.agents for call in agent.calls.values()))
+        for _ in range(2):
+            await session.ask(commands.Send("banana"))
+        (world.project / "go").touch()
+        await until(lambda: facts(run).ended)
+        said = [entry.text for entry in run.parent.log if entry.kind == "user"]
+        assert (said[1:], run.parent.unread) == (["Never say banana", "banana", "banana"], {})
