@@ -94,7 +94,7 @@ async def _search(lines):
         await ui.press("1")
         pane, start = ui.app.focused, now()
         pane.sought = "nowhere"
-        await ui.app.attempt(lambda: pane._seek(1))
+        await pane._seek(1).wait()
         return now() - start
 
 

@@ -88,10 +88,13 @@ async def _graph():
             ]
             fold.apply(run, TodosRead(Plan.of(rows, run.plan.graph.edges)))
 
+        async def act(name):
+            await ui.app.screen.todos.run_action(name)
+
         await ui.press("v")
-        figures = {"laying the graph out, once, ms": await timed(lambda: ui.app.perform("view"))}
-        assert ui.app.page.todos.view == "graph"
-        moves = [await timed(lambda key=key: ui.app.perform(key)) for key in ["right", "right", "down"] * 15]
+        figures = {"laying the graph out, once, ms": await timed(lambda: act("view"))}
+        assert ui.app.screen.todos.view == "graph"
+        moves = [await timed(lambda key=key: act(key)) for key in ["right", "right", "down"] * 15]
         changes = [await timed(change) for _ in range(45)]
         percentile = lambda times: statistics.quantiles(times, n=20)[-1]  # noqa: E731
         return figures | {"a move p95, ms": percentile(moves), "a change of state p95, ms": percentile(changes)}

@@ -102,7 +102,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(20_000)  # at Python's 700, collections take a tenth of the time to the first screen
+    gc.set_threshold(20_000)  # at Python's 700, collections take a tenth of the time
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
         words.insert(0, "run")

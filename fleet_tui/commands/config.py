@@ -7,7 +7,6 @@ from typing import get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
-from fleet_tui.commands.settings import Settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import decoded, nearest, one_line
 from fleet_tui.session.options import expanded
@@ -34,7 +33,8 @@ class Config(BaseModel):
     keys: dict[str, str | list[str]] = {}
 
 
-def read(path: Path) -> Settings:
+def read(path: Path) -> tuple[Look, str, tuple[str, ...]]:
+    """The look, the model and the plugin folders."""
     try:
         with path.open("rb") as file:
             raw = file.read(MOST_BYTES + 1)
@@ -53,7 +53,7 @@ def read(path: Path) -> Settings:
         raise BadInput(f"{path}: {getattr(error, 'strerror', None) or error}") from error
     # Relative to the file: relative to the working folder, it would let a repository supply a plugin.
     plugins = tuple(str(path.parent / expanded(folder)) for folder in config.plugin_dirs)
-    return Settings(Look(config.theme, config.ascii, config.notifications, bound), config.model, plugins)
+    return Look(config.theme, config.ascii, config.notifications, bound), config.model, plugins
 
 
 def _mistake(error: ErrorDetails) -> str:

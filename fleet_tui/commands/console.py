@@ -1,11 +1,14 @@
 """What the commands print, and the log that a fault of our own leaves."""
 
+import asyncio
+import contextlib
 import io
 import os
 import sys
 import tempfile
 import traceback
-from typing import TextIO
+from collections.abc import Callable
+from typing import Any, TextIO
 
 import platformdirs
 
@@ -21,7 +24,7 @@ def say(text: str, stream: TextIO | None = None) -> None:
     print(Secrets(os.environ).mask(text), file=stream, flush=True)
 
 
-def crash(error: BaseException) -> Failure:
+def _logged(error: BaseException, what: str) -> str:
     """Keep the traceback, without the values of variables, in a file that only the user can read."""
     trace = Secrets(os.environ).mask("".join(traceback.format_exception(error)))
     try:
@@ -29,5 +32,31 @@ def crash(error: BaseException) -> Failure:
         with tempfile.NamedTemporaryFile("wb", prefix="crash-", suffix=".log", dir=folder, delete=False) as log:
             log.write(f"fleet-tui {__version__}, Python {sys.version}\n{trace}".encode(errors="replace"))
     except OSError:
-        return Failure(f"A fault in fleet-tui itself ended it:\n{trace}")
-    return Failure(f"A fault in fleet-tui itself ended it. The details are in {log.name}")
+        return f"{what}:\n{trace}"
+    return f"{what}. The details are in {log.name}"
+
+
+def crash(error: BaseException) -> Failure:
+    return Failure(_logged(error, "A fault in fleet-tui itself ended it"))
+
+
+def is_a_slip_of_the_sdk(context: dict[str, Any]) -> bool:
+    """It raises into the loop for the answer to a withdrawn call, and for an abort whose reason it does not know."""
+    error = context.get("exception")
+    late = isinstance(error, asyncio.InvalidStateError) and "Future.set_" in context["message"]
+    return late or "valid AbortReason" in str(error)
+
+
+def log_loop_errors(tell: Callable[[str], None]) -> None:
+    """An error in a task that nobody waits for is no reason to stop a fleet. Each kind is logged, and told of, once."""
+    seen: set[str] = set()
+
+    def handle(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        error = context.get("exception") or RuntimeError(context["message"])
+        if not is_a_slip_of_the_sdk(context) and type(error).__name__ not in seen:
+            seen.add(type(error).__name__)
+            where = _logged(error, "Something failed in the background")
+            with contextlib.suppress(RuntimeError):  # the loop may have ended
+                tell(where)
+
+    asyncio.get_running_loop().set_exception_handler(handle)

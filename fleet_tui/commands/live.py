@@ -1,6 +1,7 @@
 """What `run`, `resume` and `demo` share: options from the flags, and a live session with or without a screen."""
 
 import contextlib
+import gc
 import os
 import re
 import sys
@@ -65,6 +66,7 @@ def carry_out(arguments: Namespace, source: LiveSource, look: Look, goal: str = 
             from fleet_tui.commands import plain
 
             return plain.carry_out(session, source.options, goal, arguments.approve)
+        gc.disable()  # until the first screen is painted
         from fleet_tui.commands import screen
 
         return screen.show(session, look, goal, send=send)

@@ -1,8 +1,10 @@
 """A live session without a screen."""
 
+import sys
+
 import anyio
 
-from fleet_tui.commands.console import say
+from fleet_tui.commands.console import log_loop_errors, say
 from fleet_tui.commands.signals import on_signal
 from fleet_tui.core import commands, messages
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
@@ -50,6 +52,7 @@ class Unattended:
             self._signal = number
             driving.cancel()
 
+        log_loop_errors(lambda where: say(where, sys.stderr))
         if self._session.traits.welcome:
             self._say(self._session.traits.welcome)
         async with anyio.create_task_group() as listening:

@@ -1,5 +1,6 @@
 """Running an app beside its session, and ending both cleanly whichever ends first."""
 
+import contextlib
 import gc
 import io
 import os
@@ -10,14 +11,16 @@ from typing import Any
 
 import anyio
 
+from fleet_tui.commands.console import log_loop_errors, say
 from fleet_tui.commands.signals import on_signal
 from fleet_tui.core.errors import BadInput
+from fleet_tui.core.text import clean
 from fleet_tui.session.listing import Listing
 from fleet_tui.session.session import Session
 from fleet_tui.ui.app import FleetApp
+from fleet_tui.ui.base import BaseApp
 from fleet_tui.ui.look import Look
-from fleet_tui.ui.picker import Picker
-from fleet_tui.ui.shell import Shell
+from fleet_tui.ui.session_list import SessionList
 
 
 class _Terminal(io.FileIO):
@@ -46,7 +49,7 @@ def _take_terminal(look: Look) -> Look:
     return look._replace(ascii=look.ascii or not sys.stdout.encoding.lower().startswith("utf"))
 
 
-async def _run(app: Shell, session: Session | None = None) -> int:
+async def _run(app: BaseApp, session: Session | None = None) -> int:
     """Return the number of the signal that ended it, or 0."""
     painted, stopped_by = anyio.Event(), 0
 
@@ -58,13 +61,17 @@ async def _run(app: Shell, session: Session | None = None) -> int:
 
     async def serve(session: Session) -> None:
         await painted.wait()
+        gc.collect()
         gc.freeze()
+        gc.set_threshold(4000, 2, 2)  # closed screens are large, and only a collection frees them
+        gc.enable()
         try:
             await session.serve()
         except Exception as error:
             app.fail(error)
 
     app.on_painted = painted.set
+    log_loop_errors(lambda where: app.say(where, "warn"))
     async with anyio.create_task_group() as listening:
         listening.start_soon(on_signal, stop)
         async with anyio.create_task_group() as serving:
@@ -75,13 +82,21 @@ async def _run(app: Shell, session: Session | None = None) -> int:
         listening.cancel_scope.cancel()
     if app.crash:
         raise app.crash
+    if not app.asked_to_exit:
+        raise RuntimeError("The screen ended, though nothing asked it to.")
     return stopped_by
 
 
 def show(session: Session, look: Look, goal: str = "", *, send: bool = False) -> int:
     look = _take_terminal(look)
-    if stopped_by := anyio.run(_run, FleetApp(session, look, goal, send=send), session):
-        return 128 + stopped_by
+    app = FleetApp(session, look, goal, send=send)
+    try:
+        if stopped_by := anyio.run(_run, app, session):
+            return 128 + stopped_by
+    finally:
+        with contextlib.suppress(OSError):  # the terminal may be gone
+            for text in app.left_unsent:
+                say(f"You had not sent this:\n{clean(text)}\n", sys.stderr)
     if session.run.fault:
         raise session.run.fault
     return 0
@@ -89,6 +104,7 @@ def show(session: Session, look: Look, goal: str = "", *, send: bool = False) ->
 
 def pick(verb: str, listings: AsyncIterator[Listing], look: Look) -> str | None:
     look = _take_terminal(look)
-    app = Picker(verb, listings, look)
-    anyio.run(_run, app)
+    app = SessionList(verb, listings, look)
+    if stopped_by := anyio.run(_run, app):
+        raise SystemExit(128 + stopped_by)
     return None if app.return_value is None else str(app.return_value)

@@ -26,7 +26,7 @@ def load(arguments: Namespace) -> Settings:
     if path.exists():  # pydantic takes a tenth of a second to import, which only those with a file should wait for
         from fleet_tui.commands.config import read
 
-        saved = read(path)
+        saved = Settings(*read(path))
     theme = getattr(arguments, "theme", None) or env.get("FLEET_TUI_THEME") or saved.look.theme
     from_env = env.get("FLEET_TUI_ASCII", "").lower()
     ascii_only = from_env not in ("0", "false", "no") if from_env else saved.look.ascii

@@ -17,7 +17,7 @@ class WorkerType(NamedTuple):
     description: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Result(Generic[T]):
     id: str
     value: T | None = None
@@ -31,7 +31,7 @@ class Result(Generic[T]):
         return cast(T, self.value)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Command(Generic[T]):
     DOING: ClassVar[str]
     """For the line that says what is being waited for."""
@@ -43,12 +43,12 @@ class Command(Generic[T]):
     """How long the runtime may take, counted from when it is asked."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Ordered(Command[T]):
     IN_ORDER = True
 
 
-@dataclass(frozen=True)
+@dataclass
 class Send(Ordered[None]):
     """The goal, a message to the parent or, while a plan waits for approval, feedback."""
 
@@ -56,65 +56,65 @@ class Send(Ordered[None]):
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class PlanAgain(Ordered[None]):
     DOING = "sending the goal"
     goal: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Approve(Ordered[None]):
     DOING = "approving the plan"
     action: str
     remarks: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass
 class RequestChanges(Ordered[None]):
     DOING = "sending your feedback"
     feedback: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class WritePlan(Ordered[None]):
     DOING = "saving the plan"
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class EditTodos(Ordered[None]):
     DOING = "saving the todos"
     change: Change
 
 
-@dataclass(frozen=True)
+@dataclass
 class UndoEdit(Ordered[Change]):
     """Its result is the change that took the last edit back."""
 
     DOING = "undoing the edit"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Retry(Ordered[None]):
     DOING = "retrying the todo"
     todo: str
     note: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Continue(Ordered[None]):
     """Start the interrupted todos again, and carry on with whatever is left."""
 
     DOING = "continuing"
 
 
-@dataclass(frozen=True)
+@dataclass
 class UseModel(Ordered[None]):
     DOING = "changing the model"
     model: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reply(Command[None]):
     """To a permission request or a question."""
 
@@ -122,57 +122,57 @@ class Reply(Command[None]):
     request: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Allow(Reply):
     for_session: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Deny(Reply):
     reason: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Answer(Reply):
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class MessageWorker(Command[None]):
     DOING = "sending your message"
     worker: str
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class StopWorker(Command[None]):
     DOING = "stopping the worker"
     worker: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class StopAll(Command[None]):
     DOING = "stopping everything"
 
 
-@dataclass(frozen=True)
+@dataclass
 class ReadChanges(Command[None]):
     """Bring `run.changes` up to date. The runtime answers only once nothing is at work."""
 
     DOING = "reading the diff"
 
 
-@dataclass(frozen=True)
+@dataclass
 class ListWorkerTypes(Command[list[WorkerType]]):
     DOING = "listing the worker types"
 
 
-@dataclass(frozen=True)
+@dataclass
 class ListModels(Command[list[str]]):
     DOING = "listing the models"
 
 
-@dataclass(frozen=True)
+@dataclass
 class DecideTrust(Command[None]):
     """The answer to the question that `run.untrusted` stands for."""
 
@@ -180,14 +180,14 @@ class DecideTrust(Command[None]):
     answer: Trust
 
 
-@dataclass(frozen=True)
+@dataclass
 class Open(Command[None]):
     """It has its result once the session is open. After a fault, it tries again."""
 
     DOING = "opening the session"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Seek(Command[None]):
     """Move by so many moments of a finished session, or to the next with a new problem."""
 

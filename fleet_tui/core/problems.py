@@ -54,6 +54,12 @@ def find(scene: Scene) -> list[Problem]:
     return found + list(_stranded(scene, found))
 
 
+def _in_plan_order(run: Run, workers: list[Agent]) -> list[Agent]:
+    """Of workers that start together, the runtime may announce one first and record the other first."""
+    places = {todo: place for place, todo in enumerate(run.plan.todos)} if len(workers) > 1 else {}
+    return sorted(workers, key=lambda w: (min((places.get(todo, 0) for todo in w.link.todos), default=-1), w.name))
+
+
 def _owner(scene: Scene, todo: str) -> Agent | None:
     """The last worker that had the todo. One that came after it was settled, and was only told of it, is a reviewer."""
     settled = scene.run.status_at.get(todo, math.inf)
@@ -77,9 +83,7 @@ def _blocked(scene: Scene) -> Iterator[Problem]:
 
 def _failed(scene: Scene) -> Iterator[Problem]:
     run = scene.run
-    for worker in run.workers.values():
-        if worker.state != "failed":
-            continue
+    for worker in _in_plan_order(run, [worker for worker in run.workers.values() if worker.state == "failed"]):
         message = f"The worker {worker.name} failed: {one_line(worker.error, 600)}"
         todos = worker.link.todos
         left = [todo for todo in todos if scene.attempts[todo][-1] is worker and not _done_after(run, todo, worker)]
@@ -121,7 +125,7 @@ def _orphaned(scene: Scene) -> Iterator[Problem]:
 
 
 def _unverified(scene: Scene) -> Iterator[Problem]:
-    for todo in scene.attempts:
+    for todo in filter(scene.attempts.__contains__, scene.run.plan.todos):
         last = _owner(scene, todo)
         setback = last and (last.bad_write or last.bad_command)
         if last and setback and scene.run.plan.status(todo) == "done" and last.link.certain:
@@ -136,8 +140,8 @@ def _collisions(scene: Scene) -> Iterator[Problem]:
     for worker in run.workers.values():
         for path in worker.tried:
             writers[tools.identity(path, run.cwd)][worker] = path
-    for spellings in writers.values():
-        together = _overlapping(list(spellings)) if len(spellings) > 1 else []
+    for _, spellings in sorted(writers.items()):
+        together = _in_plan_order(run, _overlapping(list(spellings))) if len(spellings) > 1 else []
         if not together:
             continue
         path = spellings[together[-1]]

@@ -7,7 +7,7 @@ from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.state import FileChange, Moment
 
 
-@dataclass(frozen=True)
+@dataclass
 class Update:
     pass
 
@@ -15,64 +15,64 @@ class Update:
 # The source
 
 
-@dataclass(frozen=True)
+@dataclass
 class Progressed(Update):
     text: str
     """What the source is busy with before the session can be used. Empty once it is done."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Identified(Update):
     id: str
     cwd: str
     title: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass
 class AliveChanged(Update):
     alive: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class Faulted(Update):
     message: str
     exit_code: int
 
 
-@dataclass(frozen=True)
+@dataclass
 class Restarted(Update):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass
 class CutOff(Update):
     """Nothing runs any more, whatever was open."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Noted(Update):
     """Something that the user should be told, once."""
 
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class TrustAsked(Update):
     files: tuple[str, ...]
     """Empty once it is answered."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class LineDamaged(Update):
     number: int
 
 
-@dataclass(frozen=True)
+@dataclass
 class MomentShown(Update):
     moment: Moment
 
 
-@dataclass(frozen=True)
+@dataclass
 class CaughtUp(Update):
     """A session with a history has been opened."""
 
@@ -83,7 +83,7 @@ class CaughtUp(Update):
 # The plan
 
 
-@dataclass(frozen=True)
+@dataclass
 class TodosRead(Update):
     plan: Plan
     touched: tuple[Todo, ...] | None = None
@@ -91,17 +91,17 @@ class TodosRead(Update):
     at: float = 0
 
 
-@dataclass(frozen=True)
+@dataclass
 class TodosEdited(Update):
     change: Change
 
 
-@dataclass(frozen=True)
+@dataclass
 class EditUndone(Update):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass
 class PlanRead(Update):
     text: str
     path: str
@@ -110,32 +110,32 @@ class PlanRead(Update):
 # The work
 
 
-@dataclass(frozen=True)
+@dataclass
 class ModeSet(Update):
     mode: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class ModelChosen(Update):
     model: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class WorkBegan(Update):
     action: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class SettledChanged(Update):
     settled: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class RequestAnswered(Update):
     id: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class MessageQueued(Update):
     id: str
     """Of the command that brought it."""
@@ -143,7 +143,7 @@ class MessageQueued(Update):
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class MessageHandedOver(Update):
     """The runtime has taken a message for the parent, and calls it `receipt`."""
 
@@ -151,13 +151,13 @@ class MessageHandedOver(Update):
     receipt: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class MessageRefused(Update):
     id: str
     agent: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class CostRead(Update):
     agent: str
     tokens: int
@@ -167,17 +167,17 @@ class CostRead(Update):
 # The ending
 
 
-@dataclass(frozen=True)
+@dataclass
 class FinishingChanged(Update):
     finishing: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class ChangesRead(Update):
     changes: tuple[FileChange, ...]
 
 
-@dataclass(frozen=True)
+@dataclass
 class CheckNotRun(Update):
     command: str
     reason: str

@@ -1,136 +1,101 @@
-"""The app of one run: it keeps the right screen up, and calls the user when they are needed."""
+"""The app of one fleet: it opens the screens, keeps the right one up, and calls the user when they are needed."""
 
 import time
-from collections.abc import Hashable, Sequence
-from typing import TypeVar
+from collections.abc import AsyncIterator, Hashable
+from functools import partial
+from typing import Any, Literal
 
-from fleet_tui.core.commands import Command
-from fleet_tui.core.errors import Failure
+from textual.widget import Widget
+
+from fleet_tui.core import commands
 from fleet_tui.core.facts import facts
+from fleet_tui.core.state import Run
 from fleet_tui.session.session import Session
-from fleet_tui.ui.actions.fleet import FleetActions
-from fleet_tui.ui.actions.guide import Guide
-from fleet_tui.ui.actions.navigation import Navigation
-from fleet_tui.ui.actions.todos import TodoActions
-from fleet_tui.ui.desk import Desk
+from fleet_tui.ui.fleet_view import SLOW, FleetView
+from fleet_tui.ui.guided import GuidedApp
 from fleet_tui.ui.keys import KEYS
 from fleet_tui.ui.look import Look
+from fleet_tui.ui.rows import para
+from fleet_tui.ui.screens.choice import Choice, Entry
+from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.dashboard import Dashboard
-from fleet_tui.ui.screens.review import Review
+from fleet_tui.ui.screens.inbox import Inbox
+from fleet_tui.ui.screens.page import Page
+from fleet_tui.ui.screens.review import FEEDBACK, Decision, Review
+from fleet_tui.ui.screens.steering import Viewer
 from fleet_tui.ui.screens.talk import Talk
-from fleet_tui.ui.screens.trust import Trusting
-from fleet_tui.ui.shell import Shell
+from fleet_tui.ui.screens.trust import TrustDialog
 from fleet_tui.ui.views.header import window_title
-from fleet_tui.ui.widgets.log import LogPane
+from fleet_tui.ui.widgets.inspector import Inspector, RunDiff, Summary, WorkerTypes
 from fleet_tui.ui.widgets.problems import Problems
 
-T = TypeVar("T")
 PAUSE = 0.25
 """A dialog opens only this long after the last key, so that no key on its way lands in it."""
 LONG_PAUSE = 3
 """The same, once it has waited for a message: an emptied prompt may be about to be typed in again."""
 
 
-class FleetApp(Shell):
-    def __init__(self, source: Session, look: Look, goal: str = "", *, send: bool = False) -> None:
+class FleetApp(GuidedApp):
+    def __init__(self, session: Session, look: Look, goal: str = "", *, send: bool = False) -> None:
         super().__init__(look)
-        self.source, self.desk = source, Desk()
-        self.todos, self.fleet, self.navigation = TodoActions(self), FleetActions(self), Navigation(self)
-        self._guide = Guide(self)
+        self.session, self.fleet = session, FleetView(session)
+        self.left_unsent: list[str] = []
         self._goal, self._send = goal, send
-        self._dashboard_due = bool(source.traits.read_only)
+        self._dashboard_due = bool(session.traits.read_only)
         self._offered: Hashable = None
         self._called_for: set[Hashable] = set()
         self._notices = 0
         self._pause: float = PAUSE
 
+    @property
+    def state(self) -> Run:
+        return self.session.run
+
     async def on_mount(self) -> None:
-        talk = Talk("" if self._send else self._goal)
-        await self.push_screen(Dashboard() if self.source.traits.read_only else talk)
-        self.source.listen(self.wake)
+        talk = Talk(self.fleet, "" if self._send else self._goal)
+        await self.push_screen(Dashboard(self.fleet) if self.session.traits.read_only else talk)
+        self.session.listen(self.wake)
         self.call_after_refresh(self.on_painted)
         if self._send and self._goal:
-            talk.send(self._goal)
-
-    @property
-    def clock(self) -> float:
-        """Now, on the session's own clock."""
-        run = self.source.run
-        return max(self.now(), run.at) if run.alive and not run.moment and facts(run).running else run.at
-
-    # Commands
-
-    def handlers(self) -> Sequence[object]:
-        return [*(getattr(self, group) for group in getattr(self.screen, "TAKES", ())), self._guide]
-
-    def refusal(self, name: str) -> str:
-        return self.source.traits.read_only if KEYS[name].acts else ""
-
-    async def command(self, call: Command[T]) -> T:
-        return await self.source.ask(call)
-
-    def order(self, call: Command[T]) -> None:
-        """A command whose end nothing waits for."""
-        self.later(lambda: self.command(call))
-
-    def the_todo(self) -> str:
-        run = self.source.run
-        todo = self.desk.selected_todo(run)
-        elsewhere = self.desk.agent is not None and todo not in run.agent(self.desk.agent).link.todos
-        if todo is None or (elsewhere and isinstance(self.focused, LogPane | Problems)):
-            raise Failure("No todo is selected.")
-        return todo
-
-    def do_quit(self) -> None:
-        run = self.source.run
-        if self.source.traits.read_only or not facts(run).running:
-            self.exit()
-            return
-        effect = "This stops the workers" if run.carrying_out else "This stops the planning"
-        effect += " and drops your unsent comments" * bool(self.desk.comments)
-        effect += ", unless another client stays" * bool(self.source.traits.address)
-        self.page.choose(
-            f"Quit? {effect}{'; the session can be resumed' * self.source.traits.lasting}.", y=("quit", self.exit)
-        )
+            talk.say(self._goal)
 
     # Following the run
 
-    async def tick(self) -> None:
+    def tick(self) -> None:
+        run = self.state
         if not self.away and len(self.screen_stack) > 1:
-            await self._follow()
+            self._follow()
             self._announce()
-        await super().tick()
-        if facts(self.source.run).running and not self.source.run.moment and not self.source.run.approval:
-            self.wake(1 - self.now() % 1)  # for the clocks
+        super().tick()
+        if any(self.session.outbox):
+            self.wake(SLOW)
+        elif facts(run).running and not run.moment and not run.approval:
+            self.wake(1 - self.fleet.now() % 1)  # for the clocks
 
-    async def use_dashboard(self, wanted: bool) -> None:
-        if wanted != isinstance(self.screen, Dashboard):
-            self.page.put_aside()
-            if isinstance(self.screen, Talk) and self.screen.prompt.text:
-                self.drafts["talk"] = self.screen.prompt.text
-            await self.switch_screen(Dashboard() if wanted else Talk())
-
-    async def _follow(self) -> None:
-        run, page = self.source.run, self.page
+    def _follow(self) -> None:
+        run, page = self.state, self.screen
         if isinstance(page, Review) and page.decided_elsewhere:
-            await self.pop_screen()
-            page = self.page
-        asking = run.untrusted or (run.approval and run.approval.request_id != self._offered)
-        self._pause = PAUSE if not asking else LONG_PAUSE if page.typing else self._pause
-        if page.typing or page.choice or len(self.screen_stack) > 2 or self.source.traits.read_only:
+            page.leave()
+            self.wake()
+        if not isinstance(page, Talk | Dashboard) or not page.is_mounted or self.session.traits.read_only:
             return
-        if asking:
-            if (wait := self.last_key + self._pause - time.monotonic()) > 0:
-                self.wake(wait)
-                return
-            self._offered = run.approval and run.approval.request_id
-            await self.push_screen(Trusting() if run.untrusted else Review())
-        elif (due := run.stage.startswith("autopilot")) != self._dashboard_due:
+        asking = (run.untrusted and tuple(run.untrusted)) or run.approval
+        asking = None if asking == self._offered else asking
+        self._pause = PAUSE if not asking else LONG_PAUSE if page.typing else self._pause
+        due = run.stage.startswith("autopilot")
+        if page.typing or not (asking or due != self._dashboard_due):
+            return
+        if (wait := self.keyboard.last_used + self._pause * bool(asking) - time.monotonic()) > 0 or self.keyboard.busy:
+            self.wake(wait)
+        elif asking:
+            self._offered = asking
+            self._ask_for_trust() if run.untrusted else self.action_plan()
+        else:
             self._dashboard_due = due
-            await self.use_dashboard(due)
+            self._use_dashboard(due)
 
     def _announce(self) -> None:
-        run, known = self.source.run, facts(self.source.run)
+        run, known = self.state, facts(self.state)
         self.entitle(window_title(run))
         reasons: dict[Hashable, str] = {}
         if run.requests:
@@ -148,3 +113,144 @@ class FleetApp(Shell):
         if len(run.notices) > self._notices and not run.fault:
             self.say(run.notices[-1], "warn")
         self._notices = max(self._notices, len(run.notices))
+
+    def _ask_for_trust(self) -> None:
+        def decided(answer: commands.Trust | None) -> None:
+            self.when_done(self.session.send(commands.DecideTrust(answer or "no")))
+
+        self.push_screen(TrustDialog(self.fleet), decided)
+
+    # Opening screens
+
+    def _home(self) -> None:
+        """Close whatever is open over the main screen, so that one `esc` always leads back."""
+        while len(self.screen_stack) > 2 and isinstance(self.screen, Page):
+            self.screen.leave()
+
+    def _use_dashboard(self, wanted: bool) -> None:
+        self._home()
+        if isinstance(self.screen, Talk | Dashboard) and wanted != isinstance(self.screen, Dashboard):
+            self.screen.keep_drafts()
+            self.switch_screen(Dashboard(self.fleet) if wanted else Talk(self.fleet))
+
+    def _view(self, pane: Widget) -> None:
+        self._home()
+        self.push_screen(Viewer(self.fleet, pane))
+
+    def on_todos_opened(self) -> None:
+        self.fleet.selection.select_todo(self.fleet.selection.todo_in(self.state) or "")
+        self.push_screen(Viewer(self.fleet, Inspector(self.fleet)))
+
+    def on_problems_opened(self, event: Problems.Opened) -> None:
+        problem = event.problem
+        self._use_dashboard(True)
+        if problem.todo:
+            self.fleet.selection.select_todo(problem.todo)
+        if isinstance(dashboard := self.screen, Dashboard):
+            in_a_log = problem.worker is not None or problem.place is not None
+            show = partial(dashboard.show, self.state.agent(problem.worker or ""), problem.place)
+            dashboard.call_later(show if in_a_log else dashboard.leave)
+
+    def why_not(self, action: str) -> str | bool:
+        return (action in KEYS and KEYS[action].acts and self.session.traits.read_only) or super().why_not(action)
+
+    def action_inbox(self) -> None:
+        self._home()
+        self.push_screen(Inbox(self.fleet))
+
+    def action_problems(self) -> None:
+        self._view(Problems(self.fleet))
+
+    def cannot_plan(self) -> str:
+        return "" if self.state.plan_text or self.state.reviewable or self.state.plan.todos else "There is no plan."
+
+    def action_plan(self) -> None:
+        def taken(_: None) -> None:
+            self.fleet.comments.clear()
+            self.drafts.pop(FEEDBACK, None)
+
+        def decided(decision: Decision | None) -> None:
+            if decision:
+                self.when_done(self.session.send(decision), taken)
+
+        self._home()
+        self._offered = self.state.approval or self._offered
+        if isinstance(self.screen, Talk):
+            self.screen.let_go_of_keys()
+        self.push_screen(Review(self.fleet), decided)
+
+    def action_account(self) -> None:
+        self._view(Summary(self.fleet))
+
+    def action_run_diff(self) -> None:
+        self._view(RunDiff(self.fleet))
+
+    def cannot_workers(self) -> str:
+        watching = self.session.traits.read_only
+        return watching and self.keymap.fill_in("The conversation is in the parent's pane: {parent_pane}.")
+
+    def action_workers(self) -> None:
+        self._use_dashboard(not isinstance(self.screen_stack[1], Dashboard))
+
+    def action_worker_types(self) -> None:
+        self._view(WorkerTypes(self.fleet))
+
+    def action_model(self) -> None:
+        async def models() -> AsyncIterator[Entry]:
+            for model in await self.session.ask(commands.ListModels()):
+                yield Entry(model, para(model))
+
+        def use(model: str | None) -> None:
+            if model:
+                sent = self.session.send(commands.UseModel(model))
+                self.when_done(sent, lambda _: self.say(f"The model is now {model}."))
+
+        self.push_screen(Choice("Model", models(), "Waiting for the runtime's models…", "There are no models."), use)
+
+    # Moving through a finished session
+
+    def cannot_earlier(self) -> str:
+        if not self.session.traits.read_only:
+            return "Only a watched session can be scrubbed through: `fleet-tui watch`."
+        return "A session can be scrubbed through once it has ended." * (self.state.alive and not self.state.moment)
+
+    cannot_later = cannot_beginning = cannot_next_problem = cannot_earlier
+
+    def _seek(self, target: int | Literal["problem"]) -> None:
+        self.when_done(self.session.send(commands.Seek(target)))
+
+    def action_earlier(self) -> None:
+        self._seek(-1)
+
+    def action_later(self) -> None:
+        self._seek(1)
+
+    def action_beginning(self) -> None:
+        self._seek(-(10**9))
+
+    def action_next_problem(self) -> None:
+        self._seek("problem")
+
+    # Leaving
+
+    def _unsent(self) -> list[str]:
+        typed = [text for screen in self.screen_stack if isinstance(screen, Page) for text in screen.unsent()]
+        comments = [comment.text for comment in self.fleet.comments.values()]
+        return [text for text in [*typed, *self.drafts.values(), *comments] if text.strip() and text != self._goal]
+
+    async def action_quit(self) -> None:
+        run, traits = self.state, self.session.traits
+        effects = ["What you have not sent is printed as you leave."] * bool(self._unsent())
+        if facts(run).running and not traits.read_only:
+            stops = "This stops the workers" if run.carrying_out else "This stops the planning"
+            stops += ", unless another client stays" * bool(traits.address)
+            effects.insert(0, f"{stops}{'; the session can be resumed' * traits.lasting}.")
+        if effects:
+            question = Confirm(f"Quit? {' '.join(effects)}", also_yes="ctrl+c", y="quit")
+            self.push_screen(question, lambda sure: self.exit() if sure else None)
+        else:
+            self.exit()
+
+    def exit(self, *args: Any, **kwargs: Any) -> None:
+        self.left_unsent = self.left_unsent or self._unsent()
+        super().exit(*args, **kwargs)

@@ -1,12 +1,14 @@
-"""Every key, declared once: the footer, the help, the palette, the config and the docs all come from here.
-
-A key with the id `zoom` calls `do_zoom` on the focused pane, the screen or the app, whichever has it first. Where
-one of them also has `can_zoom`, that says whether it is worth offering now. Earlier ids win a shared key.
-"""
+"""Every key, declared once: the bindings, the footer, the help, the palette, the config and the docs come from here."""
 
 import re
-from collections.abc import Mapping
-from typing import NamedTuple
+import string
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from textual.binding import Binding, BindingType
+from textual.dom import DOMNode
+from textual.keys import _character_to_key
+from textual.screen import Screen
 
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import nearest, one_line
@@ -22,7 +24,7 @@ class Key(NamedTuple):
 
 KEYS = {
     "submit": Key("enter", "send", "Send or save what you typed"),
-    "newline": Key("ctrl+j", "new line", "Start a new line in what you type"),
+    "newline": Key("ctrl+j shift+enter", "new line", "Start a new line in what you type"),
     "save": Key("ctrl+s", "save", "Save the plan's text"),
     "allow": Key("y", "allow", "Allow this request once", True),
     "allow_session": Key("Y", "for the session", "Allow requests like this one for the whole session", True),
@@ -83,7 +85,8 @@ KEYS = {
     "theme": Key("t", "theme", "Choose a theme"),
     "help": Key("?", "help", "Explain the focused pane and its keys"),
     "palette": Key(":", "commands", "Open the command palette"),
-    "quit": Key("q ctrl+c", "quit", "Quit; it asks first while work runs"),
+    "suspend": Key("ctrl+z", "suspend", "Suspend to the shell; `fg` returns"),
+    "quit": Key("q ctrl+c", "quit", "Quit; it asks first while work runs or text is unsent"),
 }
 
 _NAMED = ("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "enter", "escape", "tab", "space")
@@ -92,6 +95,75 @@ _ALIASES = {"esc": "escape", "return": "enter"}
 _NAMES = (*_NAMED, *_ALIASES, "backspace", "delete", "insert", *(f"f{number}" for number in range(1, 25)))
 _KEY = re.compile(rf"\S|(?:(?:ctrl|alt|shift)\+)*(?:[a-z0-9]|{'|'.join(_NAMES)})")
 _SHOWN = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"}
+_PUNCTUATION = {_character_to_key(mark): mark for mark in string.punctuation}
+_NUMBERED = {"choose": 16, "worker_pane": 16}
+"""Each of their keys is a binding of its own, whose action is told which it is."""
+
+
+def _spelled(keys: list[str] | tuple[str, ...], binding_id: str) -> str:
+    """As Textual names them. It has no binding without a key, so one that has none gets a key that nobody can press."""
+    return ",".join(_character_to_key(key) if len(key) == 1 else key for key in keys) or f":{binding_id}"
+
+
+def _by_binding(name: str, keys: tuple[str, ...]) -> dict[str, str]:
+    if name in _NUMBERED:
+        return {f"{name}.{n}": _spelled(keys[n : n + 1], f"{name}.{n}") for n in range(_NUMBERED[name])}
+    return {name: _spelled(keys, name)}
+
+
+def bind(names: str, action: str = "", *, show: bool | str = False, priority: bool = False) -> list[BindingType]:
+    """Bindings for these ids. The action has the id's name, unless one is given. `show` may be another label."""
+    bindings: list[BindingType] = []
+    for name in names.split():
+        key, called = KEYS[name], action + name if action in ("", "app.") else action
+        label = show if isinstance(show, str) else key.label
+        for number, (own, keys) in enumerate(_by_binding(name, tuple(key.keys.split())).items()):
+            call = f"{called}({number})" if name in _NUMBERED else called
+            display = "↑↓" if label == "move" else None
+            bindings.append(Binding(keys, call, label, bool(show), display, priority, id=own))
+    return bindings
+
+
+MOVES = [*bind("down", show="move"), *bind("up page_up page_down top bottom")]
+
+
+def key_display(key: str) -> str:
+    return _SHOWN.get(key) or _PUNCTUATION.get(key, key)
+
+
+class Explaining:
+    """For a node with actions. Its `cannot_stop`, say, returns why `action_stop` is off now, or just True."""
+
+    def why_not(self, action: str) -> str | bool:
+        cannot: str | bool = getattr(self, f"cannot_{action}", bool)()
+        return cannot
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return not self.why_not(action)
+
+
+class Bound(NamedTuple):
+    name: str
+    binding: Binding
+    node: DOMNode
+
+    @property
+    def why_not(self) -> str | bool:
+        where, _, action = self.binding.action.partition("(")[0].rpartition(".")
+        node = getattr(self.node, where) if where else self.node
+        return isinstance(node, Explaining) and node.why_not(action)
+
+
+def bindings_of(screen: Screen[Any]) -> Iterator[Bound]:
+    """Ours, from the focus outwards. Unlike `active_bindings`, it has those too that are off now."""
+    for node, bindings in screen._modal_binding_chain:
+        yield from (Bound(binding.id.partition(".")[0], binding, node) for _, binding in bindings if binding.id)
+
+
+def bindings_by_id(screen: Screen[Any]) -> list[Bound]:
+    """For each id the binding that its key would run, in the order of `KEYS`."""
+    found = {bound.name: bound for bound in sorted(bindings_of(screen), key=lambda bound: bool(bound.why_not))[::-1]}
+    return [found[name] for name in KEYS if name in found]
 
 
 class Keymap:
@@ -102,18 +174,27 @@ class Keymap:
             if wrong := [key for key in keys if not _KEY.fullmatch(key)]:
                 raise BadInput(f'keys.{name}: {wrong[0][:40]!r} is not a key. Write it like "i", "ctrl+o" or "f2".')
         chosen = {name: tuple(_ALIASES.get(key, key) for key in keys) for name, keys in rebound.items()}
-        taken = {key for keys in chosen.values() for key in keys}
-        # A key that the user chose is theirs: its default action gives it up, unless that only applies to typing.
+        # A key that the user chose is theirs, and its default action gives it up. Keys for typing are a set apart.
+        taken = {(key, name in _TYPING) for name, keys in chosen.items() for key in keys}
+        self._rebound = bool(rebound)
         self.keys = {
-            name: chosen.get(name, tuple(k for k in key.keys.split() if k not in taken or name in _TYPING))
+            name: chosen.get(name, tuple(k for k in key.keys.split() if (k, name in _TYPING) not in taken))
             for name, key in KEYS.items()
         }
+        if not self.keys["submit"] and "submit" not in chosen:  # or nothing could be sent
+            self.keys["submit"] = tuple(key for key in ("ctrl+j", "alt+enter") if (key, True) not in taken)
 
-    def names(self, key: str) -> list[str]:
-        return [name for name, keys in self.keys.items() if key in keys]
+    def for_textual(self) -> dict[str, str]:
+        """All or nothing: to move one binding, Textual drops the others that shared its key."""
+        everything = (pair for name, keys in self.keys.items() for pair in _by_binding(name, keys).items())
+        return dict(everything) if self._rebound else {}
 
     def shown(self, name: str, *, every: bool = False) -> str:
         keys = [_SHOWN.get(key, key) for key in self.keys[name]]
         if len(keys) > 3:
             return f"{keys[0]}-{keys[-1]}"
         return ", ".join(keys if every else keys[:1]) or f":{name}"
+
+    def fill_in(self, text: str) -> str:
+        """A sentence of our own, with each {binding_id} replaced by its key."""
+        return text.format_map({name: self.shown(name) for name in KEYS})

@@ -89,6 +89,9 @@ class Para(NamedTuple):
     """If given, the line is cut instead of wrapped, and this stands at its right end."""
 
 
+Block = Sequence[Para]
+
+
 def para(text: str, tone: str = "", lead: Row = ()) -> Para:
     return Para(((clean(text).replace("\n", " "), tone),), lead)
 

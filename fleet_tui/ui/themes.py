@@ -7,6 +7,7 @@ from functools import lru_cache
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
+from rich.text import Text
 from textual.color import Color
 from textual.filter import LineFilter
 from textual.strip import Strip
@@ -39,7 +40,7 @@ LIGHT = Theme(
 )
 THEMES = {"dark": DARK, "light": LIGHT, **BUILTIN_THEMES}
 
-_LOOK_ALIKES = '-─−–— =━ |│▌ #┃■▆ +╭╮╰╯├┤┬┴┼ >▶▸›→ <← ^↑␛ v↓✓ x✗ *●◆✎• o○ @◎ /⊘ ~◌↻… .· "“”'
+_LOOK_ALIKES = '-─−–— =━ |│▌ #┃■▁▂▃▄▅▆▇ +┌┐└┘╭╮╰╯├┤┬┴┼ >▶▸›→ <← ^↑␛ v↓✓ x✗ *●◆✎• o○ @◎ /⊘ ~◌↻… .· "“”'
 _ASCII = {ord(char): group[0] for group in _LOOK_ALIKES.split() for char in group[1:]}
 _FOREIGN = re.compile(r"[^\x00-\x7f]")
 
@@ -50,7 +51,16 @@ def theme_named(name: str) -> Theme:
     return THEMES[name]
 
 
-class Palette:
+def _in_ascii(text: str) -> str:
+    return _FOREIGN.sub(lambda match: "?" * cell_len(match[0]), text.translate(_ASCII))
+
+
+class AsciiOnly(LineFilter):
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [Segment(_in_ascii(segment.text), segment.style) for segment in segments]
+
+
+class Tones:
     """Turns rows into strips. A tone is a few words, such as `ok bold`."""
 
     def __init__(self, theme: Theme, ascii_only: bool, filters: Callable[[], Iterable[LineFilter]]) -> None:
@@ -77,13 +87,21 @@ class Palette:
         self.style = lru_cache(maxsize=None)(self._style)
 
     def _style(self, tone: str) -> Style:
-        words = (self._words[word] if word in self._words else Style.parse(word) for word in tone.split())
-        sample = [Segment(" ", Style.chain(self._base, *words))]
+        sample = [Segment(" ", self._base + self._ink(tone))]
         for line_filter in self._filters():  # NO_COLOR is one; once for each tone is far cheaper than for each row
             sample = line_filter.apply(sample, self._paper)
         return sample[0].style or Style()
 
+    def text(self, rows: Iterable[Row]) -> Text:
+        """For Textual's own widgets, which would take a string for markup. They keep their own background."""
+        lines = (Text.assemble(*((text, self._ink(tone)) for text, tone in row)) for row in rows)
+        return Text("\n").join(lines)
+
+    def _ink(self, tone: str) -> Style:
+        words = (self._words[word] if word in self._words else Style.parse(word) for word in tone.split())
+        return Style.chain(Style(), *words)
+
     def strip(self, row: Row, width: int) -> Strip:
         if self._ascii:
-            row = tuple((_FOREIGN.sub(lambda m: "?" * cell_len(m[0]), text.translate(_ASCII)), t) for text, t in row)
+            row = tuple((_in_ascii(text), tone) for text, tone in row)
         return Strip([Segment(text, self.style(tone)) for text, tone in row if text], width)

@@ -160,7 +160,7 @@ async def test_a_failed_check_is_part_of_the_ending_and_is_handed_to_the_parent(
     world.model.override = mend
     async with world.screen("--allow-all", "--check", "test -f mended || { echo not mended; exit 3; }") as ui:
         await ui.approve()
-        await ui.see("failing its check", "failed with exit code 3", "not mended")
+        await ui.see("failing its check", "exit code 3", "│ not mended")
         await ui.press("F")
         await ui.see("Complete: 1/1 done, the check passed")
     assert world.report()["check"]["exit_code"] == 0

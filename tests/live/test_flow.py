@@ -28,7 +28,7 @@ async def test_a_fleet_goes_from_goal_to_done_and_never_shows_a_problem(world):
     world.model.story, seen = DIAMOND, []
     async with world.screen("--allow-all", goal="") as ui:
         await ui.see("What is the goal?")
-        ui.app.source.listen(lambda: seen.extend(facts(ui.run).problems))
+        ui.app.session.listen(lambda: seen.extend(facts(ui.run).problems))
         await ui.enter("Ship the orders API")
         await ui.see("exit_only", "interactive", "recommended", "5 todos · up to 3 at once · longest chain 3")
         await ui.approve()
@@ -140,14 +140,14 @@ async def test_with_no_model_it_says_so_before_a_goal_is_typed(world, monkeypatc
     async with world.screen(goal="") as ui:
         await ui.see("What is the goal?", "npx @github/copilot login", "COPILOT_PROVIDER_BASE_URL")
         await ui.enter("my goal")
-        await ui.until(lambda: ui.app.page.prompt.text == "my goal")
+        await ui.until(lambda: ui.app.screen.composer.text == "my goal")
 
 
 async def test_an_untested_runtime_version_is_named_and_the_model_can_be_changed(world, monkeypatch):
     monkeypatch.setattr("fleet_tui.session.live.holding.RUNTIME_VERSION", "0.9.9")
     async with world.screen(goal="") as ui:
         await ui.see("fleet-tui was tested with 0.9.9")
-        await ui.app.command(UseModel("another"))
+        await ui.app.session.ask(UseModel("another"))
         await ui.enter("Ship it")
         await ui.see("How to go on")
         assert ui.run.parent.model == "another"

@@ -134,7 +134,7 @@ async def test_trust_can_first_be_given_on_a_resume(world, hooked, key, ran):
     async with world.screen("--allow-all", resume=world.session.name) as ui:
         await ui.see("Trust this folder?")
         await ui.press(key, "enter")
-        await ui.see("m type · P plan")
+        await ui.see("m type", "P plan")
         await ui.press("P")
         await ui.approve()
         await ui.see("Complete")

@@ -35,7 +35,7 @@ async def test_feedback_and_comments_reach_the_next_request_and_bring_a_revision
         await ui.see("revision 2, +1 todo", "6 todos")
         await ui.press("d")
         await ui.see("+- **changelog**", "+ added the todo changelog")
-        assert not ui.app.desk.comments
+        assert not ui.app.fleet.comments
     told = news_in(world.model.heard[None][before])
     assert "Add a changelog" in told
     assert "> - **api**: Do api\nVersion it" in told

@@ -1,9 +1,10 @@
 """A run at each point that has a screen, and the keys that lead there."""
 
-from fleet_tui.core import fold, updates
+from fleet_tui.core import events, fold, updates
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.state import Check, Run
-from tests.support.record import CWD, diamond, healthy, troubled
+from tests.support.driver import driving
+from tests.support.record import CWD, Record, Recording, diamond, healthy, troubled
 
 PLAN = """# Ship the orders API
 
@@ -64,6 +65,23 @@ def asked():
     return planning().emit(
         "user_input.requested", requestId="q", question="Which database?", choices=["SQLite", "PostgreSQL"]
     )
+
+
+def fleet_of(count):
+    record = approved(Record().plan(**{f"w{n:02}": "" for n in range(count)}))
+    for n in range(count):
+        record.start(f"w{n:02}")
+    return record
+
+
+def showing(run, **more):
+    return driving(Recording(run), now=lambda: run.at, **more)
+
+
+def happen(ui, record, steps):
+    before = len(record.events)
+    steps(record)
+    ui.app.session.source.emit(*map(events.from_dict, record.events[before:]))
 
 
 SCENES = {

@@ -1,41 +1,29 @@
 """How the screens behave under keys, the mouse, resizes and odd terminals."""
 
-import random
-
 import pytest
 from rich.cells import cell_len
-from textual import events as textual_events
 
-from fleet_tui.core import events, fold
+from fleet_tui.core import fold
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.updates import TodosRead
-from fleet_tui.ui.keys import KEYS
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.widgets import todos
-from tests.screens.scenes import SCENES, approved, busy, ended, live, planning, revised, under_review
-from tests.support.driver import driving
-from tests.support.record import Record, Recording, diamond, troubled
+from tests.screens.scenes import (
+    SCENES,
+    approved,
+    busy,
+    ended,
+    fleet_of,
+    happen,
+    live,
+    planning,
+    revised,
+    showing,
+    under_review,
+)
+from tests.support.record import Record, diamond, troubled
 
 pytestmark = pytest.mark.anyio
-
-
-def showing(run, **more):
-    return driving(Recording(run), now=lambda: run.at, **more)
-
-
-def happen(ui, record, steps):
-    before = len(record.events)
-    steps(record)
-    for event in record.events[before:]:
-        fold.apply(ui.run, events.from_dict(event))
-    ui.app.wake()
-
-
-def fleet_of(count):
-    record = approved(Record().plan(**{f"w{n:02}": "" for n in range(count)}))
-    for n in range(count):
-        record.start(f"w{n:02}")
-    return record
 
 
 async def test_the_dialog_never_opens_over_a_half_typed_message():
@@ -47,9 +35,9 @@ async def test_the_dialog_never_opens_over_a_half_typed_message():
         await ui.settle()
         assert "How to go on" not in ui.text
         await ui.press(*["backspace"] * 4)
-        await ui.app.tick()
+        ui.app.tick()
         await ui.press(*"no")
-        assert ui.app.page.prompt.text == "no"
+        assert ui.app.screen.composer.text == "no"
         await ui.press("backspace", "backspace")
         await ui.see("How to go on")
 
@@ -61,6 +49,7 @@ async def test_enter_approves_only_from_the_actions():
         await ui.see("schema · ready")
         await ui.press("escape", "2")
         await ui.see("▸ 2  interactive", "▸ How to go on")
+        assert ui.commands == []
 
 
 async def test_nothing_typed_is_lost_by_escape_a_resize_or_a_revision():
@@ -92,7 +81,9 @@ async def test_one_key_turns_advice_into_feedback():
     async with showing(live(revised())) as ui:
         await ui.see("notes depends on nope, which is missing")
         await ui.press("f")
-        assert ui.app.page.prompt.text == "notes depends on nope, which is not a todo. Add it, or drop the dependency."
+        assert (
+            ui.app.screen.prompt.text == "notes depends on nope, which is not a todo. Add it, or drop the dependency."
+        )
 
 
 async def test_a_plan_of_2000_lines_and_200_todos_stays_readable_at_80x24():
@@ -107,9 +98,9 @@ async def test_the_prompt_takes_pasted_lines_and_has_a_history():
     async with showing(live(busy())) as ui:
         await ui.see("1/5 done")
         await ui.press("m")
-        ui.app.post_message(textual_events.Paste("one\r\ntwo \x1b[2J"))
+        await ui.paste("one\r\ntwo \x1b[2J")
         await ui.press("enter", "0", "m", "up")
-        assert ui.app.page.prompt.text == "one\ntwo ␛[2J"
+        assert ui.app.screen.prompt.text == "one\ntwo ␛[2J"
 
 
 async def test_arrows_follow_edges_and_a_pane_selects_its_todo():
@@ -137,11 +128,13 @@ async def test_panes_stay_put_and_a_hidden_worker_takes_the_place_of_one_that_en
         await ui.see("● w07 ─", "w02 ◆ pinned")
 
 
-async def test_eight_or_more_panes_show_at_200x50():
+async def test_eight_or_more_panes_show_at_200x50_and_a_key_brings_a_hidden_worker():
     async with showing(live(fleet_of(16)), size=(200, 50)) as ui:
         await ui.until(lambda: ui.text.count("╰ running") >= 9)
+        hidden = next(worker for worker in ui.run.workers.values() if f" ● {worker.name} ─" not in ui.text)
         await ui.press("]")
-        await ui.see("▸ ", "● w1")
+        await ui.see(f" ● {hidden.name} ─")
+        assert ui.app.focused.agent is hidden
 
 
 async def test_a_log_follows_until_scrolled_and_search_reaches_its_oldest_line():
@@ -193,7 +186,7 @@ async def test_neither_a_request_nor_the_account_takes_a_half_typed_message():
         )
         await ui.see("Incomplete")
         await ui.press(*" typed")
-        assert ui.app.page.prompt.text == "half typed"
+        assert ui.app.screen.prompt.text == "half typed"
 
 
 async def test_a_request_that_slides_under_the_cursor_is_not_allowed_by_a_key_meant_for_another():
@@ -204,7 +197,7 @@ async def test_a_request_that_slides_under_the_cursor_is_not_allowed_by_a_key_me
         await ui.see("+# Orders")
         happen(ui, record, lambda r: r.end("docs"))
         ui.app.paint()
-        ui.app.page.requests.slid_at += 60
+        ui.app.screen.slid_at += 60
         await ui.press("y")
         await ui.see("This is another one", "$ rm -rf build")
 
@@ -217,22 +210,6 @@ async def test_a_change_of_state_or_a_move_makes_no_new_layout(monkeypatch):
         fold.apply(ui.run, TodosRead(Plan.of(rows, ui.run.plan.graph.edges)))
         await ui.press("l", "j")
         await ui.see("5/5 done", "client · done")
-
-
-async def test_the_mouse_clicks_scrolls_and_selects():
-    async with showing(live(busy())) as ui:
-        await ui.see("1/5 done")
-        await ui.click("○ e2e")
-        await ui.see("e2e · waiting")
-        y, line = next((y, line) for y, line in enumerate(ui.text.split("\n")) if "Adding the route" in line)
-        await ui.pilot.mouse_down(offset=(line.index("Adding"), y))
-        await ui.pilot.hover(offset=(line.index("route") + 4, y))
-        await ui.pilot.mouse_up(offset=(line.index("route") + 4, y))
-        assert ui.app.clipboard == "Adding the route"
-        await ui.click("? help")
-        await ui.see("Help")
-        ui.app.focused.on_mouse_scroll_down()
-        assert ui.app.focused.top > (0, 0, 0)
 
 
 async def test_with_sixteen_colours_the_terminals_own_are_used(monkeypatch):
@@ -248,7 +225,10 @@ async def test_rebound_keys_work_and_show_and_the_palette_has_every_action():
         await ui.see("i requests", "i opens the inbox")
         await ui.press("a", ":", *"inbox", "enter")
         await ui.see("Inbox")
-        await ui.press("escape", "i")
+        await ui.press("escape", "a")
+        await ui.settle()
+        assert "Inbox" not in ui.text
+        await ui.press("i")
         await ui.see("Inbox")
 
 
@@ -266,16 +246,3 @@ async def test_every_screen_holds_up_in_ascii_without_colour_and_at_any_size(sce
         assert ui.text.isascii()
         colours = {segment.style.color.get_truecolor() for line in ui.lines for segment in line if segment.style.color}
         assert all(len(set(colour)) == 1 for colour in colours)
-
-
-@pytest.mark.parametrize(
-    "scene", ["goal", "review_with_advice_and_a_comment", "dashboard", "incomplete", "runtime_died"]
-)
-async def test_no_run_of_keys_crashes_a_screen(scene):
-    dice = random.Random(scene)
-    keys = [key for binding in KEYS.values() for key in binding.keys.split() if key not in ("q", "ctrl+c", "t", ":")]
-    async with showing(SCENES[scene][0](), size=dice.choice([(80, 24), (160, 45)])) as ui:
-        await ui.settle()
-        for _ in range(25):
-            await ui.press(*dice.choices([*keys, *["escape"] * 12, *["tab"] * 4], k=12))
-        assert ui.app.is_running

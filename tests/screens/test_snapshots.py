@@ -8,7 +8,7 @@ from fleet_tui.session.listing import Listing
 from fleet_tui.session.session import Session
 from fleet_tui.ui.app import FleetApp
 from fleet_tui.ui.look import Look
-from fleet_tui.ui.picker import Picker
+from fleet_tui.ui.session_list import SessionList
 from tests.screens.scenes import SCENES
 from tests.support.driver import Driver
 from tests.support.record import Recording
@@ -20,7 +20,7 @@ def test_screen(snap_compare, scene, size):
     make, keys = SCENES[scene]
     run = make()
     app = FleetApp(Session(Recording(run)), Look())
-    app.now = lambda: run.at + 12
+    app.fleet.now = lambda: run.at + 12
 
     async def lead_there(pilot):
         driver = Driver(app, pilot)
@@ -38,5 +38,5 @@ def test_picker(snap_compare, size):
         yield Listing("a", "Ship the orders API", "/work/shop", noon, "1/5 done", live=True)
         yield Listing("b", "Replace the old parser", "/work/some/rather/deep/folder/compiler", noon - 86400, "3/3 done")
 
-    app = Picker("Watch", listings(), Look())
+    app = SessionList("Watch", listings(), Look())
     assert snap_compare(app, terminal_size=size, run_before=lambda pilot: Driver(app, pilot).see("compiler"))

@@ -9,7 +9,7 @@ from fleet_tui.session.folder.catalog import listings
 from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.source import FolderSource
 from fleet_tui.ui.look import Look
-from fleet_tui.ui.picker import Picker
+from fleet_tui.ui.session_list import SessionList
 from tests.support.driver import Driver, driving
 from tests.support.record import diamond, healthy, troubled
 
@@ -86,7 +86,7 @@ async def test_the_picker_lists_newest_first_and_narrows(tmp_path):
         for path in folder.iterdir():
             os.utime(path, (0, 10**9 - age))
     (tmp_path / "new" / f"inuse.{os.getpid()}.lock").touch()
-    app = Picker("Watch", listings(tmp_path), Look())
+    app = SessionList("Watch", listings(tmp_path), Look())
     async with app.run_test(size=(100, 24)) as pilot:
         ui = Driver(app, pilot)
         await ui.see("The old one")

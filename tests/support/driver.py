@@ -6,11 +6,15 @@ import os
 import time
 
 import anyio
+from rich.cells import cell_len
 from textual import events
+from textual._xterm_parser import XTermParser
 from textual.keys import _character_to_key
 
+from fleet_tui.commands.console import is_a_slip_of_the_sdk
 from fleet_tui.session.session import Session
 from fleet_tui.ui.app import FleetApp
+from fleet_tui.ui.keyboard import Burst
 from fleet_tui.ui.look import Look
 
 PATIENCE = float(os.environ.get("TEST_PATIENCE", 45))
@@ -39,7 +43,7 @@ class Driver:
 
     @property
     def run(self):
-        return self.app.source.run
+        return self.app.session.run
 
     @property
     def lines(self):
@@ -67,16 +71,20 @@ class Driver:
     async def press(self, *keys):
         """All at once, as from a fast typist; return when the last has been handled."""
         for key in keys:
-            self.app.post_message(events.Key(_character_to_key(key), key) if len(key) == 1 else events.Key(key, None))
-        handled = []
-        self.app.call_later(handled.append, True)
-        await self.until(lambda: handled or self.app.return_code is not None)
+            character = key if len(key) == 1 else {"enter": "\r", "tab": "\t", "space": " "}.get(key)
+            self.app.post_message(events.Key(_character_to_key(key) if len(key) == 1 else key, character))
+        await self.handled()
+
+    async def handled(self):
+        arrived = []
+        self.app.call_later(arrived.append, True)
+        await self.until(lambda: (arrived and not self.app.keyboard.busy) or self.app.asked_to_exit)
 
     async def settle(self):
         """Let the app follow the run, lay itself out and paint, until nothing changes any more."""
         before = None
         while before != self.text:
-            before, self.app.last_key = self.text, 0
+            before, self.app.keyboard.last_used = self.text, 0
             self.app.call_later(self.app.tick)
             await self.pilot.pause()
             await self.pilot.pause()
@@ -84,9 +92,34 @@ class Driver:
     async def enter(self, text):
         await self.press(*text, "enter")
 
-    async def click(self, text):
+    def place(self, text):
         y, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if text in line)
-        await self.pilot.click(offset=(line.index(text), y))
+        return cell_len(line[: line.index(text)]), y
+
+    async def mouse(self, *steps):
+        """Pairs of a kind of event and its place, as the terminal reports them."""
+        for kind, (x, y) in steps:
+            self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False, x, y))
+        await self.pilot.pause()
+        await self.handled()
+
+    async def click(self, where, times=1):
+        at = self.place(where) if isinstance(where, str) else where
+        await self.mouse(*[(events.MouseDown, at), (events.MouseUp, at)] * times)
+
+    async def drag(self, start, end):
+        for step in (events.MouseDown, start), (events.MouseMove, end), (events.MouseUp, end):
+            await self.mouse(step)
+
+    async def paste(self, text, brackets=True):
+        keys = list(XTermParser().feed(text))
+        self.app.post_message(events.Paste(text) if brackets else Burst(keys))
+        await self.handled()
+
+    @property
+    def commands(self):
+        """What a recording session has been sent."""
+        return self.app.session.source.commands
 
     async def approve(self, action="autopilot_fleet"):
         await self.see("How to go on")
@@ -94,16 +127,11 @@ class Driver:
 
 
 def _ignore_the_sdks_own_slips():
-    """The SDK raises into the loop for an abort whose reason it does not know, and for the answer to a cancelled call.
-
-    The product ignores both.
-    """
     loop = asyncio.get_running_loop()
     usual = loop.get_exception_handler() or type(loop).default_exception_handler
 
     def handle(_, what):
-        late = isinstance(what.get("exception"), asyncio.InvalidStateError) and "Future.set_" in what["message"]
-        if not (late or "valid AbortReason" in str(what.get("exception"))):
+        if not is_a_slip_of_the_sdk(what):
             usual(loop, what)
 
     loop.set_exception_handler(handle)
@@ -112,11 +140,11 @@ def _ignore_the_sdks_own_slips():
 @contextlib.asynccontextmanager
 async def driving(source, goal="", size=(160, 45), look=None, now=None, send=True):
     app = FleetApp(Session(source), look or Look(), goal, send=send)
-    app.now = now or app.now
+    app.fleet.now = now or app.fleet.now
     _ignore_the_sdks_own_slips()
     async with anyio.create_task_group() as tasks:
         async with app.run_test(size=size) as pilot:
-            tasks.start_soon(app.source.serve)
+            tasks.start_soon(app.session.serve)
             yield Driver(app, pilot)
         tasks.cancel_scope.cancel()
     if app.crash:

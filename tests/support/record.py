@@ -156,9 +156,12 @@ class Recording(Source):
     async def _at_once(self, command):
         if isinstance(command, commands.DecideTrust):
             self.emit(updates.TrustAsked(()))
-        return {commands.ListModels: ["small", "large"], commands.ListWorkerTypes: [], commands.UndoEdit: Change()}.get(
-            type(command)
-        )
+        elif isinstance(command, commands.Reply):
+            self.emit(updates.RequestAnswered(command.request))
+        elif isinstance(command, commands.EditTodos):
+            self.emit(updates.TodosEdited(command.change))
+        values = {commands.ListModels: ["small", "large"], commands.ListWorkerTypes: [], commands.UndoEdit: Change()}
+        return values.get(type(command))
 
     async def serve(self):
         await anyio.sleep_forever()

@@ -34,7 +34,11 @@ class Terminal:
         wait(lambda: text in self.shown(), lambda: self.shown()[-3000:])
 
     def send(self, keys):
-        os.write(self._master, keys.encode())
+        os.write(self._master, keys if isinstance(keys, bytes) else keys.encode())
+
+    def type_until_seen(self, letter):
+        """A letter that comes in one piece with an unreadable code is lost with it."""
+        wait(lambda: letter in self.shown() or self.send(letter), lambda: self.shown()[-3000:])
 
     def is_as_it_was(self):
         shown = self.shown()

@@ -174,3 +174,16 @@ def test_a_refused_dispatch_clears_once_the_todo_gets_a_worker():
 )
 def test_the_outcome_whatever_the_agent_says(record, alive, outcome):
     assert facts(record.run(alive)).outcome == outcome
+
+
+def test_problems_do_not_depend_on_which_of_two_workers_is_announced_first():
+    def problems(*order):
+        record = Record().plan(a="", b="", c="", d="")
+        for todo in order:
+            record.start(todo)
+        for todo in "ab":
+            record.write("x.py", todo).shell("pytest", 1, todo).mark(todo, "done", todo)
+        return facts(record.end("a").end("b").end("c", "500").end("d", "500").run()).problems
+
+    assert len(problems(*"abcd")) == 7
+    assert problems(*"abcd") == problems(*"badc")

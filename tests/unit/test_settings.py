@@ -95,11 +95,12 @@ def test_a_wrong_flag_exits_2(flags):
 
 def test_a_key_that_the_user_takes_is_given_up_by_its_default_action():
     keymap = Keymap({"zoom": ("enter", "esc")})
-    assert (keymap.names("enter"), keymap.names("escape"), keymap.shown("open")) == (
-        ["submit", "zoom"],
-        ["zoom"],
+    assert [keymap.shown(name, every=True) for name in ("zoom", "submit", "open", "back")] == [
+        "enter, esc",
+        "enter",
         ":open",
-    )
+        ":back",
+    ]
 
 
 def test_completion_knows_the_flags(capsys):

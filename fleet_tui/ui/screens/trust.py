@@ -2,42 +2,31 @@
 
 from collections.abc import Iterable, Sequence
 
+from textual.screen import ModalScreen
 from textual.widget import Widget
 
-from fleet_tui.core import commands
 from fleet_tui.core.commands import Trust
-from fleet_tui.ui.rows import Para, Row, line, para
-from fleet_tui.ui.screens.base import RunPage
-from fleet_tui.ui.screens.simple import Text
+from fleet_tui.ui.fleet_view import FleetView
+from fleet_tui.ui.keys import bind
+from fleet_tui.ui.rows import Block, Para, line, para
+from fleet_tui.ui.screens.run_page import RunPage
 from fleet_tui.ui.views import marks
-from fleet_tui.ui.widgets.pager import Block, Chooser
+from fleet_tui.ui.widgets.menu import Menu
+from fleet_tui.ui.widgets.pager import Text
 
 ANSWERS: dict[Trust, tuple[str, str]] = {
-    "no": ("Do not trust it", "Go on with them switched off"),
+    "no": ("Do not trust it", "Continue with them switched off"),
     "session": ("Trust it this once", "They run in this session"),
     "user": ("Trust it from now on", "Also in Copilot CLI"),
 }
 
 
-class Answers(Chooser):
-    LABELS = {"open": "decide"}
+class TrustDialog(RunPage[Trust], ModalScreen[Trust]):
+    BINDINGS = [*bind("open", show="decide"), *bind("back", show="do not trust"), *bind("choose")]
 
-    def build(self) -> Sequence[Block]:
-        rows = enumerate(ANSWERS.values(), 1)
-        return [[line((f"{n}  ", "dim"), (answer.ljust(24), "bold"), (effect, ""))] for n, (answer, effect) in rows]
-
-    def heading(self) -> Row:
-        return (("Your decision", "bold"),)
-
-
-class Trusting(RunPage):
-    TAKES = ()
-    HINTS = ("move", "open", "back")
-    LABELS = {"back": "do not trust"}
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.answers = Answers(id="answers")
+    def __init__(self, fleet: FleetView) -> None:
+        super().__init__(fleet)
+        self.answers = Menu("Your decision", id="answers")
 
     def body(self) -> Iterable[Widget]:
         return Text("Trust this folder?", self._explanation), self.answers
@@ -51,18 +40,23 @@ class Trusting(RunPage):
     def start(self) -> None:
         self.set_focus(self.answers)
 
+    def follow_state(self) -> None:
+        rows = enumerate(ANSWERS.values(), 1)
+        self.answers.show(
+            [line((f"{n}  ", "dim"), (answer.ljust(24), "bold"), (does, "")) for n, (answer, does) in rows]
+        )
+
     def news(self) -> Sequence[Para]:
         return ()
 
-    def do_choose(self) -> None:
-        if self.shell.number < len(ANSWERS):
-            self.answers.move_to(self.shell.number)
+    def action_choose(self, number: int) -> None:
+        if number < len(ANSWERS):
+            self.answers.highlighted = number
             self.set_focus(self.answers)
 
-    async def do_open(self) -> None:
-        if self.focused is self.answers:
-            await self.leave(list(ANSWERS)[self.answers.cursor])
+    def cannot_open(self) -> bool:
+        return self.focused is not self.answers
 
-    async def leave(self, answer: Trust = "no") -> None:
-        self.fleet.order(commands.DecideTrust(answer))
-        await super().leave()
+    def action_open(self) -> None:
+        if self.app.may_approve():
+            self.dismiss(list(ANSWERS)[self.answers.cursor])

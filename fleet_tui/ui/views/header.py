@@ -29,17 +29,17 @@ def _counts(run: Run, now: float) -> list[tuple[int, Row]]:
     return [(rank, ((text, tone),)) for rank, applies, text, tone in found if applies]
 
 
-def header(source: Session, width: int, now: float) -> Row:
-    run = source.run
+def header(session: Session, width: int, now: float) -> Row:
+    run = session.run
     counts = _counts(run, now)
     while len(counts) > 1 and width_of(joined(row for _, row in counts)) > width - 22:
         counts.remove(max(reversed(counts), key=lambda count: count[0]))
     right = joined(row for _, row in counts)
     title = ((one_line(run.heading, 70) if run.began or run.title else "fleet-tui", "bold"),)
-    stage = ((run.stage, "accent"),) if run.began and not source.traits.read_only else ()
-    left = joined([title, stage, ((source.traits.label, "warn"),) if source.traits.label else ()])
+    stage = ((run.stage, "accent"),) if run.began and not session.traits.read_only else ()
+    left = joined([title, stage, ((session.traits.label, "warn"),) if session.traits.label else ()])
     if width_of(left) + width_of(right) + 4 > width:
-        left = joined([((source.traits.label, "warn"),) if source.traits.label else (), title])
+        left = joined([((session.traits.label, "warn"),) if session.traits.label else (), title])
     if run.plan.todos and width_of(left) + width_of(right) + BAR + 6 <= width:
         filled = BAR * run.plan.done // len(run.plan.todos)
         right = (("━" * filled, "ok"), ("─" * (BAR - filled), "faint"), (" ", ""), *right)
@@ -60,9 +60,9 @@ def ending_tone(run: Run) -> str:
     return "run" if known.running else "warn" if known.problems else "ok"
 
 
-def news(source: Session, keyed: Callable[[str], str], width: int) -> list[Para]:
+def news(session: Session, keyed: Callable[[str], str], width: int) -> list[Para]:
     """The most pressing thing, and the key that deals with it."""
-    run, known = source.run, facts(source.run)
+    run, known = session.run, facts(session.run)
 
     def say(text: str, tone: str, way: str = "") -> list[Para]:
         *first, last = (para(one, tone) for one in text.split("\n"))
@@ -73,7 +73,7 @@ def news(source: Session, keyed: Callable[[str], str], width: int) -> list[Para]
 
     if run.fault:
         way = "{go_on} resumes; interrupted todos start again" if run.began else "{go_on} tries again"
-        return say(str(run.fault), "bad bold", "" if source.traits.read_only else way)
+        return say(str(run.fault), "bad bold", "" if session.traits.read_only else way)
     if run.untrusted:
         return say("This folder has hooks or MCP servers. Clear the prompt to decide on them.", "warn")
     if run.progress:
@@ -94,17 +94,17 @@ def news(source: Session, keyed: Callable[[str], str], width: int) -> list[Para]
         return say("The parent reads your message once no command runs and its current step ends.", "dim")
     if run.check and run.check.running:
         return say(f"Running the check: {one_line(run.check.command, 200)}", "run")
-    return [] if known.running or not run.began else say(*_at_rest(source))
+    return [] if known.running or not run.began else say(*_at_rest(session))
 
 
-def _at_rest(source: Session) -> tuple[str, str, str]:
-    run, known = source.run, facts(source.run)
-    if source.traits.read_only:
+def _at_rest(session: Session) -> tuple[str, str, str]:
+    run, known = session.run, facts(session.run)
+    if session.traits.read_only:
         return f"{known.headline}. {known.stop_reason}".strip(), ending_tone(run), "{account} account"
     if not run.carrying_out and run.parent.error:
         return known.stop_reason, "bad", "{go_on} goes on, once that is mended"
     if run.stage == "exit_only":
-        later = f"\nLater: {source.resume_command}" if source.traits.lasting else ""
+        later = f"\nLater: {session.resume_command}" if session.traits.lasting else ""
         return f"The plan is saved at {run.plan_path}{later}", "ok", "{plan} reviews and starts it now"
     if run.stage == "planning":
         return ("The plan is not approved.", "warn", "{plan} reviews it") if run.reviewable else ("", "", "")

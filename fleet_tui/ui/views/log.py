@@ -2,9 +2,8 @@
 
 from fleet_tui.core.log import Entry
 from fleet_tui.core.text import clock, one_line, plural, terminal_output
-from fleet_tui.ui.rows import CutLines, Lines, Para, diff_lines, para
+from fleet_tui.ui.rows import Block, CutLines, Lines, Para, diff_lines, para
 from fleet_tui.ui.views import marks
-from fleet_tui.ui.widgets.pager import Block
 
 OUTPUT_LINES = 6
 SHORT_OUTCOME = 14

@@ -4,9 +4,8 @@ from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Request, Run
 from fleet_tui.core.text import listing, one_line, plural
-from fleet_tui.ui.rows import Lines, Para, diff_lines, para
+from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, para
 from fleet_tui.ui.views import marks
-from fleet_tui.ui.widgets.pager import Block
 
 
 def behind(run: Run, request: Request) -> str:

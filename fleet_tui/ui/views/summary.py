@@ -5,10 +5,9 @@ from fleet_tui.core.problems import Problem
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.output import summary
-from fleet_tui.ui.rows import Lines, Para, diff_lines, fit, line, para, size
+from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, fit, line, para, size
 from fleet_tui.ui.views import marks
 from fleet_tui.ui.views.header import ending_tone
-from fleet_tui.ui.widgets.pager import Block
 
 
 def _table(run: Run) -> list[Para]:

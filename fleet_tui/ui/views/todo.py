@@ -3,10 +3,9 @@
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Agent, Run
 from fleet_tui.core.text import one_line
-from fleet_tui.ui.rows import Lines, Para, diff_lines, joined, para
+from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, joined, para
 from fleet_tui.ui.views import marks
 from fleet_tui.ui.views.log import tool_line
-from fleet_tui.ui.widgets.pager import Block
 
 MOST_NEIGHBOURS = 200
 

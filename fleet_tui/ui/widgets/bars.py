@@ -1,27 +1,26 @@
 """The unframed lines around a screen's panes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 
-from textual import events
+from textual.app import ComposeResult
+from textual.screen import Screen
+from textual.widgets import Footer, TextArea
 
-from fleet_tui.core.text import one_line
-from fleet_tui.ui.keys import KEYS
-from fleet_tui.ui.rows import Para, Row, cut, fit, joined, width_of, wrap
+from fleet_tui.ui.rows import Para, Row, cut, fit, size, wrap
 from fleet_tui.ui.widgets.panel import Canvas
 
+_RANKED = (
+    "down open submit allow allow_session deny deny_reason go_on reconcile inbox problems retry earlier later "
+    "next_problem request_changes comment message edit next_match next_worker changes use_advice next_pane"
+)
+"""The ids that a narrow footer keeps longest, after those that it always keeps."""
+_RANKS = {name: rank for rank, name in enumerate(_RANKED.split())}
+_ALWAYS = ("back", "help", "quit")
 
-def rule(label: str, active: bool, width: int) -> Row:
-    """The line over a field."""
-    tone = "run" if active else "faint"
-    text = cut(((f" {one_line(label)} ", "run bold" if active else "dim"),), width - 2)
-    return (("─", tone), *text, ("─" * (width - 1 - width_of(text)), tone))
 
-
-class Bar(Canvas):
-    """One row, from a function of the width."""
-
-    def __init__(self, row: Callable[[int], Row], *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+class Header(Canvas):
+    def __init__(self, row: Callable[[int], Row]) -> None:
+        super().__init__(id="header")
         self._row = row
 
     def picture(self, width: int, height: int) -> list[Row]:
@@ -34,43 +33,51 @@ class Banner(Canvas):
     def __init__(self, paras: Callable[[], Sequence[Para]]) -> None:
         super().__init__(id="banner")
         self._paras = paras
-        self._height = -1
-
-    def _wrapped(self) -> list[Row]:
-        width, most = self.app.size.width - 2, max(2, self.app.size.height // 3)
-        rows = [((" ", ""), *row) for one in self._paras() for row in wrap(one, width)]
-        return rows if len(rows) <= most else [*rows[: most - 1], (*cut(rows[most - 1], width), ("…", "dim"))]
+        self._rows: list[Row] = []
 
     def paint(self) -> None:
-        if (height := max(1, len(self._wrapped()))) != self._height:
-            self.styles.height = self._height = height
+        width, most = self.app.size.width - 2, max(2, self.app.size.height // 3)
+        rows = [((" ", ""), *row) for one in self._paras() for row in wrap(one, width)]
+        self._rows = rows if len(rows) <= most else [*rows[: most - 1], (*cut(rows[most - 1], width), ("…", "dim"))]
         super().paint()
 
-    def picture(self, width: int, height: int) -> list[Row]:
-        return [fit(row, width) for row in [*self._wrapped(), *[()] * height][:height]]
-
-
-class Footer(Canvas):
-    """The keys that work here and now. Each can be clicked."""
-
-    def __init__(self) -> None:
-        super().__init__(id="footer")
-        self._places: list[tuple[int, str]] = []
+    def wanted_height(self) -> int:
+        return max(1, len(self._rows))
 
     def picture(self, width: int, height: int) -> list[Row]:
-        hints = [(name, ((key, "run bold"), (f" {label}", "dim"))) for name, key, label in self.shell.page.hints()]
-        between = " · " if width >= 100 else "  "
-        while len(hints) > 1 and width_of(joined((row for _, row in hints), between)) >= width:
-            del hints[next((n for n in reversed(range(len(hints))) if hints[n][0] not in ("help", "quit", "back")), -1)]
-        self._places, x = [], 1
-        for name, row in hints:
-            x += width_of(row) + len(between)
-            self._places.append((x, name))
-        return [fit(((" ", ""), *joined((row for _, row in hints), between)), width)] * height
+        return [fit(row, width) for row in [*self._rows, *[()] * height][:height]]
 
-    def on_click(self, event: events.Click) -> None:
-        name, page = next((name for end, name in self._places if event.x < end - 1), ""), self.shell.page
-        if page.choice:
-            self.shell.later(lambda: page.answer(name))
-        elif name in KEYS:
-            self.shell.later(lambda: self.shell.perform(name))
+
+class FittedFooter(Footer):
+    """Shows whole keys only, the pressing ones first. It is made anew only when they change, for that is slow."""
+
+    def __init__(self, idle: Callable[[], Container[str]]) -> None:
+        super().__init__(show_command_palette=False, compact=True)
+        self._idle = idle
+        self._fitting: list[tuple[str, str]] = []
+
+    def _offered(self) -> Iterator[tuple[str, str, str]]:
+        typing = isinstance(self.screen.focused, TextArea)
+        idle, actions = self._idle(), set()
+        for key, (_, binding, _, _) in self.screen.active_bindings.items():
+            if binding.show and binding.id not in idle and binding.action not in actions and not key.startswith(":"):
+                shown = self.app.get_key_display(binding)
+                if not (typing and len(shown) == 1):
+                    actions.add(binding.action)
+                    yield binding.id or "", key, f"{shown} {binding.description}  "
+
+    def bindings_changed(self, screen: Screen[object]) -> None:
+        if not self.is_attached:
+            return
+        keys = sorted(self._offered(), key=lambda key: _RANKS.get(key[0], len(_RANKS)))
+        keys.sort(key=lambda key: _ALWAYS.index(key[0]) if key[0] in _ALWAYS else -1)
+        while len(keys) > 1 and sum(size(text) for _, _, text in keys) >= self.app.size.width:
+            keys.remove(next((key for key in reversed(keys) if key[0] not in _ALWAYS), keys[-1]))
+        if (fitting := [(key, text) for _, key, text in keys]) != self._fitting:
+            self._fitting, self._bindings_ready = fitting, True
+            self.refresh(recompose=True)
+
+    def compose(self) -> ComposeResult:
+        places = {key: place for place, (key, _) in enumerate(self._fitting)}
+        made = {places.get(getattr(widget, "key", "")): widget for widget in super().compose()}
+        return [made[place] for place in range(len(places)) if place in made]

@@ -2,21 +2,24 @@
 
 import asyncio
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice
 
-from fleet_tui.core.errors import Failure
-from fleet_tui.ui.rows import Para, Row, fit, marked, size, text_of, toned, wrap
-from fleet_tui.ui.widgets.panel import Panel
+from textual import work
+from textual.geometry import Offset
 
-Block = Sequence[Para]
+from fleet_tui.ui.keys import MOVES, bind
+from fleet_tui.ui.rows import Block, Row, fit, marked, size, text_of, toned, wrap
+from fleet_tui.ui.widgets.panel import Panel
+from fleet_tui.ui.widgets.prompt import Question
+
 Place = tuple[int, int, int]
 """A block, a paragraph in it, and a row in that."""
 START: Place = (0, 0, 0)
 
 
 class Pager(Panel):
-    HINTS: tuple[str, ...] = ("move", "find", "next_match", "copy")
+    BINDINGS = [*MOVES, *bind("next_match find", show=True), *bind("previous_match copy back")]
     GUTTER = 0
 
     def __init__(self, *, id: str | None = None) -> None:
@@ -46,6 +49,10 @@ class Pager(Panel):
 
     def block(self, index: int) -> Block:
         return self._blocks[index]
+
+    def wanted_height(self) -> int:
+        auto = self.styles.height and self.styles.height.is_auto and self.size.width
+        return 2 + len(list(islice(self._forward(START), self.app.size.height))) if auto else 3
 
     def whole_text(self) -> str:
         blocks = (self.block(index) for index in range(self.count()))
@@ -101,64 +108,70 @@ class Pager(Panel):
 
     # Keys
 
-    def wheel(self, rows: int) -> None:
+    def scroll_by(self, rows: int) -> None:
         self.window(self.room[1])
         if self.shown:
             walk = self._forward(self.shown[0]) if rows > 0 else self._backward(self.shown[0])
             passed = list(islice(walk, abs(rows) + (rows > 0)))
             self.top = passed[-1][0] if passed else self.top
 
-    def do_up(self) -> None:
-        self.wheel(-1)
+    def scroll_to_share(self, share: float) -> None:
+        block, within = divmod(share * self.count(), 1)
+        self.top = (int(block), int(within * len(self.block(int(block)))), 0) if block < self.count() else None
 
-    def do_down(self) -> None:
-        self.wheel(1)
+    def action_up(self) -> None:
+        self.scroll_by(-1)
 
-    def do_page_up(self) -> None:
-        self.wheel(-max(1, self.room[1] - 1))
+    def action_down(self) -> None:
+        self.scroll_by(1)
 
-    def do_page_down(self) -> None:
-        self.wheel(max(1, self.room[1] - 1))
+    def action_page_up(self) -> None:
+        self.scroll_by(-max(1, self.room[1] - 1))
 
-    def do_top(self) -> None:
+    def action_page_down(self) -> None:
+        self.scroll_by(max(1, self.room[1] - 1))
+
+    def action_top(self) -> None:
         self.top = START
 
-    def do_bottom(self) -> None:
+    def action_bottom(self) -> None:
         self.top = None
 
-    def do_copy(self) -> None:
-        self.shell.copy(self.whole_text(), "this pane's text")
+    def action_copy(self) -> None:
+        self.app.copy(self.whole_text(), "this pane's text")
 
-    def do_find(self) -> None:
-        self.shell.page.ask("Search", self._search_for, empty=True, verb="search")
+    def action_find(self) -> None:
+        self.post_message(Question("Search", self._search_for, empty=True))
 
     def _search_for(self, text: str) -> None:
         self.sought, self._match = " ".join(text.split()), None
         if self.sought:
-            self.do_next_match()
+            self.action_next_match()
 
-    def can_next_match(self) -> bool:
-        return bool(self.sought)
+    def cannot_back(self) -> bool:
+        return not self.sought
 
-    can_previous_match = can_back = can_next_match
+    def cannot_next_match(self) -> str:
+        return "" if self.sought else self.app.keymap.fill_in("Nothing is being searched for; {find} starts a search.")
 
-    def do_next_match(self) -> None:
-        self.shell.later(lambda: self._seek(1))
+    cannot_previous_match = cannot_next_match
 
-    def do_previous_match(self) -> None:
-        self.shell.later(lambda: self._seek(-1))
+    def action_next_match(self) -> None:
+        self._seek(1)
 
-    def do_back(self) -> None:
+    def action_previous_match(self) -> None:
+        self._seek(-1)
+
+    def action_back(self) -> None:
         self.sought = ""
 
     def may_hold(self, index: int, sought: str) -> bool:
         """A quick look, before a block's paragraphs are made."""
         return True
 
+    @work
     async def _seek(self, step: int) -> None:
         sought, count = self.sought.lower(), self.count()
-        if not sought:
-            raise Failure(self.shell.keyed("Nothing is being searched for; {find} starts a search."))
         first, here = self._match or ((self.shown[0][0], self.shown[0][1] - 1) if self.shown else (0, -1))
         for turn in range(count + 1 if count else 0):  # round once, and through the first block again
             if turn % 2000 == 1999:
@@ -174,8 +187,9 @@ class Pager(Panel):
                     rows = wrap(block[p], self.room[0] - self.GUTTER)
                     self._match = b, p
                     self.reveal((b, p, next((r for r, row in enumerate(rows) if sought in text_of(row).lower()), 0)))
+                    self.repaint()
                     return
-        raise Failure(f"“{self.sought}” is not in this pane.")
+        self.app.say(f"“{self.sought}” is not in this pane.", "bad")
 
     def reveal(self, place: Place) -> None:
         context = list(islice(self._backward(place), min(2, self.room[1] // 3)))
@@ -183,10 +197,33 @@ class Pager(Panel):
         self.invalidate()
 
 
+class Text(Pager):
+    """A title, and blocks from a function."""
+
+    def __init__(
+        self,
+        title: str,
+        build: Callable[[], Sequence[Block]],
+        version: Callable[[], Hashable] = lambda: None,
+        *,
+        id: str | None = None,
+    ) -> None:
+        super().__init__(id=id)
+        self._title, self._build, self._version = title, build, version
+
+    def heading(self) -> Row:
+        return ((self._title, "bold"),)
+
+    def build(self) -> Sequence[Block]:
+        return self._build()
+
+    def version(self) -> Hashable:
+        return self._version()
+
+
 class Chooser(Pager):
     """A pager with one block under a cursor."""
 
-    HINTS: tuple[str, ...] = ("move", "open")
     GUTTER = 2
 
     def __init__(self, *, id: str | None = None) -> None:
@@ -225,29 +262,29 @@ class Chooser(Pager):
         edge = self.shown[-1 if step > 0 else 0] if self.shown else START
         beyond = next(islice(self._forward(edge), 1, None) if step > 0 else self._backward(edge), None)
         if beyond and beyond[0][0] == edge[0] == self.cursor:
-            self.wheel(step)
+            self.scroll_by(step)
         else:
             self.move_to(self.cursor + step)
 
-    def do_up(self) -> None:
+    def action_up(self) -> None:
         self._step(-1)
 
-    def do_down(self) -> None:
+    def action_down(self) -> None:
         self._step(1)
 
     def _page(self, step: int) -> None:
         self.move_to(self.cursor + step * max(1, len({place[0] for place in self.shown}) - 1))
 
-    def do_page_up(self) -> None:
+    def action_page_up(self) -> None:
         self._page(-1)
 
-    def do_page_down(self) -> None:
+    def action_page_down(self) -> None:
         self._page(1)
 
-    def do_top(self) -> None:
+    def action_top(self) -> None:
         self.move_to(0)
 
-    def do_bottom(self) -> None:
+    def action_bottom(self) -> None:
         self.move_to(self.count() - 1)
 
     def reveal(self, place: Place) -> None:
@@ -255,6 +292,6 @@ class Chooser(Pager):
         self._revealed = self.cursor
         super().reveal(place)
 
-    def clicked(self, x: int, y: int) -> None:
-        if 0 <= y < len(self.shown):
-            self.move_to(self.shown[y][0])
+    def clicked(self, at: Offset, times: int) -> None:
+        if 0 <= at.y < len(self.shown):
+            self.move_to(self.shown[at.y][0])

@@ -1,30 +1,36 @@
 """The base of every widget: rows painted through the Line API, of which only the changed ones reach the terminal."""
 
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, cast
 
-from textual import events
+from textual import events, getters
 from textual.geometry import Offset, Region
+from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
 
-from fleet_tui.ui.rows import Row, cut, fit, marked, split, text_of, width_of
+from fleet_tui.ui.base import BaseApp
+from fleet_tui.ui.keys import Explaining
+from fleet_tui.ui.rows import Row, cut, fit, marked, size, text_of, width_of
 
-if TYPE_CHECKING:
-    from fleet_tui.ui.shell import Shell
 
+class Canvas(Explaining, Widget, inherit_bindings=False):
+    app = getters.app(BaseApp)
+    ALLOW_SELECT = False
 
-class Canvas(Widget, inherit_bindings=False):
-    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
         self.rows: list[Row] = []
         self._strips: list[Strip | None] = []
         self._stamp: Hashable = None
-        self._palette: object = None
+        self._tones: object = None
+        self._wanted_height = 0
 
-    @property
-    def shell(self) -> "Shell":
-        return cast("Shell", self.app)
+    def wanted_height(self) -> int:
+        """What `height: auto` stands for in the stylesheet."""
+        return 0
+
+    def get_content_height(self, container: object, viewport: object, width: int) -> int:
+        return self.wanted_height()
 
     def picture(self, width: int, height: int) -> list[Row]:
         """Exactly this many rows, each of exactly this width."""
@@ -38,17 +44,20 @@ class Canvas(Widget, inherit_bindings=False):
         self._stamp = None
 
     def paint(self) -> None:
+        if (wanted := self.wanted_height()) != self._wanted_height:
+            self._wanted_height = wanted
+            self.refresh(layout=True)
         width, height = self.size
         if not width or not height:
             self.rows, self._stamp = [], None  # so that it is drawn anew when it shows again
             return
-        palette, stamp = self.shell.palette, self.stamp()
-        stamp = stamp and (stamp, width, height, self.screen.focused is self, palette)
+        tones, stamp = self.app.tones, self.stamp()
+        stamp = stamp and (stamp, width, height, self.screen.focused is self, tones)
         if stamp is not None and stamp == self._stamp:
             return
         old, self.rows, self._stamp = self.rows, self.picture(width, height), stamp
-        if len(old) != height or palette is not self._palette:
-            self._strips, self._palette = [None] * height, palette
+        if len(old) != height or tones is not self._tones:
+            self._strips, self._tones = [None] * height, tones
             self.refresh()
             return
         changed = [y for y in range(height) if old[y] != self.rows[y]]
@@ -69,15 +78,13 @@ class Canvas(Widget, inherit_bindings=False):
             return Strip.blank(width)
         strip = self._strips[y]
         if strip is None:
-            strip = self._strips[y] = self.shell.palette.strip(self.rows[y], width)
+            strip = self._strips[y] = self.app.tones.strip(self.rows[y], width)
         return strip
 
 
 class Panel(Canvas, can_focus=True):
-    """A canvas in a frame with titles, whose text can be selected with the mouse."""
+    """A canvas in a frame with titles. The frame is drawn with the rows: a border of Textual's costs each frame."""
 
-    HINTS: tuple[str, ...] = ()
-    """The ids of the keys that the footer shows first while this has the focus."""
     ABOUT = ""
     """For the help."""
 
@@ -85,7 +92,7 @@ class Panel(Canvas, can_focus=True):
         super().__init__(id=id)
         self.thumb: float | None = None
         """How far down the content is scrolled, if there is more than fits."""
-        self._drag: tuple[Offset, Offset] | None = None
+        self._dragging_thumb = False
         self._body: list[Row] = []
 
     @property
@@ -118,8 +125,11 @@ class Panel(Canvas, can_focus=True):
         tone, inner = self.frame_tone(), width - 4
         body = self._body = [fit(row, inner) for row in self.draw(inner, height - 2)][: height - 2]
         body = [*body, *[fit((), inner)] * (height - 2 - len(body))]
-        for y, start, end in self._selected():
-            body[y] = marked(body[y], start, end, "reverse")
+        selection = self.text_selection
+        for y, row in enumerate(body):
+            if selection and (span := selection.get_span(y)):
+                text = text_of(row)
+                body[y] = marked(row, size(text[: span[0]]), inner if span[1] < 0 else size(text[: span[1]]), "reverse")
         thumb = -1 if self.thumb is None else round(self.thumb * (height - 3))
         sides = [(("│ ", tone), *row, (" ┃" if y == thumb else " │", tone)) for y, row in enumerate(body)]
         heading = ((("▸ ", "run"),) if self.active else ()) + self.heading()
@@ -129,54 +139,67 @@ class Panel(Canvas, can_focus=True):
             _border("╰╯", self.footing(), (), width, tone),
         ]
 
-    # The mouse
+    # The mouse. Textual selects the text; it only needs to know which character is where.
 
-    def clicked(self, x: int, y: int) -> None:
+    @property
+    def allow_select(self) -> bool:
+        return self.region.shrink((1, 2, 1, 2)).contains_point(self.app.mouse_position)
+
+    def render_line(self, y: int) -> Strip:
+        row = self._body[min(max(0, y - 1), len(self._body) - 1)] if self._body else ()
+        tones = self.app.tones
+        return Strip.join([Strip.blank(2), tones.strip(row, width_of(row)).apply_offsets(0, max(0, y - 1))])
+
+    def get_selection(self, selection: Selection) -> tuple[str, str]:
+        spans = ((text_of(row), selection.get_span(y)) for y, row in enumerate(self._body))
+        parts = (text[span[0] : None if span[1] < 0 else span[1]].rstrip() for text, span in spans if span)
+        return "\n".join(parts), "\n"
+
+    def selection_updated(self, selection: Selection | None) -> None:
+        self.repaint()
+
+    def clicked(self, at: Offset, times: int) -> None:
         """A click at this cell inside the frame."""
 
-    def wheel(self, rows: int) -> None:
+    def scroll_by(self, rows: int) -> None:
         """A turn of the wheel."""
 
-    def _selected(self) -> list[tuple[int, int, int]]:
-        if self._drag is None or self._drag[0] == self._drag[1]:
-            return []
-        (top, left), (bottom, right) = sorted((point.y, point.x) for point in self._drag)
-        rows = range(max(0, top), min(bottom + 1, len(self._body)))
-        return [(y, max(0, left) if y == top else 0, max(0, right + 1) if y == bottom else self.room[0]) for y in rows]
+    def scroll_to_share(self, share: float) -> None:
+        """A drag of the thumb."""
 
-    def _touched(self) -> None:
+    def repaint(self) -> None:
         self.invalidate()
-        self.shell.paint()
-
-    def on_mouse_down(self, event: events.MouseDown) -> None:
-        self._drag = (event.offset - Offset(2, 1),) * 2
-        self.capture_mouse()
-
-    def on_mouse_move(self, event: events.MouseMove) -> None:
-        if self._drag:
-            self._drag = self._drag[0], event.offset - Offset(2, 1)
-            self._touched()
-
-    def on_mouse_up(self, event: events.MouseUp) -> None:
-        self.release_mouse()
-        if parts := [text_of(split(split(self._body[y], end)[0], start)[1]) for y, start, end in self._selected()]:
-            self.shell.copy("\n".join(part.rstrip() for part in parts), "the selection")
-        elif self._drag:
-            self.clicked(*self._drag[0])
-        self._drag = None
-        self._touched()
+        self.app.paint()
 
     def on_click(self, event: events.Click) -> None:
-        if event.chain == 2:
-            self.shell.later(lambda: self.shell.perform("open"))
+        event.prevent_default()  # a double click would select the whole pane
+        if self.allow_select:
+            self.clicked(event.offset - Offset(2, 1), event.chain)
+            self.repaint()
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if self.thumb is not None and event.x >= self.size.width - 2:
+            self._dragging_thumb = True
+            self.capture_mouse()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self._dragging_thumb:
+            self.scroll_to_share(max(0, min(1, (event.y - 1) / max(1, self.room[1] - 1))))
+            self.repaint()
+
+    def on_mouse_up(self) -> None:
+        self.release_mouse()
+
+    def on_mouse_release(self) -> None:
+        self._dragging_thumb = False
 
     def on_mouse_scroll_down(self) -> None:
-        self.wheel(3)
-        self._touched()
+        self.scroll_by(3)
+        self.repaint()
 
     def on_mouse_scroll_up(self) -> None:
-        self.wheel(-3)
-        self._touched()
+        self.scroll_by(-3)
+        self.repaint()
 
 
 def _border(ends: str, left: Row, right: Row, width: int, tone: str) -> Row:

@@ -4,28 +4,29 @@ from collections.abc import Hashable, Sequence
 
 from fleet_tui.core.change import Change
 from fleet_tui.core.text import one_line, plural
-from fleet_tui.ui.rows import Lines, Para, Row, para
-from fleet_tui.ui.widgets.bound import Bound
-from fleet_tui.ui.widgets.pager import Block, Chooser, Pager
+from fleet_tui.ui.fleet_view import FleetView
+from fleet_tui.ui.rows import Block, Lines, Para, Row, para
+from fleet_tui.ui.widgets.pager import Chooser, Pager
 
 
-class PlanText(Bound, Pager):
+class PlanText(Pager):
     ABOUT = "plan.md, as the agent writes it."
 
-    def __init__(self) -> None:
+    def __init__(self, fleet: FleetView) -> None:
         super().__init__(id="plan")
+        self.fleet = fleet
         self.keys: list[tuple[str, int]] = []
         """What a comment on each block is filed under."""
 
     def version(self) -> Hashable:
-        return self.run.plan_text, tuple(self.desk.comments.items())
+        return self.fleet.run.plan_text, tuple(self.fleet.comments.items())
 
     def build(self) -> Sequence[Block]:
-        comments, blocks, self.keys = dict(self.desk.comments), list[Block](), []
-        if self.run.plan_text:
+        comments, blocks, self.keys = dict(self.fleet.comments), list[Block](), []
+        if self.fleet.run.plan_text:
             from fleet_tui.ui.views.markdown import plan_blocks  # not needed for the first screen
 
-            for key, paras in plan_blocks(self.run.plan_text):
+            for key, paras in plan_blocks(self.fleet.run.plan_text):
                 end = len(paras) - (paras[-1:] == [Para()])
                 comment = _comment(comments.pop(key).text) if key in comments else []
                 blocks.append([*paras[:end], *comment, *paras[end:]])
@@ -41,7 +42,7 @@ class PlanText(Bound, Pager):
         return (("Plan", "bold"),)
 
     def whole_text(self) -> str:
-        return self.run.plan_text
+        return self.fleet.run.plan_text
 
 
 def _comment(text: str) -> list[Para]:
@@ -49,11 +50,14 @@ def _comment(text: str) -> list[Para]:
 
 
 class PlanReview(PlanText, Chooser):
-    HINTS = ("move", "next_match", "comment", "edit")
     ABOUT = "The plan, one block at a time. Comments stay here until you send them with your feedback."
 
+    @property
+    def chosen(self) -> tuple[str, int] | None:
+        return self.keys[min(self.cursor, len(self.keys) - 1)] if self.count() and self.keys else None
+
     def heading(self) -> Row:
-        run = self.run
+        run = self.fleet.run
         title = ("Approve the plan?" if run.reviewable else "Plan", "bold")
         if len(run.revisions) < 2:
             return (title, (" · revision 1" * bool(run.revisions), "dim"))
@@ -61,4 +65,4 @@ class PlanReview(PlanText, Chooser):
         return (title, (" · ", "faint"), (f"revision {len(run.revisions)}{', ' * bool(brief)}{brief}", "accent"))
 
     def corner(self) -> Row:
-        return ((f"✎ {plural(len(self.desk.comments), 'comment')}", "warn"),) if self.desk.comments else ()
+        return ((f"✎ {plural(len(self.fleet.comments), 'comment')}", "warn"),) if self.fleet.comments else ()

@@ -1,32 +1,39 @@
 """What has gone wrong, what waits behind it, and what the user can do."""
 
-from collections.abc import Hashable
+from dataclasses import dataclass
+
+from textual.geometry import Offset
+from textual.message import Message
 
 from fleet_tui.core.facts import facts
 from fleet_tui.core.problems import REMEDIES, Problem
 from fleet_tui.core.text import listing, one_line, plural
-from fleet_tui.ui.rows import Para, Row, para
+from fleet_tui.ui.fleet_view import FleetView, Selection
+from fleet_tui.ui.keys import bind
+from fleet_tui.ui.rows import Block, Para, Row, para
 from fleet_tui.ui.views import marks
-from fleet_tui.ui.widgets.bound import Bound
-from fleet_tui.ui.widgets.pager import Block, Chooser
+from fleet_tui.ui.widgets.pager import Chooser
 
 
-class Problems(Bound, Chooser):
-    HINTS = ("move", "open", "retry", "set_status", "edit")
-    LABELS = {"open": "go to the log"}
+class Problems(Chooser):
     ABOUT = "Each problem is worked out from the todos and the events, and is gone once it is mended."
+    BINDINGS = bind("open", show="go to the log")
 
-    def __init__(self) -> None:
+    @dataclass
+    class Opened(Message):
+        problem: Problem
+
+    def __init__(self, fleet: FleetView) -> None:
         super().__init__()
+        self.fleet = fleet
         self._found: list[Problem] = []
-        self._acted_on: Hashable = None
 
     @property
     def chosen(self) -> Problem | None:
         return self._found[min(self.cursor, len(self._found) - 1)] if self._found else None
 
     def count(self) -> int:
-        found, chosen = facts(self.run).problems, self.chosen
+        found, chosen = facts(self.fleet.run).problems, self.chosen
         if found is not self._found:
             self._found = found
             self.cursor = next((n for n, one in enumerate(found) if chosen and one.key == chosen.key), self.cursor)
@@ -35,8 +42,8 @@ class Problems(Bound, Chooser):
     def block(self, index: int) -> Block:
         problem = self._found[index]
         todos = tuple(filter(None, (problem.todo, *problem.also)))
-        held_up = facts(self.run).held_up(todos)
-        about = listing(todos) or (self.run.agent(problem.worker).label if problem.worker else "")
+        held_up = facts(self.fleet.run).held_up(todos)
+        about = listing(todos) or (self.fleet.run.agent(problem.worker).label if problem.worker else "")
         indent = (("  ", ""),)
         return [
             Para((("! ", "bad bold"), (problem.kind, "bad bold"), (f"  {one_line(about)}", "bold"))),
@@ -49,24 +56,23 @@ class Problems(Bound, Chooser):
             *[marks.BLANK] * (index + 1 < len(self._found)),
         ]
 
-    def draw(self, width: int, height: int) -> list[Row]:
-        rows, chosen = super().draw(width, height), self.chosen
-        if chosen and chosen.key != self._acted_on:  # so that retry and the other keys act on it
-            self._acted_on = chosen.key
-            self.desk.todo, self.desk.agent = (
-                chosen.todo or self.desk.todo,
-                None if chosen.todo else chosen.worker or "",
-            )
-        return rows
+    @property
+    def selection(self) -> Selection:
+        """What retry and the other keys act on here."""
+        chosen = self.chosen if self.count() else None
+        return Selection(chosen.todo) if chosen and chosen.todo else Selection(None, (chosen and chosen.worker) or "")
 
     def heading(self) -> Row:
         return ((plural(len(self._found), "problem") if self._found else "Problems", "bold"),)
 
     def nothing(self) -> Block:
-        return [para(self.shell.keyed("No problems. Any that arise appear here; {back} goes back."), "dim")]
+        return [para(self.app.keymap.fill_in("No problems. Any that arise appear here; {back} goes back."), "dim")]
 
-    async def do_open(self) -> None:
-        if chosen := self.chosen:
-            in_a_log = chosen.worker is not None or chosen.place is not None
-            agent = self.run.agent(chosen.worker or "") if in_a_log else None
-            await self.fleet.navigation.go_to(agent, chosen.place)
+    def action_open(self) -> None:
+        if self.chosen:
+            self.post_message(self.Opened(self.chosen))
+
+    def clicked(self, at: Offset, times: int) -> None:
+        super().clicked(at, times)
+        if times == 2:
+            self.action_open()

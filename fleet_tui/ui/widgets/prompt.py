@@ -1,59 +1,116 @@
 """Where the user types: several lines, pasted text, and a history."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 
+from rich.text import Text
+from textual import events, getters
+from textual.actions import SkipAction
+from textual.message import Message
 from textual.widgets import TextArea
 
-from fleet_tui.core.text import clean
+from fleet_tui.core.text import clean, one_line
+from fleet_tui.ui.base import BaseApp
+from fleet_tui.ui.keyboard import typed_text
+from fleet_tui.ui.keys import bind
 
-if TYPE_CHECKING:
-    from fleet_tui.ui.shell import Shell
+
+@dataclass
+class Question(Message):
+    """Asks the screen to open its prompt. What is typed and not sent comes back when the same `draft` is asked for."""
+
+    label: str
+    then: Callable[[str], object]
+    draft: Hashable = None
+    text: str = ""
+    empty: bool = False
+    """An empty answer means something."""
 
 
-class Prompt(TextArea):
-    HINTS = ("submit", "newline", "back")
-    ABOUT = "Type here. Pasted text keeps its lines. ↑ on the first line recalls what you sent before."
+def as_shown(text: str) -> str:
+    lines = text.replace("\r\n", "\n").replace("\r", "\n")
+    return "\t".join(map(clean, lines.split("\t")))
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id, soft_wrap=True, highlight_cursor_line=False, compact=True)
+
+class Field(TextArea):
+    app = getters.app(BaseApp)
+    BINDINGS = [*bind("newline", show=True), *bind("quit", "app.", show=True), *bind("back", "screen.back", show=True)]
+    ABOUT = "Type here. Pasted text keeps its lines."
+
+    def __init__(self, label: str = "", *, id: str) -> None:
+        super().__init__(id=id, soft_wrap=True, highlight_cursor_line=False)
         self.cursor_blink = False  # a blinking cursor would keep an idle screen painting
-        self.on_arrow: Callable[[int], None] | None = self._recall
-        """What ↑ and ↓ do where the cursor cannot move."""
-        self._recalled = 0
-        self._unsent = ""
+        self._label = ""
+        self.relabel(label)
 
-    @staticmethod
-    def shown(text: str) -> str:
-        lines = text.replace("\r\n", "\n").replace("\r", "\n")
-        return "\t".join(map(clean, lines.split("\t")))
+    def relabel(self, label: str) -> None:
+        if label != self._label:
+            self._label, self.border_title = label, Text(f" {one_line(label)} ")
 
     def type(self, text: str) -> None:
-        self.replace(self.shown(text), *self.selection, maintain_selection_offset=False)
+        self.replace(as_shown(text), *self.selection, maintain_selection_offset=False)
 
     def put(self, text: str) -> None:
         self.load_text("")
         self.type(text)
-        self._recalled = 0
 
-    def do_newline(self) -> None:
+    def on_key(self, event: events.Key) -> None:
+        event.prevent_default()  # Enter, too, is left to the bindings
+        if text := typed_text(event):
+            event.stop()
+            self.type(text)
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.prevent_default().stop()
+        self.type(event.text)
+
+    def action_newline(self) -> None:
         self.type("\n")
 
-    def do_up(self) -> None:
-        if self.on_arrow and self.navigator.is_first_wrapped_line(self.cursor_location):
-            self.on_arrow(-1)
+    def action_cursor_up(self, select: bool = False) -> None:
+        if not select and self.navigator.is_first_wrapped_line(self.cursor_location):
+            self.leave(-1)
         else:
-            self.action_cursor_up()
+            super().action_cursor_up(select)
 
-    def do_down(self) -> None:
-        if self.on_arrow and self.navigator.is_last_wrapped_line(self.cursor_location):
-            self.on_arrow(1)
+    def action_cursor_down(self, select: bool = False) -> None:
+        if not select and self.navigator.is_last_wrapped_line(self.cursor_location):
+            self.leave(1)
         else:
-            self.action_cursor_down()
+            super().action_cursor_down(select)
 
-    def _recall(self, step: int) -> None:
-        history, back = cast("Shell", self.app).history, self._recalled - step
+    def leave(self, step: int) -> None:
+        """What ↑ and ↓ do where the cursor cannot move."""
+        raise SkipAction
+
+
+class Prompt(Field):
+    BINDINGS = bind("submit", show=True)
+    ABOUT = f"{Field.ABOUT} ↑ on the first line recalls what you sent before."
+
+    @dataclass
+    class Submitted(Message):
+        prompt: "Prompt"
+
+        @property
+        def control(self) -> "Prompt":
+            return self.prompt
+
+    _recalled, _unsent = 0, ""
+
+    def take(self) -> str:
+        """Empty it, and keep its text in the history."""
+        text, self._recalled = self.text.strip(), 0
+        self.app.history += [text] * bool(text)
+        self.put("")
+        return text
+
+    def action_submit(self) -> None:
+        self.post_message(self.Submitted(self))
+
+    def leave(self, step: int) -> None:
+        history, back = self.app.history, self._recalled - step
         if 0 <= back <= len(history):
             self._unsent = self._unsent if self._recalled else self.text
-            self.put(history[-back] if back else self._unsent)
             self._recalled = back
+            self.put(history[-back] if back else self._unsent)

@@ -2,44 +2,32 @@
 
 from collections.abc import AsyncIterator
 from datetime import datetime
-from functools import partial
 
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.text import one_line
 from fleet_tui.session.listing import Listing
+from fleet_tui.ui.guided import GuidedApp
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.rows import Para, fit
-from fleet_tui.ui.screens.simple import Item, Picking
-from fleet_tui.ui.shell import Shell
+from fleet_tui.ui.screens.choice import Choice, Entry
+
+NO_SESSIONS = "There are no sessions yet. Start one with `fleet-tui`, or with Copilot CLI."
 
 
-class Sessions(Picking):
-    async def leave(self) -> None:
-        self.app.exit()
-
-    async def take(self, item: Item) -> None:
-        item.action()
-
-
-class Picker(Shell):
+class SessionList(GuidedApp):
     def __init__(self, verb: str, listings: AsyncIterator[Listing], look: Look) -> None:
         super().__init__(look)
-        self._listings = listings
-        self._sessions = Sessions(f"{verb} which session?", [], "Looking for sessions…")
+        self._verb, self._listings = verb, listings
 
-    async def on_mount(self) -> None:
-        await self.push_screen(self._sessions)
-        self.run_worker(self._load())
+    def on_mount(self) -> None:
+        self.push_screen(Choice(f"{self._verb} which session?", self._entries(), "Looking…", NO_SESSIONS), self.exit)
 
-    async def _load(self) -> None:
+    async def _entries(self) -> AsyncIterator[Entry]:
         try:
             async for one in self._listings:
-                self._sessions.items.append(Item(self._line(one), partial(self.exit, one.id), f"{one.id} {one.cwd}"))
-                self.wake()
+                yield Entry(one.id, self._line(one), f"{one.id} {one.cwd}")
         except Failure as failure:
-            self._handle_exception(failure)
-        self._sessions.empty = "There are no sessions yet. Start one with `fleet-tui`, or with Copilot CLI."
-        self.wake()
+            self.fail(failure)
 
     def _line(self, one: Listing) -> Para:
         room = max(14, self.size.width // 4)

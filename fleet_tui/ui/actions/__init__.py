@@ -1,1 +1,0 @@
-"""What the keys do that work on more than one screen."""

@@ -1,0 +1,214 @@
+"""What both apps stand on: the keyboard, the paint clock, the theme, and the terminal's title."""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from textual import events, work
+from textual.app import App
+from textual.binding import Binding
+from textual.driver import Driver
+from textual.filter import LineFilter
+from textual.screen import Screen
+from textual.worker import WorkerFailed
+
+from fleet_tui.core.commands import Result
+from fleet_tui.core.text import clean, one_line
+from fleet_tui.ui.keyboard import Burst, Keyboard
+from fleet_tui.ui.keys import Keymap, bind, key_display
+from fleet_tui.ui.look import Look
+from fleet_tui.ui.themes import DARK, LIGHT, AsciiOnly, Tones, theme_named
+
+T = TypeVar("T")
+FRAME = 1 / 12
+"""Seconds between paintings of news. A key is painted at once."""
+FLASH_SECONDS = {"ok": 4, "warn": 10, "bad": 60}
+
+
+class Flash(NamedTuple):
+    text: str
+    tone: str
+    until: float
+
+
+class BaseApp(App[Any], inherit_bindings=False):
+    CSS_PATH = ["app.tcss", *(f"screens/{name}.tcss" for name in ("talk", "review", "dashboard", "dialogs"))]
+    BINDINGS = bind("suspend", priority=True)
+    ENABLE_COMMAND_PALETTE = False  # it is opened by a binding of ours, which has an id
+    ESCAPE_TO_MINIMIZE = False
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self.look, self.keymap = look, Keymap(look.keys)
+        self.keyboard = Keyboard(self, self._deliver)
+        self.crash: BaseException | None = None
+        self.asked_to_exit = False
+        self.flash: Flash | None = None
+        self.drafts: dict[Hashable, str] = {}
+        """What was typed and not sent, by what it was for."""
+        self.history: list[str] = []
+        self.away = False
+        """The terminal is lent to an editor, or lost."""
+        self.on_painted: Callable[[], None] = lambda: None
+        self._due: asyncio.TimerHandle | None = None
+        self._painted = 0.0
+        self._window_title = ""
+        self._own_filters = [AsciiOnly()] * look.ascii
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        # Pastels all turn grey when they are rounded to 16 colours, so there the terminal's own are used.
+        sixteen = self.console.color_system == "standard" and look.theme in ("", "dark", "light")
+        self.use_theme(f"ansi-{look.theme or 'dark'}" if sixteen else look.theme or "dark")
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._styled_for = self.theme
+
+    def on_load(self) -> None:
+        self.set_keymap(self.keymap.for_textual())
+        self.run_worker(self.keyboard.run(self._after_input), "keyboard")
+
+    def use_theme(self, name: str) -> None:
+        self.tones = Tones(theme_named(name), self.look.ascii, self.get_line_filters)
+        self.theme = name
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual would read all stylesheets a second time before the first screen."""
+        if self._styled_for != self.theme:
+            self._styled_for = self.theme
+            super().refresh_css(animate)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *self._own_filters]
+
+    def get_driver_class(self) -> type[Driver]:
+        if os.name != "posix":
+            return super().get_driver_class()
+        from fleet_tui.ui.driver import TolerantDriver
+
+        return TolerantDriver
+
+    # Input
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.keyboard.put(event, by_hand=isinstance(event, events.Key))
+        else:
+            await super().on_event(event)
+
+    def on_burst(self, burst: Burst) -> None:
+        self.keyboard.put(burst, by_hand=False)
+
+    def simulate_key(self, key: str) -> None:
+        """For a click on the footer."""
+        self.keyboard.put(events.Key(key, None), by_hand=False)
+
+    async def _deliver(self, event: events.Event) -> None:
+        self.flash = None
+        await super().on_event(event)
+
+    def _after_input(self, only_typed: bool) -> None:
+        if not only_typed:  # a text shows its letter by itself, and sooner with nothing else to draw
+            self.paint()
+            self.refresh_bindings()
+        self.wake()
+
+    def may_approve(self) -> bool:
+        if not self.keyboard.by_hand:
+            self.say("Only a key that you press approves, and no click or paste.", "warn")
+        return self.keyboard.by_hand
+
+    def get_key_display(self, binding: Binding) -> str:
+        return binding.key_display or key_display(binding.key)
+
+    def action_suspend(self) -> None:
+        self.action_suspend_process()
+
+    # Results and faults
+
+    @work
+    async def when_done(
+        self,
+        sent: "asyncio.Task[Result[T]]",
+        then: Callable[[T], object] = lambda value: None,
+        otherwise: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Wait for a command's result off the keys' path, and tell the user if it failed."""
+        result = await sent
+        if result.exit_code:
+            otherwise()
+            self.say(result.error, "bad")
+        else:
+            then(result.unwrap())
+        self.wake()
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual would print every variable's value, secrets included."""
+        self.fail(error.error if isinstance(error, WorkerFailed) else error)
+
+    def fail(self, error: BaseException) -> None:
+        self.crash = self.crash or error
+        self.exit(return_code=1)
+
+    def exit(self, *args: Any, **kwargs: Any) -> None:
+        if self._window_title:
+            self._emit("\x1b]2;\x07\x1b[23;0t")
+        self.away = self.asked_to_exit = True
+        super().exit(*args, **kwargs)
+
+    # Painting
+
+    def say(self, text: str, tone: str = "ok") -> None:
+        """Show a line in the banner until the next key, or for a while."""
+        self.flash = Flash(text, tone, time.monotonic() + FLASH_SECONDS[tone])
+        self.wake()
+
+    def copy(self, text: str, what: str) -> None:
+        self.copy_to_clipboard(clean(text))
+        self.say(f"Copied {what}.")
+
+    def wake(self, delay: float = 0) -> None:
+        """Have the screen painted at the next tick of the clock. With nothing to paint, no timer runs."""
+        loop = asyncio.get_running_loop()
+        when = max(loop.time() + delay, self._painted + FRAME)
+        if self._due is None or when < self._due.when() - 0.01:
+            if self._due:
+                self._due.cancel()
+            self._due = loop.call_at(when, self._fall_due)
+
+    def _fall_due(self) -> None:
+        self._due, self._painted = None, asyncio.get_running_loop().time()
+        self.call_later(self.tick)
+
+    def tick(self) -> None:
+        if self.flash and time.monotonic() >= self.flash.until:
+            self.flash = None
+        elif self.flash:
+            self.wake(self.flash.until - time.monotonic())
+        self.paint()
+
+    def paint(self) -> None:
+        """The topmost screen that is painted by us; a dialog over it lets it show through."""
+        screens: list[Screen[Any]] = [] if self.away or not self.is_running else self.screen_stack
+        for screen in reversed(screens):
+            if screen.is_mounted and (paint := getattr(screen, "paint", None)):
+                paint()
+                return
+
+    # The terminal
+
+    def _emit(self, codes: str) -> None:
+        if self._driver and not self.away:
+            self._driver.write(codes)
+
+    def entitle(self, title: str) -> None:
+        if title != self._window_title:
+            keep_old = "" if self._window_title else "\x1b[22;0t"
+            self._window_title = title
+            self._emit(f"{keep_old}\x1b]2;{one_line(title, 120)}\x07")
+
+    def call_user(self, why: str) -> None:
+        if self.look.notifications == "terminal":
+            self._emit(f"\x1b]9;fleet-tui: {one_line(why, 200)}\x07")
+        elif self.look.notifications == "bell" and not self.away:
+            self.bell()

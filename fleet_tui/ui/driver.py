@@ -1,0 +1,44 @@
+"""Reading the terminal. Textual's own reader ends the app at the first byte that it cannot read."""
+
+import codecs
+import os
+import re
+import select
+import signal
+
+from textual import events
+from textual._xterm_parser import XTermParser
+from textual.drivers.linux_driver import LinuxDriver
+
+from fleet_tui.ui.keyboard import Burst
+
+_OLD_MOUSE_REPORT = re.compile(rb"\x1b\[M.{3}", re.DOTALL)
+_LINES = re.compile(r"[^\x1b]*[\r\n][^\x1b]*[^\x00-\x1f][^\x1b]*")
+PASTE_GAP = 0.01
+"""A long paste comes in pieces, at most this many seconds apart."""
+
+
+class TolerantDriver(LinuxDriver):
+    def run_input_thread(self) -> None:
+        parser, decode = XTermParser(), codecs.getincrementaldecoder("utf-8")("ignore").decode
+        while not self.exit_event.is_set():
+            try:
+                text = decode(_OLD_MOUSE_REPORT.sub(b"", self._read()))
+            except (OSError, EOFError):
+                os.kill(os.getpid(), signal.SIGHUP)  # the terminal is gone, though the shell has not said so
+                return
+            try:
+                found = [*(parser.feed(text) if text else ()), *parser.tick()]
+            except (ValueError, OverflowError):  # an escape code that it cannot read
+                parser, found = XTermParser(), []
+            keys = [event for event in found if isinstance(event, events.Key)]
+            for event in [Burst(keys)] if len(keys) == len(found) > 1 and _LINES.fullmatch(text) else found:
+                self.process_message(event)
+
+    def _read(self) -> bytes:
+        read, patience = b"", 0.1
+        while select.select([self.fileno], [], [], patience)[0] and len(read) < 1 << 20:
+            if not (piece := os.read(self.fileno, 1 << 16)):
+                raise EOFError
+            read, patience = read + piece, PASTE_GAP if len(read) + len(piece) > 64 else 0
+        return read

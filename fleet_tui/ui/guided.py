@@ -1,0 +1,25 @@
+"""An app with the help, the command palette and the choice of theme."""
+
+from functools import partial
+
+from fleet_tui.ui.base import BaseApp
+from fleet_tui.ui.keys import Explaining
+from fleet_tui.ui.screens.help import Help
+from fleet_tui.ui.themes import THEMES
+
+
+class GuidedApp(Explaining, BaseApp):
+    def action_help(self) -> None:
+        if not isinstance(self.screen, Help):
+            self.push_screen(Help(self.screen))
+
+    def action_palette(self) -> None:
+        from fleet_tui.ui.screens.palette import Palette, actions  # not needed for the first screen
+
+        self.push_screen(Palette(self, actions(self), "Search for a command…"))
+
+    def action_theme(self) -> None:
+        from fleet_tui.ui.screens.palette import Offer, Palette
+
+        offers = [Offer(((name, ""),), partial(self.use_theme, name), name) for name in THEMES]
+        self.push_screen(Palette(self, offers, "A theme for this session…"))

@@ -1,0 +1,40 @@
+"""A question that one key answers."""
+
+from rich.text import Text
+from textual import events, getters
+from textual.app import ComposeResult
+from textual.containers import HorizontalGroup, VerticalGroup
+from textual.screen import ModalScreen
+from textual.widgets import Button, Label
+
+from fleet_tui.core.text import one_line
+from fleet_tui.ui.base import BaseApp
+
+
+class Confirm(ModalScreen[str | None], inherit_bindings=False):
+    """Its result is the key of the answer. Any other key cancels it."""
+
+    app = getters.app(BaseApp)
+    AUTO_FOCUS = ""
+
+    def __init__(self, question: str, also_yes: str = "", **answers: str) -> None:
+        super().__init__()
+        self._question, self._answers, self._also_yes = question, answers, also_yes
+
+    def compose(self) -> ComposeResult:
+        with VerticalGroup():
+            yield Label(Text(one_line(self._question)))
+            with HorizontalGroup():
+                for key, label in {**self._answers, "esc": "cancel"}.items():
+                    yield Button(self.app.tones.text([((key, "run bold"), (f" {label}", ""))]), name=key, compact=True)
+
+    def _answer(self, key: str | None) -> None:
+        if self.is_active:
+            self.dismiss(key if key in self._answers else None)
+
+    def on_key(self, event: events.Key) -> None:
+        event.stop()
+        self._answer("y" if event.key == self._also_yes else event.key)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self._answer(event.button.name)

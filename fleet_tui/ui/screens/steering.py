@@ -1,0 +1,114 @@
+"""The keys that steer the parent and the workers, and the screen that shows one pane with them."""
+
+from textual.widget import Widget
+
+from fleet_tui.core import commands, messages
+from fleet_tui.core.facts import RETRYABLE, facts
+from fleet_tui.core.state import Agent
+from fleet_tui.core.text import one_line
+from fleet_tui.ui.fleet_view import FleetView
+from fleet_tui.ui.keys import bind
+from fleet_tui.ui.screens.confirm import Confirm
+from fleet_tui.ui.screens.todo_editing import TodoEditing
+from fleet_tui.ui.widgets.log import LogPane
+from fleet_tui.ui.widgets.prompt import Question
+
+
+class Steering(TodoEditing[None]):
+    BINDINGS = [*bind("go_on reconcile retry", show=True), *bind("message stop stop_all plan_again")]
+
+    def _addressee(self) -> Agent:
+        """A worker that has ended is only woken from its own pane; from the graph, the message is for the parent."""
+        agent = self.selection.agent_in(self.run)
+        in_its_pane = isinstance(self.focused, LogPane) and self.focused.agent is agent
+        return agent if agent and (agent.state == "running" or in_its_pane) else self.run.parent
+
+    def action_message(self) -> None:
+        app, agent = self.app, self._addressee()
+        draft = "message", agent.id
+
+        def sent(_: None) -> None:
+            app.say(f"Sent to {agent.label}." + " Its pane shows when it has read it." * bool(agent.unread))
+
+        def send(text: str) -> None:
+            self.send(commands.MessageWorker(agent.id, text) if agent.id else commands.Send(text), sent, {draft: text})
+
+        self.ask(Question(f"Message {agent.label}" if agent.id else "Message the parent", send, draft))
+
+    def cannot_stop(self) -> str:
+        agent = self.selection.agent_in(self.run)
+        running = agent is not None and agent.id and agent.state == "running"
+        return "" if running else self.app.keymap.fill_in("No running worker is selected. {stop_all} stops everything.")
+
+    def action_stop(self) -> None:
+        if agent := self.selection.agent_in(self.run):
+            self._once_sure(f"Stop {agent.label}? What it has written stays.", "stop it", commands.StopWorker(agent.id))
+
+    def cannot_stop_all(self) -> str:
+        return "" if facts(self.run).running else "Nothing is running."
+
+    def action_stop_all(self) -> None:
+        question = "Stop the parent and every worker? What they have written stays."
+        self._once_sure(question, "stop all", commands.StopAll())
+
+    def _once_sure(self, question: str, yes: str, command: commands.Command[None]) -> None:
+        self.app.push_screen(Confirm(question, y=yes), lambda sure: self.send(command) if sure else None)
+
+    def cannot_retry(self) -> str:
+        known, todo = facts(self.run), self.todo
+        if not todo:
+            return "No todo is selected."
+        kinds = {problem.kind for problem in known.troubled.get(todo, ())}
+        went_wrong = known.state(todo) in RETRYABLE or kinds & {"unverified", "dispatch_refused", "worker_failed"}
+        if went_wrong and not any(worker.state == "running" for worker in known.attempts.get(todo, ())):
+            return ""
+        return f"{todo} is {known.state(todo)}. A todo can be retried once it is blocked, failed, stopped or orphaned."
+
+    def action_retry(self) -> None:
+        todo = self.todo
+        label, draft = f"Retry {one_line(todo)}: a note for its new worker (optional)", ("retry", todo)
+
+        def retry(note: str) -> None:
+            self.send(commands.Retry(todo, note), drafts={draft: note})
+
+        self.ask(Question(label, retry, draft, empty=True))
+
+    def cannot_go_on(self) -> str:
+        if self.run.fault or facts(self.run).can_continue:
+            return ""
+        return "It is running." if facts(self.run).running else "Nothing is left that could go on."
+
+    def action_go_on(self) -> None:
+        def opened(_: None) -> None:
+            if facts(self.run).can_continue and not (self.run.reviewable or self.on_its_way(commands.Continue)):
+                self.send(commands.Continue())
+
+        self.send(commands.Open(), opened)
+
+    def cannot_reconcile(self) -> str:
+        return "" if self.run.check and self.run.check.failed else "No check has failed."
+
+    def action_reconcile(self) -> None:
+        if self.run.check:
+            self.send(commands.Send(messages.reconcile(self.run.check)))
+
+    def cannot_plan_again(self) -> str:
+        ended = self.run.began and not facts(self.run).running
+        return "" if ended else "A new plan can be made once this run has ended."
+
+    def action_plan_again(self) -> None:
+        def send(goal: str) -> None:
+            self.send(commands.PlanAgain(goal), drafts={"next goal": goal})
+
+        self.ask(Question("What is the next goal?", send, "next goal"))
+
+
+class Viewer(Steering):
+    """One pane over the whole screen."""
+
+    def __init__(self, fleet: FleetView, pane: Widget) -> None:
+        super().__init__(fleet)
+        self.pane = pane
+
+    def body(self) -> list[Widget]:
+        return [self.pane]

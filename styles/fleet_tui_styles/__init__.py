@@ -1,1 +1,0 @@
-"""The stylesheets of fleet-tui."""
