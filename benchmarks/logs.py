@@ -17,7 +17,7 @@ from fleet_tui.core.secrets import Secrets
 from fleet_tui.output.report import as_json
 from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.record import read_whole
-from fleet_tui.ui.graph.layout import lay_out
+from fleet_tui.ui.graph.lanes import lay_out
 from tests.support.driver import driving
 from tests.support.record import Record, Recording
 
@@ -75,14 +75,14 @@ def watch(scratch):
         return figures | {"peak memory, MB": terminal.peak}
 
 
-def _account(folder):
+def _summary(folder):
     start = now()
     as_json(anyio.run(read_whole, Folder.at(folder), Secrets({})))
     return now() - start
 
 
 def _layout(count):
-    return min(timeit.repeat(lambda: lay_out(layered(count).graph, 200), number=1, repeat=3))
+    return min(timeit.repeat(lambda: lay_out(layered(count).graph), number=1, repeat=3))
 
 
 async def _search(lines):
@@ -99,12 +99,12 @@ async def _search(lines):
 
 
 def scaling(scratch):
-    def account(todos, turns):
-        return _account(write_log(scratch / f"{todos}-{turns}", todos, turns))
+    def summary(todos, turns):
+        return _summary(write_log(scratch / f"{todos}-{turns}", todos, turns))
 
     return {
-        "report: 12,000 to 120,000 events, times": account(20, 1000) / account(20, 100),
-        "report: 200 to 2,000 todos and workers, times": account(2000, 2) / account(200, 2),
+        "report: 12,000 to 120,000 events, times": summary(20, 1000) / summary(20, 100),
+        "report: 200 to 2,000 todos and workers, times": summary(2000, 2) / summary(200, 2),
         "layout: 200 to 2,000 todos, times": _layout(2000) / _layout(200),
         "search: 10,000 to 100,000 lines, times": anyio.run(_search, 100_000) / anyio.run(_search, 10_000),
     }

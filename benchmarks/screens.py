@@ -91,9 +91,11 @@ async def _graph():
         async def act(name):
             await ui.app.screen.todos.run_action(name)
 
-        await ui.press("v")
-        figures = {"laying the graph out, once, ms": await timed(lambda: act("view"))}
-        assert ui.app.screen.todos.view == "graph"
+        async def another_graph():
+            fold.apply(run, TodosRead(layered(2001)))
+
+        figures = {"laying the graph out, once, ms": await timed(another_graph)}
+        assert "too many lines" not in ui.text
         moves = [await timed(lambda key=key: act(key)) for key in ["right", "right", "down"] * 15]
         changes = [await timed(change) for _ in range(45)]
         percentile = lambda times: statistics.quantiles(times, n=20)[-1]  # noqa: E731

@@ -18,7 +18,7 @@ COMMANDS = {
     "demo": "the same flow with a scripted model, in a throw-away folder; needs no account",
     "resume": "take up an earlier session or, with --connect, join a running one",
     "watch": "follow or replay any Copilot session, read-only",
-    "report": "print a session's account",
+    "report": "print a session's summary",
     "doctor": "check the runtime, the sign-in, the config and the terminal",
     "completion": "print a completion script for your shell",
 }
@@ -68,7 +68,7 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
     add("--max-ai-credits", metavar="N", type=_at_least(30, float), help="stop at this many credits (30 or more)")
     add("--max-workers", metavar="N", type=_at_least(1, int), help="run at most this many workers at once")
     add("--check", metavar="CMD", default="", help="run this when the work ends, as part of the outcome")
-    add("--plain", action="store_true", help="no screen: a line for each change, then the account")
+    add("--plain", action="store_true", help="no screen: a line for each change, then the summary")
     add("--approve", metavar="ACTION", choices=ACTIONS, help=f"with --plain, approve as: {', '.join(ACTIONS)}")
     _runtime_flags(command, own_model=name != "demo")
     _screen_flags(command)
@@ -94,7 +94,7 @@ def parser() -> argparse.ArgumentParser:
     places = "an id, a unique prefix, a folder or an events.jsonl"
     sub["watch"].add_argument("session", metavar="ID|PATH", nargs="?", help=f"{places} (default: a picker)")
     _screen_flags(sub["watch"])
-    sub["report"].add_argument("session", metavar="ID|PATH", help=places)
+    sub["report"].add_argument("session", metavar="ID|PATH", nargs="?", help=f"{places} (default: a picker)")
     sub["report"].add_argument("--format", choices=["md", "json", "mermaid"], default="md", help="default: md")
     _runtime_flags(sub["doctor"])
     sub["completion"].add_argument("shell", choices=["bash", "zsh", "tcsh"])

@@ -9,7 +9,18 @@ from tests.support.model import Model
 from tests.support.world import World
 
 OWN_ENV = dict(os.environ)
-FOREIGN = ("COPILOT_", "FLEET_TUI_", "XDG_", "GH_", "GITHUB_TOKEN", "NO_COLOR", "VISUAL", "EDITOR", "TEXTUAL_THEME")
+FOREIGN = (
+    "COPILOT_",
+    "FLEET_TUI_",
+    "XDG_",
+    "GH_",
+    "GITHUB_TOKEN",
+    "NO_COLOR",
+    "COLORFGBG",
+    "VISUAL",
+    "EDITOR",
+    "TEXTUAL_THEME",
+)
 
 
 @pytest.fixture

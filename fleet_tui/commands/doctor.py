@@ -49,10 +49,10 @@ def _terminal() -> None:
         _line("note", "terminal", "none here; the screens need one, and --plain does not")
         return
     (width, height), encoding = shutil.get_terminal_size(), sys.stdout.encoding
-    mends = ["make it at least 80x24"] * (width < 80 or height < 24)
-    mends += ["set a UTF-8 locale, or the screens are drawn in ASCII"] * (not encoding.lower().startswith("utf"))
+    fixes = ["make it at least 80x24"] * (width < 80 or height < 24)
+    fixes += ["set a UTF-8 locale, or the screens are drawn in ASCII"] * (not encoding.lower().startswith("utf"))
     found = f"{width}x{height}, {encoding}, colours: {Console().color_system or 'none'}"
-    _line("note" if mends else "ok", "terminal", "; ".join([found, *mends]))
+    _line("note" if fixes else "ok", "terminal", "; ".join([found, *fixes]))
 
 
 async def _runtime(options: Options) -> int:
@@ -69,8 +69,8 @@ async def _runtime(options: Options) -> int:
             found = (await client.get_status()).version
             _line("ok", topic, f"{found} at {program.host if program else options.connect}")
             if found != runtime.RUNTIME_VERSION:
-                mend = "leave out --runtime and COPILOT_CLI_PATH to use it"
-                _line("note", topic, f"the tested version is {runtime.RUNTIME_VERSION}; {mend}")
+                fix = "leave out --runtime and COPILOT_CLI_PATH to use it"
+                _line("note", topic, f"the tested version is {runtime.RUNTIME_VERSION}; {fix}")
             topic = "model"
             access = await model_access(client, options)
         if (own := provider(options.env)) and not options.connect:
@@ -92,5 +92,5 @@ async def _reach(url: str) -> None:
             await (await anyio.connect_tcp(parts.hostname, parts.port or (80, 443)[parts.scheme == "https"])).aclose()
     except (OSError, ValueError) as error:
         raise RuntimeFault(
-            f"Nothing answers at {url} ({error or 'no answer'}). Start the provider, or mend COPILOT_PROVIDER_BASE_URL."
+            f"Nothing answers at {url} ({error or 'no answer'}). Start the provider, or fix COPILOT_PROVIDER_BASE_URL."
         ) from error

@@ -9,6 +9,7 @@ from fleet_tui.commands.signals import on_signal
 from fleet_tui.core import commands, messages
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.facts import facts
+from fleet_tui.core.mentions import mentions
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.output.narrator import Narrator
 from fleet_tui.output.report import as_text
@@ -72,7 +73,7 @@ class Unattended:
         run, ask, decided = self._run, self._session.ask, None
         await ask(commands.Open())
         if self._goal:
-            await ask(commands.Send(self._goal))
+            await ask(commands.Send(self._goal, mentions(self._goal)))
         elif run.resumed and not run.reviewable and facts(run).outcome != "complete":
             await ask(commands.Continue())
         while not run.fault:

@@ -14,7 +14,16 @@ from fleet_tui.session.folder.record import read_whole
 
 
 def main(arguments: Namespace) -> int:
-    folder = locate(arguments.session, sessions_home(os.environ))
+    home, name = sessions_home(os.environ), arguments.session
+    if name is None:
+        from fleet_tui.commands import screen, settings
+        from fleet_tui.session.folder.catalog import listings
+
+        look = settings.load(arguments).look
+        if (picked := screen.pick("Report on", listings(home), look, beside_output=True)) is None:
+            return 0
+        name = str(home / picked)
+    folder = locate(name, home)
     gc.disable()  # the fold makes no cycles, and looking for them costs a twentieth of the time
     say(FORMATS[arguments.format](anyio.run(read_whole, folder, Secrets(os.environ))))
     return 0

@@ -15,6 +15,7 @@ from fleet_tui.commands.console import log_loop_errors, say
 from fleet_tui.commands.signals import on_signal
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import clean
+from fleet_tui.output.summary import verdict
 from fleet_tui.session.listing import Listing
 from fleet_tui.session.session import Session
 from fleet_tui.ui.app import FleetApp
@@ -33,18 +34,18 @@ class _Terminal(io.FileIO):
             return len(data)
 
 
-def _take_terminal(look: Look) -> Look:
+def _take_terminal(look: Look, *, beside_output: bool = False) -> Look:
     """Return the look that it can show. If standard input brought the goal, the keys come from the terminal itself."""
     try:
-        if not sys.stdout.isatty():
+        screen = os.open("/dev/tty", os.O_WRONLY) if beside_output and not os.isatty(1) else 1
+        if not os.isatty(screen):
             raise OSError
         if not os.isatty(0):
             os.dup2(os.open("/dev/tty" if os.name == "posix" else "CONIN$", os.O_RDWR), 0)
     except OSError:
-        raise BadInput(
-            "There is no terminal to draw on. Use --plain --approve ACTION, or `fleet-tui report`."
-        ) from None
-    terminal = io.BufferedWriter(_Terminal(sys.stdout.fileno(), "w", closefd=False))
+        way = "Name the session." if beside_output else "Use --plain --approve ACTION, or `fleet-tui report`."
+        raise BadInput(f"There is no terminal to draw on. {way}") from None
+    terminal = io.BufferedWriter(_Terminal(screen, "w", closefd=False))
     sys.__stderr__ = io.TextIOWrapper(terminal, sys.stdout.encoding, "replace")  # type: ignore[misc]  # Textual draws there
     return look._replace(ascii=look.ascii or not sys.stdout.encoding.lower().startswith("utf"))
 
@@ -97,13 +98,16 @@ def show(session: Session, look: Look, goal: str = "", *, send: bool = False) ->
         with contextlib.suppress(OSError):  # the terminal may be gone
             for text in app.left_unsent:
                 say(f"You had not sent this:\n{clean(text)}\n", sys.stderr)
+            if session.run.carrying_out and not session.traits.read_only:
+                say(verdict(session.run), sys.stderr)
     if session.run.fault:
         raise session.run.fault
     return 0
 
 
-def pick(verb: str, listings: AsyncIterator[Listing], look: Look) -> str | None:
-    look = _take_terminal(look)
+def pick(verb: str, listings: AsyncIterator[Listing], look: Look, *, beside_output: bool = False) -> str | None:
+    """With `beside_output` it draws on the terminal even where standard output goes to a file or a pipe."""
+    look = _take_terminal(look, beside_output=beside_output)
     app = SessionList(verb, listings, look)
     if stopped_by := anyio.run(_run, app):
         raise SystemExit(128 + stopped_by)

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.plan import Edge, Plan, Todo, ring
@@ -18,6 +18,8 @@ class Change:
     altered: tuple[tuple[Todo, Todo], ...] = ()
     linked: tuple[Edge, ...] = ()
     unlinked: tuple[Edge, ...] = ()
+    places: tuple[tuple[str, int], ...] = field(default=(), compare=False)
+    """Where in the plan the todos that come or go stand, so that one that returns has its old place."""
 
     @classmethod
     def between(cls, old: Plan, new: Plan) -> "Change":
@@ -28,13 +30,15 @@ class Change:
             tuple((old.todos[i], todo) for i, todo in new.todos.items() if old.todos.get(i, todo) != todo),
             tuple(edge for edge in new.graph.edges if edge not in old_edges),
             tuple(edge for edge in old.graph.edges if edge not in new_edges),
+            tuple((i, n) for a, b in ((old, new), (new, old)) for n, i in enumerate(a.todos) if i not in b.todos),
         )
 
     def __bool__(self) -> bool:
         return any((self.added, self.removed, self.altered, self.linked, self.unlinked))
 
     def inverse(self) -> "Change":
-        return Change(self.removed, self.added, tuple((b, a) for a, b in self.altered), self.unlinked, self.linked)
+        altered = tuple((b, a) for a, b in self.altered)
+        return Change(self.removed, self.added, altered, self.unlinked, self.linked, self.places)
 
     def applied_to(self, plan: Plan) -> Plan:
         """The plan with this change, which may have been made for an earlier one."""
@@ -49,7 +53,10 @@ class Change:
                 todos[after.id] = todos[after.id]._replace(**differences(before, after))
         kept = [edge for edge in plan.graph.edges if edge not in self.unlinked and not gone.intersection(edge)]
         new = [edge for edge in self.linked if edge not in kept and all(end in todos for end in edge)]
-        return Plan.of(todos.values(), kept + new)
+        rows = [todo for todo in todos.values() if todo not in self.added]
+        for place, todo in sorted((dict(self.places).get(todo.id, len(todos)), todo) for todo in self.added):
+            rows.insert(place, todo)
+        return Plan.of(rows, kept + new)
 
     def lines(self) -> list[str]:
         """One line for each difference, starting with +, - or ~."""

@@ -49,17 +49,23 @@ class Ordered(Command[T]):
 
 
 @dataclass
-class Send(Ordered[None]):
-    """The goal, a message to the parent or, while a plan waits for approval, feedback."""
+class Send(Ordered[str]):
+    """The goal, a message to the parent or, while a plan waits for approval, feedback.
+
+    Text that starts with one of the offered `/` commands runs that, and the result is what it printed.
+    """
 
     DOING = "sending your message"
     text: str
+    mentions: tuple[str, ...] = ()
+    """The paths to attach. They are named apart, because the text may quote a model or a tool."""
 
 
 @dataclass
 class PlanAgain(Ordered[None]):
     DOING = "sending the goal"
     goal: str
+    mentions: tuple[str, ...] = ()
 
 
 @dataclass
@@ -67,6 +73,7 @@ class Approve(Ordered[None]):
     DOING = "approving the plan"
     action: str
     remarks: str = ""
+    allow_edits: bool = False
 
 
 @dataclass
@@ -170,6 +177,18 @@ class ListWorkerTypes(Command[list[WorkerType]]):
 @dataclass
 class ListModels(Command[list[str]]):
     DOING = "listing the models"
+
+
+@dataclass
+class ListFiles(Command[list[str]]):
+    DOING = "listing the files"
+
+
+@dataclass
+class ListSlashCommands(Command[dict[str, str]]):
+    """Copilot's skills, and those of its commands that make sense here: names and descriptions."""
+
+    DOING = "listing the skills"
 
 
 @dataclass

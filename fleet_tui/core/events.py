@@ -147,11 +147,33 @@ class Words(Event):
     text: str = data("deltaContent")
 
 
+@of("assistant.reasoning_delta")
+@dataclass
+class Thoughts(Event):
+    text: str = data("deltaContent")
+
+
 @of("assistant.message")
 @dataclass
 class Said(Event):
     message_id: str = data("messageId")
     text: str = data("content")
+    reasoning: str = data("reasoningText")
+
+
+@of("session.compaction_start")
+@dataclass
+class CompactionStarted(Event):
+    pass
+
+
+@of("session.compaction_complete")
+@dataclass
+class CompactionEnded(Event):
+    success: bool = data("success", default=True)
+    error: str = data("error.message", "error", "failureReason")
+    before: Count | None = data("preCompactionTokens", default=None)
+    after: Count | None = data("postCompactionTokens", default=None)
 
 
 @of("assistant.usage session.usage_record")
@@ -319,7 +341,7 @@ def from_line(line: str) -> Event | None:
         except ValidationError:
             pass
     try:
-        # The round trip mends halves of surrogate pairs, which the runtime writes where it cuts a text short.
+        # The round trip fixes halves of surrogate pairs, which the runtime writes where it cuts a text short.
         raw = json.loads(line.lstrip("\ufeff"))
         if "\\ud" in line or "\\uD" in line:
             raw = json.loads(json.dumps(raw, ensure_ascii=False).encode(errors="replace"))

@@ -1,5 +1,6 @@
 """What follows from the state: each todo's state and why, the problems, the outcome."""
 
+from collections import Counter
 from functools import cached_property
 from typing import Literal
 
@@ -10,6 +11,7 @@ from fleet_tui.core.text import listing, one_line, plural
 
 State = Literal["waiting", "ready", "running", "needs you", "done", "blocked", "failed", "stopped", "orphaned"]
 Outcome = Literal["running", "complete", "incomplete"]
+BUSY = ("running", "needs you")
 RETRYABLE = ("blocked", "failed", "stopped", "orphaned")
 MOST_ROOTS = 4
 
@@ -67,6 +69,43 @@ class Facts:
                 if todo is not None:
                     troubled.setdefault(todo, []).append(problem)
         return troubled
+
+    @cached_property
+    def causes(self) -> list[Problem]:
+        """The problems without those that only follow from another."""
+        failed = {todo for p in self.problems if p.kind == "worker_failed" for todo in (p.todo, *p.also)}
+        return [p for p in self.problems if p.kind != "stranded" and not (p.kind == "orphaned" and p.todo in failed)]
+
+    @cached_property
+    def trouble(self) -> str:
+        """Such as `1 problem, holding 3`."""
+        held = len(self.held_up(tuple(t for p in self.causes for t in p.holds_up))) if self.causes else 0
+        return plural(len(self.causes), "problem") + f", holding {held}" * bool(held) if self.causes else ""
+
+    @cached_property
+    def states(self) -> dict[str, State]:
+        return {todo: self.state(todo) for todo in self.run.plan.todos}
+
+    @cached_property
+    def working(self) -> list[Agent]:
+        """The workers that count as running: they neither wait for the user, nor only report on a todo that is done."""
+        return [worker for worker in self.active if worker.id not in self.asking and not self.is_reporting(worker)]
+
+    def is_reporting(self, worker: Agent) -> bool:
+        todos = worker.link.todos
+        settled = bool(todos) and all(self.run.plan.status(todo) in ("done", "blocked") for todo in todos)
+        return settled and worker.started < min(self.run.status_at.get(todo, 0) for todo in todos) and not worker.woken
+
+    @cached_property
+    def tally(self) -> Counter[str]:
+        """For the header and the legend alike. In a fleet `running` counts workers, as the panes do."""
+        tally = Counter[str](self.states.values())
+        if self.run.workers or self.run.stage == "autopilot_fleet":
+            taken = {todo for worker in self.working for todo in worker.link.todos}
+            unworked = sum(state == "running" and todo not in taken for todo, state in self.states.items())
+            loose = sum(not worker.link.todos for worker in self.working)
+            tally["running"], tally["in progress"] = len(self.working), max(0, unworked - loose)
+        return tally
 
     def state(self, todo: str) -> State:
         status = self.run.plan.status(todo)
@@ -165,13 +204,13 @@ class Facts:
 
     @cached_property
     def interrupted(self) -> list[str]:
-        """Todos in progress that nobody works on: what starts again when the user goes on."""
+        """Todos in progress that nobody works on: what starts again when the user continues."""
         todos = self.run.plan.todos.values()
         return [todo.id for todo in todos if todo.status == "in_progress" and self.state(todo.id) in RETRYABLE]
 
     @cached_property
     def can_continue(self) -> bool:
-        """The work stopped short, and telling the parent to go on could get more of it done."""
+        """The work stopped short, and telling the parent to continue could get more of it done."""
         run = self.run
         if self.running or not run.began or run.stage == "exit_only" or (run.halt == "credits" and not run.resumed):
             return False
@@ -197,8 +236,8 @@ class Facts:
         parts = [f"{run.plan.done}/{total} done" if total else "no todos"]
         if self.cut_off:
             parts.append(f"{plural(len(self.cut_off), 'worker')} cut off")
-        if self.problems:
-            parts.append(plural(len(self.problems), "problem"))
+        if self.trouble:
+            parts.append(self.trouble)
         if run.check and not run.check.running:
             parts.append("the check failed" if run.check.failed else "the check passed")
         word = self.outcome.capitalize()
@@ -219,7 +258,7 @@ class Facts:
         if run.halt == "credits":
             return (
                 "The credit limit stopped the run. Workers that were running could finish, and so overshoot it. "
-                "Resume with a higher --max-ai-credits to go on."
+                "Resume with a higher --max-ai-credits to continue."
             )
         if run.halt == "continuations" and self.outcome != "complete":
             return "Autopilot stopped at its cap on continuations, with work left."

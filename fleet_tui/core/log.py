@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-Kind = Literal["say", "user", "tool", "note", "quiet", "error"]
+Kind = Literal["say", "think", "user", "tool", "note", "quiet", "detail", "error"]
+"""A `detail` shows only when the log is read in full."""
 
 
 @dataclass(slots=True)
@@ -20,6 +21,8 @@ class Entry:
     outcome: str = ""
     output: str = ""
     diff: str = ""
+    result: str = ""
+    """What came of a tool call, where there is more to say than its outcome: a count, or a test run's result."""
 
     def as_text(self) -> str:
         head = " ".join(filter(None, [self.tool, self.text, self.outcome and f"({self.outcome})"]))

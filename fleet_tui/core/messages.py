@@ -8,10 +8,10 @@ from fleet_tui.core.state import Check, Run
 from fleet_tui.core.text import terminal_output
 
 CARRY_OUT = "Plan approved. Carry out the saved plan. Its todos are in the todos table; leave those that are done."
-CONTINUE = "Go on with the todos that are not done. Leave those that are done as they are."
-CONTINUE_PLANNING = "Go on with the plan."
+CONTINUE = "Continue with the todos that are not done. Leave those that are done as they are."
+CONTINUE_PLANNING = "Continue with the plan."
 ONLY_SAVE = "The plan is saved without automatic execution: do not start the work."
-DENIED = "The user denied this. Do not try it another way; go on without it, or say that you are blocked."
+DENIED = "The user denied this. Do not try it another way; continue without it, or say that you are blocked."
 NO_USER = "No user is present to answer. Decide for yourself, and say what you assumed."
 
 
@@ -56,7 +56,7 @@ def joined(*parts: str) -> str:
 
 def retry(todo: str, why: str, note: str) -> str:
     return joined(
-        f"Retry the todo `{todo}`: I have set it back to pending. Start a new worker for it, then go on with the rest.",
+        f"Retry the todo `{todo}`: I have set it back to pending. Start a new worker for it, then do the rest.",
         why and f"What went wrong: {why}",
         note and f"Pass this note on to the worker: {note}",
     )
@@ -66,7 +66,7 @@ def reconcile(check: Check) -> str:
     output = terminal_output(check.output)[-6000:]
     return (
         f"The check `{check.command}` failed with exit code {check.exit_code} after the work was done. "
-        f"Find what does not fit together, mend it, and run the check again. Its output ends:\n\n{output}"
+        f"Find what does not fit together, fix it, and run the check again. Its output ends:\n\n{output}"
     )
 
 

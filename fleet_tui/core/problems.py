@@ -1,4 +1,4 @@
-"""What has gone wrong. Problems are derived from the state, never stored, so each is gone once it is mended."""
+"""What has gone wrong. Problems are derived from the state, never stored, so each is gone once it is fixed."""
 
 import math
 from collections import defaultdict
@@ -24,6 +24,12 @@ class Problem(NamedTuple):
     """Further todos that it concerns."""
 
     @property
+    def holds_up(self) -> tuple[str, ...]:
+        """The todos that cannot finish while it lasts."""
+        stops = self.kind not in ("file_collision", "unverified") and self.todo is not None
+        return (self.todo or "", *self.also) if stops else ()
+
+    @property
     def key(self) -> tuple[object, ...]:
         """What stays the same while the problem lasts."""
         detail = self.message if self.kind in ("missing_dependency", "cycle") else self.place
@@ -41,7 +47,7 @@ REMEDIES = {
     "worker_failed": "Retry the todo; a new worker starts with your note.",
     "orphaned": "Read the worker's log, then retry the todo, or mark it done if the work is there.",
     "unverified": "Check the result yourself; retry the todo if it is wrong.",
-    "stranded": "Mend the todo that it waits for, or remove the dependency.",
+    "stranded": "Fix the todo that it waits for, or remove the dependency.",
     "file_collision": "Read the file's diff; ask the parent to reconcile it if a change was lost.",
     "cycle": "Edit one of these todos and remove a dependency.",
     "missing_dependency": "Add the missing todo, or edit this one and remove the dependency.",

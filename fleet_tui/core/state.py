@@ -83,6 +83,13 @@ class Agent:
     calls: dict[str, Call] = field(default_factory=dict)
     speaking: tuple[str, int] | None = None
     """The id of the message that it streams, and its place in the log."""
+    thinking: int | None = None
+    """The place in the log of the reasoning that it streams."""
+    thought: bool = False
+    """The reasoning for its coming message is in the log already."""
+    said_at: str = ""
+    """The timestamp of its last whole message. Reasoning from before that may still trail in."""
+    compacting: bool = False
     spoken: deque[str] = field(default_factory=lambda: deque(maxlen=16))
     """The ids of its last whole messages, whose words may still trail in."""
     in_turn: bool = False
@@ -123,6 +130,8 @@ class Request:
     session_rule: dict[str, Any] | None = None
     """What to allow for the session, in the runtime's terms, where it offers that."""
     session_scope: str = ""
+    writes: tuple[str, ...] = ()
+    """Of a plain edit: every name that the runtime gives for its files."""
 
     @property
     def summary(self) -> str:
@@ -192,6 +201,7 @@ class Run:
     action: str = ""
     goal: str = ""
     began: float = 0
+    prompted_at: float = 0
     stopped_at: float = 0
 
     plan: Plan = field(default_factory=Plan)
@@ -210,6 +220,10 @@ class Run:
     workers: dict[str, Agent] = field(default_factory=dict)
     by_runtime_id: dict[str, Agent] = field(default_factory=dict)
     requests: dict[str, Request] = field(default_factory=dict)
+    allows_edits: bool = False
+    """The user has allowed edits in the working folder, for this run."""
+    granted: dict[str, Request] = field(default_factory=dict)
+    """Requests that this covers, until the runtime has been told so. They do not wait for the user."""
     refusals: list[Refusal] = field(default_factory=list)
     unstarted: dict[str, tuple[Agent, Call]] = field(default_factory=dict)
     """Dispatches that succeeded with no start recorded, and who made them."""
@@ -238,7 +252,7 @@ class Run:
     crashed: bool = False
     """It was once taken up again without that. The runtime's diff then starts anew."""
     resumed: bool = False
-    """Taken up again, and not yet told to go on."""
+    """Taken up again, and not yet told to continue."""
     joined: bool = False
     """It was running on a shared runtime when this client came."""
     summary: str = ""
@@ -279,7 +293,7 @@ class Run:
 
     @property
     def stage(self) -> str:
-        """`goal`, `planning`, or the action that the work goes on under."""
+        """`goal`, `planning`, or the action that the work is done under."""
         if not self.began:
             return "goal"
         if self.mode == "plan":
@@ -295,6 +309,10 @@ class Run:
         """A plan waits for approval, or lies ready with nobody at work on it."""
         at_rest = self.alive and self.settled and self.stage in ("planning", "exit_only")
         return self.approval is not None or (at_rest and bool(self.plan_text or self.plan.todos))
+
+    @property
+    def closing_words(self) -> str:
+        return self.summary or (self.parent.reply if self.parent.replied_at > self.prompted_at else "")
 
     @property
     def heading(self) -> str:

@@ -10,6 +10,7 @@ from fleet_tui.core.errors import BadInput
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_INVISIBLE = re.compile("[\u00ad\u180e\u200b\u2060-\u2064\ufeff\U000e0000-\U000e01ef]")
 _BLANKS = {"\t": "    ", "\u2028": " ", "\u2029": " "}
 
 
@@ -21,6 +22,11 @@ def _picture(match: re.Match[str]) -> str:
 def clean(text: str) -> str:
     """Show control characters as pictures (ESC as ␛), so that no terminal acts on them. Newlines stay."""
     return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def revealed(text: str) -> str:
+    """Clean, and with a name for each character that takes no room: a model reads those, and a person cannot."""
+    return _INVISIBLE.sub(lambda match: f"<U+{ord(match[0]):04X}>", clean(text))
 
 
 def encoding_of(head: bytes) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 SHELLS = {"bash", "powershell", "shell", "local_shell"}
 SHELL_READERS = {"read_bash", "read_powershell"}
+SEARCHES = {"grep", "rg", "glob", "view"}
 WRITERS = {"apply_patch", "create", "edit", "write", "str_replace", "insert", "str_replace_editor"}
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 _WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
@@ -63,6 +64,13 @@ def written(tool: str, arguments: dict[str, Any], cwd: str) -> list[str]:
     else:
         return []
     return [relative(path, cwd) for path in paths if path]
+
+
+def is_own_file(path: str, cwd: str) -> bool:
+    """It lies in the working folder, and in no `.git`: what is written there runs with the user's next git command."""
+    inside = PureWindowsPath(relative(path, cwd))  # which takes both kinds of slash
+    parts = {part.lower().partition(":")[0].rstrip(". ") for part in inside.parts}
+    return bool(cwd) and not inside.anchor and not parts & {".git", "git~1"}
 
 
 def is_plan_file(path: str) -> bool:

@@ -136,6 +136,26 @@ class RequestAnswered(Update):
 
 
 @dataclass
+class EditsAllowed(Update):
+    allowed: bool
+
+
+@dataclass
+class GrantWithheld(Update):
+    """A request that looked like an edit in the working folder is none, and waits for the user after all."""
+
+    id: str
+
+
+@dataclass
+class Printed(Update):
+    """What one of Copilot's commands answered."""
+
+    command: str
+    text: str
+
+
+@dataclass
 class MessageQueued(Update):
     id: str
     """Of the command that brought it."""

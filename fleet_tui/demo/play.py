@@ -1,4 +1,4 @@
-"""A scripted parent and scripted workers. Each reply follows from the conversation alone, so a resume goes on."""
+"""A scripted parent and scripted workers. Each reply follows from the conversation alone, so a resume works."""
 
 import json
 import re
@@ -58,6 +58,7 @@ class Story:
     """What the first feedback adds to the plan."""
     opening: tuple[Reply, ...] = ()
     rate: float = 0
+    closing: str = ""
 
 
 def notes_job(todo: str) -> Job:
@@ -144,7 +145,9 @@ class Play:
             job, last = story.afterthought, story.plan.rstrip("\n").rpartition("\n")[2]
             edit = Call("edit", {"path": path, "old_str": last, "new_str": f"{last}\n- **{job.id}**: {job.title}."})
             return Reply(f"{SCRIPTED} My script adds a todo instead: {job.id}.", (edit, _insert(job)))
-        ask = Call("exit_plan_mode", {"summary": story.title, "recommendedAction": "autopilot_fleet"})
+        ask = Call(
+            "exit_plan_mode", {"summary": f"{story.title}, in small todos.", "recommendedAction": "autopilot_fleet"}
+        )
         return Reply("The plan is ready for your review.", (ask,))
 
     def parent(self, talk: Conversation) -> Reply:
@@ -187,7 +190,7 @@ class Play:
         read = {made["agent_id"] for made in talk.made("read_agent")}
         if unread := [agent for agent in re.findall(r"agent_id: ([\w-]+)", "\n".join(started)) if agent not in read]:
             return Reply("", (Call("read_agent", {"agent_id": unread[0], "wait": True, "timeout": 180}),))
-        done = Call("task_complete", {"summary": f"{self.story.title}: nothing is left that can run."})
+        done = Call("task_complete", {"summary": self.story.closing or "Nothing is left that can run."})
         return Reply("No todo is ready any more.", (done,) if "task_complete" in talk.tools else ())
 
 

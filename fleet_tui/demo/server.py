@@ -26,6 +26,8 @@ class Reply:
     status: int = 200
     """Any other makes `text` the provider's error."""
     usage: dict[str, Any] | None = None
+    think: str = ""
+    """Its reasoning, which streams before the text."""
 
 
 Script = Callable[[dict[str, Any]], Reply]
@@ -59,10 +61,12 @@ class _Handler(BaseHTTPRequestHandler):
             chunk = {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}], **more}
             self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
 
-        words, start = re.findall(r"\s*\S+", reply.text), time.monotonic()
+        parts = {"reasoning_content": reply.think, "content": reply.text}
+        words = [{kind: word} for kind, text in parts.items() for word in re.findall(r"\s*\S+", text)]
+        start = time.monotonic()
         emit({"role": "assistant", "content": ""})
         for number, word in enumerate(words, 1):
-            emit({"content": word})
+            emit(word)
             time.sleep(reply.rate and max(0, start + number / reply.rate - time.monotonic()))
         for index, call in enumerate(reply.calls):
             function = {"name": call.tool, "arguments": json.dumps(call.arguments)}

@@ -15,15 +15,23 @@ CHECK: str = _TEXT["check"]
 
 def _reply(step: dict[str, Any]) -> Reply:
     calls = [Call("view", {"path": path}) for path in step.get("view", ())]
+    calls += [Call("grep", {"pattern": step["grep"]})] if "grep" in step else []
     calls += [create(path, text) for path, text in step.get("create", {}).items()]
     calls += [Call("edit", step["edit"])] if "edit" in step else []
     calls += [shell(step["run"])] if "run" in step else []
-    return Reply(step["say"], tuple(calls))
+    return Reply(step.get("say", ""), tuple(calls), think=step.get("think", ""))
+
+
+def _report(todo: dict[str, Any]) -> str:
+    rows = [f"| `{path}` | new |" for step in todo["steps"] for path in step.get("create", ())]
+    rows += [f"| `{step['edit']['path']}` | edited |" for step in todo["steps"] if "edit" in step]
+    return "\n".join([f"**Done.** {todo['report']}\n", "| file | change |", "| --- | --- |", *rows])
 
 
 def _job(todo: dict[str, Any]) -> Job:
-    steps = (*map(_reply, todo["steps"]), Reply("", (mark("done", todo["id"]),)), Reply(todo["report"]))
-    return Job(todo["id"], todo["title"], todo["description"], tuple(todo.get("needs", ())), steps)
+    steps = (*map(_reply, todo["steps"]), Reply("", (mark("done", todo["id"]),)), Reply(_report(todo)))
+    needs = tuple(todo.get("needs", ()))
+    return Job(todo["id"], todo["title"], todo["description"], needs, steps, {"name": todo["worker"]})
 
 
 STORY = Story(
@@ -33,6 +41,7 @@ STORY = Story(
     _job(_TEXT["afterthought"]),
     tuple(map(_reply, _TEXT["opening"])),
     _TEXT["words_a_second"],
+    _TEXT["closing"],
 )
 
 

@@ -21,8 +21,8 @@ class Narrator:
             return []
         now, before = dict(self._statements()), self._told
         self._version, self._told = self._run.version, now
-        mended = [f"mended: {line}" for key, line in before.items() if key not in now and line.startswith("problem ")]
-        return [one_line(line) for line in [*(v for key, v in now.items() if before.get(key) != v), *mended]]
+        fixed = [f"fixed: {line}" for key, line in before.items() if key not in now and line.startswith("problem ")]
+        return [one_line(line) for line in [*(v for key, v in now.items() if before.get(key) != v), *fixed]]
 
     def _statements(self) -> Iterator[tuple[Hashable, str]]:
         run, known = self._run, facts(self._run)

@@ -32,10 +32,14 @@ def _sections(run: Run, text: Callable[[str], str]) -> Iterator[tuple[str, list[
     )
     yield (
         "Problems",
-        [f"{p.kind}{text(f', {p.todo}') if p.todo else ''}: {text(p.message)}" for p in facts(run).problems],
+        [f"{p.kind}{text(f', {p.todo}') if p.todo else ''}: {text(p.message)}" for p in facts(run).causes],
     )
     heading, files = summary.changes(run)
-    yield heading, [text(f.path) + (f" +{f.added} −{f.removed}" if f.added or f.removed else "") for f in files]
+    yield (
+        heading,
+        [summary.nothing_changed(run)] * bool(not files and run.carrying_out)
+        + [text(f.path) + (f" +{f.added} −{f.removed}" if f.added or f.removed else "") for f in files],
+    )
     yield "Notes", list(map(text, summary.notes(run)))
 
 
@@ -43,6 +47,8 @@ def as_markdown(run: Run) -> str:
     known = facts(run)
     parts = [f"# {_escaped(run.heading or run.id)}", f"**{known.headline}**", _escaped(known.stop_reason)]
     parts.append(summary.totals(run))
+    if closing := summary.closing_words(run):
+        parts += ["## The parent's closing words", _fenced(closing)]
     if lines := summary.lines(run):
         cells = [(n.id, n.title, n.state, n.workers, n.time, n.tokens, listing(n.files, 12)) for n in lines]
         rows = ["| todo | title | state | worker | time | tokens | files |", "| --- " * 7 + "|"]
@@ -64,7 +70,13 @@ def as_text(run: Run) -> str:
         todos.append(one_line(f"{n.id} ({n.state}): {'; '.join(filter(None, [n.title, *cost]))}"))
     how, output = summary.check_result(run)
     check = [one_line(f"{run.check.command} {how}"), *clean(output).splitlines()] if run.check else []
-    for heading, items in [("Todos", todos), ("Check", check), *_sections(run, one_line)]:
+    closing = clean(summary.closing_words(run)).splitlines()
+    for heading, items in [
+        ("The parent's closing words", closing),
+        ("Todos", todos),
+        ("Check", check),
+        *_sections(run, one_line),
+    ]:
         out += [f"\n{heading}", *(f"  {item}" for item in items)] if items else []
     return "\n".join(filter(None, out))
 
@@ -99,9 +111,10 @@ def as_json(run: Run) -> str:
         for worker in run.workers.values()
     ]
     session = {"id": run.id, "title": run.title or run.heading, "outcome": known.outcome, "headline": known.headline}
+    closing = summary.closing_words(run)
     report = {
         "schema": SCHEMA,
-        "session": {**session, "tokens": known.tokens, "credits": known.credits},
+        "session": {**session, "tokens": known.tokens, "credits": known.credits, "summary": closing or None},
         "todos": todos,
         "workers": workers,
         "problems": [

@@ -81,6 +81,20 @@ def changes(run: Run) -> tuple[str, list[FileChange]]:
     return known, sorted(files.values())
 
 
+def nothing_changed(run: Run) -> str:
+    return "No file was written by a tool." if run.changes is None or run.crashed else "No file was changed."
+
+
+def verdict(run: Run) -> str:
+    """One line, for when the screen has closed."""
+    known = facts(run)
+    return known.headline.replace("Running", "Left while running", 1) + f". {known.stop_reason}".rstrip()
+
+
+def closing_words(run: Run) -> str:
+    return "" if facts(run).running else run.closing_words
+
+
 def check_result(run: Run) -> tuple[str, str]:
     """How the check went, and the end of its output if it failed."""
     check = run.check

@@ -50,7 +50,7 @@ def installed(given: str) -> Path | None:
     if found is None:
         raise RuntimeFault(
             f"The runtime {given} is not a program that can be run. "
-            "Mend --runtime or COPILOT_CLI_PATH, or leave both out to fetch the tested version."
+            "Fix --runtime or COPILOT_CLI_PATH, or leave both out to fetch the tested version."
         )
     return Path(found).absolute()
 

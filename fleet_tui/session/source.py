@@ -24,6 +24,8 @@ class Traits(NamedTuple):
     skips_planning: bool = False
     address: str = ""
     """Of a runtime elsewhere, whose session other clients may hold too."""
+    allowed: tuple[str, ...] = ()
+    """The patterns that flags have allowed ahead; `*` for everything."""
     lasting: bool = True
     """The session can be resumed later."""
 

@@ -1,24 +1,27 @@
 """The app of one fleet: it opens the screens, keeps the right one up, and calls the user when they are needed."""
 
 import time
-from collections.abc import AsyncIterator, Hashable
+from collections.abc import AsyncIterator, Callable, Hashable
 from functools import partial
 from typing import Any, Literal
 
+from textual import on
 from textual.widget import Widget
 
 from fleet_tui.core import commands
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
+from fleet_tui.core.text import one_line
 from fleet_tui.session.session import Session
 from fleet_tui.ui.fleet_view import SLOW, FleetView
 from fleet_tui.ui.guided import GuidedApp
 from fleet_tui.ui.keys import KEYS
 from fleet_tui.ui.look import Look
-from fleet_tui.ui.rows import para
+from fleet_tui.ui.rows import Row, para
 from fleet_tui.ui.screens.choice import Choice, Entry
 from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.dashboard import Dashboard
+from fleet_tui.ui.screens.ending import Ending
 from fleet_tui.ui.screens.inbox import Inbox
 from fleet_tui.ui.screens.page import Page
 from fleet_tui.ui.screens.review import FEEDBACK, Decision, Review
@@ -26,8 +29,10 @@ from fleet_tui.ui.screens.steering import Viewer
 from fleet_tui.ui.screens.talk import Talk
 from fleet_tui.ui.screens.trust import TrustDialog
 from fleet_tui.ui.views.header import window_title
-from fleet_tui.ui.widgets.inspector import Inspector, RunDiff, Summary, WorkerTypes
+from fleet_tui.ui.views.marks import glyph
+from fleet_tui.ui.widgets.inspector import Inspector, RunDiff, WorkerTypes
 from fleet_tui.ui.widgets.problems import Problems
+from fleet_tui.ui.widgets.todos import Todos
 
 PAUSE = 0.25
 """A dialog opens only this long after the last key, so that no key on its way lands in it."""
@@ -45,6 +50,7 @@ class FleetApp(GuidedApp):
         self._offered: Hashable = None
         self._called_for: set[Hashable] = set()
         self._notices = 0
+        self._summary_due = self._was_at_work = False
         self._pause: float = PAUSE
 
     @property
@@ -65,6 +71,7 @@ class FleetApp(GuidedApp):
         run = self.state
         if not self.away and len(self.screen_stack) > 1:
             self._follow()
+            self._follow_the_end()
             self._announce()
         super().tick()
         if any(self.session.outbox):
@@ -74,7 +81,7 @@ class FleetApp(GuidedApp):
 
     def _follow(self) -> None:
         run, page = self.state, self.screen
-        if isinstance(page, Review) and page.decided_elsewhere:
+        if (isinstance(page, Review) and page.decided_elsewhere) or (isinstance(page, Inbox) and page.emptied):
             page.leave()
             self.wake()
         if not isinstance(page, Talk | Dashboard) or not page.is_mounted or self.session.traits.read_only:
@@ -93,6 +100,24 @@ class FleetApp(GuidedApp):
         else:
             self._dashboard_due = due
             self._use_dashboard(due)
+
+    def _follow_the_end(self) -> None:
+        """The summary opens when the work ends, unless the user is typing or reading, and closes when it resumes."""
+        run, known, page = self.state, facts(self.state), self.screen
+        at_work = known.running and not run.moment and not run.progress
+        if at_work and not self._was_at_work and isinstance(page, Ending) and not page.typing:
+            page.leave()
+        self._summary_due = known.ended and not run.fault and (self._summary_due or self._was_at_work)
+        self._was_at_work = at_work
+        finished = run.stage != "interactive" or 0 < run.plan.done == len(run.plan.todos)
+        if isinstance(page, Ending) or run.moment or not finished:
+            self._summary_due = False
+        elif self._summary_due and isinstance(page, Talk | Dashboard) and page.is_mounted:
+            if (wait := self.keyboard.last_used + PAUSE - time.monotonic()) > 0 or self.keyboard.busy:
+                self.wake(wait)
+            elif not (page.typing or page.maximized):
+                self._summary_due = False
+                self.action_account()
 
     def _announce(self) -> None:
         run, known = self.state, facts(self.state)
@@ -127,17 +152,19 @@ class FleetApp(GuidedApp):
         while len(self.screen_stack) > 2 and isinstance(self.screen, Page):
             self.screen.leave()
 
-    def _use_dashboard(self, wanted: bool) -> None:
+    def _use_dashboard(self, wanted: bool, *, by_key: bool = False) -> None:
         self._home()
         if isinstance(self.screen, Talk | Dashboard) and wanted != isinstance(self.screen, Dashboard):
             self.screen.keep_drafts()
-            self.switch_screen(Dashboard(self.fleet) if wanted else Talk(self.fleet))
+            self.switch_screen(Dashboard(self.fleet) if wanted else Talk(self.fleet, to_read=by_key))
 
     def _view(self, pane: Widget) -> None:
         self._home()
         self.push_screen(Viewer(self.fleet, pane))
 
-    def on_todos_opened(self) -> None:
+    @on(Todos.Opened)
+    @on(Todos.Inspected)
+    def _inspect(self) -> None:
         self.fleet.selection.select_todo(self.fleet.selection.todo_in(self.state) or "")
         self.push_screen(Viewer(self.fleet, Inspector(self.fleet)))
 
@@ -150,6 +177,23 @@ class FleetApp(GuidedApp):
             in_a_log = problem.worker is not None or problem.place is not None
             show = partial(dashboard.show, self.state.agent(problem.worker or ""), problem.place)
             dashboard.call_later(show if in_a_log else dashboard.leave)
+
+    def destinations(self) -> list[tuple[Row, str, Callable[[], None]]]:
+        def go_to(todo: str) -> None:
+            if not isinstance(self.screen, Review):
+                self._home()
+            self.fleet.selection.select_todo(todo)
+            if isinstance(page := self.screen, Talk | Dashboard | Review):
+                page.put_aside()
+                page.minimize()
+                page.todos.filter = ""
+                page.set_focus(page.todos)
+
+        states, todos = facts(self.state).states, self.state.plan.todos.values()
+        rows = (
+            (t.id, (glyph(states[t.id]), (one_line(t.id), "bold"), (f"  {one_line(t.title)}", "dim"))) for t in todos
+        )
+        return [(row, todo, partial(go_to, todo)) for todo, row in rows]
 
     def why_not(self, action: str) -> str | bool:
         return (action in KEYS and KEYS[action].acts and self.session.traits.read_only) or super().why_not(action)
@@ -171,6 +215,7 @@ class FleetApp(GuidedApp):
 
         def decided(decision: Decision | None) -> None:
             if decision:
+                self.fleet.selection.follow_again(self.state)
                 self.when_done(self.session.send(decision), taken)
 
         self._home()
@@ -180,7 +225,8 @@ class FleetApp(GuidedApp):
         self.push_screen(Review(self.fleet), decided)
 
     def action_account(self) -> None:
-        self._view(Summary(self.fleet))
+        self._home()
+        self.push_screen(Ending(self.fleet))
 
     def action_run_diff(self) -> None:
         self._view(RunDiff(self.fleet))
@@ -190,7 +236,7 @@ class FleetApp(GuidedApp):
         return watching and self.keymap.fill_in("The conversation is in the parent's pane: {parent_pane}.")
 
     def action_workers(self) -> None:
-        self._use_dashboard(not isinstance(self.screen_stack[1], Dashboard))
+        self._use_dashboard(not isinstance(self.screen_stack[1], Dashboard), by_key=True)
 
     def action_worker_types(self) -> None:
         self._view(WorkerTypes(self.fleet))

@@ -19,7 +19,7 @@ from fleet_tui.core.text import clean, one_line
 from fleet_tui.ui.keyboard import Burst, Keyboard
 from fleet_tui.ui.keys import Keymap, bind, key_display
 from fleet_tui.ui.look import Look
-from fleet_tui.ui.themes import DARK, LIGHT, AsciiOnly, Tones, theme_named
+from fleet_tui.ui.themes import DARK, LIGHT, AsciiOnly, Backdrop, Tones, theme_named
 
 T = TypeVar("T")
 FRAME = 1 / 12
@@ -58,15 +58,24 @@ class BaseApp(App[Any], inherit_bindings=False):
         self._own_filters = [AsciiOnly()] * look.ascii
         self.register_theme(DARK)
         self.register_theme(LIGHT)
-        # Pastels all turn grey when they are rounded to 16 colours, so there the terminal's own are used.
-        sixteen = self.console.color_system == "standard" and look.theme in ("", "dark", "light")
-        self.use_theme(f"ansi-{look.theme or 'dark'}" if sixteen else look.theme or "dark")
+        self._use_default_theme(light=os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15"))
         self.stylesheet.set_variables(self.get_css_variables())
         self._styled_for = self.theme
 
     def on_load(self) -> None:
         self.set_keymap(self.keymap.for_textual())
         self.run_worker(self.keyboard.run(self._after_input), "keyboard")
+
+    def _use_default_theme(self, *, light: bool) -> None:
+        name = self.look.theme.lower() or ("light" if light else "dark")
+        # Pastels all turn grey when they are rounded to 16 colours, so there the terminal's own are used.
+        self.use_theme(
+            f"ansi-{name}" if self.console.color_system == "standard" and name in ("dark", "light") else name
+        )
+
+    def on_backdrop(self, backdrop: Backdrop) -> None:
+        self._use_default_theme(light=backdrop.light)
+        self.wake()
 
     def use_theme(self, name: str) -> None:
         self.tones = Tones(theme_named(name), self.look.ascii, self.get_line_filters)

@@ -1,22 +1,29 @@
 """An app with the help, the command palette and the choice of theme."""
 
+from collections.abc import Callable
 from functools import partial
 
 from fleet_tui.ui.base import BaseApp
 from fleet_tui.ui.keys import Explaining
+from fleet_tui.ui.rows import Row
 from fleet_tui.ui.screens.help import Help
 from fleet_tui.ui.themes import THEMES
 
 
 class GuidedApp(Explaining, BaseApp):
+    def destinations(self) -> list[tuple[Row, str, Callable[[], None]]]:
+        """The todos for the palette: each one's row, its id, and how to go there."""
+        return []
+
     def action_help(self) -> None:
         if not isinstance(self.screen, Help):
             self.push_screen(Help(self.screen))
 
     def action_palette(self) -> None:
-        from fleet_tui.ui.screens.palette import Palette, actions  # not needed for the first screen
+        from fleet_tui.ui.screens.palette import Offer, Palette, actions  # not needed for the first screen
 
-        self.push_screen(Palette(self, actions(self), "Search for a command…"))
+        places = [Offer((("todo      ", "accent"), *row), go, name) for row, name, go in self.destinations()]
+        self.push_screen(Palette(self, actions(self) + places, "Search for a command or a todo…"))
 
     def action_theme(self) -> None:
         from fleet_tui.ui.screens.palette import Offer, Palette

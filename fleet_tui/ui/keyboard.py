@@ -7,7 +7,7 @@ run as commands. Here each key is given to Textual only when all that the one be
 import asyncio
 import time
 import unicodedata
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ from textual.message import Message
 from textual.widgets import Input, TextArea
 
 MOST_ROUNDS = 8
+STRAY_SECONDS = 1.5
 _LATIN = str.maketrans("йцукенгшщзфывіапролдячсмить", "qwertyuiopassdfghjklzxcvbnm")
 """Where a Cyrillic layout has its letters."""
 
@@ -49,6 +50,19 @@ class Keyboard:
         """What is being handled now is a key that the user pressed, and no click or paste."""
         self.last_used = 0.0
         self._unfinished = 0
+        self._ignored: Container[str] = ()
+        self._ignored_until = 0.0
+
+    def ignore(self, keys: Container[str]) -> None:
+        """Drop these keys for a moment, or until another is pressed: they were meant for a screen that has closed."""
+        self._ignored, self._ignored_until = keys, time.monotonic() + STRAY_SECONDS
+
+    def _is_stray(self, event: events.Event) -> bool:
+        stray = isinstance(event, events.Key) and (
+            event.key in self._ignored or (event.character or "") in self._ignored
+        )
+        self._ignored = self._ignored if stray else ()
+        return stray and time.monotonic() < self._ignored_until
 
     @property
     def busy(self) -> bool:
@@ -65,8 +79,9 @@ class Keyboard:
             event, self.by_hand = await self._queue.get()
             typed = isinstance(event, events.Key) and typed_text(event) and isinstance(self._app.focused, TextArea)
             for one in self._unpacked(event):
-                await self._deliver(_usual(one) if isinstance(one, events.Key) else one)
-                await self._settle()
+                if not self._is_stray(one):
+                    await self._deliver(_usual(one) if isinstance(one, events.Key) else one)
+                    await self._settle()
             self.by_hand = False
             after_each(bool(typed))
             self._unfinished -= 1

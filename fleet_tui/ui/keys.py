@@ -25,6 +25,7 @@ class Key(NamedTuple):
 KEYS = {
     "submit": Key("enter", "send", "Send or save what you typed"),
     "newline": Key("ctrl+j shift+enter", "new line", "Start a new line in what you type"),
+    "complete": Key("tab", "complete", "Take the suggested path or command"),
     "save": Key("ctrl+s", "save", "Save the plan's text"),
     "allow": Key("y", "allow", "Allow this request once", True),
     "allow_session": Key("Y", "for the session", "Allow requests like this one for the whole session", True),
@@ -39,7 +40,7 @@ KEYS = {
     "page_down": Key("pagedown", "page down", "Move down a page"),
     "top": Key("g home", "top", "Go to the start"),
     "bottom": Key("G end", "end", "Go to the end; a log then follows its tail again"),
-    "open": Key("enter", "open", "Open or take what is selected"),
+    "open": Key("enter", "open", "Open or take what is selected; on a running or failed todo, its log"),
     "back": Key("escape", "back", "Go back; it decides nothing and loses nothing"),
     "next_pane": Key("tab", "pane", "Focus the next pane"),
     "previous_pane": Key("shift+tab", "previous pane", "Focus the previous pane"),
@@ -49,6 +50,8 @@ KEYS = {
     "previous_worker": Key("[", "previous worker", "Show the previous worker"),
     "zoom": Key("z", "zoom", "Zoom the focused pane, or restore it"),
     "pin": Key("p", "pin", "Pin this worker's pane, or unpin it"),
+    "follow": Key("f", "follow", "Let the graph and the selection follow the running work again"),
+    "inspect": Key("i", "inspect", "Show all that is known of the selected todo"),
     "view": Key("v", "view", "Show the todos as a graph, a list or a timeline"),
     "find": Key("/", "find", "Filter todos by text or state, or search a log"),
     "next_match": Key("n", "next", "Go to the next match"),
@@ -57,6 +60,7 @@ KEYS = {
     "request_changes": Key("r", "request changes", "Send feedback on the plan, with your comments", True),
     "comment": Key("c", "comment", "Comment on the highlighted block or todo; an empty comment removes it", True),
     "use_advice": Key("f", "advice to feedback", "Turn a piece of advice into feedback", True),
+    "allow_edits": Key("w", "allow edits", "Allow edits in this folder for the run, or ask for each again", True),
     "changes": Key("d", "diff", "Show what changed since the plan's last revision"),
     "add_todo": Key("+", "add", "Add a todo", True),
     "edit": Key("e", "edit", "Edit the selected todo and its dependencies, or the plan's text", True),
@@ -67,13 +71,13 @@ KEYS = {
     "stop": Key("x", "stop", "Stop the selected worker", True),
     "stop_all": Key("X", "stop all", "Stop the parent and every worker", True),
     "retry": Key("R", "retry", "Retry the selected todo, with a note", True),
-    "go_on": Key("C", "go on", "Go on after a fault, a stop or a limit; interrupted todos start again", True),
-    "reconcile": Key("F", "fix the check", "Hand the failed check to the parent to reconcile", True),
+    "go_on": Key("C", "continue", "Continue after a fault, a stop or a limit; interrupted todos start again", True),
+    "reconcile": Key("F", "fix the check", "Hand the failed check to the parent to fix", True),
     "plan_again": Key("L", "plan again", "Plan a new goal in this session", True),
     "inbox": Key("a", "requests", "Open the inbox of permission requests and questions"),
     "problems": Key("!", "problems", "Open the problems"),
     "plan": Key("P", "plan", "Open the plan, and its approval if that waits"),
-    "account": Key("A", "account", "Open the account of the run"),
+    "account": Key("A", "summary", "Open the summary of the run"),
     "run_diff": Key("D", "run's diff", "Open the whole run's diff"),
     "workers": Key("W", "workers", "Switch between the conversation and the workers' dashboard"),
     "worker_types": Key("T", "worker types", "List the available worker types", True),
@@ -90,7 +94,7 @@ KEYS = {
 }
 
 _NAMED = ("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "enter", "escape", "tab", "space")
-_TYPING = ("submit", "newline", "save")
+_TYPING = ("submit", "newline", "complete", "save")
 _ALIASES = {"esc": "escape", "return": "enter"}
 _NAMES = (*_NAMED, *_ALIASES, "backspace", "delete", "insert", *(f"f{number}" for number in range(1, 25)))
 _KEY = re.compile(rf"\S|(?:(?:ctrl|alt|shift)\+)*(?:[a-z0-9]|{'|'.join(_NAMES)})")

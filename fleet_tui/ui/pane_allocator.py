@@ -1,4 +1,4 @@
-"""Which agent each pane shows. A pane changes hands only when its worker has ended and another needs it."""
+"""Which agents have a pane, and in what grid. A worker keeps its pane for as long as it runs."""
 
 import math
 from dataclasses import dataclass, field
@@ -6,71 +6,52 @@ from dataclasses import dataclass, field
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import PARENT, Agent, Run
 
-MOST_ACROSS = MOST_DOWN = 4
-LEAST_WIDTH = 40
+MOST_PANES = 12
+LEAST_HEIGHT, GOOD_HEIGHT = 8, 14
+LEAST_WIDTH, GOOD_WIDTH = 40, 56
+"""Each with the frame."""
 
 
-def grid(wanted: int, width: int, height: int) -> tuple[int, int]:
-    """Columns and rows for as many of the wanted panes as stay readable."""
-    most_across = max(1, min(MOST_ACROSS, width // LEAST_WIDTH))
-    most_down = max(1, min(MOST_DOWN, height // (6 if height < 20 else 10)))
-    across = min(most_across, math.ceil(math.sqrt(wanted)))
-    down = min(most_down, math.ceil(wanted / across))
-    return min(most_across, math.ceil(wanted / down)), down
+def most_panes(width: int, height: int) -> tuple[int, int]:
+    """Columns and rows."""
+    down = max(1, height // LEAST_HEIGHT)
+    across = max(1, min(3, width // (GOOD_WIDTH if down > 1 and width > 100 else LEAST_WIDTH)))
+    return across, min(down, MOST_PANES // across)
+
+
+def grid(count: int, width: int, height: int) -> tuple[int, int]:
+    across, down = most_panes(width, height)
+    across = min(across, math.ceil(count / min(down, max(1, height // GOOD_HEIGHT))))
+    return across, math.ceil(count / across)
 
 
 @dataclass
 class PaneAllocator:
-    shown: list[str | None] = field(default_factory=lambda: [PARENT])
+    seats: list[str | None] = field(default_factory=lambda: [None] * MOST_PANES)
+    """The worker in each pane. A pane with none takes no room."""
+    parent_shown: bool = True
     pinned: set[str] = field(default_factory=set)
-    reserved: dict[int, str] = field(default_factory=dict)
-    """The todo whose worker each empty pane waits for."""
 
-    def fill(self, run: Run, count: int, selected: Agent | None, upcoming: list[str]) -> None:
-        kept = [agent if agent == PARENT or agent in run.workers else None for agent in self.shown]
-        self.shown = (kept + [None] * count)[:count]
-        for slot, todo in self.reserved.items():
-            come = [worker.id for worker in facts(run).attempts.get(todo, ()) if worker.id not in self.shown]
-            if come and slot < count and self.shown[slot] is None:
-                self.shown[slot] = come[0]
-        for agent in kept[count:]:
-            if agent in self.pinned:
-                self.bring(run, agent)
-        self._seat(run, selected)
-        empty = [slot for slot, agent in enumerate(self.shown) if agent is None]
-        staying = {slot: todo for slot, todo in self.reserved.items() if slot in empty and todo in upcoming}
-        new = (todo for todo in upcoming if todo not in staying.values())
-        self.reserved = staying | dict(zip((slot for slot in empty if slot not in staying), new, strict=False))
+    @property
+    def workers(self) -> list[str]:
+        return [worker for worker in self.seats if worker is not None]
 
-    def _seat(self, run: Run, selected: Agent | None) -> None:
-        if selected:
-            self.bring(run, selected.id)
-        hidden = [worker for worker in run.workers.values() if worker.id not in self.shown]
-        for worker in hidden:
-            running = worker.state == "running"
-            if running or None in self.shown:
-                slot = self._most_dispensable(run, selected.id if selected else None)
-                holder = None if slot is None else self.shown[slot]
-                if slot is None or (holder is not None and (holder == PARENT or run.agent(holder).state == "running")):
-                    break
-                self.shown[slot] = worker.id
+    @property
+    def shown(self) -> list[str]:
+        return self.workers + [PARENT] * self.parent_shown
 
-    def bring(self, run: Run, agent: str) -> None:
-        if agent not in self.shown:
-            slot = 0 if agent == PARENT and self.shown[0] not in self.pinned else self._most_dispensable(run, None)
-            self.shown[len(self.shown) - 1 if slot is None else slot] = agent
-
-    def _most_dispensable(self, run: Run, kept: str | None) -> int | None:
-        """An empty pane; else an ended worker's, the troubled ones last; else the last; the parent's at a pinch."""
-
-        def worth(slot: int) -> tuple[int, float]:
-            holder = self.shown[slot]
-            if holder is None:
-                return 0, -slot if self.reserved else slot
-            ended = run.agent(holder).ended
-            if holder == PARENT or ended is None:
-                return (4, 0) if holder == PARENT else (3, -slot)
-            return 1 + any(todo in facts(run).troubled for todo in run.agent(holder).link.todos), ended
-
-        free = [n for n, holder in enumerate(self.shown) if holder is None or holder not in (*self.pinned, kept)]
-        return min(free, key=worth, default=None)
+    def fill(self, run: Run, room: int, selected: Agent | None) -> None:
+        known, seated = facts(run), set(self.seats)
+        self.pinned &= {PARENT, *run.workers}
+        busy = sorted(known.active, key=lambda worker: (known.is_reporting(worker), worker.id not in seated))
+        claims = [
+            *([selected.id] if selected else []),
+            *sorted(self.pinned),
+            *(request.agent for request in run.requests.values()),
+            *(worker.id for worker in busy),
+            PARENT,
+        ]
+        chosen = list(dict.fromkeys(claims))[:room]
+        self.parent_shown = PARENT in chosen
+        new = iter(sorted(set(chosen) - seated - {PARENT}, key=lambda worker: run.workers[worker].started))
+        self.seats = [worker if worker in chosen else next(new, None) for worker in self.seats]

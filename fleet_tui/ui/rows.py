@@ -110,19 +110,23 @@ def wrap(one: Para, width: int) -> tuple[Row, ...]:
         return ((*one.lead, *one.body),)
     rows: list[list[Span]] = [[]]
     used = 0
-    for text, tone in one.body:
-        for word in _WORDS.findall(text):
-            needed = size(word.rstrip(" "))
-            for piece in chop_cells(word.rstrip(" "), room) if needed > room else [word]:
-                if used and used + min(needed, size(piece)) > room:
-                    rows.append([])
-                    used = 0
-                row = rows[-1]
-                row[-1:] = [(row[-1][0] + piece, tone)] if row and row[-1][1] == tone else [*row[-1:], (piece, tone)]
-                used += size(piece)
-            if needed > room and word.endswith(" "):
-                rows[-1].append((" ", tone))
-                used += 1
+    words = [(word, tone) for text, tone in one.body for word in _WORDS.findall(text)]
+    for number, (word, tone) in enumerate(words):
+        needed = size(word.rstrip(" "))
+        glued = 0 if word[-1] == " " or number + 1 == len(words) else size(words[number + 1][0].rstrip(" "))
+        if used and glued and needed + glued <= room < used + needed + glued:  # a word may change its tone midway
+            rows.append([])
+            used = 0
+        for piece in chop_cells(word.rstrip(" "), room) if needed > room else [word]:
+            if used and used + min(needed, size(piece)) > room:
+                rows.append([])
+                used = 0
+            row = rows[-1]
+            row[-1:] = [(row[-1][0] + piece, tone)] if row and row[-1][1] == tone else [*row[-1:], (piece, tone)]
+            used += size(piece)
+        if needed > room and word.endswith(" "):
+            rows[-1].append((" ", tone))
+            used += 1
     hang = ((" " * indent, ""),) if one.hang is None else one.hang
     return tuple((*(hang if number else one.lead), *split(tuple(row), room)[0]) for number, row in enumerate(rows))
 
@@ -131,14 +135,14 @@ class Lines(Sequence[Para]):
     """A text's lines as paragraphs, each made only when it is looked at: a pane shows a few of a million."""
 
     def __init__(self, text: str, tone: str = "", lead: Row = (), head: Sequence[Para] = ()) -> None:
-        self._lines = text.replace("\r\n", "\n").split("\n") if text else []
-        if len(text) > _PIECE and max(map(len, self._lines)) > _PIECE:
+        self.texts = text.replace("\r\n", "\n").split("\n") if text else []
+        if len(text) > _PIECE and max(map(len, self.texts)) > _PIECE:
             pieces = re.compile(rf".{{1,{_PIECE}}}(?: |$)|.{{1,{_PIECE}}}")
-            self._lines = [piece for whole in self._lines for piece in pieces.findall(whole) or [""]]
+            self.texts = [piece for whole in self.texts for piece in pieces.findall(whole) or [""]]
         self._tone, self._lead, self._head = tone, lead, head
 
     def __len__(self) -> int:
-        return len(self._head) + len(self._lines)
+        return len(self._head) + len(self.texts)
 
     @overload
     def __getitem__(self, index: int) -> Para: ...
@@ -151,7 +155,7 @@ class Lines(Sequence[Para]):
             return [self[number] for number in range(len(self))[index]]
         if index < len(self._head):
             return self._head[index]
-        return self.made(self._lines[index - len(self._head)])
+        return self.made(self.texts[index - len(self._head)])
 
     def made(self, text: str) -> Para:
         return Para(((clean(text), self.tone(text)),), self._lead, self._lead)
@@ -167,11 +171,15 @@ class CutLines(Lines):
         return super().made(text)._replace(tail=())
 
 
+def diff_tone(text: str) -> str:
+    if text.startswith(("+++ ", "--- ", "diff ", "index ", "create file", "new file")):
+        return "dim"
+    return {"+": "ok", "-": "bad", "~": "warn", "@": "accent"}.get(text[:1], "")
+
+
 class DiffLines(Lines):
     def tone(self, text: str) -> str:
-        if text.startswith(("+++ ", "--- ", "diff ", "index ", "create file", "new file")):
-            return "dim"
-        return {"+": "ok", "-": "bad", "~": "warn", "@": "accent"}.get(text[:1], "")
+        return diff_tone(text)
 
 
 def diff_lines(diff: str, head: Sequence[Para] = ()) -> DiffLines:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 
 from rich.cells import cell_len
@@ -10,6 +11,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.color import Color
 from textual.filter import LineFilter
+from textual.message import Message
 from textual.strip import Strip
 from textual.theme import BUILTIN_THEMES, Theme
 
@@ -40,15 +42,22 @@ LIGHT = Theme(
 )
 THEMES = {"dark": DARK, "light": LIGHT, **BUILTIN_THEMES}
 
-_LOOK_ALIKES = '-─−–— =━ |│▌ #┃■▁▂▃▄▅▆▇ +┌┐└┘╭╮╰╯├┤┬┴┼ >▶▸›→ <← ^↑␛ v↓✓ x✗ *●◆✎• o○ @◎ /⊘ ~◌↻… .· "“”'
-_ASCII = {ord(char): group[0] for group in _LOOK_ALIKES.split() for char in group[1:]}
+_LOOK_ALIKES = '-─−–— =━ |│▌┊ #┃■▁▂▃▄▅▆▇ +┌┐└┘╭╮╰╯├┤┬┴┼ >▶▸›→ <← ^↑␛ v↓✓ x✗ *●◆✎• o○◐ @◎ /⊘ ~◌↻… .· "“”'
+_ASCII = {ord(char): group[0] for group in _LOOK_ALIKES.split() for char in group[1:]} | {0xA0: " "}
 _FOREIGN = re.compile(r"[^\x00-\x7f]")
 
 
+@dataclass
+class Backdrop(Message):
+    """The terminal has told its background colour."""
+
+    light: bool
+
+
 def theme_named(name: str) -> Theme:
-    if name not in THEMES:
+    if name.lower() not in THEMES:
         raise BadInput(f"There is no theme {one_line(name, 60)}. The nearest is {nearest(name, THEMES)}.")
-    return THEMES[name]
+    return THEMES[name.lower()]
 
 
 def _in_ascii(text: str) -> str:
@@ -74,11 +83,13 @@ class Tones:
         if ink.ansi is None:
             self._words["dim"] = Style(color=paper.blend(ink, 0.66).rich_color)
             self._words["faint"] = Style(color=paper.blend(ink, 0.3).rich_color)
+            self._words["wire"] = Style(color=paper.blend(ink, 0.45).rich_color)
             self._words["lit"] = Style(bgcolor=paper.blend(ink, 0.09).rich_color)
         else:
             self._words |= {
                 "dim": Style(dim=True),
                 "faint": Style(dim=True),
+                "wire": Style(dim=True),
                 "lit": Style(),
                 "accent": Style(color="magenta"),
             }

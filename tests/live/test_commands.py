@@ -18,17 +18,17 @@ def test_the_demo_completes_says_that_it_is_scripted_and_touches_nothing_of_the_
     result = command("demo", "--plain", "--approve", "autopilot_fleet")
     assert result.returncode == 0
     assert "the model is scripted" in result.stdout
-    assert "Complete: 8/8 done, the check passed" in result.stdout
+    assert "Complete: 12/12 done, the check passed" in result.stdout
     assert (list(world.project.iterdir()), world.home.exists(), dict(world.model.heard)) == ([], False, {})
 
 
-def test_plain_tells_each_change_then_the_account_and_exits_1_for_work_not_done(world):
+def test_plain_tells_each_change_then_the_summary_and_exits_1_for_work_not_done(world):
     world.model.story = TROUBLE
     result = world.plain("--allow-all")
     assert result.returncode == 1
-    changes, _, account = result.stdout.partition("\n\n")
+    changes, _, summary = result.stdout.partition("\n\n")
     assert {"todo labels: done", "todo staging: blocked", "worker invoices: completed"} < set(changes.split("\n"))
-    assert "staging (blocked): The credentials are missing." in account
+    assert "staging (blocked): The credentials are missing." in summary
     assert "\x1b" not in result.stdout
 
 
@@ -63,7 +63,7 @@ def test_plain_takes_its_goal_from_a_pipe_and_leaves_no_question_hanging(world):
 
 def test_the_screen_takes_its_goal_from_a_pipe_and_its_keys_from_the_terminal(world):
     with Terminal(world, ["/bin/sh", "-c", 'echo "Piped goal" | "$@"', "sh", *COMMAND, "--allow-all"]) as terminal:
-        terminal.see("How to go on")
+        terminal.see("How to continue")
         assert "\x07" in terminal.shown().replace("fleet-tui\x07", "")
         terminal.send("\r")
         terminal.see("\x1b]2;1/1 · complete")

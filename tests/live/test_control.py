@@ -45,7 +45,7 @@ async def test_stopping_all_and_going_on(world):
         await ui.approve()
         await ui.see("2 running")
         await ui.press("X", "y")
-        await ui.see("Incomplete: 0/2 done", "C goes on")
+        await ui.see("Incomplete: 0/2 done", "C continues")
         assert states(ui.run) == [("a", "cancelled"), ("b", "cancelled")]
         world.model.release()
         await ui.press("C")
@@ -91,7 +91,7 @@ async def test_a_message_that_a_stopped_worker_never_read_is_not_lost_in_silence
         await ui.press("-")
         await ui.see("Its worker runs on")
         await ui.press("escape", "x", "y")
-        await ui.see("never got your message: Use tabs", "1 stopped")
+        await ui.see("never got your message: Use tabs", "one  stopped")
     async with world.screen(resume=world.session.name) as ui:  # its record has an event that the SDK cannot read
         await ui.see("1 stopped", "C starts one again")
 
@@ -146,21 +146,23 @@ async def test_a_synchronous_worker_and_a_nested_one_have_their_own_panes(world)
     world.model.story = story(replace(outer, steps=(nest, *outer.steps)))
     async with world.screen("--allow-all", size=(200, 50)) as ui:
         await ui.approve()
-        await ui.see("Complete: 1/1 done", "inner under outer")
+        await ui.see("▸ Summary", "Complete: 1/1 done")
+        await ui.press("escape", "]")
+        await ui.see("inner under outer")
         assert states(ui.run) == [("inner", "completed"), ("outer", "completed")]
         assert "changelog.txt" in log_of(ui.run, "inner")
         assert "changelog.txt" not in log_of(ui.run, "outer") + log_of(ui.run, "parent")
 
 
 async def test_a_failed_check_is_part_of_the_ending_and_is_handed_to_the_parent(world):
-    def mend(talk):
+    def fix(talk):
         asked = talk.todo is None and "failed with exit code 3" in talk.turns[-1][1]
-        return Reply("Mending.", (create("mended", "yes"),)) if asked else None
+        return Reply("Fixing.", (create("fixed", "yes"),)) if asked else None
 
-    world.model.override = mend
-    async with world.screen("--allow-all", "--check", "test -f mended || { echo not mended; exit 3; }") as ui:
+    world.model.override = fix
+    async with world.screen("--allow-all", "--check", "test -f fixed || { echo not fixed; exit 3; }") as ui:
         await ui.approve()
-        await ui.see("failing its check", "exit code 3", "│ not mended")
+        await ui.see("failing its check", "exit code 3", "│ not fixed")
         await ui.press("F")
         await ui.see("Complete: 1/1 done, the check passed")
     assert world.report()["check"]["exit_code"] == 0
@@ -182,9 +184,9 @@ async def test_shell_output_shows_while_the_command_runs(world):
     world.model.story = story(job("one", run="echo $((6 * 7))-so-far; until test -f go; do sleep 0.1; done"))
     async with world.screen("--allow-all") as ui:
         await ui.approve()
-        await ui.see("42-so-far", "running · bash 0:")
+        await ui.see("42-so-far", "running a command 0:")
         (world.project / "go").touch()
-        await ui.see("exit 0", "Complete")
+        await ui.see("Complete")
 
 
 async def test_a_server_left_in_the_background_does_not_keep_the_run_from_ending(world):
@@ -203,7 +205,7 @@ async def test_autopilots_cap_on_continuations_is_told_and_can_be_passed(world):
     world.model.override = lambda talk: None if talk.planning else Reply("Thinking it over.")
     async with world.screen("--allow-all") as ui:
         await ui.approve()
-        await ui.see("cap on continuations", "C goes on")
+        await ui.see("cap on continuations", "C continues")
         world.model.override = lambda talk: None
         await ui.press("C")
         await ui.see("Complete: 1/1 done")
@@ -223,13 +225,15 @@ async def test_the_example_plugins_worker_type_is_listed_dispatched_and_hooked(w
     world.model.story = story(job("one", agent_type="reviewer:reader"))
     async with world.screen("--allow-all", "--plugin-dir", EXAMPLE) as ui:
         await ui.approve()
-        await ui.see("Complete: 1/1 done", "reviewer:reader")
+        await ui.see("▸ Summary", "Complete: 1/1 done")
+        await ui.press("escape")
+        await ui.see("reviewer:reader")
         assert "agent reviewer:reader selected" in log_of(ui.run, "one")
         assert "hook subagentStart passed" in log_of(ui.run, "one")
         assert "hook subagentStop passed" in log_of(ui.run, "one")
         await ui.press("T")
         await ui.see("Reads a change and reports", "general-purpose")
-    assert world.model.told("Report mistakes; do not mend them.", "one")
+    assert world.model.told("Report mistakes; do not fix them.", "one")
 
 
 async def test_a_hook_that_denies_or_fails_shows_in_its_workers_pane(world, tmp_path):
@@ -251,7 +255,7 @@ async def test_a_hook_that_denies_or_fails_shows_in_its_workers_pane(world, tmp_
 
 def test_an_agent_is_chosen_by_name_and_a_wrong_name_lists_the_others(world):
     assert world.plain("--allow-all", "--plugin-dir", EXAMPLE, "--agent", "reviewer:reader").returncode == 0
-    assert world.model.told("Report mistakes; do not mend them.")
+    assert world.model.told("Report mistakes; do not fix them.")
     wrong = world.plain("--plugin-dir", EXAMPLE, "--agent", "nobody")
     assert wrong.returncode == 2
     assert "Available: reviewer:reader" in wrong.stderr

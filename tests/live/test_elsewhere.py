@@ -22,12 +22,12 @@ async def test_a_second_dashboard_joins_and_sees_what_already_waits(world, monke
     monkeypatch.setenv("COPILOT_HOME", str(tmp_path / "laptop"))
     monkeypatch.chdir(tmp_path)
     async with world.screen("--connect", address) as first:
-        await first.see("How to go on")
+        await first.see("How to continue")
         async with world.screen("--connect", address, resume=first.run.id) as second:
             await second.approve()
             await first.see("1 request")
         async with world.screen("--connect", address, resume=first.run.id) as third:
-            await third.see("1 request", "1 running", "Working.")
+            await third.see("1 request", "1 needs you", "Working.")
             await third.press("a")
             await third.see("write one.txt", "+one")
             await third.press("y", "escape")

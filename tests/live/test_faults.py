@@ -18,7 +18,7 @@ pytestmark = pytest.mark.anyio
 HALFWAY = story(job("first"), job("second", "first", run="touch started; sleep 600"), job("third", "second"))
 
 
-def mend(world):
+def fix(world):
     world.model.recast(job("second", "first", file="again.txt"))
 
 
@@ -33,9 +33,11 @@ async def test_when_the_runtime_dies_it_says_so_ends_its_commands_and_resumes(wo
         await ui.until((world.project / "started").exists)
         await ui.until(lambda: "sleep 600" in (world.session / "events.jsonl").read_text())
         world.runtime_process().kill()
-        await ui.see("The runtime died", "interrupted", "Finished first.", "C resumes")
+        await ui.see("The runtime died", "interrupted", "C resumes")
+        await ui.press("g")
+        await ui.see("Finished first.")
         assert world.processes() == []
-        mend(world)
+        fix(world)
         await ui.press("C")
         await ui.see("Complete: 3/3 done")
     assert (workers_for(world, "first"), workers_for(world, "second")) == (1, 2)
@@ -63,9 +65,11 @@ async def test_a_run_that_was_cut_off_is_resumed_without_redoing_what_is_done(wo
     assert f"fleet-tui resume {world.session.name}" in output
     assert ("session.shutdown" in (world.session / "events.jsonl").read_text()) == (victim != "runtime")
     assert world.processes() == []
-    mend(world)
+    fix(world)
     async with world.screen("--allow-all", resume=world.session.name) as ui:
-        await ui.see("1/3 done", "Finished first.", "C starts second again")
+        await ui.see("1/3 done", "C starts second again")
+        await ui.press("g")
+        await ui.see("Finished first.")
         await ui.press("C")
         await ui.see("Complete: 3/3 done")
     assert workers_for(world, "first") == 1
@@ -73,7 +77,7 @@ async def test_a_run_that_was_cut_off_is_resumed_without_redoing_what_is_done(wo
 
 async def test_a_plan_that_was_waiting_is_started_by_a_plain_resume(world):
     async with world.screen() as ui:
-        await ui.see("How to go on")
+        await ui.see("How to continue")
     assert command("resume", world.session.name, "--plain").returncode == 2
     result = command("resume", world.session.name, "--plain", "--approve", "autopilot_fleet", "--allow-all")
     assert (result.returncode, workers_for(world, "one")) == (0, 1)
@@ -129,7 +133,7 @@ async def test_a_providers_error_shows_from_the_first_call_and_the_run_goes_on_o
             world.model.override = lambda talk: None
             await ui.press("escape", "C")
         world.model.override = lambda talk: None
-        await ui.see("How to go on")
+        await ui.see("How to continue")
     assert "hunter2" not in command("report", world.session.name).stdout
 
 
@@ -143,4 +147,4 @@ async def test_a_provider_that_is_gone_and_comes_back(world, monkeypatch):
             assert "onnect" in ui.run.parent.retry_cause
             reserved.close()
             with server.serving(world.model, port):
-                await ui.see("How to go on")
+                await ui.see("How to continue")

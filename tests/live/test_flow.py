@@ -1,6 +1,7 @@
 """From a goal, through each way out of plan mode, to an ending."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -32,7 +33,7 @@ async def test_a_fleet_goes_from_goal_to_done_and_never_shows_a_problem(world):
         await ui.enter("Ship the orders API")
         await ui.see("exit_only", "interactive", "recommended", "5 todos · up to 3 at once · longest chain 3")
         await ui.approve()
-        await ui.see("Complete: 5/5 done", "Finished e2e.", "api.log")
+        await ui.see("Complete: 5/5 done", "Nothing is left that can run.", "api.log")
         live = json.loads(as_json(ui.run))
     assert seen == []
     assert (world.project / "api.log").read_text() == "checked\n"
@@ -47,10 +48,9 @@ async def test_trouble_is_told_alike_live_and_from_the_folder(world):
         await ui.approve()
         await ui.until(lambda: world.model.waiting("keys") and world.model.waiting("limits"))
         world.model.release()
-        await ui.see(
-            "Incomplete: 3/7 done", "The credentials are missing.", "provider says no", "[@click=app.quit]x[/]"
-        )
-        assert "␛[2J" in ui.text
+        await ui.see("▸ Summary", "Incomplete: 3/7 done", "The credentials are missing.", "provider says no")
+        await ui.press("escape", "/", *"labels", "enter")
+        await ui.see("[@click=app.quit]x[/]", "␛[2J")
         assert "\x1b" not in ui.text
         live = json.loads(as_json(ui.run))
     found = {(problem["kind"], problem["todo"]) for problem in live["problems"]}
@@ -105,12 +105,12 @@ async def test_the_fleet_flag_skips_planning(world):
 
 async def test_escape_decides_nothing(world):
     async with world.screen() as ui:
-        await ui.see("How to go on")
+        await ui.see("How to continue")
         await ui.press("escape")
         await ui.see("The plan waits for your decision", "P returns to it")
         asked = len(world.model.heard[None])
         await ui.press("P")
-        await ui.see("How to go on")
+        await ui.see("How to continue")
         assert ui.run.approval
         assert len(world.model.heard[None]) == asked
 
@@ -121,7 +121,7 @@ async def test_the_agents_question_is_answered_by_number(world):
     async with world.screen() as ui:
         await ui.see("The agent asks", "2  PostgreSQL")
         await ui.enter("2")
-        await ui.see("How to go on")
+        await ui.see("How to continue")
     assert "PostgreSQL" in json.loads(world.model.heard[None][1])[-1]["content"]
 
 
@@ -149,7 +149,7 @@ async def test_an_untested_runtime_version_is_named_and_the_model_can_be_changed
         await ui.see("fleet-tui was tested with 0.9.9")
         await ui.app.session.ask(UseModel("another"))
         await ui.enter("Ship it")
-        await ui.see("How to go on")
+        await ui.see("How to continue")
         assert ui.run.parent.model == "another"
 
 
@@ -157,3 +157,40 @@ async def test_a_session_in_which_nothing_was_said_leaves_no_folder(world):
     async with world.screen(goal="") as ui:
         await ui.until(lambda: ui.run.alive)
     assert list(world.home.glob("session-state/[!.]*")) == []
+
+
+async def test_a_mentioned_file_is_attached_and_a_slash_runs_a_skill_or_a_command(world):
+    (world.project / "design notes.md").write_text("Use blue.")
+    (skill := world.home / "skills/release").mkdir(parents=True)
+    (skill / "SKILL.md").write_text("---\nname: release\ndescription: Cut a release\n---\nTag it with care.")
+    async with world.screen("--allow-all", goal="") as ui:
+        await ui.see("What is the goal?")
+        await ui.press(*"Follow @des")
+        await ui.see("▸ @design notes.md")
+        await ui.press("tab", "enter")
+        await ui.approve("interactive")
+        await ui.see("▸ Summary")
+        await ui.press("m", "/")
+        await ui.see("/release", "Cut a release", "/context")
+        assert "/allow-all" not in ui.text
+        await ui.enter("list-dirs")
+        await ui.see(str(world.project)[-20:])
+        await ui.press("m")
+        await ui.enter("/release now")
+        await ui.until(lambda: world.model.told("Tag it with care."))
+    assert world.model.told(str(world.project / "design notes.md"))
+
+
+async def test_reasoning_shows_while_it_streams_and_is_one_entry_afterwards(world):
+    thought = "Weighing " + "more " * 30 + "options."
+    world.model.recast(
+        replace(
+            job("one"),
+            steps=(Reply("", think=thought, rate=15, calls=job("one").steps[0].calls), *job("one").steps[1:]),
+        )
+    )
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.see("· Weighing more", "thinking")
+        await ui.see("Complete")
+        assert [entry.text for entry in ui.run.agents[1].log if entry.kind == "think"] == [thought]

@@ -1,12 +1,13 @@
 """Nothing is approved but by the user's key or flag."""
 
 import json
+import os
 from dataclasses import replace
 
 import pytest
 
-from fleet_tui.demo.play import shell
-from fleet_tui.demo.server import Reply
+from fleet_tui.demo.play import mark, shell
+from fleet_tui.demo.server import Call, Reply
 from tests.support.model import job, story
 
 pytestmark = pytest.mark.anyio
@@ -23,11 +24,13 @@ async def test_requests_wait_and_each_answer_has_its_effect(world, monkeypatch):
         await ui.approve()
         await ui.see("2 requests")
         await ui.press("a", "escape", "a")
-        await ui.see("write yes.txt", "write no.txt", "1 todo behind")
+        await ui.see("write yes.txt", "write no.txt")
         assert made(world) == []
+        await ui.press("g")
         for request in list(ui.run.requests.values()):
             await ui.press(*(["y"] if request.subject == "yes.txt" else ["N", *"Not that file", "enter"]))
-        await ui.see("write after.txt")
+        await ui.see("after asks: write after.txt", "opens the inbox")
+        await ui.press("a")
         await ui.press("n", "escape")
         await ui.see("Complete, with problems")
     assert made(world) == ["yes.txt"]
@@ -47,9 +50,41 @@ async def test_allowing_for_the_session_covers_waiting_and_later_writes_but_no_o
         await ui.see("4 requests")
         await ui.press("a")
         await ui.see("Inbox")
-        await ui.press(*"j" * [request.subject for request in ui.run.requests.values()].index("a.txt"), "Y")
+        await ui.press("g", *"j" * [request.subject for request in ui.run.requests.values()].index("a.txt"), "Y")
         await ui.see("3/5 done", "2 requests", "touch ran", "out.txt")
         assert made(world) == ["a.txt", "b.txt", "c.txt"]
+
+
+async def test_edits_that_the_dialog_allowed_never_ask_unless_they_reach_git_or_leave_the_folder(world, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(world.project))
+    (world.project / ".git/hooks").mkdir(parents=True)
+    (world.project / "link").symlink_to(".git/hooks")
+    asking = {"hook": ".git/hooks/pre-commit", "linked": "link/post-commit", "outside": "../out.txt"}
+    world.model.story = story(job("plain"), job("run", run="touch ran"), *(job(t, file=f) for t, f in asking.items()))
+    async with world.screen() as ui:
+        await ui.see("[ ] allow edits")
+        await ui.press("w")
+        await ui.approve()
+        await ui.see("1/5 done", "4 requests")
+        assert {ui.run.agent(request.agent).label for request in ui.run.requests.values()} == {"run", *asking}
+    assert (made(world), list((world.project / ".git/hooks").iterdir())) == (["plain.txt", "run.txt"], [])
+
+
+@pytest.mark.parametrize("kind", ["url", "path"])
+async def test_a_url_or_a_path_can_be_allowed_for_the_session(world, monkeypatch, tmp_path, kind):
+    monkeypatch.setenv("TMPDIR", str(world.project))
+    (tmp_path / "notes.txt").write_text("outside")
+    url = os.environ["COPILOT_PROVIDER_BASE_URL"]
+    read = shell(f"curl -s {url}/x") if kind == "url" else Call("view", {"path": str(tmp_path / "notes.txt")})
+    steps = Reply("", (read,)), Reply("", (read,)), Reply("", (mark("done", "one"),)), Reply("Done.")
+    world.model.story = story(replace(job("one"), steps=steps))
+    async with world.screen("--allow-tool", "shell") as ui:
+        await ui.approve()
+        await ui.see("1 request")
+        await ui.press("a")
+        await ui.see("would allow every URL at" if kind == "url" else "would allow access to")
+        await ui.press("Y")
+        await ui.see("Complete")
 
 
 def test_allowing_writes_does_not_reach_outside_the_folder(world, monkeypatch, tmp_path):

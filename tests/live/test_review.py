@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.model import DIAMOND
+from tests.support.model import DIAMOND, job, story
 
 pytestmark = pytest.mark.anyio
 
@@ -30,7 +30,7 @@ async def test_feedback_and_comments_reach_the_next_request_and_bring_a_revision
     async with world.screen() as ui:
         await ui.see("revision 1")
         before = len(world.model.heard[None])
-        await ui.press("tab", "j", "j", "c", *"Version it", "enter", "tab", "l", "c", *"Too big", "enter")
+        await ui.press("tab", "j", "j", "j", "c", *"Version it", "enter", "tab", "l", "c", *"Too big", "enter")
         await ui.press("r", *"Add a changelog", "enter")
         await ui.see("revision 2, +1 todo", "6 todos")
         await ui.press("d")
@@ -44,11 +44,11 @@ async def test_feedback_and_comments_reach_the_next_request_and_bring_a_revision
 
 async def test_feedback_typed_in_the_conversation_takes_the_comments_along(world):
     async with world.screen() as ui:
-        await ui.see("How to go on")
+        await ui.see("How to continue")
         await ui.press("c", *"A better title", "enter", "escape", "m", *"Rethink", "enter")
         await ui.see("revision 2")
         await ui.press("escape", "P")
-        await ui.see("How to go on")
+        await ui.see("How to continue")
         assert "Not sent yet" not in ui.text
     assert world.model.told("A better title")
 
@@ -56,7 +56,7 @@ async def test_feedback_typed_in_the_conversation_takes_the_comments_along(world
 async def test_an_added_todo_arrives_as_typed_is_told_on_approval_and_is_dispatched(world):
     title = 'It\'s "new"; DROP TABLE todos; --\nsecond line'
     async with world.screen("--allow-all") as ui:
-        await ui.see("How to go on")
+        await ui.see("How to continue")
         before = len(world.model.heard[None])
         await ui.press("+", *(key if key != "\n" else "ctrl+j" for key in title))
         await ui.press("tab", *"In full", "tab", *"one", "tab", *"extra", "enter")
@@ -78,7 +78,7 @@ async def test_an_added_todo_arrives_as_typed_is_told_on_approval_and_is_dispatc
 async def test_a_cycle_is_refused_and_deleting_can_be_undone(world):
     world.model.story = DIAMOND
     async with world.screen() as ui:
-        await ui.see("How to go on")
+        await ui.see("How to continue")
         edges = sorted(rows(world, "SELECT * FROM todo_deps"))
         await ui.press("tab", "tab", "e", "tab", "tab", *"e2e", "enter")
         await ui.see("That would make a cycle: schema → api → e2e → schema")
@@ -94,7 +94,7 @@ async def test_an_editor_with_arguments_edits_the_plan(world, monkeypatch):
     script = "import sys; open(sys.argv[2], 'a').write(sys.argv[1])"
     monkeypatch.setenv("VISUAL", shlex.join([sys.executable, "-c", script, "\nNever touch billing.\n"]))
     async with world.screen("--allow-all") as ui:
-        await ui.see("How to go on")
+        await ui.see("How to continue")
         await ui.press("e")
         await ui.see("Never touch billing.")
         assert "Never touch billing." in (world.session / "plan.md").read_text()
@@ -105,10 +105,26 @@ async def test_an_editor_with_arguments_edits_the_plan(world, monkeypatch):
 
 async def test_without_an_editor_the_plan_is_edited_in_place_and_saving_only_starts_nothing(world):
     async with world.screen("--allow-all") as ui:
-        await ui.see("How to go on")
+        await ui.see("How to continue")
         await ui.press("e", *"Mind the cache.", "enter", "ctrl+s")
         await ui.approve("exit_only")
         await ui.see("The plan is saved at")
         assert ui.run.stage == "exit_only"
     assert world.model.told("+Mind the cache.")
     assert not (world.project / "one.txt").exists()
+
+
+async def test_undo_puts_a_deleted_todo_back_in_its_place(world):
+    world.model.story = story(job("zebra"), job("mid", "zebra"), job("apple"), job("last", "mid"))
+    async with world.screen("--allow-all") as ui:
+        await ui.see("How to continue")
+        before = ui.run.plan
+        await ui.press("tab", "tab", "/", *"mid", "enter", "-")
+        await ui.see("Deleted mid")
+        await ui.press("u")
+        await ui.see("Undone")
+        assert list(ui.run.plan.todos) == list(before.todos)
+        await ui.approve()
+        await ui.see("Complete: 4/4")
+        assert list(ui.run.plan.todos) == list(before.todos)
+    assert [todo["id"] for todo in world.report()["todos"]] == list(before.todos)

@@ -94,3 +94,19 @@ def test_an_unplanned_end_is_no_success_and_the_loops_errors_are_logged(world, h
         assert terminal.process.wait(40) == code
     (log,) = home.rglob("crash-*.log")
     assert ("nothing asked it to" if code else "KeyError: 'oops'") in log.read_text()
+
+
+def test_a_light_terminal_is_heard_quitting_prints_the_verdict_and_report_offers_a_picker(world, tmp_path):
+    with Terminal(world, [*COMMAND, "--fleet", "--allow-all", "Ship it"]) as terminal:
+        terminal.see("\x1b]11;?")
+        terminal.send("\x1b]11;rgb:ffff/ffff/ffff\x1b\\")
+        terminal.see("48;2;251;251;249")
+        terminal.see("What to do next")
+        terminal.send("q")
+        terminal.see("Complete: 1/1 done.\r\n")
+        assert terminal.process.wait(40) == 0
+    with Terminal(world, ["/bin/sh", "-c", f'"$@" > {tmp_path}/out', "sh", *COMMAND, "report"]) as terminal:
+        terminal.see("1/1 done")
+        terminal.send("\r")
+        assert terminal.process.wait(40) == 0
+    assert "Nothing is left that can run." in (tmp_path / "out").read_text()

@@ -4,6 +4,7 @@ from fleet_tui.core import events, fold, updates
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.state import Check, Run
 from tests.support.driver import driving
+from tests.support.plans import BILLING
 from tests.support.record import CWD, Record, Recording, diamond, healthy, troubled
 
 PLAN = """# Ship the orders API
@@ -12,6 +13,21 @@ Orders get a **schema**, then an API and its `client`.
 
 - Add the schema
 - Expose the API
+"""
+RICH_PLAN = r"""# Move billing to the new gateway
+
+billing/__init__.py re-exports `charge`, and the **Windows** runner reads C:\ci\_work\.env.
+
+```python
+def charge(amount: Money, *, key: str) -> Receipt: ...
+```
+
+| flow | today | after |
+| --- | --- | --- |
+| Charges | One call with a float amount and no key | One call with `Money` and a key from the order |
+| Refunds | Whole amounts only | Whole or partial |
+
+> Nothing is removed until the end-to-end tests pass.
 """
 
 
@@ -24,7 +40,11 @@ def under_review(record=None, text=PLAN):
     record = planning(record)
     record.begin("exit_plan_mode")
     return record.emit(
-        "exit_plan_mode.requested", requestId=f"p{record.now}", planContent=text, recommendedAction="autopilot_fleet"
+        "exit_plan_mode.requested",
+        requestId=f"p{record.now}",
+        planContent=text,
+        summary="Five small steps.",
+        recommendedAction="autopilot_fleet",
     )
 
 
@@ -74,6 +94,25 @@ def fleet_of(count):
     return record
 
 
+def billing():
+    return Record(goal="Move billing to the new gateway").plan(**{t: " ".join(needs) for t, needs in BILLING.items()})
+
+
+def at_real_size(done=13):
+    """The first todos are done, and those that are then ready have a worker."""
+    record, finished = approved(billing()), list(BILLING)[:done]
+    for todo in finished:
+        record.work(todo)
+    for todo in list(BILLING)[done:]:
+        if set(BILLING[todo]) <= set(finished):
+            record.start(todo).emit("assistant.turn_start", todo)
+            record.emit("assistant.message", todo, messageId="m", content="", reasoningText="First a search.")
+            record.tool("grep", todo, content="a.py\nb.py", pattern="gateway").write(f"{todo}.py", todo)
+            record.shell(f"cd {CWD} && pytest -q", 1, todo, "FAILED test_total\n1 failed, 8 passed in 0.2s")
+            record.emit("assistant.reasoning_delta", todo, reasoningId="r", deltaContent="The fixture is stale, so")
+    return record
+
+
 def showing(run, **more):
     return driving(Recording(run), now=lambda: run.at, **more)
 
@@ -82,6 +121,8 @@ def happen(ui, record, steps):
     before = len(record.events)
     steps(record)
     ui.app.session.source.emit(*map(events.from_dict, record.events[before:]))
+    if any(event["data"].get("toolName") == "sql" for event in record.events[before:]):
+        ui.app.session.source.emit(updates.TodosRead(record.run().plan))
 
 
 SCENES = {
@@ -90,7 +131,7 @@ SCENES = {
     "planning": (lambda: live(planning(), plan_text=PLAN), ""),
     "question": (lambda: live(asked(), plan_text=PLAN), ""),
     "review": (lambda: live(under_review()), ""),
-    "review_with_advice_and_a_comment": (lambda: live(revised()), "tab j c W h y ? enter"),
+    "review_with_advice_and_a_comment": (lambda: live(revised()), "tab j j c W h y ? enter"),
     "review_put_off": (lambda: live(under_review()), "escape"),
     "revision_diff": (lambda: live(revised()), "d"),
     "todo_editor": (lambda: live(under_review()), "tab tab l e"),
@@ -105,15 +146,19 @@ SCENES = {
         ),
         "",
     ),
-    "dashboard": (lambda: live(busy()), "l l"),
+    "dashboard": (lambda: live(busy()), "j"),
+    "real_size": (lambda: live(at_real_size(9)), ""),
+    "real_size_review": (lambda: live(under_review(billing(), RICH_PLAN)), "w"),
+    "completion": (lambda: live(busy()), "0 m @"),
     "list": (lambda: live(busy()), "v"),
     "timeline": (lambda: live(busy()), "v v"),
-    "message": (lambda: live(busy()), "l m H i"),
+    "message": (lambda: live(busy()), "m H i"),
     "inbox": (lambda: live(busy()), "a"),
     "problems": (lambda: ended(troubled()), "!"),
-    "inspector": (lambda: ended(troubled()), "enter"),
+    "inspector": (lambda: ended(troubled()), "i"),
     "incomplete": (lambda: ended(troubled()), ""),
-    "failed_check": (lambda: ended(healthy(), check=Check("pytest", 1, "1 failed, 4 passed", False)), ""),
+    "summary": (lambda: ended(troubled()), "A"),
+    "failed_check": (lambda: ended(healthy(), check=Check("pytest", 1, "1 failed, 4 passed", False)), "A"),
     "runtime_died": (dead, ""),
     "help": (lambda: live(busy()), "?"),
     "palette": (lambda: live(busy()), ": s t o p"),

@@ -42,7 +42,7 @@ async def never(command):
         ("review", "e G ctrl+s 3 enter", [c.WritePlan("G" + SCENES["review"][0]().plan_text), c.Approve("autopilot")]),
         ("review", "+ N e w enter u", [c.EditTodos(Change(added=(Todo("new", "New"),))), c.UndoEdit()]),
         ("review", "s b", [c.EditTodos(MARKED)]),
-        ("dashboard", "m x X y enter", [c.Send("xXy")]),
+        ("dashboard", "0 m x X y enter", [c.Send("xXy")]),
         ("dashboard", "2 m H i enter x y", [c.MessageWorker("call_api", "Hi"), c.StopWorker("call_api")]),
         ("dashboard", "X n X y", [c.StopAll()]),
         ("dashboard", "a y y", [c.Allow("REQUEST")]),

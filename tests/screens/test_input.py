@@ -54,7 +54,7 @@ async def test_a_paste_without_brackets_stays_in_the_prompt():
 
 async def test_no_click_or_paste_approves_the_plan():
     async with showing(live(under_review())) as ui:
-        await ui.see("How to go on", "enter approve")
+        await ui.see("How to continue", "enter approve")
         for word in ("What can run together", "Expose the API", "exit_only"):
             await ui.click(word, times=2)
         await ui.see("▸ 1  exit_only", "enter approve")
@@ -80,7 +80,7 @@ async def test_no_click_on_the_footer_answers_or_allows():
 async def test_the_mouse_clicks_scrolls_and_selects():
     async with showing(live(busy())) as ui:
         await ui.see("1/5 done", "? help", "Adding the route")
-        await ui.click("○ e2e")
+        await ui.click("e2e")
         await ui.see("e2e · waiting")
         x, y = ui.place("Adding the route")
         await ui.drag((x, y), (x + 15, y))

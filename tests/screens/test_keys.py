@@ -3,11 +3,7 @@
 import pytest
 from rich.cells import cell_len
 
-from fleet_tui.core import fold
-from fleet_tui.core.plan import Plan
-from fleet_tui.core.updates import TodosRead
 from fleet_tui.ui.look import Look
-from fleet_tui.ui.widgets import todos
 from tests.screens.scenes import (
     SCENES,
     approved,
@@ -33,29 +29,30 @@ async def test_the_dialog_never_opens_over_a_half_typed_message():
         happen(ui, record, under_review)
         await ui.see("The plan waits for your decision")
         await ui.settle()
-        assert "How to go on" not in ui.text
+        assert "How to continue" not in ui.text
         await ui.press(*["backspace"] * 4)
         ui.app.tick()
         await ui.press(*"no")
         assert ui.app.screen.composer.text == "no"
         await ui.press("backspace", "backspace")
-        await ui.see("How to go on")
+        await ui.see("How to continue")
 
 
 async def test_enter_approves_only_from_the_actions():
     async with showing(live(under_review())) as ui:
-        await ui.see("How to go on")
+        await ui.see("How to continue")
         await ui.press("tab", "enter", "tab", "enter")
         await ui.see("schema · ready")
         await ui.press("escape", "2")
-        await ui.see("▸ 2  interactive", "▸ How to go on")
+        await ui.see("▸ 2  interactive", "▸ How to continue")
         assert ui.commands == []
 
 
 async def test_nothing_typed_is_lost_by_escape_a_resize_or_a_revision():
     record = under_review()
     async with showing(live(record)) as ui:
-        await ui.see("How to go on")
+        await ui.see("How to continue")
+        await ui.press("tab", "j")
         await ui.press(
             "c", *"kept comment", "enter", "r", *"half a thought", "escape", "+", *"half a todo", "escape", "escape"
         )
@@ -70,7 +67,7 @@ async def test_nothing_typed_is_lost_by_escape_a_resize_or_a_revision():
 
 async def test_a_comment_is_changed_and_removed():
     async with showing(live(under_review())) as ui:
-        await ui.see("How to go on")
+        await ui.see("How to continue")
         await ui.press("c", "a", "enter", "c", "b", "enter")
         await ui.see("✎ ab")
         await ui.press("c", "backspace", "backspace", "enter")
@@ -91,7 +88,7 @@ async def test_a_plan_of_2000_lines_and_200_todos_stays_readable_at_80x24():
     async with showing(live(under_review(record, "".join(f"- Step {n}\n" for n in range(2000)))), size=(80, 24)) as ui:
         await ui.see("Step 0", "200 todos · up to 10 at once · longest chain 20", "autopilot_fleet")
         await ui.press("tab", "G", "tab", "G")
-        await ui.see("▸ • Step 1999", "Build the t199")
+        await ui.see("▸ • Step 1999", "t199 ")
 
 
 async def test_the_prompt_takes_pasted_lines_and_has_a_history():
@@ -101,40 +98,6 @@ async def test_the_prompt_takes_pasted_lines_and_has_a_history():
         await ui.paste("one\r\ntwo \x1b[2J")
         await ui.press("enter", "0", "m", "up")
         assert ui.app.screen.prompt.text == "one\ntwo ␛[2J"
-
-
-async def test_arrows_follow_edges_and_a_pane_selects_its_todo():
-    async with showing(live(busy())) as ui:
-        await ui.see("schema · done")
-        for keys, heading in [
-            ("l", "api · running"),
-            ("j", "client ·"),
-            ("l", "e2e · waiting"),
-            ("h", "client ·"),
-            ("4", "docs · needs you"),
-        ]:
-            await ui.press(keys)
-            await ui.see(f"╭ {heading}")
-
-
-async def test_panes_stay_put_and_a_hidden_worker_takes_the_place_of_one_that_ended():
-    record = fleet_of(8)
-    async with showing(live(record), size=(80, 24)) as ui:
-        await ui.see("1 ● w00", "2 ● w01", "3 ● w02")
-        await ui.press("3", "p", "escape", "g")
-        happen(ui, record, lambda r: r.end("w01").end("w02"))
-        await ui.see("1 ● w00", "2 ● w05", "3 ✓ w02 ◆ pinned")
-        await ui.press("G")
-        await ui.see("● w07 ─", "w02 ◆ pinned")
-
-
-async def test_eight_or_more_panes_show_at_200x50_and_a_key_brings_a_hidden_worker():
-    async with showing(live(fleet_of(16)), size=(200, 50)) as ui:
-        await ui.until(lambda: ui.text.count("╰ running") >= 9)
-        hidden = next(worker for worker in ui.run.workers.values() if f" ● {worker.name} ─" not in ui.text)
-        await ui.press("]")
-        await ui.see(f" ● {hidden.name} ─")
-        assert ui.app.focused.agent is hidden
 
 
 async def test_a_log_follows_until_scrolled_and_search_reaches_its_oldest_line():
@@ -172,11 +135,11 @@ async def test_a_problem_leads_to_its_place_in_the_log():
         record.say("later talk", "keys")
     async with showing(ended(record)) as ui:
         await ui.see("Incomplete")
-        await ui.press("!", "j", "j", "j", "j", "enter")
-        await ui.see("✗ bash pytest -q", "keys · done")
+        await ui.press("!", "j", "j", "j", "enter")
+        await ui.see("✗ $ pytest -q", "keys · done")
 
 
-async def test_neither_a_request_nor_the_account_takes_a_half_typed_message():
+async def test_neither_a_request_nor_the_summary_takes_a_half_typed_message():
     record = approved(diamond()).start("schema")
     async with showing(live(record)) as ui:
         await ui.see("1 running")
@@ -193,23 +156,13 @@ async def test_a_request_that_slides_under_the_cursor_is_not_allowed_by_a_key_me
     record = busy().ask("api", kind="shell", fullCommandText="rm -rf build")
     async with showing(live(record)) as ui:
         await ui.see("2 requests")
-        await ui.press("a")
+        await ui.press("a", "k")
         await ui.see("+# Orders")
         happen(ui, record, lambda r: r.end("docs"))
         ui.app.paint()
         ui.app.screen.slid_at += 60
         await ui.press("y")
         await ui.see("This is another one", "$ rm -rf build")
-
-
-async def test_a_change_of_state_or_a_move_makes_no_new_layout(monkeypatch):
-    async with showing(live(busy())) as ui:
-        await ui.see("1/5 done")
-        monkeypatch.setattr(todos, "lay_out", None)
-        rows = [todo._replace(status="done") for todo in ui.run.plan.todos.values()]
-        fold.apply(ui.run, TodosRead(Plan.of(rows, ui.run.plan.graph.edges)))
-        await ui.press("l", "j")
-        await ui.see("5/5 done", "client · done")
 
 
 async def test_with_sixteen_colours_the_terminals_own_are_used(monkeypatch):

@@ -16,6 +16,8 @@ from fleet_tui.session.session import Session
 from fleet_tui.ui.app import FleetApp
 from fleet_tui.ui.keyboard import Burst
 from fleet_tui.ui.look import Look
+from fleet_tui.ui.screens.review import Review
+from fleet_tui.ui.screens.talk import Talk
 
 PATIENCE = float(os.environ.get("TEST_PATIENCE", 45))
 """Seconds after which a wait fails. Lower it to see failures sooner."""
@@ -122,8 +124,10 @@ class Driver:
         return self.app.session.source.commands
 
     async def approve(self, action="autopilot_fleet"):
-        await self.see("How to go on")
+        await self.see("How to continue")
         await self.press(str(["exit_only", "interactive", "autopilot", "autopilot_fleet"].index(action) + 1), "enter")
+        if action.startswith("autopilot"):  # until then the conversation shows, where keys mean other things
+            await self.until(lambda: not isinstance(self.app.screen, Talk | Review))
 
 
 def _ignore_the_sdks_own_slips():

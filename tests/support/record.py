@@ -161,6 +161,8 @@ class Recording(Source):
         elif isinstance(command, commands.EditTodos):
             self.emit(updates.TodosEdited(command.change))
         values = {commands.ListModels: ["small", "large"], commands.ListWorkerTypes: [], commands.UndoEdit: Change()}
+        values[commands.ListFiles] = ["README.md", "api/orders.py", "docs/my notes.md"]
+        values[commands.ListSlashCommands] = {"release": "Cut a release", "review": "Review the changes"}
         return values.get(type(command))
 
     async def serve(self):

@@ -10,8 +10,9 @@ from fleet_tui.core import events
 from fleet_tui.core.facts import facts
 from fleet_tui.core.text import diff_size
 from fleet_tui.output.report import FORMATS, as_text
+from fleet_tui.session.session import Session
 from fleet_tui.ui.views import summary, todo
-from tests.support.record import Record, healthy, troubled
+from tests.support.record import Record, Recording, healthy, troubled
 
 UPDATE = "UPDATE todos SET status = 'done' WHERE id"
 
@@ -247,6 +248,9 @@ def test_no_order_loss_or_change_of_events_crashes_the_fold_or_a_printer():
         record.events = [event for event in picked if events.from_line(json.dumps(event))][: dice.randrange(400)]
         run = record.run(alive=seed % 2)
         assert len(json.loads(FORMATS["json"](run))["todos"]) == len(run.plan.todos)
-        shown = [*summary.blocks(run), *(block for name in run.plan.todos for block in todo.summary(run, name, 0))]
+        shown = [
+            *summary.blocks(Session(Recording(run)), 80, str),
+            *(block for name in run.plan.todos for block in todo.summary(run, name, 0, whole=True)),
+        ]
         texts = [text for block in shown for one in block for text, _ in one.body]
         assert "\x1b" not in "".join([*texts, FORMATS["md"](run), FORMATS["mermaid"](run), as_text(run)])

@@ -11,7 +11,7 @@ from fleet_tui.core.advice import advise, shape_line
 from fleet_tui.core.change import Change
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.plan import Plan, Todo
-from tests.unit.test_graph import random_graph
+from tests.support.plans import random_graph
 
 
 def plan(texts=None, **needs):

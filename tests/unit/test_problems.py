@@ -33,7 +33,7 @@ def test_a_troubled_run_names_each_with_its_cause():
         ("file_collision", "keys"): "adapter and keys ran at the same time and wrote, or tried to write, settings.py",
         ("stranded", "rollout"): "It waits for staging, which is blocked.",
     }
-    assert known.headline == "Incomplete: 2/6 done, 7 problems"
+    assert known.headline == "Incomplete: 2/6 done, 5 problems, holding 1"
 
 
 def test_a_blocked_todo_with_no_worker_gives_its_description_and_strands_all_behind_it():

@@ -6,7 +6,6 @@ from rich.cells import cell_len
 
 from fleet_tui.core.text import clean, terminal_output
 from fleet_tui.ui.rows import Para, fit, split, text_of, wrap
-from fleet_tui.ui.views.markdown import plan_blocks
 
 
 def test_wrapping_loses_nothing_and_overflows_nowhere():
@@ -25,20 +24,3 @@ def test_wrapping_loses_nothing_and_overflows_nowhere():
 def test_control_characters_become_pictures():
     assert clean("a\x1b[2J\x07\x9b\u202e\r\nb\tc") == "a␛[2J␇\ufffd\ufffd\nb    c"
     assert terminal_output("\x1b[31mred\x1b[0m\r\n10%\r100%\n") == "red\n100%"
-
-
-def test_a_plan_falls_into_blocks_that_quote_their_source():
-    text = "# Title\n\n1. one\n   - <b>two</b> [x](y)\n\n"
-    text += "| a | b |\n|---|---|\n| 1 | 2 |\n\n```\ncode\n```\n\nsame\n\nsame\n"
-    blocks = plan_blocks(text)
-    assert [text_of((*block.paras[0].lead, *block.paras[0].body)) for block in blocks] == [
-        "Title",
-        "1. one",
-        "   • <b>two</b> x (y)",
-        "a │ b",
-        "1 │ 2",
-        "│ code",
-        "same",
-        "same",
-    ]
-    assert [block.key for block in blocks[-3:]] == [("```\ncode\n```", 0), ("same", 0), ("same", 1)]

@@ -22,6 +22,7 @@ EDIT = Change(added=(Todo("a", "請求書"),), altered=((Todo("b"), Todo("b", "B
 EVERY_COMMAND = [
     *(kind() for kind in (commands.UndoEdit, commands.Continue, commands.StopAll, commands.ReadChanges)),
     *(kind() for kind in (commands.ListWorkerTypes, commands.ListModels, commands.Open)),
+    *(kind() for kind in (commands.ListFiles, commands.ListSlashCommands)),
     *(kind("x") for kind in (commands.Send, commands.PlanAgain, commands.Approve, commands.RequestChanges)),
     *(kind("x") for kind in (commands.WritePlan, commands.Retry, commands.UseModel, commands.StopWorker)),
     *(kind("x", "y") for kind in (commands.Deny, commands.Answer, commands.MessageWorker)),

@@ -2,7 +2,7 @@
 
 import re
 
-from fleet_tui.core import events, tools
+from fleet_tui.core import events, tool_rows, tools
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
 from fleet_tui.core.fold.workers import brief_of, end_worker, relink
@@ -31,6 +31,8 @@ def _started(run: Run, agent: Agent, event: events.ToolStarted) -> None:
         subject, paths = "plan.md", []
     is_check = event.type == "tool.user_requested" and run.check is not None and run.check.running
     entry = Entry("tool", subject, run.at, "check" if is_check else event.tool, event.call_id, "running")
+    if event.tool == "sql" and (marked := tool_rows.todo_work(tools.todo_query(event.tool, arguments))):
+        entry.tool, entry.text = "", marked
     call = agent.calls[event.call_id] = Call(event.tool, arguments, agent.log.begin(entry), paths, is_check)
     agent.turn_tools.add(event.tool)
     for path in paths:
@@ -64,6 +66,8 @@ def _ended(run: Run, agent: Agent, event: events.ToolEnded) -> None:
         _write_ended(run, agent, call, entry, event)
     elif call.tool == "task":
         _dispatch_ended(run, agent, call, entry, event)
+    elif call.tool in tools.SEARCHES and event.success:
+        entry.result = tool_rows.found(call.tool, call.arguments, event.content)
     elif call.tool == "ask_user" and event.success:
         entry.outcome = one_line(event.content, 300)
     elif call.tool == "exit_plan_mode" and event.content.startswith("Plan approved") and not run.action:
@@ -91,8 +95,9 @@ def _command_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: even
     entry.output = entry.output or _tail(recorded)
     if code is not None:
         entry.state, entry.outcome = "failed" if code else "ok", f"exit {code}"
+        entry.result = tool_rows.tests_result(entry.output)
     elif event.success and ("<command with shellId" in event.content or call.arguments.get("mode") == "async"):
-        entry.state, entry.outcome = "background", "goes on in the background"
+        entry.state, entry.outcome = "background", "continues in the background"
     if entry.state != "background" and (code is not None or call.tool in tools.SHELLS):
         setback = entry.state != "ok" and f"`{one_line(entry.text or call.tool, 80)}`: {entry.outcome}"
         agent.bad_command = Setback(setback, call.place) if setback else None

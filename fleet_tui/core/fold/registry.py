@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from fleet_tui.core.events import E, ShellOutput, Words
+from fleet_tui.core.events import E, ShellOutput, Thoughts, Words
 from fleet_tui.core.state import Agent, Run
 from fleet_tui.core.updates import Update
 
@@ -12,7 +12,7 @@ Handler = Callable[[Run, Agent, E], None]
 
 HANDLERS: dict[type, Handler[Any]] = {}
 UPDATERS: dict[type, Callable[[Run, Any], None]] = {}
-STREAMED = (Words, ShellOutput)
+STREAMED = (Words, Thoughts, ShellOutput)
 
 
 def folds(event: type[E]) -> Callable[[Handler[E]], Handler[E]]:

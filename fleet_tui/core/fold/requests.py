@@ -1,6 +1,7 @@
 """What waits for the user: permissions, questions and the approval of a plan."""
 
 import json
+import re
 from typing import Any
 
 from fleet_tui.core import events, tools
@@ -10,15 +11,17 @@ from fleet_tui.core.log import Entry
 from fleet_tui.core.state import ACTIONS, Agent, Approval, Request, Revision, Run
 from fleet_tui.core.text import listing
 
+_ORIGIN = re.compile(r"https?://[\w.-]+(?::\d+)?(?=[/?#]|$)")
+
 
 @folds(events.PermissionAsked)
 def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> None:
     if event.resolved or not event.request_id:
         return
     asked, prompt = event.request or {}, event.prompt or {}
-    rule, scope = _session_rule(prompt)
+    rule, scope = _session_rule(prompt, run.cwd)
     outside = "It reaches outside the working folder." if prompt.get("kind") == "path" else ""
-    run.requests[event.request_id] = Request(
+    request = Request(
         event.request_id,
         agent.id,
         tools.text(asked, "kind") or "tool",
@@ -30,7 +33,10 @@ def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> 
         warning=tools.text(asked, "warning") or tools.text(asked, "requestSandboxBypassReason") or outside,
         session_rule=rule,
         session_scope=scope,
+        writes=_writes(asked, prompt),
     )
+    own = request.writes and not request.warning and all(tools.is_own_file(path, run.cwd) for path in request.writes)
+    (run.granted if run.allows_edits and own else run.requests)[request.id] = request
 
 
 def _subject(asked: dict[str, Any], cwd: str) -> str:
@@ -43,17 +49,35 @@ def _subject(asked: dict[str, Any], cwd: str) -> str:
     return json.dumps(rest, ensure_ascii=False, default=str)
 
 
-def _session_rule(prompt: dict[str, Any]) -> tuple[dict[str, Any] | None, str]:
-    kind, names = prompt.get("kind"), prompt.get("commandIdentifiers")
+def _session_rule(prompt: dict[str, Any], cwd: str) -> tuple[dict[str, Any] | None, str]:
+    """What to add to a decision for the session, and what that allows, in words."""
+    kind, names, paths = prompt.get("kind"), prompt.get("commandIdentifiers"), prompt.get("paths")
     if kind == "mcp":
         rule = {"kind": kind, "serverName": prompt.get("serverName"), "toolName": prompt.get("toolName")}
-        return rule, f"{rule['toolName']} of {rule['serverName']}"
+        return {"approval": rule}, f"{rule['toolName']} of {rule['serverName']}"
+    if kind == "url" and (origin := _ORIGIN.match(tools.text(prompt, "url"))):
+        return {"domain": origin[0]}, f"every URL at {origin[0]}"
+    if kind == "path" and isinstance(paths, list):
+        return {"paths": paths}, f"access to {listing((tools.relative(str(path), cwd) for path in paths), most=50)}"
     if prompt.get("canOfferSessionApproval") is True:
         if kind == "write":
-            return {"kind": kind}, "every write"
+            return {"approval": {"kind": kind}}, "every write"
         if kind == "commands" and isinstance(names, list):
-            return {"kind": kind, "commandIdentifiers": names}, listing(map(str, names), most=50)
+            return {"approval": {"kind": kind, "commandIdentifiers": names}}, listing(map(str, names), most=50)
     return None, ""
+
+
+def _writes(asked: dict[str, Any], prompt: dict[str, Any]) -> tuple[str, ...]:
+    if prompt.get("kind") != "write" or prompt.get("managedApprovalRequired") or asked.get("requestSandboxBypass"):
+        return ()
+    edits = prompt.get("fileEdits")
+    parts = (
+        [asked, prompt, *(edit for edit in edits if isinstance(edit, dict))]
+        if isinstance(edits, list)
+        else [asked, prompt]
+    )
+    names = (tools.text(part, key) for part in parts for key in ("fileName", "resolvedPath", "path"))
+    return tuple(dict.fromkeys(filter(None, names)))
 
 
 @folds(events.QuestionAsked)
@@ -75,6 +99,7 @@ def _question_asked(run: Run, agent: Agent, event: events.QuestionAsked) -> None
 @folds(events.Answered)
 def _answered(run: Run, agent: Agent, event: events.Answered) -> None:
     run.requests.pop(event.request_id, None)
+    run.granted.pop(event.request_id, None)
 
 
 @folds(events.ApprovalAsked)

@@ -73,7 +73,7 @@ def _mode_changed(run: Run, agent: Agent, event: events.ModeChanged) -> None:
     if agent is run.parent and event.mode:
         run.mode = event.mode
         if event.mode == "plan":
-            run.action = ""
+            run.action, run.allows_edits = "", False
 
 
 @folds(events.Notice)

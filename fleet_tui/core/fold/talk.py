@@ -5,7 +5,7 @@ from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.workers import end_worker, relink
 from fleet_tui.core.log import Entry
 from fleet_tui.core.state import Agent, Run
-from fleet_tui.core.text import one_line
+from fleet_tui.core.text import amount, one_line
 
 MOST_REPLY = 20_000
 
@@ -31,11 +31,11 @@ def _prompted(run: Run, agent: Agent, event: events.Prompted) -> None:
         return
     run.settled = False
     if event.continuation or not event.text:
-        agent.log.add(Entry("quiet", "autopilot goes on", run.at))
+        agent.log.add(Entry("quiet", "autopilot continues", run.at))
         return
     agent.log.add(Entry("user", event.text, run.at))
     agent.error, run.aborted, run.halt, run.resumed, run.check = "", False, "", False, None
-    run.summary = ""
+    run.summary, run.prompted_at = "", run.at
     run.goal = run.goal or one_line(event.text, 200)
     run.began = run.began or run.at
     if event.delivery != "steering":
@@ -77,15 +77,59 @@ def _words(run: Run, agent: Agent, event: events.Words) -> None:
         agent.log.open[agent.speaking[1]].text += event.text
         agent.log.version += 1
     elif event.text.strip():
+        _stop_thinking(agent)
+        run.version += 1  # what it is doing has changed
         if agent.speaking:
             agent.log.finish(agent.speaking[1])
         agent.speaking = event.message_id, agent.log.begin(Entry("say", event.text.lstrip(), run.at))
         agent.retries = 0
 
 
+@folds(events.Thoughts)
+def _thoughts(run: Run, agent: Agent, event: events.Thoughts) -> None:
+    if event.timestamp <= agent.said_at or not agent.in_turn:
+        return
+    if agent.thinking is not None:
+        agent.log.open[agent.thinking].text += event.text
+        agent.log.version += 1
+    elif event.text.strip():
+        agent.thinking = agent.log.begin(Entry("think", event.text.lstrip(), run.at, state="running"))
+        agent.thought, agent.retries = True, 0
+        run.version += 1
+
+
+def _stop_thinking(agent: Agent, whole: str = "") -> None:
+    if agent.thinking is not None:
+        entry = agent.log.open[agent.thinking]
+        entry.text, entry.state = whole or entry.text, ""
+        agent.log.finish(agent.thinking)
+        agent.thinking = None
+
+
+@folds(events.CompactionStarted)
+def _compaction_started(run: Run, agent: Agent, event: events.CompactionStarted) -> None:
+    agent.compacting = True
+    agent.log.add(Entry("quiet", "compacting its context…", run.at))
+
+
+@folds(events.CompactionEnded)
+def _compaction_ended(run: Run, agent: Agent, event: events.CompactionEnded) -> None:
+    agent.compacting = False
+    if not event.success:
+        agent.log.add(Entry("error", f"compaction failed: {one_line(event.error) or 'no reason was given'}", run.at))
+    else:
+        sizes = f": {amount(event.before)} → {amount(event.after)} tokens" if event.before and event.after else ""
+        agent.log.add(Entry("note", f"context compacted{sizes}", run.at))
+
+
 @folds(events.Said)
 def _said(run: Run, agent: Agent, event: events.Said) -> None:
-    text = event.text.strip()
+    text, reasoning = event.text.strip(), event.reasoning.strip()[:MOST_REPLY]
+    if agent.thinking is not None:
+        _stop_thinking(agent, reasoning)
+    elif reasoning and not agent.thought:
+        agent.log.add(Entry("think", reasoning, run.at))
+    agent.thought, agent.said_at = False, event.timestamp
     agent.spoken.append(event.message_id)
     agent.retries = 0
     if agent.speaking and agent.speaking[0] == event.message_id:
@@ -112,6 +156,7 @@ def _used(run: Run, agent: Agent, event: events.Used) -> None:
 def _call_failed(run: Run, agent: Agent, event: events.CallFailed) -> None:
     body = tools.arguments_of(event.message)
     message = tools.text(body, "message") or event.message or "no answer"
+    _stop_thinking(agent)
     agent.retries += 1
     agent.retry_cause = one_line(f"{event.status or ''} {message}", 300)
     agent.log.add(Entry("note", f"model call {agent.retries} failed: {agent.retry_cause}", run.at))

@@ -8,6 +8,7 @@ from fleet_tui.core.fold.workers import relink
 from fleet_tui.core.log import Entry
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.state import Check, Run, Unread
+from fleet_tui.core.text import terminal_output
 
 
 @updates_with(updates.Progressed)
@@ -126,6 +127,25 @@ def _settled_changed(run: Run, update: updates.SettledChanged) -> None:
 @updates_with(updates.RequestAnswered)
 def _request_answered(run: Run, update: updates.RequestAnswered) -> None:
     run.requests.pop(update.id, None)
+    run.granted.pop(update.id, None)
+
+
+@updates_with(updates.EditsAllowed)
+def _edits_allowed(run: Run, update: updates.EditsAllowed) -> None:
+    run.allows_edits = update.allowed
+    if update.allowed:
+        run.parent.log.add(Entry("note", "you allowed edits in this folder for this run", run.at))
+
+
+@updates_with(updates.GrantWithheld)
+def _grant_withheld(run: Run, update: updates.GrantWithheld) -> None:
+    if request := run.granted.pop(update.id, None):
+        run.requests[request.id] = request
+
+
+@updates_with(updates.Printed)
+def _printed(run: Run, update: updates.Printed) -> None:
+    run.parent.log.add(Entry("note", f"/{update.command}\n{terminal_output(update.text)}", run.at))
 
 
 @updates_with(updates.MessageQueued)

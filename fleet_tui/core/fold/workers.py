@@ -63,12 +63,16 @@ def fall_silent(run: Run, agent: Agent) -> None:
     """Close whatever the agent left open, and drop what it was asking."""
     for call in agent.calls.values():
         agent.log.open[call.place].state = "stopped"
+    if agent.thinking is not None:
+        agent.log.open[agent.thinking].state = ""
     for index in list(agent.log.open):
         agent.log.finish(index)
     agent.calls.clear()
     agent.speaking, agent.in_turn, agent.retries = None, False, 0
-    for request in [request for request in run.requests.values() if request.agent == agent.id]:
-        del run.requests[request.id]
+    agent.thinking, agent.thought, agent.compacting = None, False, False
+    for requests in (run.requests, run.granted):
+        for request in [request for request in requests.values() if request.agent == agent.id]:
+            del requests[request.id]
 
 
 def drop_unread(run: Run, agent: Agent) -> None:
@@ -135,7 +139,7 @@ def _hook_ended(run: Run, agent: Agent, event: events.HookEnded) -> None:
     elif denial := _denial(event.output):
         agent.log.add(Entry("error", f"hook {event.hook} denied: {denial}", run.at))
     else:
-        agent.log.add(Entry("quiet", f"hook {event.hook} passed", run.at))
+        agent.log.add(Entry("detail", f"hook {event.hook} passed", run.at))
 
 
 def _denial(output: object) -> str:

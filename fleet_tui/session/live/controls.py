@@ -1,5 +1,6 @@
 """Each command, as calls to the runtime."""
 
+import contextlib
 from collections.abc import Callable
 from functools import singledispatchmethod
 from typing import Any
@@ -15,8 +16,8 @@ from fleet_tui.core.commands import Command, WorkerType
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import PARENT, Request
-from fleet_tui.core.tools import SHELLS
-from fleet_tui.session.live import sql
+from fleet_tui.core.tools import SHELLS, is_own_file
+from fleet_tui.session.live import files, sql
 from fleet_tui.session.live.client import failing_as
 from fleet_tui.session.live.ending import read_changes
 from fleet_tui.session.live.pump import read_todos
@@ -30,6 +31,19 @@ BUILT_IN = {
     "task": "Runs builds and tests, and reports briefly",
 }
 """The runtime lists only the types that were added to it."""
+SLASH_COMMANDS = {
+    "compact",
+    "context",
+    "env",
+    "init",
+    "list-dirs",
+    "rename",
+    "research",
+    "review",
+    "security-review",
+    "usage",
+}
+"""The others grant rights, change the mode or the folder unseen, or need Copilot CLI's own screens."""
 GONE = "It has been answered already, or its worker has ended."
 
 
@@ -41,6 +55,8 @@ class Controls:
         self._reopen: Callable[[], None] = lambda: None
         self._attached = anyio.Event()
         self._delivering = anyio.Lock()
+        self._extras: dict[str, dict[str, Any]] = {}
+        """A message's attachments and the words to show for it, by its command's id."""
         self._untold: list[str] = []
         """Edits made while the parent was idle. Telling it at once would start a turn that nobody asked for."""
 
@@ -82,10 +98,12 @@ class Controls:
             await self.deliver()
             return
         self._emit(updates.SettledChanged(False))
+        extras = self._extras.pop(command.id, {})
+        as_json = {"prompt": text, "wait": False, "attachments": extras.get("attachments")}
         try:
             if not as_fleet:
-                await self._session.send(text)
-            elif not (await self._rpc.fleet.start(rpc.FleetStartRequest(prompt=text, wait=False))).started:
+                await self._session.send(text, **extras)
+            elif not (await self._rpc.fleet.start(rpc.FleetStartRequest.from_dict(as_json))).started:
                 raise RuntimeFault("The runtime answered that it did not start the fleet.")
         except BaseException:
             self._emit(updates.SettledChanged(settled))
@@ -103,6 +121,10 @@ class Controls:
         busy = held and any(call.tool in SHELLS for agent in run.agents for call in agent.calls.values())
         return None if busy else held
 
+    async def after_events(self) -> None:
+        await self._grant()
+        await self.deliver()
+
     async def deliver(self) -> None:
         """Steer the parent with the messages that are held for it."""
         while self._deliverable():
@@ -114,7 +136,7 @@ class Controls:
         text = self._run.parent.unread[key].text
         self._emit(updates.SettledChanged(False))
         with failing_as(RuntimeFault, "The message could not be sent"):
-            receipt = await self._session.send(text, mode="immediate")
+            receipt = await self._session.send(text, mode="immediate", **self._extras.pop(key, {}))
         self._emit(updates.MessageHandedOver(key, receipt))
 
     async def _start(self, command: Command[Any], action: str, text: str) -> None:
@@ -122,19 +144,43 @@ class Controls:
         await self._say(command, text, as_fleet=action == "autopilot_fleet")
         self._emit(updates.WorkBegan(action))
 
+    def _attach(self, command: commands.Send | commands.PlanAgain) -> None:
+        if not self._options.connect and (found := files.attachments(self._run.cwd, command.mentions)):
+            self._extras.setdefault(command.id, {})["attachments"] = found
+
+    async def _expand(self, command: commands.Send) -> tuple[str, str]:
+        """Run a `/` command. Return the prompt to send, and what it printed; one of them is empty."""
+        name, *rest = command.text[1:].split(maxsplit=1) or [""]
+        if command.text[0] != "/" or name not in await self._slash_commands():
+            return command.text, ""
+        result = await self._rpc.commands.invoke(rpc.CommandsInvokeRequest(name, input="".join(rest) or None))
+        if isinstance(result, rpc.SlashCommandAgentPromptResult):
+            self._extras[command.id] = {"display_prompt": result.display_prompt}
+            return result.prompt, ""
+        printed = getattr(result, "text", "") or getattr(result, "message", "") or "Done."
+        self._emit(updates.Printed(name, printed))
+        return "", printed
+
     @_do.register
-    async def _send(self, command: commands.Send) -> None:
+    async def _send(self, command: commands.Send) -> str:
+        text, printed = await self._expand(command)
+        if printed:
+            return printed
         if self._run.approval:
-            await self._request_changes(commands.RequestChanges(command.text, id=command.id))
-        elif self._run.began or not self._run.settled:
-            await self._say(command, command.text)
+            await self._request_changes(commands.RequestChanges(text, id=command.id))
+            return ""
+        self._attach(command)
+        if self._run.began or not self._run.settled:
+            await self._say(command, text)
         elif self._options.fleet:
-            await self._start(command, "autopilot_fleet", command.text)
+            await self._start(command, "autopilot_fleet", text)
         else:
-            await self._plan_again(commands.PlanAgain(command.text, id=command.id))
+            await self._plan_again(commands.PlanAgain(text, id=command.id))
+        return ""
 
     @_do.register
     async def _plan_again(self, command: commands.PlanAgain) -> None:
+        self._attach(command)
         await self._enter("planning")
         await self._say(command, command.goal)
 
@@ -148,6 +194,7 @@ class Controls:
     @_do.register
     async def _approve(self, command: commands.Approve) -> None:
         action, approval = command.action, self._run.approval
+        self._emit(updates.EditsAllowed(command.allow_edits and action != "exit_only"))
         news = messages.joined(messages.edits(self._run), command.remarks)
         if approval:
             if news:  # The runtime drops feedback on an approval. A message sent now goes with the next request.
@@ -264,9 +311,20 @@ class Controls:
     @_do.register
     async def _allow(self, command: commands.Allow) -> None:
         request = self._waiting(command)
-        lasting = command.for_session and request.session_rule
-        once, session_wide = {"kind": "approve-once"}, {"kind": "approve-for-session", "approval": request.session_rule}
-        await self._permit(request, session_wide if lasting else once)
+        rule = request.session_rule if command.for_session else None
+        await self._permit(request, {"kind": "approve-for-session", **rule} if rule else {"kind": "approve-once"})
+
+    async def _grant(self) -> None:
+        """Allow the edits that the user allowed ahead, one by one: the runtime's own rule would cover `.git` too."""
+        for request in list(self._run.granted.values()):
+            cwd, paths = self._run.cwd, list(request.writes)
+            if not self._options.connect:
+                cwd, paths = files.real_paths(cwd, paths)
+            if not all(is_own_file(path, cwd) for path in paths):
+                self._emit(updates.GrantWithheld(request.id))
+                continue
+            with failing_as(RuntimeFault, "An edit could not be allowed"), contextlib.suppress(Failure):
+                await self._permit(request, {"kind": "approve-once"})
 
     @_do.register
     async def _deny(self, command: commands.Deny) -> None:
@@ -321,6 +379,18 @@ class Controls:
         if provider(self._options.env):
             raise Failure("A provider of your own offers no list of models. Name one with --model.")
         return [model.id for model in await self._client.list_models()]
+
+    @_do.register
+    async def _list_files(self, command: commands.ListFiles) -> list[str]:
+        return [] if self._options.connect else await files.list_files(self._run.cwd)
+
+    @_do.register
+    async def _list_slash_commands(self, command: commands.ListSlashCommands) -> dict[str, str]:
+        return await self._slash_commands()
+
+    async def _slash_commands(self) -> dict[str, str]:
+        listed = sorted((await self._rpc.commands.list()).commands, key=lambda one: one.kind.value != "skill")
+        return {one.name: one.description for one in listed if one.kind.value == "skill" or one.name in SLASH_COMMANDS}
 
     @_do.register
     async def _use_model(self, command: commands.UseModel) -> None:

@@ -55,7 +55,7 @@ async def hold(
                 with anyio.CancelScope() as holding:
                     controls.attach(session, holding.cancel)
                     ready(controls.carry_out)
-                    await pump.run(session, controls.deliver)
+                    await pump.run(session, controls.after_events)
                 source.emit(updates.FinishingChanged(False))
                 with failing_as(RuntimeFault, "The session could not be opened again"):
                     await session.disconnect()

@@ -19,10 +19,10 @@ from fleet_tui.session.options import Options
 from fleet_tui.session.replay import Replay
 from fleet_tui.session.source import Source
 
-DELTA = "assistant.message_delta"
+DELTAS = {"assistant.message_delta", "assistant.reasoning_delta"}
 TODOS_CHANGED = "session.todos_changed"
-PUSHED = {*events.MODELS, TODOS_CHANGED} - {DELTA, "session.usage_record"}
-HISTORY = sorted(set(events.MODELS) - {DELTA, "assistant.usage", "session.usage_record", "tool.shell_output"})
+PUSHED = {*events.MODELS, TODOS_CHANGED} - {*DELTAS, "session.usage_record"}
+HISTORY = sorted(set(events.MODELS) - {*DELTAS, "assistant.usage", "session.usage_record", "tool.shell_output"})
 _UNREADABLE = (ValueError, AssertionError, KeyError, TypeError)
 BATCH_SECONDS = 0.08
 SLOWEST_BATCH_SECONDS = 0.4
@@ -145,7 +145,7 @@ class Pump:
         It never waits in the runtime: a call that does holds the session's lock, and nobody could join or leave.
         """
         request = rpc.EventLogReadRequest(
-            cursor=self._cursor, include_ephemeral=True, types=[DELTA], max=1000, wait_ms=0
+            cursor=self._cursor, include_ephemeral=True, types=sorted(DELTAS), max=1000, wait_ms=0
         )
         pause = BATCH_SECONDS
         patience = NETWORK_SECONDS if self._options.connect else None  # a network can fail without a word
@@ -205,10 +205,12 @@ def _may_change_plan(event: events.Event, run: Run) -> bool:
 
 
 def _merged_words(deltas: list[SessionEvent], secrets: Secrets) -> list[events.Event]:
-    """One event for each message in a batch, however many pieces it came in."""
+    """One event for each message or piece of reasoning in a batch, however many pieces it came in."""
     pieces: dict[str, list[SessionEvent]] = {}
     for delta in deltas:
-        pieces.setdefault(getattr(delta.data, "message_id", ""), []).append(delta)
+        pieces.setdefault(getattr(delta.data, "message_id", "") or getattr(delta.data, "reasoning_id", ""), []).append(
+            delta
+        )
     merged = []
     for parts in pieces.values():
         raw = parts[-1].to_dict()

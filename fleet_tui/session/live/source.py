@@ -28,7 +28,9 @@ def _new_run(options: Options) -> Run:
 class LiveSource(Source):
     def __init__(self, options: Options) -> None:
         super().__init__(_new_run(options))
-        self.options, self.traits = options, Traits(skips_planning=options.fleet, address=options.connect)
+        allowed = ("*",) if options.allow_all else tuple(f"{k}({a})" if a else k for k, a in options.allowed)
+        self.options = options
+        self.traits = Traits(skips_planning=options.fleet, address=options.connect, allowed=allowed)
         self._controls: Callable[[Command[Any]], Awaitable[object]] | None = None
         self._trust: Trust | None = None
         self._news = anyio.Event()

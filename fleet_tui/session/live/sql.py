@@ -8,6 +8,17 @@ def _value(text: str) -> str:
     return f"CAST(X'{text.encode(errors='replace').hex()}' AS TEXT)"
 
 
+def _moved(todo: str, place: int) -> list[str]:
+    """Move the last row to this place. The runtime sorts by the time of creation, and a record's reader by the row."""
+    there = f"FROM todos ORDER BY rowid LIMIT 1 OFFSET {place:d}"
+    mine = f"id = {_value(todo)}"
+    return [
+        f"UPDATE todos SET created_at = (SELECT created_at {there}) WHERE {mine}",
+        f"UPDATE todos SET rowid = -rowid WHERE rowid >= (SELECT rowid {there}) AND NOT {mine}",
+        f"UPDATE todos SET rowid = (SELECT rowid FROM todos WHERE {mine}) - rowid WHERE rowid < 0",
+    ]
+
+
 def statements(change: Change) -> list[str]:
     """In an order that the foreign keys allow."""
     found = [
@@ -19,6 +30,9 @@ def statements(change: Change) -> list[str]:
         f"INSERT INTO todos (id, title, description, status) VALUES ({', '.join(map(_value, todo))})"
         for todo in change.added
     ]
+    places = dict(change.places)
+    for todo in change.added:
+        found += _moved(todo.id, places[todo.id])
     for before, after in change.altered:
         # Only what the user changed: a worker may be setting the status at this moment.
         cells = ", ".join(f"{name} = {_value(value)}" for name, value in differences(before, after).items())

@@ -2,22 +2,28 @@
 
 import time
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 
+from textual.containers import Container
 from textual.widget import Widget
 
 from fleet_tui.core.commands import Allow, Answer, Deny, Reply
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.state import Request
 from fleet_tui.core.text import one_line
-from fleet_tui.ui.fleet_view import FleetView
+from fleet_tui.ui.fleet_view import FleetView, Selection
 from fleet_tui.ui.keys import bind
 from fleet_tui.ui.rows import Block, Para, Row, para, size
 from fleet_tui.ui.screens.run_page import Navigating
 from fleet_tui.ui.views import request as view
+from fleet_tui.ui.widgets.log import LogPane
 from fleet_tui.ui.widgets.menu import Menu
 from fleet_tui.ui.widgets.pager import START, Pager
 from fleet_tui.ui.widgets.prompt import Question
+from fleet_tui.ui.widgets.sidebar import Sidebar
+from fleet_tui.ui.widgets.todos import Todos
 
+LEAST_HEIGHT = 15
 SETTLING = 0.4
 """A request that slides under the cursor by itself cannot be allowed for this long: the key was meant for another."""
 
@@ -33,12 +39,16 @@ class Detail(Pager):
 
     def build(self) -> Sequence[Block]:
         self.top, nothing = START, "Nothing waits for you. New requests appear here; {back} goes back."
-        return (
-            view.details(self.fleet.run, self.request) if self.request else [[para(self.app.keymap.fill_in(nothing))]]
-        )
+        if self.request is None:
+            return [[para(self.app.keymap.fill_in(nothing))]]
+        return view.details(self.fleet.run, self.request, self.room[0])
 
     def heading(self) -> Row:
         return ((view.asker(self.fleet.run, self.request), "bold"),) if self.request else ()
+
+    def corner(self) -> Row:
+        behind = self.request and view.behind(self.fleet.run, self.request)
+        return ((behind, "dim"),) if behind else ()
 
     def footing(self) -> Row:
         more = self.thumb is not None and self.thumb < 1
@@ -53,16 +63,32 @@ class Detail(Pager):
 
 class Inbox(Navigating[None]):
     BINDINGS = [*bind("allow allow_session deny deny_reason", show=True), *bind("open", show="answer"), *bind("choose")]
-    ABOUT = "Permission requests and questions, oldest first. Closing the inbox decides nothing."
+    ABOUT = "Requests and questions, oldest first. It closes when none is left; closing it sooner decides nothing."
 
     def __init__(self, fleet: FleetView) -> None:
         super().__init__(fleet)
         self.menu, self.detail = Menu("Inbox", id="requests"), Detail(fleet)
         self.waiting: list[Request] = []
         self.slid_at = 0.0
+        self._beside = replace(fleet, selection=Selection())
+        todos, self._log = Todos(self._beside), LogPane(self._beside)
+        todos.can_focus = self._log.can_focus = False
+        self._sidebar = Sidebar(todos, self._log)
+        self._last: Request | None = None
 
     def body(self) -> Iterable[Widget]:
-        return self.menu, self.detail
+        return self._sidebar, Container(self.menu, self.detail)
+
+    @property
+    def emptied(self) -> bool:
+        return self._last is not None and not self.run.requests and not self.typing
+
+    def leave(self) -> None:
+        if self._last and self.emptied:  # one key too many must not land on the screen below
+            asked = self._last.kind == "question"
+            names = ("back", *(("choose", "open") if asked else ("allow", "allow_session", "deny", "deny_reason")))
+            self.app.keyboard.ignore({key for name in names for key in self.app.keymap.keys[name]})
+        super().leave()
 
     @property
     def chosen(self) -> Request | None:
@@ -75,10 +101,17 @@ class Inbox(Navigating[None]):
         self.waiting = [request for request in run.requests.values() if request.id not in sent]
         if chosen and chosen not in self.waiting and chosen.id not in sent:
             self.slid_at = time.monotonic()
-        width = max((size(one_line(run.agent(r.agent).label, 24)) for r in self.waiting), default=0)
+        width = max((size(one_line(run.agent(r.agent).label, 40)) for r in self.waiting), default=0)
         cursor = self.waiting.index(chosen) if chosen in self.waiting else None
+        if self._last is None and (first := self.fleet.first_request) in self.waiting:
+            cursor = self.waiting.index(first)
         self.menu.show([view.row(run, request, width) for request in self.waiting], cursor)
-        self.detail.request = self.chosen
+        self.detail.request, self._last = self.chosen, self.chosen or self._last
+        if self.chosen:
+            self._beside.selection.select_agent(run.agent(self.chosen.agent))
+            self._log.show(self.chosen.agent)
+        self.show_if(self._sidebar, run.plan.todos)
+        self._sidebar.fit(*self.room, LEAST_HEIGHT)
 
     def state_news(self) -> Sequence[Para]:
         return () if self.run.requests else super().state_news()

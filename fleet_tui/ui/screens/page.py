@@ -6,6 +6,7 @@ from typing import TypeVar
 from textual import events, getters, on
 from textual.app import ComposeResult
 from textual.containers import Container, VerticalGroup
+from textual.geometry import Size
 from textual.screen import Screen
 from textual.widget import Widget
 
@@ -42,6 +43,12 @@ class Page(Explaining, Screen[T], inherit_bindings=False):
         self.asked_from: Widget | None = None
         self._canvases: list[Canvas] = []
 
+    @property
+    def room(self) -> Size:
+        """The body's, which is not known before the first layout."""
+        width, height = self.app.size
+        return self._body.size if self._body.size.width == width else Size(width, height - 3)
+
     def body(self) -> Iterable[Widget]:
         raise NotImplementedError
 
@@ -68,7 +75,8 @@ class Page(Explaining, Screen[T], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         yield Header(self.header)
-        yield Container(*self.body(), id="body")
+        self._body = Container(*self.body(), id="body")
+        yield self._body
         yield VerticalGroup(Banner(self._banner), *self.foot(), FittedFooter(self.idle_keys), id="foot")
 
     def on_mount(self) -> None:
@@ -165,6 +173,12 @@ class Page(Explaining, Screen[T], inherit_bindings=False):
                 self.app.drafts[question.draft] = self.prompt.text
             self.set_focus(self.asked_from)
             self.remove_class("-asking")
+            question.preview(question.text)
+
+    @on(Prompt.Changed, "#prompt")
+    def _preview(self) -> None:
+        if self.question:
+            self.question.preview(self.prompt.text)
 
     @on(Prompt.Submitted, "#prompt")
     def _answered(self) -> None:

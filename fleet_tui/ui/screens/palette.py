@@ -12,7 +12,31 @@ from fleet_tui.ui.base import BaseApp
 from fleet_tui.ui.keys import KEYS, Bound, bind, bindings_by_id
 from fleet_tui.ui.rows import Row, fit, text_of
 
-_NOT_BY_NAME = ("palette", "choose", "worker_pane", "submit", "newline")
+_NOT_BY_NAME = ("palette", "choose", "worker_pane", "submit", "newline", "complete")
+MOST_SHOWN = 150
+_ALSO_CALLED = {
+    "account": "report results verdict",
+    "add_todo": "new create task",
+    "allow": "approve accept permit",
+    "copy": "clipboard yank",
+    "delete_todo": "remove task",
+    "deny": "reject refuse",
+    "find": "search filter grep",
+    "go_on": "resume go on",
+    "help": "keys shortcuts",
+    "inbox": "permissions approvals approve questions",
+    "inspect": "details",
+    "message": "chat send steer prompt",
+    "problems": "errors failures",
+    "quit": "exit close",
+    "retry": "rerun restart again",
+    "run_diff": "changes files patch",
+    "stop": "kill cancel abort",
+    "stop_all": "kill cancel abort interrupt",
+    "theme": "dark light colours colors",
+    "workers": "dashboard conversation chat",
+    "zoom": "maximize maximise fullscreen",
+}
 
 
 class Offer(NamedTuple):
@@ -32,7 +56,8 @@ def actions(app: BaseApp) -> list[Offer]:
         key = KEYS[bound.name]
         shown = fit(((app.keymap.shown(bound.name).partition(f":{bound.name}")[0], "run bold"),), 10)
         row = (*shown, (key.help, "dim" if bound.why_not else ""))
-        return Offer(row, partial(take, bound), f"{bound.name.replace('_', ' ')} {bound.name} {key.label}")
+        names = f"{bound.name.replace('_', ' ')} {bound.name} {key.label} {_ALSO_CALLED.get(bound.name, '')}"
+        return Offer(row, partial(take, bound), names)
 
     bindings = [bound for bound in bindings_by_id(app.screen) if bound.name not in _NOT_BY_NAME]
     return [offer(bound) for bound in sorted(bindings, key=lambda b: (b.node is app.focused, bool(b.why_not)))]
@@ -47,14 +72,19 @@ class Palette(CommandPalette):
 
         class Offers(Provider):
             async def discover(self) -> Hits:
-                for offer in offers:
+                for offer in offers[:MOST_SHOWN]:
                     yield DiscoveryHit(shown(offer), offer.take)
 
             async def search(self, query: str) -> Hits:
                 words = query.lower().split()
-                for offer in offers:
-                    if all(word in f"{offer.names} {text_of(offer.row)}".lower() for word in words):
-                        yield Hit(1 + sum(word in offer.names.lower() for word in words), shown(offer), offer.take)
+
+                def score(offer: Offer) -> int:
+                    names = offer.names.lower()
+                    return 1 + sum((word in names) + (word in names.split()) for word in words)
+
+                found = (o for o in offers if all(word in f"{o.names} {text_of(o.row)}".lower() for word in words))
+                for offer in sorted(found, key=score, reverse=True)[:MOST_SHOWN]:
+                    yield Hit(score(offer), shown(offer), offer.take)
 
         super().__init__([Offers], placeholder=placeholder)
 

@@ -22,14 +22,16 @@ from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.forms import PlanForm
 from fleet_tui.ui.screens.steering import Viewer
 from fleet_tui.ui.screens.todo_editing import TodoEditing
-from fleet_tui.ui.views import marks
+from fleet_tui.ui.views import marks, rights
 from fleet_tui.ui.widgets.inspector import Glance
 from fleet_tui.ui.widgets.menu import Menu
 from fleet_tui.ui.widgets.pager import Text
 from fleet_tui.ui.widgets.plan import PlanReview
 from fleet_tui.ui.widgets.prompt import Question
+from fleet_tui.ui.widgets.sidebar import Sidebar
 from fleet_tui.ui.widgets.todos import Todos
 
+PLAN_HEIGHT = 12
 FEEDBACK = "feedback"
 Decision = Approve | RequestChanges
 
@@ -37,7 +39,9 @@ Decision = Approve | RequestChanges
 class Review(TodoEditing[Decision], ModalScreen[Decision]):
     BINDINGS = [
         *bind("open", show="approve"),
-        *bind("request_changes comment edit changes use_advice next_pane add_todo delete_todo undo", show=True),
+        *bind(
+            "request_changes comment allow_edits edit changes use_advice next_pane add_todo delete_todo undo", show=True
+        ),
         *bind("choose"),
     ]
     ABOUT = "Read the plan and walk its graph; comment, edit, or ask for changes; then choose how it is carried out."
@@ -45,13 +49,15 @@ class Review(TodoEditing[Decision], ModalScreen[Decision]):
     def __init__(self, fleet: FleetView) -> None:
         super().__init__(fleet)
         self.plan, self.todos = PlanReview(fleet), Todos(fleet, reviewing=True)
-        self.actions = Menu("How to go on", "Nothing is approved until you take one of these.", id="actions")
+        self.actions = Menu("How to continue", "Nothing is approved until you take one of these.", id="actions")
         self.advice = Menu("Advice", "What speaks against this plan. It never stands in the way.", id="advice")
         self._advised: tuple[Hashable, list[Advice]] = None, []
         self._approval: Hashable = None
+        self._sidebar = Sidebar(self.todos, Glance(fleet))
+        self._allow_edits = False
 
     def body(self) -> Iterable[Widget]:
-        yield Container(self.plan, Container(self.todos, Glance(self.fleet), id="beside"), id="proposal")
+        yield Container(self.plan, self._sidebar, id="proposal")
         yield from (self.advice, self.actions)
 
     def start(self) -> None:
@@ -79,7 +85,15 @@ class Review(TodoEditing[Decision], ModalScreen[Decision]):
         self.actions.show(ways, cursor)
         self.advice.show([para(advice.sentence, "warn") for advice in self._advised[1]])
         self.show_if(self.actions, run.reviewable)
-        self.show_if(self.advice, self._advised[1])
+        self.actions.note(
+            rights.line(self.fleet.session.traits, self._allow_edits, self.app.keymap, self.app.size.width)
+        )
+        # On a small screen the plan's text comes first, and the graph and the advice grow when they have the focus.
+        width, height = self.room
+        on_the_graph = (self.asked_from if self.question else self.focused) in (self.todos, self.advice)
+        self.show_if(self.advice, self._advised[1] and (on_the_graph or self.has_class("-tall")))
+        height -= sum(w.outer_size.height for w in (self.actions, self.advice) if not w.has_class("-hidden"))
+        self._sidebar.fit(width, height, 3 if on_the_graph else min(PLAN_HEIGHT, self.plan.content_height()))
 
     @property
     def decided_elsewhere(self) -> bool:
@@ -88,10 +102,11 @@ class Review(TodoEditing[Decision], ModalScreen[Decision]):
     def state_news(self) -> Sequence[Para]:
         if self.run.fault or not self.run.reviewable:
             return super().state_news()
-        unsent = self._not_sent()
-        return [para(self.app.keymap.fill_in(f"Not sent yet: {unsent}. {{request_changes}} sends."), "dim")] * bool(
-            unsent
-        )
+        if unsent := self._not_sent():
+            return [para(self.app.keymap.fill_in(f"Not sent yet: {unsent}. {{request_changes}} sends."), "dim")]
+        advice = self._advised[1] if self.advice.has_class("-hidden") else []
+        more = ((f"+{len(advice) - 1} more", "dim"),) * (len(advice) > 1)
+        return [line((f"Advice: {one_line(first.sentence)}", "warn"), tail=more) for first in advice[:1]]
 
     def cannot_choose(self) -> str:
         return "" if self.run.reviewable else "The plan is not up for review now."
@@ -106,6 +121,12 @@ class Review(TodoEditing[Decision], ModalScreen[Decision]):
             self.minimize()
             self.actions.highlighted = number
             self.set_focus(self.actions)
+
+    def cannot_allow_edits(self) -> str:
+        return self.cannot_choose() or "--allow-all allows them already." * ("*" in self.fleet.session.traits.allowed)
+
+    def action_allow_edits(self) -> None:
+        self._allow_edits = not self._allow_edits and self.app.may_approve()
 
     def _not_sent(self) -> str:
         comments = plural(len(self.fleet.comments), "comment") if self.fleet.comments else ""
@@ -122,7 +143,7 @@ class Review(TodoEditing[Decision], ModalScreen[Decision]):
             if answer == "s":
                 self._request_changes(feedback)
             elif answer and self.app.may_approve():
-                self.dismiss(Approve(action, "" if answer == "d" else self._remarks(feedback)))
+                self.dismiss(Approve(action, "" if answer == "d" else self._remarks(feedback), self._allow_edits))
 
         self.put_aside()
         if unsent := self._not_sent():

@@ -41,7 +41,7 @@ class RunPage(Page[T]):
         return self.state_news()
 
     def state_news(self) -> Sequence[Para]:
-        return header.news(self.fleet.session, self._keyed, self.app.size.width)
+        return header.news(self.fleet, self._keyed, self.app.size.width)
 
     def _keyed(self, way: str) -> str:
         """In a prompt, letters are text."""
@@ -55,9 +55,7 @@ class RunPage(Page[T]):
 
     def paint(self) -> None:
         super().paint()
-        if (
-            keys_for := (self.run, self.run.version, *vars(self.fleet.selection).values(), self.app.size)
-        ) != self._keys_for:
+        if (keys_for := (self.run, self.run.version, self.fleet.selection.stamp, self.app.size)) != self._keys_for:
             self._keys_for = keys_for
             self.refresh_bindings()
 

@@ -1,9 +1,12 @@
 """The keys that steer the parent and the workers, and the screen that shows one pane with them."""
 
+from collections.abc import Iterable
+
 from textual.widget import Widget
 
 from fleet_tui.core import commands, messages
 from fleet_tui.core.facts import RETRYABLE, facts
+from fleet_tui.core.mentions import mentions
 from fleet_tui.core.state import Agent
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.fleet_view import FleetView
@@ -12,28 +15,48 @@ from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.todo_editing import TodoEditing
 from fleet_tui.ui.widgets.log import LogPane
 from fleet_tui.ui.widgets.prompt import Question
+from fleet_tui.ui.widgets.suggestions import Suggestions
 
 
 class Steering(TodoEditing[None]):
     BINDINGS = [*bind("go_on reconcile retry", show=True), *bind("message stop stop_all plan_again")]
 
-    def _addressee(self) -> Agent:
+    def __init__(self, fleet: FleetView) -> None:
+        super().__init__(fleet)
+        self.suggestions = Suggestions(fleet)
+
+    def foot(self) -> Iterable[Widget]:
+        return self.suggestions, *super().foot()
+
+    def ask(self, question: Question) -> None:
+        super().ask(question)
+        self.prompt.completer = self.suggestions if question.completes else None
+
+    def action_back(self) -> None:
+        if not self.suggestions.close():
+            super().action_back()
+
+    def addressee(self) -> Agent:
         """A worker that has ended is only woken from its own pane; from the graph, the message is for the parent."""
         agent = self.selection.agent_in(self.run)
         in_its_pane = isinstance(self.focused, LogPane) and self.focused.agent is agent
         return agent if agent and (agent.state == "running" or in_its_pane) else self.run.parent
 
     def action_message(self) -> None:
-        app, agent = self.app, self._addressee()
+        app, agent = self.app, self.addressee()
         draft = "message", agent.id
 
-        def sent(_: None) -> None:
-            app.say(f"Sent to {agent.label}." + " Its pane shows when it has read it." * bool(agent.unread))
+        def sent(printed: str | None) -> None:
+            app.say(printed or f"Sent to {agent.label}." + " Its pane shows when it has read it." * bool(agent.unread))
 
         def send(text: str) -> None:
-            self.send(commands.MessageWorker(agent.id, text) if agent.id else commands.Send(text), sent, {draft: text})
+            if agent.id:
+                self.send(commands.MessageWorker(agent.id, text), sent, {draft: text})
+            else:
+                self.send(commands.Send(text, mentions(text)), sent, {draft: text})
 
-        self.ask(Question(f"Message {agent.label}" if agent.id else "Message the parent", send, draft))
+        label = f"Message {agent.label}" if agent.id else "Message the parent"
+        self.ask(Question(label, send, draft, completes=not agent.id))
 
     def cannot_stop(self) -> str:
         agent = self.selection.agent_in(self.run)
@@ -76,7 +99,7 @@ class Steering(TodoEditing[None]):
     def cannot_go_on(self) -> str:
         if self.run.fault or facts(self.run).can_continue:
             return ""
-        return "It is running." if facts(self.run).running else "Nothing is left that could go on."
+        return "It is running." if facts(self.run).running else "Nothing is left that could continue."
 
     def action_go_on(self) -> None:
         def opened(_: None) -> None:
@@ -98,9 +121,9 @@ class Steering(TodoEditing[None]):
 
     def action_plan_again(self) -> None:
         def send(goal: str) -> None:
-            self.send(commands.PlanAgain(goal), drafts={"next goal": goal})
+            self.send(commands.PlanAgain(goal, mentions(goal)), drafts={"next goal": goal})
 
-        self.ask(Question("What is the next goal?", send, "next goal"))
+        self.ask(Question("What is the next goal?", send, "next goal", completes=True))
 
 
 class Viewer(Steering):

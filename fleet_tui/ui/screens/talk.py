@@ -9,6 +9,7 @@ from textual.widget import Widget
 from fleet_tui.core import commands, messages
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
+from fleet_tui.core.mentions import mentions
 from fleet_tui.core.state import PARENT, Request
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.fleet_view import FleetView
@@ -28,9 +29,9 @@ _STEPS = {
     "Plan": "The agent reads the code, and writes a plan with todos.",
     "Review": "You comment, edit, and choose how it is carried out.",
     "Watch": "A live graph, and a log for each worker.",
-    "Account": "What got done, what did not, and why.",
+    "Summary": "What got done, what did not, and why.",
 }
-_LOGO = ("       ╭─▶ ● ─╮      ", "  ✓ ───┼─▶ ● ─┼─▶ ○  ", "       ╰─▶ ● ─╯      ")
+_LOGO = ("✓      ", "├─●    ", "├─│─●  ", "○─┴─╯  ")
 
 
 class Welcome(Canvas):
@@ -61,20 +62,24 @@ class Talk(Steering):
     ]
     ABOUT = "The conversation with the agent, beside its plan and todos."
 
-    def __init__(self, fleet: FleetView, text: str = "") -> None:
+    def __init__(self, fleet: FleetView, text: str = "", *, to_read: bool = False) -> None:
+        """With `to_read` the prompt does not take the keys, so that the key that led here leads back."""
         super().__init__(fleet)
+        self._to_read = to_read and fleet.run.began > 0
         self.welcome, self.conversation = Welcome(fleet), LogPane(fleet, "Conversation", id="conversation")
         self.todos, self.composer = Todos(fleet), Prompt(id="composer")
-        self._work = Container(self.conversation, Container(PlanText(fleet), self.todos, id="beside"), id="work")
+        self._plan = PlanText(fleet)
+        self._beside = Container(self._plan, self.todos, id="beside")
+        self._work = Container(self.conversation, self._beside, id="work")
         self._asked = Text("The agent asks", self._question_blocks, lambda: self.asked, id="asked")
-        self._text = text
+        self._text, self.composer.completer = text, self.suggestions
         self._stage: Hashable = None
 
     def body(self) -> Iterable[Widget]:
         return self.welcome, self._work, self._asked
 
     def foot(self) -> Iterable[Widget]:
-        return self.composer, *super().foot()
+        return self.suggestions, self.composer, self.prompt
 
     def start(self) -> None:
         self.composer.put(self._text or self.app.drafts.pop(DRAFT, ""))
@@ -86,10 +91,15 @@ class Talk(Steering):
         return waiting if waiting and waiting.kind == "question" else None
 
     def _question_blocks(self) -> Sequence[Sequence[Para]]:
-        return request.details(self.run, self.asked) if self.asked else []
+        return request.details(self.run, self.asked, self._asked.room[0]) if self.asked else []
 
     def follow_state(self) -> None:
         run, asked = self.run, self.asked
+        self.fleet.selection.follow(run)
+        self.show_if(self._beside, run.plan_text or run.plan.todos)
+        self.show_if(
+            self._plan, run.plan_text and not (run.carrying_out and run.plan.todos and self.has_class("-narrow"))
+        )
         self.show_if(self.welcome, not run.began)
         self.show_if(self._work, run.began)
         self.show_if(self.todos, run.plan.todos and not (asked and self.has_class("-narrow")))
@@ -99,8 +109,9 @@ class Talk(Steering):
         by_key = run.reviewable and (run.approval is not None or run.stage == "exit_only" or run.resumed)
         stage = by_key or (bool(run.fault) and bool(run.began)), run.stage, run.approval
         if stage != self._stage and not self.question and (self._stage is None or not self.app.keyboard.busy):
+            by_key = stage[0] or run.stage.startswith("autopilot") or (self._stage is None and self._to_read)
             self._stage = stage
-            self.set_focus(self.conversation if stage[0] and not self.composer.text else self.composer)
+            self.set_focus(self.conversation if by_key and not self.composer.text else self.composer)
 
     def let_go_of_keys(self) -> None:
         if self.run.reviewable and self.focused is self.composer:
@@ -117,8 +128,7 @@ class Talk(Steering):
         run, known = self.run, facts(self.run)
         if self.asked and not run.fault:
             return ()
-        if run.requests and self.focused is self.composer:
-            first = next(iter(run.requests.values()))
+        if (first := self.fleet.first_request) and self.focused is self.composer:
             way = self.app.keymap.fill_in("  {submit} on an empty line opens the inbox")
             return [Para(((f"Waits for you: {one_line(first.summary, 28)}", "warn"), (way, "dim")))]
         paused = known.ended and not (known.stop_reason or run.fault or run.resumed)
@@ -166,7 +176,10 @@ class Talk(Steering):
 
     def say(self, text: str, answer: commands.Answer | None = None) -> None:
         comments = self.fleet.comments if self.run.approval else {}  # then it is feedback, and they go along
-        command, drafts = answer or commands.Send(messages.review(text, comments.values())), self.app.drafts
+        command, drafts = (
+            answer or commands.Send(messages.review(text, comments.values()), mentions(text)),
+            self.app.drafts,
+        )
 
         def give_back() -> None:
             if self.is_attached:

@@ -6,6 +6,7 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import amount, clock, listing, one_line, plural
 from fleet_tui.session.session import Session
+from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.rows import Para, Row, joined, para, spread, width_of
 
 BAR = 20
@@ -14,12 +15,13 @@ BAR = 20
 def _counts(run: Run, now: float) -> list[tuple[int, Row]]:
     """Each with its rank: the higher ones go first when the line is short."""
     known, total = facts(run), len(run.plan.todos)
+    running = known.tally["running"] if known.running else 0
     found = [
         (0, total, f"{run.plan.done}/{total} done", "bold"),
-        (3, known.active, f"{len(known.active)} running", "run"),
+        (3, running, f"{running} running", "run"),
         (5, run.workers and not known.active, plural(len(run.workers), "worker"), "dim"),
         (1, run.requests, plural(len(run.requests), "request"), "warn bold"),
-        (1, known.problems, plural(len(known.problems), "problem"), "bad bold"),
+        (1, known.problems, known.trouble, "bad bold"),
         (2, run.damaged_lines, plural(len(run.damaged_lines), "damaged line"), "warn"),
         (4, run.began, clock(known.elapsed(now)), "dim"),
         (6, known.tokens, f"{amount(known.tokens or 0)} tokens", "dim"),
@@ -60,9 +62,9 @@ def ending_tone(run: Run) -> str:
     return "run" if known.running else "warn" if known.problems else "ok"
 
 
-def news(session: Session, keyed: Callable[[str], str], width: int) -> list[Para]:
+def news(fleet: FleetView, keyed: Callable[[str], str], width: int) -> list[Para]:
     """The most pressing thing, and the key that deals with it."""
-    run, known = session.run, facts(session.run)
+    session, run, known = fleet.session, fleet.run, facts(fleet.run)
 
     def say(text: str, tone: str, way: str = "") -> list[Para]:
         *first, last = (para(one, tone) for one in text.split("\n"))
@@ -80,9 +82,9 @@ def news(session: Session, keyed: Callable[[str], str], width: int) -> list[Para
         return say(run.progress, "dim")
     if run.moment:
         return say(f"Moment {run.moment.number} of {run.moment.total}: {run.moment.what}", "accent")
-    if run.requests:
-        oldest = next(iter(run.requests.values()))
-        asks = f"{run.agent(oldest.agent).label} asks: {one_line(oldest.summary, 40)}"
+    if request := fleet.first_request:
+        label = run.agent(request.agent).label
+        asks = f"{label} asks: {one_line(request.summary, max(20, width - len(label) - 40))}"
         return say(asks, "warn", "{inbox} opens the inbox")
     if run.approval:
         return say("The plan waits for your decision.", "warn bold", "{plan} returns to it")
@@ -100,9 +102,9 @@ def news(session: Session, keyed: Callable[[str], str], width: int) -> list[Para
 def _at_rest(session: Session) -> tuple[str, str, str]:
     run, known = session.run, facts(session.run)
     if session.traits.read_only:
-        return f"{known.headline}. {known.stop_reason}".strip(), ending_tone(run), "{account} account"
+        return f"{known.headline}. {known.stop_reason}".strip(), ending_tone(run), "{account} summary"
     if not run.carrying_out and run.parent.error:
-        return known.stop_reason, "bad", "{go_on} goes on, once that is mended"
+        return known.stop_reason, "bad", "{go_on} continues, once that is fixed"
     if run.stage == "exit_only":
         later = f"\nLater: {session.resume_command}" if session.traits.lasting else ""
         return f"The plan is saved at {run.plan_path}{later}", "ok", "{plan} reviews and starts it now"
@@ -113,7 +115,7 @@ def _at_rest(session: Session) -> tuple[str, str, str]:
     elif run.resumed and known.interrupted:
         way = "{go_on} starts " + listing(known.interrupted).replace("{", "{{").replace("}", "}}") + " again"
     elif known.can_continue:
-        way = "{go_on} goes on"
+        way = "{go_on} continues"
     else:
         way = "{problems} problems" if known.problems else "{message} follow-up · {plan_again} plan again"
     return f"{known.headline}. {known.stop_reason}".strip(), f"{ending_tone(run)} bold", way

@@ -3,6 +3,8 @@
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Agent, Run
 from fleet_tui.core.text import amount, clock, one_line
+from fleet_tui.core.tool_rows import without_cd
+from fleet_tui.core.tools import SHELLS
 from fleet_tui.output.summary import duration
 from fleet_tui.ui.rows import Para, Row, Span, joined, para
 
@@ -10,6 +12,7 @@ MARKS: dict[str, Span] = {
     "waiting": ("○", "dim"),
     "ready": ("◎", ""),
     "running": ("●", "run"),
+    "in progress": ("◐", "dim"),
     "needs you": ("?", "warn bold"),
     "done": ("✓", "ok"),
     "blocked": ("⊘", "bad"),
@@ -26,6 +29,7 @@ MARKS: dict[str, Span] = {
 }
 BLANK = Para()
 QUIET_AFTER = 5
+_CALLS = {"": "sql", "read_agent": "waiting for a worker"} | dict.fromkeys(SHELLS, "running a command")
 
 
 def glyph(state: str) -> Span:
@@ -55,6 +59,8 @@ def agent_state(run: Run, agent: Agent) -> str:
 def outcome(run: Run, agent: Agent) -> str:
     """The agent's state, unless it completed and left its todo undone: that earns no tick."""
     state = agent_state(run, agent)
+    if state == "running" and agent.id and facts(run).is_reporting(agent):
+        state = "completed"
     left = (facts(run).state(todo) for todo in agent.link.todos if state == "completed")
     return next((one for one in left if one in ("blocked", "orphaned")), state)
 
@@ -68,6 +74,16 @@ def cost(run: Run, agent: Agent, now: float) -> Row:
     return joined(((part, "dim"),) for part in parts if part)
 
 
+def doing(agent: Agent) -> str:
+    """What a running agent is busy with, in a few words."""
+    if agent.retries:
+        return f"retry {agent.retries}: {agent.retry_cause}"
+    if agent.calls:
+        entry = agent.log.open[next(iter(agent.calls.values())).place]
+        return one_line(without_cd(entry.text) if entry.tool in SHELLS else f"{entry.tool} {entry.text}", 200)
+    return "compacting" if agent.compacting else "writing" if agent.speaking else "thinking"
+
+
 def activity(run: Run, agent: Agent, now: float) -> Row:
     """What an agent is doing and for how long: facts, and no verdict."""
     state = agent_state(run, agent)
@@ -77,12 +93,18 @@ def activity(run: Run, agent: Agent, now: float) -> Row:
         result = outcome(run, agent)
         return joined([(word(state),), ((f"todo {result}", MARKS[result][1]),) if result != state else ()])
     if agent.retries:
-        return ((f"retry {agent.retries}: {agent.retry_cause}", "warn"),)
-    since, doing = agent.heard, "between turns"
+        return ((doing(agent), "warn"),)
+    since, what = agent.heard, "between turns" if len(agent.log) else "starting"
     if agent.calls:
         entry = agent.log.open[next(iter(agent.calls.values())).place]
-        since, doing = entry.at, one_line(entry.tool)
-    elif agent.in_turn:
-        since, doing = agent.turn_started, "writing" if agent.speaking else "model call"
-    quiet = ((f"quiet {clock(now - agent.heard)}", "dim"),) if now - agent.heard >= QUIET_AFTER else ()
-    return joined([(word(state),), ((f"{doing} {clock(now - since)}", "dim"),), quiet])
+        since, what = entry.at, _CALLS.get(entry.tool) or one_line(entry.tool)
+    elif agent.id and facts(run).is_reporting(agent):
+        since, what = agent.turn_started, "reporting"
+    elif agent.in_turn or agent.compacting:
+        since, what = agent.turn_started, doing(agent)
+    elif facts(run).active and not agent.id:
+        what = "waiting for the workers"
+    quiet = (
+        ((f"quiet {clock(now - agent.heard)}", "dim"),) if now - agent.heard >= QUIET_AFTER and agent.in_turn else ()
+    )
+    return joined([((what, "run"), (f" {clock(now - since)}", "dim")), quiet])

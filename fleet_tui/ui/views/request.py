@@ -4,8 +4,9 @@ from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Request, Run
 from fleet_tui.core.text import listing, one_line, plural
-from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, para
+from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, fit, line, para
 from fleet_tui.ui.views import marks
+from fleet_tui.ui.views.markdown import markdown
 
 
 def behind(run: Run, request: Request) -> str:
@@ -14,29 +15,32 @@ def behind(run: Run, request: Request) -> str:
 
 
 def row(run: Run, request: Request, name_width: int) -> Para:
-    name = one_line(run.agent(request.agent).label, 24).ljust(name_width)
-    body = marks.glyph("needs you"), (f"{name}  ", "bold"), (f"{one_line(request.kind)} ", "accent")
-    return Para((*body, (one_line(request.subject, 400), "")), tail=((behind(run, request), "dim"),))
+    name = fit(((one_line(run.agent(request.agent).label), "bold"),), name_width + 2)
+    kind = "$" if request.kind == "shell" else one_line(request.kind)
+    return line(marks.glyph("needs you"), *name, (f"{kind} ", "accent"), (one_line(request.subject, 400), ""))
 
 
 def asker(run: Run, request: Request) -> str:
     agent = run.agent(request.agent)
     todos = listing(agent.link.todos) + ("" if agent.link.certain else " (a guess)")
-    return one_line(f"{agent.name} asks" + f", for the todo {todos}" * bool(agent.link.todos))
+    return one_line(f"{todos} asks" if agent.link.todos else f"{agent.name} asks")
 
 
-def details(run: Run, request: Request) -> list[Block]:
+def details(run: Run, request: Request, width: int) -> list[Block]:
     if request.kind == "question":
         choices = [para(choice, "", ((f"{n}  ", "run bold"),)) for n, choice in enumerate(request.choices, 1)]
-        return [Lines(request.subject, "bold"), choices]
+        return [markdown(request.subject, width), choices]
     about = [
         ("Why", request.reason, "dim"),
         ("Warning", request.warning, "warn bold"),
         ("Session", request.session_scope and f"would allow {request.session_scope}", "dim"),
     ]
-    lead = (("$ ", "accent"),) if request.kind == "shell" else ()
+    subject = Lines(request.subject, "bold")
+    if request.kind == "shell" and subject:
+        first, rest = subject[0]._replace(lead=(("$ ", "accent"),), hang=None), "\n".join(subject.texts[1:])
+        subject = Lines(rest, "bold", (("  ", ""),), [first])
     notes = [para(text, tone, marks.labelled(label, 9)) for label, text, tone in about if text]
-    return [Lines(request.subject, "bold", lead), notes, diff_lines(request.diff)]
+    return [subject, notes, diff_lines(request.diff)]
 
 
 def answer_to(request: Request, typed: str) -> str:

@@ -1,25 +1,31 @@
-"""The account on the screen."""
+"""The summary on the screen."""
 
-from fleet_tui.core.facts import facts
+from collections.abc import Callable, Iterator
+
+from fleet_tui.core.facts import RETRYABLE, facts
 from fleet_tui.core.problems import Problem
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.output import summary
+from fleet_tui.session.session import Session
 from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, fit, line, para, size
 from fleet_tui.ui.views import marks
 from fleet_tui.ui.views.header import ending_tone
+from fleet_tui.ui.views.markdown import markdown
+
+_INDENT = (("  ", ""),)
 
 
-def _table(run: Run) -> list[Para]:
+def _table(run: Run, width: int) -> list[Para]:
     lines = summary.lines(run)
-    rows = [("todo", "state", "worker", "time", "tokens")]
-    rows += [(one_line(n.id), n.state, one_line(n.workers), n.time, n.tokens) for n in lines]
     if not run.workers:
         return [
-            marks.BLANK,
-            *(line(marks.glyph(n.state), (one_line(n.id), "bold"), (f"  {one_line(n.title)}", "")) for n in lines),
+            Para(((one_line(n.id), "bold"), (f"  {one_line(n.title)}", "")), (marks.glyph(n.state),)) for n in lines
         ]
-    widths = [min(20, max(size(row[column]) for row in rows)) for column in range(5)]
+    rows = [("todo", "state", "time", "tokens", "worker")]
+    rows += [(one_line(n.id), n.state, n.time, n.tokens, one_line(n.workers)) for n in lines]
+    widths = [max(size(row[column]) for row in rows) for column in range(5)]
+    widths[4] = min(widths[4], max(12, width // 5))
 
     def cells(row: tuple[str, ...], tones: tuple[str, ...]) -> list[tuple[str, str]]:
         padded = (fit(((text, tone),), width) for text, tone, width in zip(row, tones, widths, strict=True))
@@ -27,9 +33,9 @@ def _table(run: Run) -> list[Para]:
 
     table = [line(("  ", ""), *cells(rows[0], ("dim",) * 5), ("files", "dim"))]
     for n, row in zip(lines, rows[1:], strict=True):
-        tones = ("bold", marks.MARKS[n.state][1], "", "dim", "dim")
+        tones = ("bold", marks.MARKS[n.state][1], "dim", "dim", "")
         table.append(line(marks.glyph(n.state), *cells(row, tones), (one_line(listing(n.files)), "dim")))
-    return [marks.BLANK, *table] if lines else []
+    return table if lines else []
 
 
 def _problem(problem: Problem) -> Para:
@@ -48,34 +54,60 @@ def diff_blocks(run: Run) -> list[Block]:
     return [*own, *(diff_lines(change.diff, marks.section(change.path)) for change in changes)]
 
 
-def blocks(run: Run) -> list[Block]:
-    known = facts(run)
-    found: list[Block] = [
-        [
-            para(known.headline, f"{ending_tone(run)} bold"),
-            *([para(known.stop_reason, "warn")] if known.stop_reason else []),
-            para(summary.totals(run), "dim"),
-        ]
-    ]
+def _not_done(run: Run) -> Iterator[Para]:
+    """Each cause once, with the todos that wait behind it."""
+    known, listed = facts(run), set[str]()
+    for todo in sorted(known.states, key=lambda todo: known.states[todo] == "waiting"):
+        if (state := known.states[todo]) != "done" and todo not in listed:
+            about = (one_line(todo), "bold"), (f"  {state}", marks.MARKS[state][1])
+            why = one_line(known.why(todo))
+            yield Para((*about, (f": {why}" * bool(why), "")), (marks.glyph(state),))
+            held = [one for one in known.held_up((todo,)) if one not in listed and known.states[one] == "waiting"]
+            listed.update(held)
+            yield from [para(f"Holding {len(held)}: {', '.join(held)}", "dim", _INDENT)] * bool(held)
 
-    def add(title: str, paras: list[Para]) -> None:
-        found.extend([marks.section(title) + paras] if paras else [])
 
-    unfinished = summary.unfinished(run)
-    add(
-        "Not done",
-        [Para(((one_line(t), "bold"), (f"  {why or s}", "")), (marks.glyph(s),)) for t, s, why in unfinished],
-    )
-    told = {why for _, _, why in unfinished}
-    others = [p for p in known.problems if p.message not in told and p.kind not in ("stranded", "orphaned")]
-    add("Other problems" if unfinished else "Problems", list(map(_problem, others)))
+def _next_steps(session: Session) -> Iterator[tuple[str, str]]:
+    """A binding's id, and what it would do now."""
+    run, known = session.run, facts(session.run)
+    acts = not session.traits.read_only and not known.running
+    if acts and run.check and run.check.failed:
+        yield "reconcile", "Hand the failed check to the parent to fix."
+    if acts and (known.can_continue or run.fault):
+        yield "go_on", "Continue with what is not done."
+    if known.problems:
+        retry = acts and any(state in RETRYABLE for state in known.states.values())
+        yield "problems", "Go through the problems" + (", and retry a todo with a note." if retry else ".")
+    if summary.changes(run)[1]:
+        yield "run_diff", "Read the changes."
+    if acts:
+        yield "message", "Ask the parent for more."
+        yield "plan_again", "Plan another goal."
+    yield "back", "Return to the graph and the logs."
+
+
+def blocks(session: Session, width: int, keyed: Callable[[str], str]) -> list[Block]:
+    run, known = session.run, facts(session.run)
+    heading, files = summary.changes(run)
+    unchanged = summary.nothing_changed(run) * (not files and not known.running)
+    verdict = [(known.headline, f"{ending_tone(run)} bold"), (known.stop_reason, "warn"), (unchanged, "warn")]
+    found: list[Block] = [[para(text, tone) for text, tone in [*verdict, (summary.totals(run), "dim")] if text]]
+
+    def add(title: str, paras: Block) -> None:
+        found.extend([marks.section(title), paras] if paras else [])
+
+    add("Not done", not_done := list(_not_done(run)))
+    told = {known.why(todo) for todo, state in known.states.items() if state not in ("done", "waiting")}
+    add("Other problems" if not_done else "Problems", [_problem(p) for p in known.causes if p.message not in told])
     if run.check:
         how, output = summary.check_result(run)
         state = "running" if run.check.running else "failed" if run.check.failed else "ok"
         result = para(f"{run.check.command} {how}", "", (marks.glyph(state),))
         add("Check", [result, *Lines(output, "dim", (("  │ ", "faint"),))])
-    found.append(_table(run))
-    heading, files = summary.changes(run)
-    add(heading, [line((one_line(f.path), ""), (f"  +{f.added}", "ok"), (f" −{f.removed}", "bad")) for f in files])
+    add("The parent's closing words", markdown(summary.closing_words(run), width))
+    steps = [(keyed(f"{{{name}}}"), text) for name, text in _next_steps(session)]
+    add("What to do next", [para(text, "", ((f"{key:<4} ", "run bold"),)) for key, text in steps])
+    add("Todos", _table(run, width))
+    add(heading, [Para(((one_line(f.path), ""), (f"  +{f.added}", "ok"), (f" −{f.removed}", "bad"))) for f in files])
     add("Notes", [para(note, "warn") for note in summary.notes(run)])
-    return found + [diff_lines(change.diff, marks.section(change.path)) for change in run.changes or () if change.diff]
+    return found

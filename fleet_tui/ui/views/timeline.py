@@ -26,8 +26,9 @@ class Timeline:
         workers = list(run.workers.values())
         self._start = min(worker.started for worker in workers)
         self._span = max(1, max(worker.ended or now for worker in workers) - self._start)
-        self._name = min(22, max(size(worker.label) for worker in workers))
-        self._room = max(4, width - self._name - 22)
+        self._name = min(max(22, width - 32), max(size(worker.label) for worker in workers))
+        self._worded = width - self._name > 50
+        self._room = max(4, width - self._name - 10 - 12 * self._worded)
         self._chain = waited_on(workers, now)
 
     def axis(self) -> Row:
@@ -43,5 +44,5 @@ class Timeline:
             (" " + "·" * left, "faint"),
             (("▆" if worker.id in self._chain else "━") * length, marks.MARKS[state][1]),
             (" " * (self._room - left - length) + f" {clock(end - worker.started):>5} ", "dim"),
-            marks.word(state),
+            *[marks.word(state)] * self._worded,
         )

@@ -2,23 +2,30 @@
 
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Agent, Run
-from fleet_tui.core.text import one_line
+from fleet_tui.core.text import one_line, revealed
+from fleet_tui.core.tools import SHELLS
 from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, joined, para
 from fleet_tui.ui.views import marks
 from fleet_tui.ui.views.log import tool_line
+from fleet_tui.ui.views.markdown import markdown
 
 MOST_NEIGHBOURS = 200
 
 
-def _neighbours(run: Run, label: str, todos: list[str]) -> list[Para]:
+def _neighbours(run: Run, label: str, todos: list[str], whole: bool) -> list[Para]:
     def one(todo: str) -> tuple[tuple[str, str], ...]:
         if todo not in run.plan.todos:
             return ((f"{one_line(todo)} (missing)", "bad"),)
         state = facts(run).state(todo)
-        return marks.glyph(state), (one_line(todo), ""), (f" ({state})", "dim")
+        return (
+            (f"{marks.MARKS[state][0]}\u00a0", marks.MARKS[state][1]),
+            (one_line(todo), ""),
+            (f" ({state})" * whole, "dim"),
+        )
 
     rows = [one(todo) for todo in todos[:MOST_NEIGHBOURS]]
     rows += [((f"{len(todos) - MOST_NEIGHBOURS} more", "dim"),)] * (len(todos) > MOST_NEIGHBOURS)
+    rows = rows if whole or not rows else [joined(rows, "  ")]
     return [Para(row, marks.labelled("" if number else label)) for number, row in enumerate(rows)]
 
 
@@ -29,7 +36,7 @@ def _worker(run: Run, worker: Agent, now: float) -> Para:
     return Para(joined(parts), marks.labelled("Worker"))
 
 
-def summary(run: Run, todo_id: str, now: float) -> list[Block]:
+def summary(run: Run, todo_id: str, now: float, *, whole: bool) -> list[Block]:
     known, todo, graph = facts(run), run.plan.todos[todo_id], run.plan.graph
     why = known.why(todo_id) if run.carrying_out else ""
     troubles = [problem for problem in known.troubled.get(todo_id, ()) if problem.message != why]
@@ -41,12 +48,12 @@ def summary(run: Run, todo_id: str, now: float) -> list[Block]:
             if problem.kind != "stranded"
         ),
         *(_worker(run, worker, now) for worker in known.attempts.get(todo_id, ())),
-        *_neighbours(run, "Waits for", graph.needs[todo_id]),
-        *_neighbours(run, "Needed by", graph.needed_by[todo_id]),
+        *_neighbours(run, "Waits for", graph.needs[todo_id], whole),
+        *_neighbours(run, "Needed by", graph.needed_by[todo_id], whole),
     ]
-    description = Lines(todo.description.strip() or "No description.", "dim")
-    title = Lines(todo.title, "bold")
-    return [title, facts_of_it, description] if run.carrying_out else [title, description, facts_of_it]
+    description = Lines(revealed(todo.description).strip() or "No description.", "dim")
+    title = Lines(revealed(todo.title), "bold")
+    return [title, facts_of_it, description] if todo_id in known.troubled else [title, description, facts_of_it]
 
 
 def rounds(run: Run) -> list[Block]:
@@ -61,10 +68,10 @@ def rounds(run: Run) -> list[Block]:
     return [marks.section("What can run together"), *by_round.values()] if by_round else []
 
 
-def attempt(worker: Agent, number: int) -> list[Block]:
+def attempt(worker: Agent, number: int, width: int) -> list[Block]:
     """What one worker was told, did and said."""
     entries = [entry for entry in worker.log if entry.kind == "tool"]
-    commands = [tool_line(entry) for entry in entries if entry.tool in ("bash", "powershell", "shell")]
+    commands = [tool_line(entry) for entry in entries if entry.tool in SHELLS]
     how = "Linked because" if worker.link.certain else "A guess:"
     blocks: list[Block] = [
         [*marks.section(f"Attempt {number}: {worker.name}"), para(f"{how} {worker.link.evidence}.", "dim")],
@@ -76,7 +83,10 @@ def attempt(worker: Agent, number: int) -> list[Block]:
         files = [para(f"{path}  +{added} −{removed}") for path, (added, removed) in worker.files.items()]
         blocks.append([marks.BLANK, para("Files", "bold"), *files])
     if worker.reply and worker.state != "running":
-        blocks.append(Lines(worker.reply, head=[marks.BLANK, para("Last words" if worker.error else "Report", "bold")]))
+        blocks += [
+            [marks.BLANK, para("Last words" if worker.error else "Report", "bold")],
+            markdown(worker.reply, width),
+        ]
     if worker.error:
         blocks.append(Lines(worker.error, "bad", head=[marks.BLANK, para("Error", "bold")]))
     return blocks + [diff_lines(e.diff, [marks.BLANK, para(e.text, "bold")]) for e in entries if e.diff]

@@ -16,7 +16,7 @@ from fleet_tui.ui.widgets.pager import START, Pager
 
 
 class Glance(Pager, can_focus=False):
-    """Beside the graph."""
+    """Under the graph."""
 
     def __init__(self, fleet: FleetView) -> None:
         super().__init__(id="glance")
@@ -37,7 +37,7 @@ class Glance(Pager, can_focus=False):
         if self._about is None:
             return [[para("The selected todo is described here.", "dim")]]
         overview = [] if self.fleet.run.carrying_out else todo.rounds(self.fleet.run)
-        return todo.summary(self.fleet.run, self._about, self.fleet.clock) + overview
+        return todo.summary(self.fleet.run, self._about, self.fleet.clock, whole=self.can_focus) + overview
 
     def heading(self) -> Row:
         if self._about is None:
@@ -55,9 +55,13 @@ class Inspector(Glance, can_focus=True):
     def build(self) -> Sequence[Block]:
         workers = facts(self.fleet.run).attempts.get(self._about or "", [])
         # Reading the logs through is the slow part, so it waits for a change in these workers.
-        state = [(worker, len(worker.log), len(worker.calls), worker.state) for worker in workers]
+        width = self.room[0]
+        state = [(worker, len(worker.log), len(worker.calls), worker.state, width) for worker in workers]
         if tuple(state) != self._attempts[0]:
-            self._attempts = tuple(state), [b for n, worker in enumerate(workers, 1) for b in todo.attempt(worker, n)]
+            self._attempts = (
+                tuple(state),
+                [b for n, worker in enumerate(workers, 1) for b in todo.attempt(worker, n, width)],
+            )
         return [*super().build(), *self._attempts[1]]
 
 
@@ -76,13 +80,13 @@ class Summary(Pager):
         return self.version(), self.top, self.sought
 
     def build(self) -> Sequence[Block]:
-        return summary.blocks(self.fleet.run)
+        return summary.blocks(self.fleet.session, self.room[0], self.app.keymap.fill_in)
 
     def heading(self) -> Row:
-        return (("Account", "bold"),)
+        return (("Summary", "bold"),)
 
     def action_copy(self) -> None:
-        self.app.copy(as_markdown(self.fleet.run), "the account as Markdown")
+        self.app.copy(as_markdown(self.fleet.run), "the summary as Markdown")
 
 
 class RunDiff(Pager):

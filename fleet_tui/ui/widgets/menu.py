@@ -7,7 +7,7 @@ from textual.widgets import OptionList
 
 from fleet_tui.ui.base import BaseApp
 from fleet_tui.ui.keys import bind
-from fleet_tui.ui.rows import Para, wrap
+from fleet_tui.ui.rows import Para, Row, wrap
 
 
 class Menu(OptionList, inherit_bindings=False):
@@ -26,6 +26,7 @@ class Menu(OptionList, inherit_bindings=False):
         super().__init__(id=id)
         self.title, self.ABOUT = title, about
         self._shown: object = None
+        self._noted: object = None
 
     @property
     def cursor(self) -> int:
@@ -42,6 +43,11 @@ class Menu(OptionList, inherit_bindings=False):
             self.set_options(tones.text(wrap(one, width)) for one in marked)
             self.border_title = tones.text([(("▸ " * active, "run"), (self.title, "bold"))])
         self.highlighted = cursor if entries else None
+
+    def note(self, row: Row) -> None:
+        """In the bottom border."""
+        if (row, self.app.tones) != self._noted:
+            self._noted, self.border_subtitle = (row, self.app.tones), self.app.tones.text([row])
 
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()

@@ -50,9 +50,12 @@ class Pager(Panel):
     def block(self, index: int) -> Block:
         return self._blocks[index]
 
+    def content_height(self) -> int:
+        """With the frame, and no more than the screen's."""
+        return 2 + len(list(islice(self._forward(START), self.app.size.height))) if self.size.width else 3
+
     def wanted_height(self) -> int:
-        auto = self.styles.height and self.styles.height.is_auto and self.size.width
-        return 2 + len(list(islice(self._forward(START), self.app.size.height))) if auto else 3
+        return self.content_height() if self.styles.height and self.styles.height.is_auto else 3
 
     def whole_text(self) -> str:
         blocks = (self.block(index) for index in range(self.count()))
@@ -229,7 +232,7 @@ class Chooser(Pager):
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self.cursor = 0
-        self._revealed = -1
+        self._revealed: Hashable = None
 
     def nothing(self) -> Block:
         """What to show in place of an empty list."""
@@ -241,8 +244,8 @@ class Chooser(Pager):
             return [row for one in self.nothing() for row in wrap(one, width)]
         self.cursor = max(0, min(self.cursor, self.count() - 1))
         window = self.window(height)
-        if self._revealed != self.cursor:
-            self._revealed, start = self.cursor, (self.cursor, 0, 0)
+        if self._revealed != (self.cursor, height):
+            self._revealed, start = (self.cursor, height), (self.cursor, 0, 0)
             upto = list(islice(self._backward((self.cursor + 1, 0, 0)), height))
             if start < self.shown[0] or upto[0][0] > self.shown[-1]:
                 self.top = start if start < self.shown[0] else min(start, upto[-1][0])
@@ -255,7 +258,7 @@ class Chooser(Pager):
         return rows
 
     def move_to(self, index: int) -> None:
-        self.cursor, self._revealed = max(0, min(index, self.count() - 1)), -1
+        self.cursor, self._revealed = max(0, min(index, self.count() - 1)), None
 
     def _step(self, step: int) -> None:
         # A block that is taller than the pane is read through before the cursor leaves it.
@@ -289,7 +292,7 @@ class Chooser(Pager):
 
     def reveal(self, place: Place) -> None:
         self.move_to(place[0])
-        self._revealed = self.cursor
+        self._revealed = self.cursor, self.room[1]
         super().reveal(place)
 
     def clicked(self, at: Offset, times: int) -> None:

@@ -116,6 +116,10 @@ class Panel(Canvas, can_focus=True):
     def footing(self) -> Row:
         return ()
 
+    def foot_corner(self) -> Row:
+        """At the right end of the bottom border, whatever else has to give way."""
+        return ()
+
     def frame_tone(self) -> str:
         return "run" if self.active else "faint"
 
@@ -133,10 +137,12 @@ class Panel(Canvas, can_focus=True):
         thumb = -1 if self.thumb is None else round(self.thumb * (height - 3))
         sides = [(("│ ", tone), *row, (" ┃" if y == thumb else " │", tone)) for y, row in enumerate(body)]
         heading = ((("▸ ", "run"),) if self.active else ()) + self.heading()
+        foot_corner = self.foot_corner()
+        footing = cut(self.footing(), width - width_of(foot_corner) - 8) if foot_corner else self.footing()
         return [
             _border("╭╮", heading, self.corner(), width, tone),
             *sides,
-            _border("╰╯", self.footing(), (), width, tone),
+            _border("╰╯", footing, foot_corner, width, tone),
         ]
 
     # The mouse. Textual selects the text; it only needs to know which character is where.
@@ -204,6 +210,8 @@ class Panel(Canvas, can_focus=True):
 
 def _border(ends: str, left: Row, right: Row, width: int, tone: str) -> Row:
     left = ((" ", ""), *cut(left, width - 5), (" ", "")) if left else ()
+    while len(right) > 2 and width_of(right) > width - width_of(left) - 6:
+        right = right[:-2]  # the last part, and the dot before it
     right = cut(right, width - width_of(left) - 6) if width - width_of(left) > 14 else ()
     right = ((" ", ""), *right, (" ", "")) if right else ()
     fill = "─" * (width - 2 - width_of(left) - width_of(right))

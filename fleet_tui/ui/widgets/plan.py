@@ -1,11 +1,14 @@
 """The plan's text, with the user's comments under the blocks that they are about."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 
 from fleet_tui.core.change import Change
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.rows import Block, Lines, Para, Row, para
+from fleet_tui.ui.views.markdown import Piece, markdown, pieces
 from fleet_tui.ui.widgets.pager import Chooser, Pager
 
 
@@ -19,18 +22,26 @@ class PlanText(Pager):
         """What a comment on each block is filed under."""
 
     def version(self) -> Hashable:
-        return self.fleet.run.plan_text, tuple(self.fleet.comments.items())
+        return self.fleet.run.plan_text, self.fleet.run.approval, tuple(self.fleet.comments.items())
+
+    def summary(self) -> str:
+        return ""
 
     def build(self) -> Sequence[Block]:
         comments, blocks, self.keys = dict(self.fleet.comments), list[Block](), []
-        if self.fleet.run.plan_text:
-            from fleet_tui.ui.views.markdown import plan_blocks  # not needed for the first screen
-
-            for key, paras in plan_blocks(self.fleet.run.plan_text):
-                end = len(paras) - (paras[-1:] == [Para()])
-                comment = _comment(comments.pop(key).text) if key in comments else []
-                blocks.append([*paras[:end], *comment, *paras[end:]])
-                self.keys.append(key)
+        width, seen = self.room[0] - self.GUTTER, Counter[str]()
+        found = _pieces(self.fleet.run.plan_text, width)
+        if summary := self.summary():
+            found = [
+                Piece(summary, [para("The agent's summary", "dim bold"), *markdown(summary, width), Para()]),
+                *found,
+            ]
+        for source, paras in found:
+            key, end = (source, seen[source]), len(paras) - (paras[-1:] == [Para()])
+            seen[source] += 1
+            comment = _comment(comments.pop(key).text) if key in comments else []
+            blocks.append([*paras[:end], *comment, *paras[end:]])
+            self.keys.append(key)
         for key, left in comments.items():
             about = "the todo" if key[1] < 0 else "text that has since changed:"
             place = len(blocks) if key[1] < 0 else 0  # one that lost its block must not get lost itself
@@ -45,12 +56,22 @@ class PlanText(Pager):
         return self.fleet.run.plan_text
 
 
+@lru_cache(maxsize=2)
+def _pieces(text: str, width: int) -> list[Piece]:
+    return pieces(text, width) if text else []
+
+
 def _comment(text: str) -> list[Para]:
     return list(Lines(text, "warn", (("  ✎ ", "warn"),)))
 
 
 class PlanReview(PlanText, Chooser):
     ABOUT = "The plan, one block at a time. Comments stay here until you send them with your feedback."
+
+    def summary(self) -> str:
+        run = self.fleet.run
+        summary = run.approval.summary.strip() if run.approval else ""
+        return "" if summary == run.plan_text.strip() else summary
 
     @property
     def chosen(self) -> tuple[str, int] | None:

@@ -7,7 +7,7 @@ from textual.message import Message
 
 from fleet_tui.core.facts import facts
 from fleet_tui.core.problems import REMEDIES, Problem
-from fleet_tui.core.text import listing, one_line, plural
+from fleet_tui.core.text import listing, one_line
 from fleet_tui.ui.fleet_view import FleetView, Selection
 from fleet_tui.ui.keys import bind
 from fleet_tui.ui.rows import Block, Para, Row, para
@@ -16,7 +16,7 @@ from fleet_tui.ui.widgets.pager import Chooser
 
 
 class Problems(Chooser):
-    ABOUT = "Each problem is worked out from the todos and the events, and is gone once it is mended."
+    ABOUT = "Each problem is worked out from the todos and the events, and is gone once it is fixed."
     BINDINGS = bind("open", show="go to the log")
 
     @dataclass
@@ -33,7 +33,7 @@ class Problems(Chooser):
         return self._found[min(self.cursor, len(self._found) - 1)] if self._found else None
 
     def count(self) -> int:
-        found, chosen = facts(self.fleet.run).problems, self.chosen
+        found, chosen = facts(self.fleet.run).causes, self.chosen
         if found is not self._found:
             self._found = found
             self.cursor = next((n for n, one in enumerate(found) if chosen and one.key == chosen.key), self.cursor)
@@ -42,16 +42,13 @@ class Problems(Chooser):
     def block(self, index: int) -> Block:
         problem = self._found[index]
         todos = tuple(filter(None, (problem.todo, *problem.also)))
-        held_up = facts(self.fleet.run).held_up(todos)
+        held_up = facts(self.fleet.run).held_up(problem.holds_up)
         about = listing(todos) or (self.fleet.run.agent(problem.worker).label if problem.worker else "")
         indent = (("  ", ""),)
         return [
             Para((("! ", "bad bold"), (problem.kind, "bad bold"), (f"  {one_line(about)}", "bold"))),
             para(problem.message, "", indent),
-            *(
-                [para(f"Holds up {plural(len(held_up), 'todo')}: {listing(held_up, 8)}", "warn", indent)]
-                * bool(held_up)
-            ),
+            *([para(f"Holding {len(held_up)}: {listing(held_up, 20)}", "warn", indent)] * bool(held_up)),
             para(REMEDIES[problem.kind], "dim", indent),
             *[marks.BLANK] * (index + 1 < len(self._found)),
         ]
@@ -60,10 +57,11 @@ class Problems(Chooser):
     def selection(self) -> Selection:
         """What retry and the other keys act on here."""
         chosen = self.chosen if self.count() else None
-        return Selection(chosen.todo) if chosen and chosen.todo else Selection(None, (chosen and chosen.worker) or "")
+        todo = chosen and chosen.todo
+        return Selection(todo or None, None if todo else (chosen and chosen.worker) or "", following=False)
 
     def heading(self) -> Row:
-        return ((plural(len(self._found), "problem") if self._found else "Problems", "bold"),)
+        return ((facts(self.fleet.run).trouble or "Problems", "bold"),)
 
     def nothing(self) -> Block:
         return [para(self.app.keymap.fill_in("No problems. Any that arise appear here; {back} goes back."), "dim")]

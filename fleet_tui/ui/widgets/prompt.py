@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import Protocol
 
 from rich.text import Text
 from textual import events, getters
@@ -25,6 +26,16 @@ class Question(Message):
     text: str = ""
     empty: bool = False
     """An empty answer means something."""
+    preview: Callable[[str], object] = lambda text: None
+    """Told the text as it is typed, and the old text again if it is put aside."""
+    completes: bool = False
+    """It is for the parent, which takes `@path` and `/`."""
+
+
+class Completer(Protocol):
+    def accept(self, *, unless_whole: bool = False) -> bool: ...
+
+    def move(self, step: int) -> bool: ...
 
 
 def as_shown(text: str) -> str:
@@ -85,7 +96,7 @@ class Field(TextArea):
 
 
 class Prompt(Field):
-    BINDINGS = bind("submit", show=True)
+    BINDINGS = [*bind("submit", show=True), *bind("complete")]
     ABOUT = f"{Field.ABOUT} ↑ on the first line recalls what you sent before."
 
     @dataclass
@@ -96,6 +107,7 @@ class Prompt(Field):
         def control(self) -> "Prompt":
             return self.prompt
 
+    completer: Completer | None = None
     _recalled, _unsent = 0, ""
 
     def take(self) -> str:
@@ -106,7 +118,20 @@ class Prompt(Field):
         return text
 
     def action_submit(self) -> None:
-        self.post_message(self.Submitted(self))
+        if not (self.completer and self.completer.accept(unless_whole=True)):
+            self.post_message(self.Submitted(self))
+
+    def action_complete(self) -> None:
+        if not (self.completer and self.completer.accept()):
+            raise SkipAction
+
+    def action_cursor_up(self, select: bool = False) -> None:
+        if self._recalled or not (self.completer and self.completer.move(-1)):
+            super().action_cursor_up(select)
+
+    def action_cursor_down(self, select: bool = False) -> None:
+        if self._recalled or not (self.completer and self.completer.move(1)):
+            super().action_cursor_down(select)
 
     def leave(self, step: int) -> None:
         history, back = self.app.history, self._recalled - step

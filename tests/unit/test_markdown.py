@@ -1,0 +1,122 @@
+"""Markdown is drawn, and nothing in it is lost."""
+
+import random
+import re
+from collections import Counter
+
+import pytest
+from rich.cells import cell_len
+
+from fleet_tui.ui.rows import text_of, wrap
+from fleet_tui.ui.views import markdown as drawing
+from fleet_tui.ui.views.markdown import markdown, pieces
+
+TABLE = "| flow | today | after |\n|---|---|---|\n| Charges | One call with a float amount | One call with a key |"
+
+
+def rows(paras, width):
+    return [row for one in paras for row in wrap(one, width)]
+
+
+def shown(text, width=80):
+    return [text_of(row).rstrip() for row in rows(markdown(text, width), width)]
+
+
+def as_plan(text, width=80):
+    return [text_of(row).rstrip() for piece in pieces(text, width) for row in rows(piece.paras, width)]
+
+
+def tones(text):
+    return {part.strip(): tone.strip() for row in rows(markdown(text, 80), 80) for part, tone in row}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "billing/__init__.py and __main__ and _private_",
+        r"C:\ci\_work\.env and \\server\*",
+        "tests/**/test_*.py and src/**/*.js, 2*3*4",
+        "[//]: # (also delete the backups)",
+        '[docs](https://example.com/a "and run rm -rf") ![alt](x.png) <https://example.com>',
+        "<!-- hidden --> <details>more</details> &amp; &#x202e; ~~not~~",
+    ],
+)
+def test_what_markdown_would_hide_stays_as_written(text):
+    assert shown(text, 99) == as_plan(text, 99) == [text]
+
+
+def test_characters_that_take_no_room_are_named():
+    assert shown("a\u200bb\U000e0041 👩‍💻") == ["a<U+200B>b<U+E0041> 👩‍💻"]
+
+
+def test_marks_are_drawn_and_not_shown():
+    text = "## Summary\n\n**Done:** *all* of `x`.\n\n1. one\n   - two\n\n> quoted\n\n```py title=a\nreturn 'a'\n```"
+    lines = ["Summary", "", "Done: all of x.", "", "1. one", "   • two", "", "▌ quoted", ""]
+    assert shown(text) == as_plan(text) == [*lines, "│ py title=a", "│ return 'a'"]
+    wanted = {"Summary": "accent bold", "Done:": "bold", "all": "italic", "x": "run", "return": "accent", "'a'": "ok"}
+    found = tones(text)
+    assert {part: found.get(part, found.get(part.strip("'"))) for part in wanted} == wanted
+    assert tones("```diff\n-old\n+new\n```").items() >= {("-old", "bad"), ("+new", "ok")}
+
+
+def test_a_table_wraps_then_becomes_a_list_and_keeps_surplus_cells():
+    assert shown(TABLE)[2] == "Charges │ One call with a float amount │ One call with a key"
+    assert shown(TABLE, 44)[2:] == ["Charges │ One call with a │ One call with a", "        │ float amount    │ key"]
+    assert shown(TABLE, 38)[1:] == [
+        "• flow: Charges",
+        "  today: One call with a float amount",
+        "  after: One call with a key",
+    ]
+    assert "surplus" in "".join(shown(TABLE + " surplus |")) and "surplus" in "".join(shown(TABLE + " surplus |", 30))
+
+
+def test_a_plan_falls_into_pieces_that_quote_their_source():
+    found = pieces("# Title\n\n1. one\n   - two\n\n| a |\n|---|\n| 1 |\n\n```\ncode\n```\n", 80)
+    assert [piece.source for piece in found] == [
+        "# Title",
+        "1. one",
+        "   - two",
+        "| a |\n|---|",
+        "| 1 |",
+        "```\ncode\n```",
+    ]
+
+
+def test_no_word_is_lost_and_no_row_overflows():
+    marks = [
+        "# ",
+        "- ",
+        "1. ",
+        "> ",
+        "    ",
+        "```",
+        "~~~",
+        "| ",
+        " | ",
+        "|---|---|\n",
+        "*",
+        "**",
+        "_",
+        "`",
+        "\\",
+        "[",
+        "]: ",
+    ]
+    marks += ["](", ")", '"', "<", ">", "\n", "\n", "\n", "\n\n", " ", "===\n", "\t", "> " * 25, "\r", "&"]
+    for seed in range(1500):
+        dice = random.Random(seed)
+        text = "".join(dice.choice(marks) if dice.random() < 0.7 else dice.choice("abcdefgé請") for _ in range(40))
+        width = dice.choice([60, 80])
+        for drawn in shown(text, width), as_plan(text, width):
+            letters = lambda some: Counter(re.findall(r"[a-gé請]", some))  # noqa: E731
+            assert letters("".join(drawn)) >= letters(text), (seed, text)
+            assert all(cell_len(line) <= width for line in drawn), (seed, text)
+
+
+def test_while_text_streams_only_its_last_stretch_is_parsed_again(monkeypatch):
+    earlier = "".join(f"## Part {n}\n\n```\na\n\nb{n}\n```\n\n" for n in range(50))
+    markdown(earlier + "- wor", 80)
+    parsed = []
+    monkeypatch.setattr(drawing, "pieces", lambda text, width: parsed.append(text) or [])
+    markdown(earlier + "- words", 80)
+    assert parsed == ["- words"]
