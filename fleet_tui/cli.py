@@ -4,12 +4,11 @@ import argparse
 import gc
 import importlib
 import math
-import os
 import sys
 from collections.abc import Callable, Sequence
 
 from fleet_tui import __version__
-from fleet_tui.core.errors import Failure
+from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.core.state import ACTIONS
 from fleet_tui.core.text import clean
 
@@ -22,6 +21,7 @@ COMMANDS = {
     "doctor": "check the runtime, the sign-in, the config and the terminal",
     "completion": "print a completion script for your shell",
 }
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 EXAMPLES = """examples:
   fleet-tui demo
   fleet-tui "Port the billing code to the new gateway"
@@ -61,6 +61,8 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
     if name != "resume":
         add("--fleet", action="store_true", help="skip planning, and start a fleet at once")
     add("--agent", default="", help="the custom agent that acts as the parent")
+    add("--reasoning-effort", metavar="LEVEL", choices=EFFORTS, default="", help=f"one of: {', '.join(EFFORTS)}")
+    add("--add-dir", metavar="DIR", action="append", default=[], help="let the agents reach this folder (repeatable)")
     add("--plugin-dir", metavar="DIR", action="append", default=[], help="load a plugin (repeatable)")
     add("--allow-all", action="store_true", help="allow every tool, path and URL without asking")
     add("--allow-tool", metavar="PATTERN", action="append", default=[], help="allow, say, write or 'shell(git:*)'")
@@ -107,14 +109,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
         words.insert(0, "run")
     try:
-        try:
-            arguments = parser().parse_args(words, argparse.Namespace(parser=parser))
-            return int(importlib.import_module(f"fleet_tui.commands.{arguments.command}").main(arguments))
-        finally:
-            sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains when it flushes at exit
-        return 0
+        arguments = parser().parse_args(words, argparse.Namespace(parser=parser))
+        if sys.stdout is None:
+            raise BadInput("Standard output is closed. To be rid of the output, send it to /dev/null.")
+        return int(importlib.import_module(f"fleet_tui.commands.{arguments.command}").main(arguments))
     except KeyboardInterrupt:
         return 130
     except Exception as error:

@@ -4,7 +4,9 @@ from argparse import Namespace
 
 import shtab
 
+from fleet_tui.commands.console import say
+
 
 def main(arguments: Namespace) -> int:
-    print(shtab.complete(arguments.parser(), shell=arguments.shell))
+    say(shtab.complete(arguments.parser(), shell=arguments.shell))
     return 0

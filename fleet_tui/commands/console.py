@@ -8,20 +8,27 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TextIO
 
 import platformdirs
 
 from fleet_tui import __version__
-from fleet_tui.core.errors import Failure
+from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.core.secrets import Secrets
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
+    """A reader that has left is no failure, and nor is a standard error that cannot be written."""
     stream = stream or sys.stdout
     if isinstance(stream, io.TextIOWrapper) and stream.errors != "replace":
         stream.reconfigure(errors="replace")  # for a console that lacks a character
-    print(Secrets(os.environ).mask(text), file=stream, flush=True)
+    try:
+        print(Secrets(os.environ).mask(text), file=stream, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python complains when it flushes at exit
+        if stream is sys.stdout and not isinstance(error, BrokenPipeError):
+            raise Failure(f"Standard output could not be written: {error.strerror}.") from error
 
 
 def _logged(error: BaseException, what: str) -> str:
@@ -37,6 +44,10 @@ def _logged(error: BaseException, what: str) -> str:
 
 
 def crash(error: BaseException) -> Failure:
+    try:
+        Path.cwd()
+    except OSError:
+        return BadInput("The current folder no longer exists. Change to one that does.")
     return Failure(_logged(error, "A fault in fleet-tui itself ended it"))
 
 

@@ -18,7 +18,9 @@ from fleet_tui.commands.console import say
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.text import clean
 from fleet_tui.session import runtime
-from fleet_tui.session.live.client import connected, model_access
+from fleet_tui.session.live import saved_settings, setup
+from fleet_tui.session.live.client import CopilotClient, connected, failing_as, model_access
+from fleet_tui.session.live.trust import bare_session
 from fleet_tui.session.options import Options, plugin_folder, provider
 from fleet_tui.ui.themes import theme_named
 
@@ -71,15 +73,32 @@ async def _runtime(options: Options) -> int:
             if found != runtime.RUNTIME_VERSION:
                 fix = "leave out --runtime and COPILOT_CLI_PATH to use it"
                 _line("note", topic, f"the tested version is {runtime.RUNTIME_VERSION}; {fix}")
+            topic = "settings"
+            model = await _settings(client, options)
             topic = "model"
-            access = await model_access(client, options)
+            access = await model_access(client, options, model)
         if (own := provider(options.env)) and not options.connect:
             await _reach(own["base_url"])
-        _line("ok", topic, f"{options.model or 'the default'}, {access}")
+        _line("ok", topic, f"{model or 'the default'}, {access}")
     except Failure as failure:
         _line("FAIL", "model" if "No model" in str(failure) else topic, failure)
         return failure.exit_code
     return 0
+
+
+async def _settings(client: CopilotClient, options: Options) -> str:
+    """Say what Copilot's own settings allow and restrict here, and return the model."""
+    with failing_as(RuntimeFault, "Copilot's settings could not be read"):
+        cwd = "" if options.connect else str(Path.cwd())
+        saved = await saved_settings.read(client, options, cwd, trusted=False)
+        async with bare_session(client) as probe:
+            rights = await setup.rights(probe, options, saved, cwd)
+        limits = ["commands run in the sandbox"] * rights.sandboxed
+        limits += [f"denied: {', '.join(saved['deniedUrls'])}"] if saved.get("deniedUrls") else []
+        _line("ok", "settings", "; ".join([f"allowed without asking: {', '.join(rights.saved) or 'nothing'}", *limits]))
+        for warning in await saved_settings.warnings(client, saved):
+            _line("note", "settings", warning)
+    return str(options.model or saved.get("model", ""))
 
 
 async def _reach(url: str) -> None:

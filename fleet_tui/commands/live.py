@@ -1,6 +1,5 @@
 """What `run`, `resume` and `demo` share: options from the flags, and a live session with or without a screen."""
 
-import contextlib
 import gc
 import os
 import re
@@ -8,6 +7,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from fleet_tui.commands.console import say
 from fleet_tui.commands.settings import Settings
@@ -28,23 +28,29 @@ def runtime_options(arguments: Namespace, chosen: Settings, env: Mapping[str, st
     return Options("", env, model=chosen.model, runtime=runtime, connect=connect)
 
 
+def _folder(flag: str, base: Path, name: str) -> str:
+    if not (folder := base / expanded(name)).is_dir():
+        raise BadInput(f"{flag}: {name} is not a folder.")
+    return str(folder.resolve())
+
+
 def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> Options:
     if arguments.approve and not arguments.plain:
         raise BadInput("--approve goes with --plain. On the screen, you approve the plan yourself.")
     base, directory = runtime_options(arguments, chosen, env), getattr(arguments, "directory", None)
     if base.connect:  # these paths are on the runtime's machine
-        cwd, plugins = directory or "", tuple(arguments.plugin_dir)
+        cwd, plugins, added = directory or "", tuple(arguments.plugin_dir), tuple(arguments.add_dir)
     else:
-        folder = expanded(directory or ".")
-        if not folder.is_dir():
-            raise BadInput(f"-C: {directory} is not a folder.")
-        cwd = str(folder.resolve())
+        cwd = _folder("-C", Path(), directory or ".")
+        added = tuple(_folder("--add-dir", Path(cwd), name) for name in arguments.add_dir)
         plugins = tuple(plugin_folder(expanded(path)) for path in arguments.plugin_dir or chosen.plugin_dirs)
     return replace(
         base,
         cwd=cwd,
         fleet=getattr(arguments, "fleet", False),
         agent=arguments.agent,
+        effort=arguments.reasoning_effort,
+        added_dirs=added,
         plugin_dirs=plugins,
         allow_all=arguments.allow_all,
         allowed=rules(arguments.allow_tool),
@@ -72,5 +78,4 @@ def carry_out(arguments: Namespace, source: LiveSource, look: Look, goal: str = 
         return screen.show(session, look, goal, send=send)
     finally:
         if session.run.began and session.traits.lasting:
-            with contextlib.suppress(OSError):  # the terminal may be gone
-                say(f"To take this session up again: {session.resume_command}", sys.stderr)
+            say(f"To take this session up again: {session.resume_command}", sys.stderr)

@@ -31,15 +31,14 @@ class Unattended:
         self._changed = anyio.Event()
         self._denied = 0
         self._signal = 0
-        self._heard = True
+        self._unwritten: Failure | None = None
         session.listen(self._narrate)
 
     def _say(self, text: str) -> None:
         try:
-            if self._heard:
-                say(text)
-        except BrokenPipeError:
-            self._heard = False  # a reader's leaving is no reason to cut the work off
+            say(text)
+        except Failure as failure:
+            self._unwritten = failure  # it is no reason to cut the work off
 
     def _narrate(self) -> None:
         for line in self._narrator.news():
@@ -74,7 +73,7 @@ class Unattended:
         await ask(commands.Open())
         if self._goal:
             await ask(commands.Send(self._goal, mentions(self._goal)))
-        elif run.resumed and not run.reviewable and facts(run).outcome != "complete":
+        elif run.resumed and not run.reviewable and facts(run).outcome == "incomplete":
             await ask(commands.Continue())
         while not run.fault:
             self._changed = anyio.Event()
@@ -125,5 +124,6 @@ class Unattended:
             raise RuntimeFault(known.stop_reason)
         if not (saved or run.carrying_out):
             raise Failure(f"The agent put no plan forward. It said: {one_line(run.parent.reply, 600)}")
-        whole = saved or (known.outcome == "complete" and not (run.check and run.check.failed))
-        return 0 if whole and not self._denied else 1
+        if self._unwritten:
+            raise self._unwritten
+        return 0 if (saved or known.succeeded) and not self._denied else 1

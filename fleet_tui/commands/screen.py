@@ -1,6 +1,5 @@
 """Running an app beside its session, and ending both cleanly whichever ends first."""
 
-import contextlib
 import gc
 import io
 import os
@@ -95,11 +94,10 @@ def show(session: Session, look: Look, goal: str = "", *, send: bool = False) ->
         if stopped_by := anyio.run(_run, app, session):
             return 128 + stopped_by
     finally:
-        with contextlib.suppress(OSError):  # the terminal may be gone
-            for text in app.left_unsent:
-                say(f"You had not sent this:\n{clean(text)}\n", sys.stderr)
-            if session.run.carrying_out and not session.traits.read_only:
-                say(verdict(session.run), sys.stderr)
+        for text in app.left_unsent:
+            say(f"You had not sent this:\n{clean(text)}\n", sys.stderr)
+        if session.run.carrying_out and not session.traits.read_only:
+            say(verdict(session.run), sys.stderr)
     if session.run.fault:
         raise session.run.fault
     return 0

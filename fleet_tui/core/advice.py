@@ -70,7 +70,7 @@ def _advice(plan: Plan, cap: int) -> Iterator[Advice]:
         )
 
 
-def _files_named(text: str) -> list[str]:
+def files_named(text: str) -> list[str]:
     words = (word.rstrip(".:").replace("\\", "/").removeprefix("./") for word in _WORD.findall(text[:20_000]))
     return [
         word
@@ -86,7 +86,7 @@ def _shared_files(plan: Plan) -> Iterator[tuple[str, list[str]]]:
     naming: dict[str, list[str]] = defaultdict(list)
     for row in plan.todos.values():
         if row.status != "done":
-            for path in _files_named(f"{row.title} {row.description}"):
+            for path in files_named(f"{row.title} {row.description}"):
                 naming[path].append(row.id)
     # Each todo's ancestors and descendants, as bits: two todos can run together when neither is among the other's.
     bit = {todo: 1 << number for number, todo in enumerate(graph.ids)}

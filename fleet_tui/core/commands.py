@@ -152,6 +152,13 @@ class MessageWorker(Command[None]):
 
 
 @dataclass
+class LinkWorker(Command[None]):
+    DOING = "recording the worker's todo"
+    worker: str
+    todos: tuple[str, ...] = ()
+
+
+@dataclass
 class StopWorker(Command[None]):
     DOING = "stopping the worker"
     worker: str

@@ -62,12 +62,22 @@ class SessionStarted(Event):
     session_id: str = data("sessionId")
     cwd: str = data("context.cwd")
     joined: bool = data("sessionWasActive", default=False)
+    version: str = data("copilotVersion")
 
 
 @of("session.shutdown")
 @dataclass
 class SessionClosed(Event):
-    pass
+    models: dict[str, Any] | None = data("modelMetrics", default=None)
+    nano_credits: Amount | None = data("totalNanoAiu", default=None)
+
+
+@of("session.mcp_server_status_changed")
+@dataclass
+class ServerStatusChanged(Event):
+    server: str = data("serverName")
+    status: str = data("status")
+    error: str = data("error")
 
 
 @of("session.idle")

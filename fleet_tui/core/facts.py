@@ -228,6 +228,17 @@ class Facts:
         whole = run.plan.done == len(run.plan.todos) if run.plan.todos else ended_well
         return "complete" if whole and not self.cut_off else "incomplete"
 
+    @property
+    def did_nothing(self) -> bool:
+        run = self.run
+        made = run.plan.todos or run.workers or run.changes or run.parent.files
+        return run.stage == "autopilot_fleet" and self.outcome == "complete" and not made
+
+    @property
+    def succeeded(self) -> bool:
+        doubted = self.did_nothing or any(problem.kind in problems.FAILING for problem in self.problems)
+        return self.outcome == "complete" and not doubted and (self.run.check is None or self.run.check.passed)
+
     @cached_property
     def headline(self) -> str:
         """How the run stands, whatever the agent says."""
@@ -236,15 +247,20 @@ class Facts:
         parts = [f"{run.plan.done}/{total} done" if total else "no todos"]
         if self.cut_off:
             parts.append(f"{plural(len(self.cut_off), 'worker')} cut off")
-        if self.trouble:
+        if self.trouble and any(problem.todo or problem.kind != "check_failed" for problem in self.causes):
             parts.append(self.trouble)
         if run.check and not run.check.running:
-            parts.append("the check failed" if run.check.failed else "the check passed")
+            how = "passed" if run.check.passed else "failed" if run.check.failed else "was cut off"
+            parts.append(f"the check {how}")
+        if self.did_nothing:
+            return "Nothing was done: the fleet made no todo, worker or change"
         word = self.outcome.capitalize()
         if self.outcome == "complete" and run.check and run.check.failed:
             word = "Complete, but failing its check"
         elif self.outcome == "complete" and self.problems:
             word = "Complete, with problems"
+        elif self.outcome == "complete" and run.check and run.check.cut_off:
+            word = "Complete, but unchecked"
         return f"{word}: {', '.join(parts)}"
 
     @cached_property
@@ -267,12 +283,12 @@ class Facts:
     @cached_property
     def tokens(self) -> int | None:
         known = [agent.tokens for agent in self.run.agents if agent.tokens is not None]
-        return sum(known) if known else None
+        return sum(known) + self.run.unassigned_tokens if known or self.run.unassigned_tokens else None
 
     @cached_property
     def credits(self) -> float | None:
         known = [agent.credits for agent in self.run.agents if agent.credits is not None]
-        return sum(known) if known else None
+        return sum(known) + self.run.unassigned_credits if known or self.run.unassigned_credits else None
 
     def elapsed(self, now: float) -> float:
         run = self.run

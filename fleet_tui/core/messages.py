@@ -12,6 +12,7 @@ CONTINUE = "Continue with the todos that are not done. Leave those that are done
 CONTINUE_PLANNING = "Continue with the plan."
 ONLY_SAVE = "The plan is saved without automatic execution: do not start the work."
 DENIED = "The user denied this. Do not try it another way; continue without it, or say that you are blocked."
+NAME_WORKERS = "When you start a sub-agent for a todo, set its `name` to that todo's id, and give the id in its prompt."
 NO_USER = "No user is present to answer. Decide for yourself, and say what you assumed."
 
 

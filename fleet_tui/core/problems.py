@@ -1,16 +1,18 @@
 """What has gone wrong. Problems are derived from the state, never stored, so each is gone once it is fixed."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fleet_tui.core import tools
-from fleet_tui.core.links import NAMED_IN_PROMPT
+from fleet_tui.core.links import Brief
 from fleet_tui.core.messages import joined
 from fleet_tui.core.plan import ring
 from fleet_tui.core.state import Agent, Run
-from fleet_tui.core.text import listing, one_line
+from fleet_tui.core.text import listing, one_line, terminal_output
+from fleet_tui.core.tool_rows import tests_result
 
 
 class Problem(NamedTuple):
@@ -47,12 +49,17 @@ REMEDIES = {
     "worker_failed": "Retry the todo; a new worker starts with your note.",
     "orphaned": "Read the worker's log, then retry the todo, or mark it done if the work is there.",
     "unverified": "Check the result yourself; retry the todo if it is wrong.",
+    "check_failed": "Hand the failure to the parent, or fix it yourself.",
     "stranded": "Fix the todo that it waits for, or remove the dependency.",
     "file_collision": "Read the file's diff; ask the parent to reconcile it if a change was lost.",
     "cycle": "Edit one of these todos and remove a dependency.",
     "missing_dependency": "Add the missing todo, or edit this one and remove the dependency.",
     "dispatch_refused": "Retry the todo when a worker is free, or tell the parent which type to use.",
 }
+
+
+FAILING = ("unverified", "check_failed")
+"""With one of these, work that is all marked done does not count as a success."""
 
 
 def find(scene: Scene) -> list[Problem]:
@@ -67,10 +74,7 @@ def _in_plan_order(run: Run, workers: list[Agent]) -> list[Agent]:
 
 
 def _owner(scene: Scene, todo: str) -> Agent | None:
-    """The last worker that had the todo. One that came after it was settled, and was only told of it, is a reviewer."""
-    settled = scene.run.status_at.get(todo, math.inf)
-    attempts = reversed(scene.attempts.get(todo, ()))
-    return next((w for w in attempts if w.started <= settled or w.link.evidence != NAMED_IN_PROMPT), None)
+    return next(reversed(scene.attempts.get(todo, ())), None)
 
 
 def _blocked(scene: Scene) -> Iterator[Problem]:
@@ -95,7 +99,7 @@ def _failed(scene: Scene) -> Iterator[Problem]:
         left = [todo for todo in todos if scene.attempts[todo][-1] is worker and not _done_after(run, todo, worker)]
         if left:
             yield Problem("worker_failed", left[0], worker.id, message, also=tuple(left[1:]))
-        elif not todos and not _started_since(run, worker.name, worker.ended or 0, worker):
+        elif not todos and not _given_again(run, worker.brief, worker.ended or 0, worker):
             yield Problem("worker_failed", None, worker.id, message)
 
 
@@ -103,8 +107,13 @@ def _done_after(run: Run, todo: str, worker: Agent) -> bool:
     return run.plan.status(todo) == "done" and run.status_at.get(todo, 0) > (worker.ended or 0)
 
 
-def _started_since(run: Run, name: str, since: float, besides: Agent | None = None) -> bool:
-    return any(w.name == name and w.started >= since and w is not besides for w in run.workers.values())
+def _given_again(run: Run, brief: Brief, since: float, besides: Agent | None = None) -> bool:
+    """A later worker has the same prompt or the same name, perhaps with a suffix such as `-2` or `-retry`."""
+    name = re.compile(
+        rf"(?:retry[-_ ])?{re.escape(brief.name or brief.description)}(?:[-_ (]+(?:v?\d+|retry|again)\)?)*"
+    )
+    later = (w for w in run.workers.values() if w.started >= since and w is not besides)
+    return any(name.fullmatch(w.name) or (brief.prompt and w.brief.prompt == brief.prompt) for w in later)
 
 
 def _orphaned(scene: Scene) -> Iterator[Problem]:
@@ -133,11 +142,19 @@ def _orphaned(scene: Scene) -> Iterator[Problem]:
 def _unverified(scene: Scene) -> Iterator[Problem]:
     for todo in filter(scene.attempts.__contains__, scene.run.plan.todos):
         last = _owner(scene, todo)
-        setback = last and (last.bad_write or last.bad_command)
-        if last and setback and scene.run.plan.status(todo) == "done" and last.link.certain:
-            what = "write" if last.bad_write else "command"
-            message = f"It is marked done, but its worker's last {what} did not succeed: {setback.message}"
-            yield Problem("unverified", todo, last.id, message, setback.place)
+        setback = last and last.link.certain and scene.run.plan.status(todo) == "done" and last.setback
+        if last and setback:
+            what = "last write" if last.bad_write else "last command" if setback == last.bad_command else "own check"
+            message = f"It is marked done, but its worker's {what} did not succeed: {setback.message}"
+            claim = f" The worker said: “{one_line(last.reply, 160)}”" * (last.state != "running" and bool(last.reply))
+            yield Problem("unverified", todo, last.id, f"{message}.{claim}" if claim else message, setback.place)
+
+
+def _check_failed(scene: Scene) -> Iterator[Problem]:
+    if (check := scene.run.check) and check.failed:
+        how = "could not be run" if check.exit_code is None else f"failed with exit code {check.exit_code}"
+        said = tests_result(check.output) or one_line(terminal_output(check.output[-2000:]).rpartition("\n")[2], 200)
+        yield Problem("check_failed", None, None, f"`{one_line(check.command, 200)}` {how}" + f": {said}" * bool(said))
 
 
 def _collisions(scene: Scene) -> Iterator[Problem]:
@@ -199,7 +216,7 @@ def _refused(scene: Scene) -> Iterator[Problem]:
             if run.plan.status(todo) not in ("done", "missing")
             and not any(w.ended is None or w.ended >= refusal.at for w in scene.attempts.get(todo, ()))
         ]
-        unlinked = not (refusal.link.todos or _started_since(run, name, refusal.at))
+        unlinked = not (refusal.link.todos or _given_again(run, refusal.brief, refusal.at))
         for todo in [None] if unlinked else left:
             yield Problem("dispatch_refused", todo, refusal.agent or None, message, refusal.setback.place)
 
@@ -225,4 +242,5 @@ FINDERS: list[Callable[[Scene], Iterator[Problem]]] = [
     _collisions,
     _broken_plan,
     _refused,
+    _check_failed,
 ]

@@ -9,6 +9,8 @@ from fleet_tui.core.errors import Failure
 from fleet_tui.core.links import Brief, Link
 from fleet_tui.core.log import Log, LogStore, NoLogStore
 from fleet_tui.core.plan import Plan
+from fleet_tui.core.shell import Verification
+from fleet_tui.core.text import exactly
 
 ACTIONS = {
     "exit_only": "Save the plan and stop",
@@ -43,6 +45,43 @@ class Setback(NamedTuple):
 
     message: str
     place: int
+
+
+class Evidence(NamedTuple):
+    """The last run of a command that verifies."""
+
+    command: str
+    passed: bool
+    how: str
+    place: int
+
+
+class Background(NamedTuple):
+    """A command that runs on after its call has ended."""
+
+    agent: str
+    command: str
+    on_purpose: bool
+
+
+class Totals(NamedTuple):
+    """The cost that a session's shutdowns add up to, and what the last of them said."""
+
+    tokens: int = 0
+    credits: float = 0
+    models: dict[str, tuple[int, int]] = {}
+    last_tokens: int = 0
+    last_credits: float = 0
+
+
+@dataclass(slots=True)
+class Batch:
+    """The todos that an agent claimed and the workers that it started, in one reply."""
+
+    claims: list[str] = field(default_factory=list)
+    earlier_claims: list[str] = field(default_factory=list)
+    """From the replies just before it, which started no worker."""
+    workers: list[str] = field(default_factory=list)
 
 
 class Unread(NamedTuple):
@@ -105,11 +144,22 @@ class Agent:
     """Each file that it wrote or tried to, and the place in the log."""
     bad_write: Setback | None = None
     bad_command: Setback | None = None
+    """Its last command that did more than look, if that failed and was none that verifies."""
+    evidence: dict[Verification, Evidence] = field(default_factory=dict)
+    batch: Batch = field(default_factory=Batch)
+    """Of its own current reply."""
+    born_in: Batch | None = None
+
+    @property
+    def setback(self) -> Setback | None:
+        """What speaks against its work being done."""
+        failed = (Setback(f"`{e.command}`: {e.how}", e.place) for e in self.evidence.values() if not e.passed)
+        return self.bad_write or next(failed, self.bad_command)
 
     @property
     def label(self) -> str:
         """Its todo where that is certain, else its name."""
-        return "+".join(self.link.todos) if self.link.certain and len(self.link.todos) <= 2 else self.name
+        return "+".join(self.link.todos) if self.link.certain and 0 < len(self.link.todos) <= 2 else self.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +185,11 @@ class Request:
 
     @property
     def summary(self) -> str:
-        return self.subject if self.kind == "question" else f"{self.kind} {self.subject}"
+        return self.subject if self.kind == "question" else f"{self.kind} {self.on_one_line}"
+
+    @property
+    def on_one_line(self) -> str:
+        return self.subject if self.kind == "question" else exactly(self.subject).replace("\n", "⏎ ")
 
 
 class Refusal(NamedTuple):
@@ -164,10 +218,15 @@ class Check(NamedTuple):
     exit_code: int | None = None
     output: str = ""
     running: bool = True
+    cut_off: bool = False
 
     @property
     def failed(self) -> bool:
-        return not self.running and self.exit_code != 0
+        return not (self.running or self.cut_off) and self.exit_code != 0
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
 
 
 class FileChange(NamedTuple):
@@ -175,6 +234,14 @@ class FileChange(NamedTuple):
     added: int
     removed: int
     diff: str = ""
+
+
+class Rights(NamedTuple):
+    """What Copilot's own settings allow or restrict in this session."""
+
+    saved: tuple[str, ...] = ()
+    """Patterns that need no asking, `*` for everything."""
+    sandboxed: bool = False
 
 
 class Moment(NamedTuple):
@@ -227,6 +294,10 @@ class Run:
     refusals: list[Refusal] = field(default_factory=list)
     unstarted: dict[str, tuple[Agent, Call]] = field(default_factory=dict)
     """Dispatches that succeeded with no start recorded, and who made them."""
+    aliases: dict[str, str] = field(default_factory=dict)
+    """Workers by the name that the call which started them returned, where events name them by no other."""
+    background: dict[str, Background] = field(default_factory=dict)
+    """By the shell's id."""
     hooks: dict[str, str] = field(default_factory=dict)
     """The worker that each running hook is about."""
     written_off: set[str] = field(default_factory=set)
@@ -244,6 +315,8 @@ class Run:
     """No further turn is about to begin."""
     finishing: bool = False
     """The work has ended, and the check and the diff are being taken."""
+    waiting_until: float = 0
+    """When the wait for commands in the background runs out, by the wall clock; 0 if none is waited for."""
     aborted: bool = False
     halt: str = ""
     """The limit that stopped the run: `continuations` or `credits`."""
@@ -258,6 +331,14 @@ class Run:
     summary: str = ""
     check: Check | None = None
     changes: list[FileChange] | None = None
+    totals: Totals = field(default_factory=Totals)
+    unassigned_tokens: int = 0
+    unassigned_credits: float = 0
+    """What those totals hold beyond the agents' own costs."""
+    runtime_version: str = ""
+    flags: list[str] = field(default_factory=list)
+    """Those that it was ever started with."""
+    rights: Rights = field(default_factory=Rights)
 
     progress: str = ""
     """What the source is busy with before the session can be used."""

@@ -4,6 +4,7 @@ import difflib
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from fleet_tui.core.errors import BadInput
@@ -11,6 +12,10 @@ from fleet_tui.core.errors import BadInput
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u00ad\u180e\u200b\u2060-\u2064\ufeff\U000e0000-\U000e01ef]")
+_NOT_PLAIN = re.compile(r"[^\n\t -~]")
+_LONG_BLANK = re.compile(r"[ \t]{17,}")
+_EMPTY_LINES = re.compile(r"\n(?:[ \t]*\n){3,}")
+_BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 _BLANKS = {"\t": "    ", "\u2028": " ", "\u2029": " "}
 
 
@@ -29,6 +34,27 @@ def revealed(text: str) -> str:
     return _INVISIBLE.sub(lambda match: f"<U+{ord(match[0]):04X}>", clean(text))
 
 
+def exactly(command: str) -> str:
+    """For what is about to be allowed: each invisible character or odd blank is named, and long blanks are counted."""
+    named = _NOT_PLAIN.sub(_named_if_unseen, command)
+    named = _LONG_BLANK.sub(lambda match: f" <{len(match[0]):,} blanks> ", named)
+    return _EMPTY_LINES.sub(lambda match: f"\n<{match[0].count(chr(10)) - 1:,} empty lines>\n", named).replace(
+        "\t", "⇥"
+    )
+
+
+def _named_if_unseen(match: re.Match[str]) -> str:
+    char = match[0]
+    unseen = (
+        unicodedata.category(char)[0] in "CZ" or char in _BLANK_LETTERS or "VARIATION" in unicodedata.name(char, "")
+    )
+    # A combining mark belongs on a letter of its script. On a blank or a sign it can only disguise that.
+    stray = unicodedata.category(char)[0] == "M" and re.fullmatch(
+        r"[\x00-@\[-`{-\x7f]?", match.string[match.start() - 1 : match.start()]
+    )
+    return f"<U+{ord(char):04X}>" if unseen or stray else char
+
+
 def encoding_of(head: bytes) -> str:
     """What the byte order mark says, else UTF-8. Zeros are left out of it: in a log they are damage, not UTF-16."""
     return json.detect_encoding(head[:4].replace(b"\0", b" "))
@@ -44,7 +70,8 @@ def decoded(raw: bytes, name: str) -> str:
 
 def one_line(text: str, limit: int = 2000) -> str:
     flat = " ".join(text[: limit * 4].split())
-    return clean(flat if len(flat) <= limit else flat[: limit - 1] + "…")
+    whole = len(flat) <= limit and (len(text) <= limit * 4 or text[limit * 4 :].isspace())
+    return clean(flat if whole else flat[: limit - 1] + "…")
 
 
 def terminal_output(text: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 SHELLS = {"bash", "powershell", "shell", "local_shell"}
 SHELL_READERS = {"read_bash", "read_powershell"}
+SHELL_STOPPERS = {"stop_bash", "stop_powershell"}
 SEARCHES = {"grep", "rg", "glob", "view"}
 WRITERS = {"apply_patch", "create", "edit", "write", "str_replace", "insert", "str_replace_editor"}
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)

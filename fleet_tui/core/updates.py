@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fleet_tui.core.change import Change
 from fleet_tui.core.plan import Plan, Todo
-from fleet_tui.core.state import FileChange, Moment
+from fleet_tui.core.state import FileChange, Moment, Rights
 
 
 @dataclass
@@ -133,6 +133,16 @@ class SettledChanged(Update):
 @dataclass
 class RequestAnswered(Update):
     id: str
+
+
+@dataclass
+class RightsRead(Update):
+    rights: Rights
+
+
+@dataclass
+class BackgroundAwaited(Update):
+    until: float
 
 
 @dataclass

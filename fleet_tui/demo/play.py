@@ -70,7 +70,7 @@ def notes_job(todo: str) -> Job:
 
 class Conversation:
     def __init__(self, request: dict[str, Any]) -> None:
-        self.tools = {tool["function"]["name"] for tool in request.get("tools") or ()}
+        self.tools = {tool[tool["type"]]["name"] for tool in request.get("tools") or ()}
         self.turns: list[tuple[str, str]] = []
         self.calls: list[Call] = []
         for message in request["messages"]:

@@ -1,5 +1,6 @@
 """A run as lines, one for each change: for CI and for screen readers."""
 
+import time
 from collections.abc import Hashable, Iterator
 
 from fleet_tui.core.advice import advise, shape_line
@@ -31,6 +32,11 @@ class Narrator:
         if run.id:
             yield "session", f"session {run.id}"
         yield from ((("notice", notice), f"note: {notice}") for notice in run.notices)
+        if run.rights.saved:
+            yield "saved", f"allowed by Copilot's saved settings: {', '.join(run.rights.saved)}"
+        if awaited := summary.awaited(run):
+            wait = f"waiting up to {run.waiting_until - time.time():.0f} s"
+            yield "awaited", self._told.get("awaited") or f"still running in the background: {awaited}; {wait}"
         if run.approval:
             yield "plan", f"plan: {run.heading}: {shape_line(run.plan)}"
             yield from ((advice, f"advice: {advice.sentence}") for advice in advise(run.plan, run.cap))

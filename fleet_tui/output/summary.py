@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fleet_tui.core.facts import State, facts
 from fleet_tui.core.state import Agent, FileChange, Run
-from fleet_tui.core.text import amount, clock, listing, plural, terminal_output
+from fleet_tui.core.text import amount, clock, listing, one_line, plural, terminal_output
 
 CHECK_LINES = 20
 
@@ -85,6 +85,12 @@ def nothing_changed(run: Run) -> str:
     return "No file was written by a tool." if run.changes is None or run.crashed else "No file was changed."
 
 
+def awaited(run: Run) -> str:
+    """The commands that the end waits for."""
+    names = (f"`{one_line(one.command, 60)}` of {run.agent(one.agent).label}" for one in run.background.values())
+    return listing(names, 3) if run.waiting_until else ""
+
+
 def verdict(run: Run) -> str:
     """One line, for when the screen has closed."""
     known = facts(run)
@@ -100,9 +106,10 @@ def check_result(run: Run) -> tuple[str, str]:
     check = run.check
     if check is None or check.running:
         return ("is running" if check else ""), ""
-    if not check.failed:
+    if check.passed:
         return "passed", ""
-    how = "did not finish" if check.exit_code is None else f"failed with exit code {check.exit_code}"
+    unfinished = "was cut off" if check.cut_off else "could not be run"
+    how = unfinished if check.exit_code is None else f"failed with exit code {check.exit_code}"
     return how, "\n".join(terminal_output(check.output).split("\n")[-CHECK_LINES:])
 
 

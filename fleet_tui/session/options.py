@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,9 @@ class Rule(NamedTuple):
     kind: str
     argument: str | None
 
+    def __str__(self) -> str:
+        return f"{self.kind}({self.argument})" if self.argument else self.kind
+
 
 @dataclass(frozen=True)
 class Options:
@@ -29,7 +33,9 @@ class Options:
     env: Mapping[str, str]
     fleet: bool = False
     model: str = ""
+    effort: str = ""
     agent: str = ""
+    added_dirs: tuple[str, ...] = ()
     plugin_dirs: tuple[str, ...] = ()
     allow_all: bool = False
     allowed: tuple[Rule, ...] = ()
@@ -42,6 +48,24 @@ class Options:
     resume: str = ""
     unattended: bool = False
     """Nobody can be asked whether the folder is trusted."""
+
+    @property
+    def flags(self) -> list[str]:
+        """Those that shape a run and that a resume must be given again, as they are typed."""
+        valued = [
+            *(("allow-tool", str(rule)) for rule in self.allowed),
+            *(("deny-tool", str(rule)) for rule in self.denied),
+            *(("add-dir", folder) for folder in self.added_dirs),
+            *(("plugin-dir", folder) for folder in self.plugin_dirs),
+            ("max-ai-credits", self.max_credits and f"{self.max_credits:g}"),
+            ("max-workers", self.max_workers),
+            ("check", self.check),
+            ("agent", self.agent),
+            ("reasoning-effort", self.effort),
+        ]
+        return ["--allow-all"] * self.allow_all + [
+            f"--{name} {shlex.quote(str(value))}" for name, value in valued if value
+        ]
 
 
 def expanded(path: str) -> Path:

@@ -16,7 +16,6 @@ import platformdirs
 
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.text import one_line
-from fleet_tui.session.options import expanded
 
 RUNTIME_VERSION = "1.0.102"
 """Moves together with the SDK's pin in pyproject.toml."""
@@ -46,7 +45,7 @@ def installed(given: str) -> Path | None:
     """The runtime that the user named, or else the pinned one if it has been fetched."""
     if not given:
         return _program_in(cache_folder())
-    found = shutil.which(expanded(given))
+    found = shutil.which(os.path.expanduser(given))  # noqa: PTH111 - a Path would drop the ./ of ./program
     if found is None:
         raise RuntimeFault(
             f"The runtime {given} is not a program that can be run. "

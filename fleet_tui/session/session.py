@@ -31,7 +31,7 @@ class Session:
     @property
     def resume_command(self) -> str:
         address = self.traits.address
-        return f"fleet-tui resume {self.run.id}" + f" --connect {address}" * bool(address)
+        return f"fleet-tui resume {self.run.id or self.traits.resumes}" + f" --connect {address}" * bool(address)
 
     def listen(self, listener: Callable[[], None]) -> None:
         """Have it called after each change of the state or the outbox."""

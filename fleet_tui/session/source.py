@@ -26,6 +26,8 @@ class Traits(NamedTuple):
     """Of a runtime elsewhere, whose session other clients may hold too."""
     allowed: tuple[str, ...] = ()
     """The patterns that flags have allowed ahead; `*` for everything."""
+    resumes: str = ""
+    """The session that it takes up, whose id the run has only once the runtime has opened it."""
     lasting: bool = True
     """The session can be resumed later."""
 

@@ -249,7 +249,10 @@ class FleetApp(GuidedApp):
         def use(model: str | None) -> None:
             if model:
                 sent = self.session.send(commands.UseModel(model))
-                self.when_done(sent, lambda _: self.say(f"The model is now {model}."))
+                later = f"The switch to {model} waits until the run is idle; until then, all keep their model."
+                self.when_done(
+                    sent, lambda _: self.say(later if facts(self.state).running else f"The model is now {model}.")
+                )
 
         self.push_screen(Choice("Model", models(), "Waiting for the runtime's models…", "There are no models."), use)
 

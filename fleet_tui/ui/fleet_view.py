@@ -78,6 +78,11 @@ class FleetView:
         return max(self.now(), run.at) if run.alive and not run.moment and facts(run).running else run.at
 
     @property
+    def allowed_ahead(self) -> tuple[str, ...]:
+        """The patterns that flags and Copilot's saved settings allow; `*` for everything."""
+        return self.session.traits.allowed + self.run.rights.saved
+
+    @property
     def first_request(self) -> Request | None:
         """The one that the banner names and the inbox opens on: the selected todo's, or else the oldest."""
         agent = self.selection.agent_in(self.run)

@@ -42,7 +42,7 @@ LIGHT = Theme(
 )
 THEMES = {"dark": DARK, "light": LIGHT, **BUILTIN_THEMES}
 
-_LOOK_ALIKES = '-─−–— =━ |│▌┊ #┃■▁▂▃▄▅▆▇ +┌┐└┘╭╮╰╯├┤┬┴┼ >▶▸›→ <← ^↑␛ v↓✓ x✗ *●◆✎• o○◐ @◎ /⊘ ~◌↻… .· "“”'
+_LOOK_ALIKES = '-─−–— =━ |│▌┊ #┃■▁▂▃▄▅▆▇ +┌┐└┘╭╮╰╯├┤┬┴┼ >▶▸›→↪⇥ <←⏎ ^↑␛ v↓✓ x✗ *●◆✎• o○◐ @◎ /⊘ ~◌↻… .· "“”'
 _ASCII = {ord(char): group[0] for group in _LOOK_ALIKES.split() for char in group[1:]} | {0xA0: " "}
 _FOREIGN = re.compile(r"[^\x00-\x7f]")
 

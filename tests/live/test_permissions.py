@@ -29,8 +29,12 @@ async def test_requests_wait_and_each_answer_has_its_effect(world, monkeypatch):
         await ui.press("g")
         for request in list(ui.run.requests.values()):
             await ui.press(*(["y"] if request.subject == "yes.txt" else ["N", *"Not that file", "enter"]))
-        await ui.see("after asks: write after.txt", "opens the inbox")
-        await ui.press("a")
+        await ui.until(lambda: [request.subject for request in ui.run.requests.values()] == ["after.txt"])
+        await ui.settle()
+        await ui.press(
+            *"a" * ("Inbox" not in ui.text)
+        )  # it has closed, unless this request came before the last answer
+        await ui.see("after asks")
         await ui.press("n", "escape")
         await ui.see("Complete, with problems")
     assert made(world) == ["yes.txt"]

@@ -11,7 +11,7 @@ from fleet_tui.core.plan import Todo
 from fleet_tui.core.state import Check
 from fleet_tui.ui.keys import KEYS, bindings_of
 from fleet_tui.ui.look import Look
-from tests.screens.scenes import SCENES, showing
+from tests.screens.scenes import SCENES, fleet_of, live, showing
 
 pytestmark = pytest.mark.anyio
 SCHEMA = Todo("schema", "Build the schema", "All about schema.")
@@ -43,7 +43,7 @@ async def never(command):
         ("review", "+ N e w enter u", [c.EditTodos(Change(added=(Todo("new", "New"),))), c.UndoEdit()]),
         ("review", "s b", [c.EditTodos(MARKED)]),
         ("dashboard", "0 m x X y enter", [c.Send("xXy")]),
-        ("dashboard", "2 m H i enter x y", [c.MessageWorker("call_api", "Hi"), c.StopWorker("call_api")]),
+        ("dashboard", "1 m H i enter x y", [c.MessageWorker("call_api", "Hi"), c.StopWorker("call_api")]),
         ("dashboard", "X n X y", [c.StopAll()]),
         ("dashboard", "a y y", [c.Allow("REQUEST")]),
         ("dashboard", "a tab y", [c.Allow("REQUEST")]),
@@ -149,3 +149,25 @@ async def test_keys_for_typing_and_for_approving_are_rebound_apart(keys, pressed
         await ui.press(*pressed.split()[5:])
         await ui.settle()
         assert ui.commands == [c.RequestChanges("a\nb"), c.Approve("autopilot_fleet")]
+
+
+async def test_a_command_whose_end_has_not_been_on_screen_is_asked_about_again():
+    script = "\n".join(f"echo {n} " + "x" * 90 for n in range(40)) + "\ntouch H"
+    async with showing(live(fleet_of(1).ask("w00", kind="shell", fullCommandText=script)), size=(80, 24)) as ui:
+        await ui.press("a")
+        await ui.see("$ echo 0", "↪ xx", "x⏎")
+        await ui.press("y")
+        await ui.see("You have not seen its end")
+        await ui.press("escape", "tab", "G")
+        await ui.see("touch H")
+        assert ui.commands == []
+        await ui.press("y")
+        await ui.until(lambda: [type(command) for command in ui.commands] == [c.Allow])
+
+
+async def test_a_switch_of_model_says_that_it_waits_while_the_run_is_busy():
+    async with scene("dashboard") as ui:
+        await ui.press("M")
+        await ui.see("large")
+        await ui.press("enter")
+        await ui.see("The switch to small waits until the run is idle")

@@ -48,6 +48,7 @@ class Model:
         self.story = story(job("one"))
         self.heard = defaultdict(list)
         """The messages of each request as JSON, by todo; the parent's under None."""
+        self.requests = []
         self.override = lambda talk: None
         self.usage = None
         self._gates = {}
@@ -74,6 +75,7 @@ class Model:
 
     def __call__(self, request):
         talk = Conversation(request)
+        self.requests.append(request)
         self.heard[talk.todo].append(json.dumps(request["messages"]))
         turn, gate = self._gates.get(talk.todo, (None, None))
         if turn == len(talk.said("assistant")):

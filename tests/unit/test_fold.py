@@ -20,7 +20,7 @@ UPDATE = "UPDATE todos SET status = 'done' WHERE id"
 @pytest.mark.parametrize(
     ("name", "prompt", "own_update", "todos", "certain"),
     [
-        ("api", f"After db. {UPDATE} = 'api-client'", "db", ("api-client",), True),
+        ("api", f"After db. {UPDATE} = 'api-client'", "db", ("db",), True),
         ("w", f"{UPDATE} IN ('api', 'db')", None, ("api", "db"), True),
         ("api", "See api-client and db.", "db", ("api",), True),
         ("w", "Do api-client.", "db", ("api-client",), True),

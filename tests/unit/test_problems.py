@@ -29,7 +29,10 @@ def test_a_troubled_run_names_each_with_its_cause():
         ("worker_failed", "refunds"): "The worker refunds failed: 500 overloaded",
         ("orphaned", "refunds"): "It is still in progress, but its worker failed.",
         ("orphaned", "invoices"): "It is still in progress, but its worker ended without marking it.",
-        ("unverified", "keys"): "It is marked done, but its worker's last command did not succeed: `pytest -q`: exit 1",
+        (
+            "unverified",
+            "keys",
+        ): "It is marked done, but its worker's own check did not succeed: `pytest -q`: 1 failed (exit 1)",
         ("file_collision", "keys"): "adapter and keys ran at the same time and wrote, or tried to write, settings.py",
         ("stranded", "rollout"): "It waits for staging, which is blocked.",
     }

@@ -25,6 +25,7 @@ EVERY_COMMAND = [
     *(kind() for kind in (commands.ListFiles, commands.ListSlashCommands)),
     *(kind("x") for kind in (commands.Send, commands.PlanAgain, commands.Approve, commands.RequestChanges)),
     *(kind("x") for kind in (commands.WritePlan, commands.Retry, commands.UseModel, commands.StopWorker)),
+    commands.LinkWorker("x", ("y",)),
     *(kind("x", "y") for kind in (commands.Deny, commands.Answer, commands.MessageWorker)),
     commands.Allow("x", for_session=True),
     commands.EditTodos(EDIT),

@@ -3,20 +3,18 @@
 import re
 
 from fleet_tui.core import events, tool_rows, tools
+from fleet_tui.core.fold.commands import MOST_OUTPUT, command_ended, tail
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
-from fleet_tui.core.fold.workers import brief_of, end_worker, relink
-from fleet_tui.core.links import link, updated_ids
+from fleet_tui.core.fold.workers import brief_of, end_worker, link_of_refused, relink
+from fleet_tui.core.links import claimed_ids, updated_ids
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Agent, Call, Check, Refusal, Revision, Run, Setback
+from fleet_tui.core.state import Agent, Call, Refusal, Revision, Run, Setback
 from fleet_tui.core.text import diff_size, one_line
 
-MOST_OUTPUT = 200_000
-_EXIT = re.compile(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,10})>\s*$")
-
-
-def _tail(output: str) -> str:
-    return output if len(output) <= MOST_OUTPUT else "[earlier output cut]\n" + output[-MOST_OUTPUT * 3 // 4 :]
+MOST_CLUES = 3
+_ALIAS = re.compile(r"agent_id: ([\w-]+)")
+_AT_REST = re.compile(r"\bstatus: (?:idle|completed)\b")
 
 
 @folds(events.ToolStarted)
@@ -31,8 +29,13 @@ def _started(run: Run, agent: Agent, event: events.ToolStarted) -> None:
         subject, paths = "plan.md", []
     is_check = event.type == "tool.user_requested" and run.check is not None and run.check.running
     entry = Entry("tool", subject, run.at, "check" if is_check else event.tool, event.call_id, "running")
-    if event.tool == "sql" and (marked := tool_rows.todo_work(tools.todo_query(event.tool, arguments))):
-        entry.tool, entry.text = "", marked
+    if query := tools.todo_query(event.tool, arguments):
+        if marked := tool_rows.todo_work(query):
+            entry.tool, entry.text = "", marked
+        if "in_progress" in query:
+            agent.batch.claims += claimed_ids(query)
+            if agent.batch.workers:
+                relink(run, min((run.workers[one] for one in agent.batch.workers), key=lambda one: one.link.certain))
     call = agent.calls[event.call_id] = Call(event.tool, arguments, agent.log.begin(entry), paths, is_check)
     agent.turn_tools.add(event.tool)
     for path in paths:
@@ -45,7 +48,7 @@ def _started(run: Run, agent: Agent, event: events.ToolStarted) -> None:
 def _output(run: Run, agent: Agent, event: events.ShellOutput) -> None:
     if call := agent.calls.get(event.call_id):
         entry = agent.log.open[call.place]
-        entry.output = _tail(entry.output + event.text)
+        entry.output = tail(entry.output + event.text)
         agent.log.version += 1
 
 
@@ -61,13 +64,17 @@ def _ended(run: Run, agent: Agent, event: events.ToolEnded) -> None:
     if not event.success:
         entry.outcome = one_line(event.error, 300) or entry.state
     if call.tool in tools.SHELLS or call.tool in tools.SHELL_READERS:
-        _command_ended(run, agent, call, entry, event)
+        command_ended(run, agent, call, entry, event)
     elif call.paths or event.edits:
         _write_ended(run, agent, call, entry, event)
     elif call.tool == "task":
         _dispatch_ended(run, agent, call, entry, event)
     elif call.tool in tools.SEARCHES and event.success:
         entry.result = tool_rows.found(call.tool, call.arguments, event.content)
+    elif call.tool == "read_agent":
+        _worker_read(run, call, event)
+    elif call.tool in tools.SHELL_STOPPERS:
+        run.background.pop(tools.text(call.arguments, "shellId"), None)
     elif call.tool == "ask_user" and event.success:
         entry.outcome = one_line(event.content, 300)
     elif call.tool == "exit_plan_mode" and event.content.startswith("Plan approved") and not run.action:
@@ -78,32 +85,20 @@ def _ended(run: Run, agent: Agent, event: events.ToolEnded) -> None:
     agent.log.finish(call.place)
 
 
+def _worker_read(run: Run, call: Call, event: events.ToolEnded) -> None:
+    """Old versions record no end for a worker in the background; only what the parent read tells that it had one."""
+    worker = run.workers.get(run.aliases.get(tools.text(call.arguments, "agent_id"), ""))
+    head, _, reply = event.content.partition("\n")
+    if worker and worker.state == "running" and not (worker.calls or worker.in_turn) and _AT_REST.search(head):
+        worker.reply = worker.reply or reply.strip()[:MOST_OUTPUT]
+        end_worker(run, worker, "completed")
+
+
 def _recorded_action(result: str) -> str:
     """A record holds the user's choice only in what the agent was told of it."""
     if "without automatic execution" in result:
         return "exit_only"
     return "autopilot_fleet" if "fleet" in result else "autopilot" if "autopilot" in result else "interactive"
-
-
-def _command_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: events.ToolEnded) -> None:
-    # The runtime calls a command that exits 3 a success, and each version keeps the code somewhere else.
-    trailer = _EXIT.match(event.content, max(0, event.content.rfind("<")))
-    code = int(trailer[1]) if trailer and event.exit_code is None else event.exit_code
-    for part in event.parts or ():
-        code = part["exitCode"] if isinstance(part.get("exitCode"), int) else code
-    recorded = event.content[: trailer.start() if trailer else None] or (event.error if code else "")
-    entry.output = entry.output or _tail(recorded)
-    if code is not None:
-        entry.state, entry.outcome = "failed" if code else "ok", f"exit {code}"
-        entry.result = tool_rows.tests_result(entry.output)
-    elif event.success and ("<command with shellId" in event.content or call.arguments.get("mode") == "async"):
-        entry.state, entry.outcome = "background", "continues in the background"
-    if entry.state != "background" and (code is not None or call.tool in tools.SHELLS):
-        setback = entry.state != "ok" and f"`{one_line(entry.text or call.tool, 80)}`: {entry.outcome}"
-        agent.bad_command = Setback(setback, call.place) if setback else None
-    if call.is_check and run.check:
-        code = 0 if code is None and event.success else code
-        run.check = Check(run.check.command, code, entry.output or event.error, running=False)
 
 
 def _write_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: events.ToolEnded) -> None:
@@ -124,6 +119,9 @@ def _write_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: events
         before = agent.files.get(path, (0, 0))
         agent.files[path] = before[0] + added, before[1] + removed
         agent.wrote_at[path], agent.tried[path] = run.at, call.place
+    if agent.id and not agent.link.certain and len(agent.brief.wrote) < MOST_CLUES:
+        agent.brief.wrote += paths[:MOST_CLUES]
+        relink(run, agent)
 
 
 def _dispatch_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: events.ToolEnded) -> None:
@@ -134,11 +132,13 @@ def _dispatch_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: eve
         else:
             brief = brief_of(call)
             setback = Setback(entry.outcome, call.place)
-            run.refusals.append(Refusal(brief, link(brief, run.plan), agent.id, run.at, setback))
+            run.refusals.append(Refusal(brief, link_of_refused(run, brief), agent.id, run.at, setback))
         return
     in_background = call.arguments.get("mode") == "background" or (
         "background" in event.content[:120] and event.content.lstrip("<").lower().startswith("agent")
     )
+    if in_background and not worker.runtime_id and (alias := _ALIAS.search(event.content[:300])):
+        run.aliases[alias[1]] = worker.id
     if worker.state == "running" and not in_background:
         # Old versions end a synchronous worker only by completing the call that started it.
         worker.reply = worker.reply or event.content[:MOST_OUTPUT]

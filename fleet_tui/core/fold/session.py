@@ -1,18 +1,11 @@
 """The session as a whole: its start, its mode, its todos and its end."""
 
-import re
-
 from fleet_tui.core import events
+from fleet_tui.core.fold.costs import closed_with
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.workers import drop_unread, end_worker, fall_silent
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Agent, Check, FileChange, Run, WorkerState
-
-CHECK_TOPIC = "fleet_tui_check"
-CHANGES_TOPIC = "fleet_tui_changes"
-"""Notes that the live source leaves in the session's record, so that its folder gives the same summary."""
-
-_CHANGE = re.compile(r"^(.+) \+(\d{1,9}) -(\d{1,9})$", re.MULTILINE)
+from fleet_tui.core.state import Agent, Run, WorkerState
 
 
 def begin(run: Run, action: str) -> None:
@@ -36,8 +29,9 @@ def cut_off(run: Run) -> None:
     fall_silent(run, run.parent)
     drop_unread(run, run.parent)
     if run.check and run.check.running:
-        run.check = run.check._replace(running=False)
+        run.check = run.check._replace(running=False, cut_off=True)
     run.approval, run.settled, run.finishing = None, True, False
+    run.background, run.waiting_until = {}, 0
 
 
 @folds(events.SessionStarted)
@@ -45,12 +39,14 @@ def _started(run: Run, agent: Agent, event: events.SessionStarted) -> None:
     run.id, run.cwd = run.id or event.session_id, event.cwd or run.cwd
     run.crashed |= event.type == "session.resume" and bool(run.began) and not (event.joined or run.closed)
     run.joined, run.closed = event.joined, False
+    run.runtime_version = event.version or run.runtime_version
 
 
 @folds(events.SessionClosed)
 def _closed(run: Run, agent: Agent, event: events.SessionClosed) -> None:
     if agent is run.parent:
         cut_off(run)
+        closed_with(run, event)
         run.closed = True
 
 
@@ -74,20 +70,6 @@ def _mode_changed(run: Run, agent: Agent, event: events.ModeChanged) -> None:
         run.mode = event.mode
         if event.mode == "plan":
             run.action, run.allows_edits = "", False
-
-
-@folds(events.Notice)
-def _noticed(run: Run, agent: Agent, event: events.Notice) -> None:
-    if event.topic == CHECK_TOPIC:
-        run.check = Check(event.message)
-    elif event.topic == CHANGES_TOPIC:
-        diffs = {change.path: change.diff for change in run.changes or ()}
-        found = _CHANGE.findall(event.message)
-        run.changes = [FileChange(path, int(plus), int(minus), diffs.get(path, "")) for path, plus, minus in found]
-    elif event.topic != "file_created" and event.message:
-        if event.topic == "session_limits" and "reached" in event.message:
-            run.halt = "credits"
-        agent.log.add(Entry("note", event.message, run.at))
 
 
 @folds(events.Errored)

@@ -4,7 +4,7 @@ from fleet_tui.core import events, tools
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.workers import end_worker, relink
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Agent, Run
+from fleet_tui.core.state import Agent, Batch, Run
 from fleet_tui.core.text import amount, one_line
 
 MOST_REPLY = 20_000
@@ -48,6 +48,8 @@ def _prompted(run: Run, agent: Agent, event: events.Prompted) -> None:
 def _turn_started(run: Run, agent: Agent, event: events.TurnStarted) -> None:
     agent.in_turn, agent.turn_started, agent.error = True, run.at, ""
     agent.turn_tools.clear()
+    if agent.batch.workers or agent.batch.claims:
+        agent.batch = Batch(earlier_claims=[] if agent.batch.workers else agent.batch.claims)
     if agent is run.parent:
         run.settled = run.aborted = False
     elif agent.state != "running":
@@ -141,15 +143,6 @@ def _said(run: Run, agent: Agent, event: events.Said) -> None:
         agent.log.add(Entry("say", text, run.at))
     if text:
         agent.reply, agent.replied_at = text[:MOST_REPLY], run.at
-
-
-@folds(events.Used)
-def _used(run: Run, agent: Agent, event: events.Used) -> None:
-    agent.counted += event.input_tokens + event.output_tokens
-    agent.tokens = max(agent.counted, agent.tokens or 0)
-    agent.model = event.model or agent.model
-    if event.nano_credits is not None:
-        agent.credits = (agent.credits or 0) + event.nano_credits / 1e9
 
 
 @folds(events.CallFailed)

@@ -2,6 +2,7 @@
 
 from fleet_tui.core import updates
 from fleet_tui.core.errors import failure
+from fleet_tui.core.fold.notes import notify
 from fleet_tui.core.fold.registry import updates_with
 from fleet_tui.core.fold.session import begin, cut_off
 from fleet_tui.core.fold.workers import relink
@@ -43,9 +44,17 @@ def _cut_off(run: Run, update: updates.CutOff) -> None:
 
 @updates_with(updates.Noted)
 def _noted(run: Run, update: updates.Noted) -> None:
-    if update.text not in run.notices:
-        run.notices.append(update.text)
-        run.parent.log.add(Entry("note", update.text, run.at))
+    notify(run, update.text)
+
+
+@updates_with(updates.RightsRead)
+def _rights_read(run: Run, update: updates.RightsRead) -> None:
+    run.rights = update.rights
+
+
+@updates_with(updates.BackgroundAwaited)
+def _background_awaited(run: Run, update: updates.BackgroundAwaited) -> None:
+    run.waiting_until = update.until
 
 
 @updates_with(updates.TrustAsked)

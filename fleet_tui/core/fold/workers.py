@@ -1,15 +1,17 @@
 """Workers: their start, their end, their type and the hooks around them."""
 
+from functools import partial
 from itertools import chain
 
 from fleet_tui.core import events, tools
 from fleet_tui.core.fold.registry import folds
-from fleet_tui.core.links import OWN_UPDATE, Brief, link
+from fleet_tui.core.links import CORRECTED, FIRM, OWN_UPDATE, Brief, Claims, Link, link, own_link
 from fleet_tui.core.log import Entry, Log
-from fleet_tui.core.state import Agent, Call, Run, WorkerState
+from fleet_tui.core.state import Agent, Batch, Call, Run, WorkerState
 from fleet_tui.core.text import one_line
 
 MOST_PROMPT = 50_000
+MOST_TOGETHER = 64
 
 
 def brief_of(call: Call) -> Brief:
@@ -43,6 +45,8 @@ def _start(run: Run, call_id: str, runtime_id: str | None) -> Agent:
             worker.brief, worker.started_by = brief_of(call), dispatcher.id
             worker.name = worker.brief.name or worker.brief.description
             worker.kind = tools.text(call.arguments, "agent_type")
+            worker.born_in = dispatcher.batch
+            dispatcher.batch.workers.append(call_id)
         run.workers[call_id] = worker
         relink(run, worker)
     if runtime_id and runtime_id not in run.by_runtime_id:
@@ -52,11 +56,32 @@ def _start(run: Run, call_id: str, runtime_id: str | None) -> Agent:
 
 
 def relink(run: Run, worker: Agent) -> None:
-    """Look for the worker's todos again, unless they are certain and still there."""
-    if worker.link.evidence == OWN_UPDATE or not (
-        worker.link.certain and all(todo in run.plan.todos for todo in worker.link.todos)
-    ):
-        worker.link = link(worker.brief, run.plan)
+    """Look for the worker's todos again, and for those of the others that were started with it."""
+    if _is_firm(run, worker):
+        return
+    worker.link = own_link(worker.brief, run.plan) or Link()
+    batch = worker.born_in or Batch()
+    others = list(dict.fromkeys([*(run.workers[one] for one in batch.workers[-MOST_TOGETHER:]), worker]))
+    if unsure := [one for one in others if one.link.evidence not in (*FIRM, OWN_UPDATE)]:
+        taken = {todo for one in others if one not in unsure for todo in one.link.todos}
+        for place, one in enumerate(unsure):
+            was_done = partial(_was_done, run, one.started)
+            claims = dict.fromkeys((batch.claims or batch.earlier_claims)[-MOST_TOGETHER:])
+            free = [todo for todo in claims if todo not in taken and not was_done(todo)]
+            one.link = link(one.brief, run.plan, was_done, Claims(free, len(unsure), place, bool(batch.claims)))
+
+
+def _is_firm(run: Run, worker: Agent) -> bool:
+    evidence, there = worker.link.evidence, all(todo in run.plan.todos for todo in worker.link.todos)
+    return evidence == CORRECTED or (evidence in FIRM and there)
+
+
+def _was_done(run: Run, at: float, todo: str) -> bool:
+    return run.plan.status(todo) == "done" and run.status_at.get(todo, 0) <= at
+
+
+def link_of_refused(run: Run, brief: Brief) -> Link:
+    return link(brief, run.plan, partial(_was_done, run, run.at), Claims())
 
 
 def fall_silent(run: Run, agent: Agent) -> None:
@@ -78,6 +103,7 @@ def fall_silent(run: Run, agent: Agent) -> None:
 def drop_unread(run: Run, agent: Agent) -> None:
     for message in agent.unread.values():
         agent.log.add(Entry("error", f"never got your message: {message.text}", run.at))
+        run.notices.append(f"{agent.label} never got your message: {one_line(message.text, 200)}")
     agent.unread.clear()
 
 

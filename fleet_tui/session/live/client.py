@@ -9,7 +9,8 @@ from collections.abc import AsyncIterator, Iterator
 
 import anyio
 import psutil
-from copilot import CopilotClient, RuntimeConnection
+from copilot import CopilotClient as CopilotClient
+from copilot import RuntimeConnection
 
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.text import one_line
@@ -104,14 +105,15 @@ async def remote_listings(options: Options) -> AsyncIterator[Listing]:
         yield Listing(one.session_id, one.summary or "", cwd, one.modified_time.timestamp())
 
 
-async def model_access(client: CopilotClient, options: Options) -> str:
+async def model_access(client: CopilotClient, options: Options, model: str) -> str:
     """Who pays for the model, in words. Raises if nobody can."""
     if own := provider(options.env):
-        if not (options.model or own.get("model_id") or own.get("wire_model")):
+        if not (model or own.get("model_id") or own.get("wire_model")):
             raise BadInput("A provider of your own needs a model: pass --model, or set COPILOT_MODEL.")
         return f"your provider at {own['base_url']}"
     with failing_as(RuntimeFault, "The sign-in could not be checked"):
         status = await client.get_auth_status()
     if not status.isAuthenticated:
-        raise RuntimeFault(NO_MODEL)
-    return f"signed in to GitHub as {status.login or 'a token'}"
+        said = ": ".join(filter(None, [status.host, status.statusMessage]))
+        raise RuntimeFault(NO_MODEL + f"\nThe runtime says: {one_line(said, 400)}" * bool(said))
+    return f"signed in to GitHub as {status.login or 'a token'}" + f" at {status.host}" * bool(status.host)

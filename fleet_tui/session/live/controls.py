@@ -10,7 +10,7 @@ from copilot import CopilotClient, CopilotSession, rpc
 from copilot.session_events import SessionMode
 
 from fleet_tui.core import change as changes
-from fleet_tui.core import commands, messages, updates
+from fleet_tui.core import commands, messages, notes, updates
 from fleet_tui.core.change import Change
 from fleet_tui.core.commands import Command, WorkerType
 from fleet_tui.core.errors import Failure, RuntimeFault
@@ -19,7 +19,7 @@ from fleet_tui.core.state import PARENT, Request
 from fleet_tui.core.tools import SHELLS, is_own_file
 from fleet_tui.session.live import files, sql
 from fleet_tui.session.live.client import failing_as
-from fleet_tui.session.live.ending import read_changes
+from fleet_tui.session.live.ending import Ending, read_changes, record
 from fleet_tui.session.live.pump import read_todos
 from fleet_tui.session.options import Options, provider
 from fleet_tui.session.source import Source
@@ -48,9 +48,9 @@ GONE = "It has been answered already, or its worker has ended."
 
 
 class Controls:
-    def __init__(self, source: Source, options: Options, client: CopilotClient) -> None:
+    def __init__(self, source: Source, options: Options, client: CopilotClient, ending: Ending) -> None:
         self._source, self._run, self._emit = source, source.run, source.emit
-        self._options, self._client = options, client
+        self._options, self._client, self._ending = options, client, ending
         self._held: CopilotSession | None = None
         self._reopen: Callable[[], None] = lambda: None
         self._attached = anyio.Event()
@@ -360,7 +360,13 @@ class Controls:
 
     @_do.register
     async def _stop_all(self, command: commands.StopAll) -> None:
-        await self._session.abort()
+        await self._ending.stop(self._session)
+        if not (self._run.finishing and self._run.settled):
+            await self._session.abort()
+
+    @_do.register
+    async def _link_worker(self, command: commands.LinkWorker) -> None:
+        await record(self._session, notes.LinkCorrected(command.worker, list(command.todos)))
 
     # Looking things up
 

@@ -9,15 +9,16 @@ from typing import Any
 import anyio
 from copilot import CopilotClient, CopilotSession, rpc
 from copilot.session import PermissionNoResult
-from copilot.session_events import PermissionRule
 
-from fleet_tui.core import messages, updates
+from fleet_tui.core import messages, notes, updates
 from fleet_tui.core.commands import Command
 from fleet_tui.core.errors import BadInput, RuntimeFault
-from fleet_tui.core.text import listing
-from fleet_tui.session.live import trust
+from fleet_tui.core.secrets import Secrets
+from fleet_tui.core.text import listing, one_line
+from fleet_tui.session.live import saved_settings, setup, trust
 from fleet_tui.session.live.client import connected, failing_as, model_access
 from fleet_tui.session.live.controls import Controls
+from fleet_tui.session.live.ending import Ending, record
 from fleet_tui.session.live.pump import Pump
 from fleet_tui.session.options import Options, provider
 from fleet_tui.session.runtime import RUNTIME_VERSION, Program
@@ -34,22 +35,22 @@ async def hold(
     run = source.run
     async with connected(options, program) as client:
         with failing_as(RuntimeFault, "The runtime did not answer"):
-            if not (options.connect and options.resume):
-                await model_access(client, options)
             if (version := (await client.get_status()).version) != RUNTIME_VERSION:
                 source.emit(
                     updates.Noted(f"The runtime is version {version}; fleet-tui was tested with {RUNTIME_VERSION}.")
                 )
-        controls = Controls(source, options, client)
+        ending = Ending(source, options)
+        controls = Controls(source, options, client, ending)
         try:
             while True:
-                pump, first_time = Pump(source, options), bool(options.resume) and not run.id
+                pump, first_time = Pump(source, options, ending), bool(options.resume) and not run.id
                 with failing_as(RuntimeFault, "The session could not be opened"):
-                    session = await _open(client, source, options, ask, pump)
+                    session, saved = await _open(client, source, options, ask, pump)
                     await pump.catch_up(session, first_time)
                     if not run.joined:
-                        await _configure(session, options)
-                    elif options.allow_all or options.allowed or options.denied or options.max_workers or options.agent:
+                        source.emit(*await setup.configure(session, options, saved, run.cwd))
+                        await _note_flags(session, source, options)
+                    elif options.flags:
                         source.emit(updates.Noted(KEEPS_ITS_FLAGS))
                 gc.freeze()  # the SDK's thousands of classes would otherwise be walked by every full collection
                 with anyio.CancelScope() as holding:
@@ -77,34 +78,51 @@ async def _wait_for_the_user(*_: Any) -> Any:
 
 async def _open(
     client: CopilotClient, source: Source, options: Options, ask: trust.AskTrust, pump: Pump
-) -> CopilotSession:
+) -> tuple[CopilotSession, saved_settings.Saved]:
     run = source.run
     session_id, cwd = run.id or options.resume, run.cwd
     if session_id:
         session_id, recorded = await _resumable(client, session_id, options)
         cwd = cwd or recorded
+    trusted = await trust.settings(client, options, cwd, source, ask, resuming=bool(session_id))
+    saved = await saved_settings.read(client, options, cwd, trusted=trusted["enable_config_discovery"])
+    resumed_as_it_was = session_id and not provider(options.env)
+    model = run.model or options.model or (None if resumed_as_it_was else saved.get("model"))
+    if not (options.connect and options.resume):
+        await model_access(client, options, model or "")
+    instructions = [messages.NAME_WORKERS, *([messages.worker_cap(options.max_workers)] if options.max_workers else [])]
     settings: dict[str, Any] = {
         "client_name": "fleet-tui",
         "working_directory": cwd or None,
-        "model": run.model or options.model or None,
+        "model": model,
         "provider": provider(options.env),
         "plugin_directories": list(options.plugin_dirs) or None,
         "streaming": True,
         "include_sub_agent_streaming_events": False,  # the pump fetches them in batches, for far less
         "enable_file_change_tracking": True,
+        "system_message": {"mode": "append", "content": " ".join(instructions)},
+        "session_limits": {"max_ai_credits": options.max_credits} if options.max_credits else None,
         "on_event": pump.take,
         "on_permission_request": lambda *_: PermissionNoResult(),
         "on_exit_plan_mode_request": _wait_for_the_user,
-        "on_user_input_request": _wait_for_the_user,
-        **await trust.settings(client, options, cwd, source, ask, resuming=bool(session_id)),
+        "on_user_input_request": None if saved.get("askUser") is False else _wait_for_the_user,
+        **trusted,
+        **await setup.at_opening(client, options, saved, discovering=trusted["enable_config_discovery"]),
     }
-    if options.max_credits:
-        settings["session_limits"] = {"max_ai_credits": options.max_credits}
-    if options.max_workers:
-        settings["system_message"] = {"mode": "append", "content": messages.worker_cap(options.max_workers)}
     session = await (client.resume_session(session_id, **settings) if session_id else client.create_session(**settings))
     source.emit(updates.Identified(session.session_id, cwd))
-    return session
+    source.emit(*map(updates.Noted, await saved_settings.warnings(client, saved)))
+    return session, saved
+
+
+async def _note_flags(session: CopilotSession, source: Source, options: Options) -> None:
+    flags = [Secrets(options.env).mask(flag) for flag in options.flags]
+    if dropped := [flag for flag in source.run.flags if flag not in flags]:
+        source.emit(
+            updates.Noted(f"Earlier flags do not apply unless you give them again: {one_line(' '.join(dropped))}")
+        )
+    if set(flags) - set(source.run.flags):
+        await record(session, notes.FlagsGiven(flags))
 
 
 async def _resumable(client: CopilotClient, name: str, options: Options) -> tuple[str, str]:
@@ -122,26 +140,3 @@ async def _resumable(client: CopilotClient, name: str, options: Options) -> tupl
     if not (options.connect or options.cwd or Path(cwd).is_dir()):
         raise BadInput(f"The session's folder, {cwd}, is gone. Name its new place with -C.")
     return session_id, cwd
-
-
-async def _configure(session: CopilotSession, options: Options) -> None:
-    # Only with script safety does the runtime take a command apart, so that `shell(git:*)` can match it.
-    await session.rpc.options.update(rpc.SessionUpdateOptionsParams(enable_script_safety=True))
-    rules = [[PermissionRule(kind=k, argument=a) for k, a in given] for given in (options.allowed, options.denied)]
-    await session.rpc.permissions.configure(
-        rpc.PermissionsConfigureParams(
-            approve_all_read_permission_requests=True,
-            approve_all_tool_permission_requests=options.allow_all,
-            rules=rpc.PermissionRulesSet(approved=rules[0], denied=rules[1]),
-            paths=rpc.PermissionPathsConfig(unrestricted=options.allow_all),
-            urls=rpc.PermissionUrlsConfig(unrestricted=options.allow_all),
-        )
-    )
-    if options.max_workers:
-        cap = rpc.SubagentSettings(max_concurrency=options.max_workers)
-        await session.rpc.tools.update_subagent_settings(rpc.UpdateSubagentSettingsRequest(subagents=cap))
-    if options.agent:
-        names = [agent.name for agent in (await session.rpc.agent.list()).agents]
-        if options.agent not in names:
-            raise BadInput(f"There is no agent {options.agent}. Available: {listing(names, 20) or 'none'}.")
-        await session.rpc.agent.select(rpc.AgentSelectRequest(options.agent))

@@ -14,7 +14,7 @@ from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.state import Run
 from fleet_tui.session.live.client import failing_as
-from fleet_tui.session.live.ending import finish
+from fleet_tui.session.live.ending import Ending
 from fleet_tui.session.options import Options
 from fleet_tui.session.replay import Replay
 from fleet_tui.session.source import Source
@@ -63,7 +63,8 @@ async def _readable(session: CopilotSession, request: rpc.EventLogReadRequest) -
 
 
 class Pump:
-    def __init__(self, source: Source, options: Options) -> None:
+    def __init__(self, source: Source, options: Options, ending: Ending) -> None:
+        self._ending, self._finished = ending, False
         self._source, self._run, self._options = source, source.run, options
         self._secrets = Secrets(options.env)
         self._queue: list[events.Event] = []
@@ -124,10 +125,18 @@ class Pump:
             while True:
                 if self._has_just_ended():
                     self._source.emit(updates.FinishingChanged(True))
-                    tasks.start_soon(finish, self._source, session, self._options.check)
+                    tasks.start_soon(self._finish, session)
                 await self._wait(session)
+                finished, self._finished = self._finished, False
                 await self._fold_batch(session)
+                if finished:  # only now, when all that it recorded has been folded
+                    self._source.emit(updates.FinishingChanged(False))
                 await after_batch()
+
+    async def _finish(self, session: CopilotSession) -> None:
+        await self._ending.finish(session)
+        self._finished = True
+        self._arrived.set()
 
     def _has_just_ended(self) -> bool:
         run = self._run
@@ -167,8 +176,8 @@ class Pump:
         """A command left in the background, such as a server, keeps the runtime from ever going idle."""
         run = self._run
         between_turns = not (run.settled or run.parent.in_turn or facts(run).active)
-        finished = between_turns and (run.summary or 0 < run.plan.done == len(run.plan.todos))
-        if not self._queue:
+        finished = between_turns and (run.summary or run.background or 0 < run.plan.done == len(run.plan.todos))
+        if not (self._queue or self._finished):
             with anyio.move_on_after(LINGER_SECONDS if finished else None) as waiting:
                 await self._arrived.wait()
             with failing_as(RuntimeFault, self._lost()):
@@ -208,9 +217,8 @@ def _merged_words(deltas: list[SessionEvent], secrets: Secrets) -> list[events.E
     """One event for each message or piece of reasoning in a batch, however many pieces it came in."""
     pieces: dict[str, list[SessionEvent]] = {}
     for delta in deltas:
-        pieces.setdefault(getattr(delta.data, "message_id", "") or getattr(delta.data, "reasoning_id", ""), []).append(
-            delta
-        )
+        whole = getattr(delta.data, "message_id", "") or getattr(delta.data, "reasoning_id", "")
+        pieces.setdefault(whole, []).append(delta)
     merged = []
     for parts in pieces.values():
         raw = parts[-1].to_dict()

@@ -28,9 +28,11 @@ def _new_run(options: Options) -> Run:
 class LiveSource(Source):
     def __init__(self, options: Options) -> None:
         super().__init__(_new_run(options))
-        allowed = ("*",) if options.allow_all else tuple(f"{k}({a})" if a else k for k, a in options.allowed)
+        allowed = ("*",) if options.allow_all else tuple(map(str, options.allowed))
         self.options = options
-        self.traits = Traits(skips_planning=options.fleet, address=options.connect, allowed=allowed)
+        self.traits = Traits(
+            skips_planning=options.fleet, address=options.connect, allowed=allowed, resumes=options.resume
+        )
         self._controls: Callable[[Command[Any]], Awaitable[object]] | None = None
         self._trust: Trust | None = None
         self._news = anyio.Event()

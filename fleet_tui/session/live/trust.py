@@ -61,20 +61,20 @@ async def settings(
 
 
 async def _decide(client: CopilotClient, cwd: str, files: list[str], ask: AskTrust) -> Trust:
-    async with _stored_trust(client) as probe:
+    async with bare_session(client) as probe:
         cwd = cwd or (await probe.rpc.metadata.snapshot()).working_directory
         if (await probe.rpc.permissions.folder_trust.is_trusted(rpc.FolderTrustCheckParams(cwd))).trusted:
             return "user"
     answer = await ask(files) if files else "no"
     if answer == "user":
-        async with _stored_trust(client) as probe:
+        async with bare_session(client) as probe:
             await probe.rpc.permissions.folder_trust.add_trusted(rpc.FolderTrustAddParams(cwd))
     return answer
 
 
 @asynccontextmanager
-async def _stored_trust(client: CopilotClient) -> AsyncIterator[CopilotSession]:
-    """It can only be reached through a session, so this opens one that can run nothing, and removes it again."""
+async def bare_session(client: CopilotClient) -> AsyncIterator[CopilotSession]:
+    """Stored trust and approvals can only be reached through a session. This one can run nothing, and is removed."""
     probe = await client.create_session(enable_file_hooks=False, enable_config_discovery=False)
     try:
         yield probe

@@ -3,12 +3,14 @@
 from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import NamedTuple
 
+from rich.text import Text
 from textual import on, work
 from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, OptionList
 
 from fleet_tui.core.errors import Failure
+from fleet_tui.core.text import one_line
 from fleet_tui.ui.keys import bind
 from fleet_tui.ui.rows import Para, para, text_of, wrap
 from fleet_tui.ui.screens.page import Page
@@ -39,7 +41,7 @@ class Choice(Page[str], ModalScreen[str]):
         self._listed_for: object = None
         self._news = para(waiting, "run")
         self._list, self._search = OptionList(), Input(select_on_focus=False)
-        self._list.border_title, self._search.border_title = title, " Type to search "
+        self._list.border_title, self._search.border_title = Text(one_line(title)), " Type to search "
         self._list.can_focus, self._search.cursor_blink = False, False
 
     def body(self) -> Iterable[Widget]:

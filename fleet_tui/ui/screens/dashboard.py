@@ -123,7 +123,7 @@ class Dashboard(Steering):
         """A running todo's live log, or a failed one's failing output. The app inspects any other."""
         known, todo = facts(self.run), self.todo
         worker, state = self.fleet.selection.agent_in(self.run), known.state(todo)
-        setback = worker and todo in known.troubled and (worker.bad_write or worker.bad_command)
+        setback = worker and todo in known.troubled and worker.setback
         if state in BUSY or (worker and (state == "failed" or setback)):
             event.stop()
             ended = setback and state not in (*BUSY, "failed")

@@ -1,7 +1,7 @@
 """Every request that waits for the user."""
 
 import time
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from textual.containers import Container
@@ -14,6 +14,7 @@ from fleet_tui.core.text import one_line
 from fleet_tui.ui.fleet_view import FleetView, Selection
 from fleet_tui.ui.keys import bind
 from fleet_tui.ui.rows import Block, Para, Row, para, size
+from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.run_page import Navigating
 from fleet_tui.ui.views import request as view
 from fleet_tui.ui.widgets.log import LogPane
@@ -33,6 +34,18 @@ class Detail(Pager):
         super().__init__(id="request")
         self.fleet = fleet
         self.request: Request | None = None
+        self._read: set[str] = set()
+        """The requests whose subject's end has been on screen."""
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        rows = super().draw(width, height)
+        if self.request and (0, len(self.block(0)) - 1, 0) in self.shown:
+            self._read.add(self.request.id)
+        return rows
+
+    def has_shown(self, request: Request) -> bool:
+        """A short one counts at once, for keys that are typed ahead of the painting."""
+        return request.id in self._read or len(view.subject(request, 60)) <= 2
 
     def version(self) -> Hashable:
         return self.request and self.request.id
@@ -132,19 +145,34 @@ class Inbox(Navigating[None]):
         return self.chosen
 
     def action_allow(self) -> None:
-        if (request := self._meant()) and self.app.may_approve():
-            self._reply(Allow(request.id))
+        self._once_read(lambda request: self._reply(Allow(request.id)))
+
+    def _once_read(self, allow: Callable[[Request], None]) -> None:
+        if not ((request := self._meant()) and self.app.may_approve()):
+            return
+        if self.detail.has_shown(request):
+            allow(request)
+        else:
+            question = self.app.keymap.fill_in(
+                "You have not seen its end; {next_pane} and {bottom} lead there. Allow it unread?"
+            )
+            self.app.push_screen(
+                Confirm(question, y="allow it"),
+                lambda sure: allow(request) if sure and self.app.may_approve() else None,
+            )
 
     def cannot_allow_session(self) -> str:
         offered = self.chosen and self.chosen.session_rule
         return self.cannot_allow() or ("" if offered else "The runtime does not offer to allow this for the session.")
 
     def action_allow_session(self) -> None:
-        if (request := self._meant()) and self.app.may_approve():
+        def allow(request: Request) -> None:
             # The runtime applies the new rule only to requests still to come, not to those that wait under it already.
             covered = [one.id for one in self.waiting if one.session_rule == request.session_rule and not one.warning]
             for one in dict.fromkeys([request.id, *covered]):
                 self._reply(Allow(one, for_session=True))
+
+        self._once_read(allow)
 
     def action_deny(self) -> None:
         if request := self._meant():

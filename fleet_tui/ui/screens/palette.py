@@ -26,6 +26,7 @@ _ALSO_CALLED = {
     "help": "keys shortcuts",
     "inbox": "permissions approvals approve questions",
     "inspect": "details",
+    "link": "assign owner correct",
     "message": "chat send steer prompt",
     "problems": "errors failures",
     "quit": "exit close",

@@ -86,7 +86,7 @@ class Review(TodoEditing[Decision], ModalScreen[Decision]):
         self.advice.show([para(advice.sentence, "warn") for advice in self._advised[1]])
         self.show_if(self.actions, run.reviewable)
         self.actions.note(
-            rights.line(self.fleet.session.traits, self._allow_edits, self.app.keymap, self.app.size.width)
+            rights.line(self.fleet.allowed_ahead, self._allow_edits, self.app.keymap, self.app.size.width)
         )
         # On a small screen the plan's text comes first, and the graph and the advice grow when they have the focus.
         width, height = self.room
@@ -123,7 +123,7 @@ class Review(TodoEditing[Decision], ModalScreen[Decision]):
             self.set_focus(self.actions)
 
     def cannot_allow_edits(self) -> str:
-        return self.cannot_choose() or "--allow-all allows them already." * ("*" in self.fleet.session.traits.allowed)
+        return self.cannot_choose() or "Everything is allowed already." * ("*" in self.fleet.allowed_ahead)
 
     def action_allow_edits(self) -> None:
         self._allow_edits = not self._allow_edits and self.app.may_approve()

@@ -1,6 +1,6 @@
 """The keys that steer the parent and the workers, and the screen that shows one pane with them."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 
 from textual.widget import Widget
 
@@ -11,15 +11,18 @@ from fleet_tui.core.state import Agent
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.keys import bind
+from fleet_tui.ui.rows import line
+from fleet_tui.ui.screens.choice import Choice, Entry
 from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.todo_editing import TodoEditing
+from fleet_tui.ui.views.marks import glyph
 from fleet_tui.ui.widgets.log import LogPane
 from fleet_tui.ui.widgets.prompt import Question
 from fleet_tui.ui.widgets.suggestions import Suggestions
 
 
 class Steering(TodoEditing[None]):
-    BINDINGS = [*bind("go_on reconcile retry", show=True), *bind("message stop stop_all plan_again")]
+    BINDINGS = [*bind("go_on reconcile retry", show=True), *bind("message stop stop_all link plan_again")]
 
     def __init__(self, fleet: FleetView) -> None:
         super().__init__(fleet)
@@ -67,11 +70,34 @@ class Steering(TodoEditing[None]):
         if agent := self.selection.agent_in(self.run):
             self._once_sure(f"Stop {agent.label}? What it has written stays.", "stop it", commands.StopWorker(agent.id))
 
+    def cannot_link(self) -> str:
+        agent = self.selection.agent_in(self.run)
+        return "" if agent and agent.id else self.app.keymap.fill_in("No worker is selected; {next_worker} finds one.")
+
+    def action_link(self) -> None:
+        worker, states = self.selection.agent_in(self.run) or self.run.parent, facts(self.run).states
+
+        async def entries() -> AsyncIterator[Entry]:
+            for todo in self.run.plan.todos.values():
+                about = (one_line(todo.id), "bold"), (f"  {one_line(todo.title)}", "dim")
+                yield Entry(f"={todo.id}", line(glyph(states[todo.id]), *about))
+            yield Entry("none", line(("  no todo", "italic")))
+
+        def link(choice: str | None) -> None:
+            if choice:
+                self.send(commands.LinkWorker(worker.id, () if choice == "none" else (choice[1:],)))
+
+        self.app.push_screen(Choice(f"Which todo does {worker.name} work on?", entries(), "", ""), link)
+
     def cannot_stop_all(self) -> str:
         return "" if facts(self.run).running else "Nothing is running."
 
     def action_stop_all(self) -> None:
         question = "Stop the parent and every worker? What they have written stays."
+        if self.run.finishing and self.run.settled:
+            question = (
+                "Stop waiting for the commands in the background?" if self.run.waiting_until else "Stop the check?"
+            )
         self._once_sure(question, "stop all", commands.StopAll())
 
     def _once_sure(self, question: str, yes: str, command: commands.Command[None]) -> None:

@@ -57,7 +57,7 @@ def detail(run: Run, todo: str, room: int) -> Row:
         return _result(run, todo)
     if state == "needs you":
         request = next((known.asking[w.id] for w in (*workers, run.parent) if w.id in known.asking), None)
-        return ((f"asks: {one_line(without_cd(request.subject), 200)}" if request else state, "warn"),)
+        return ((f"asks: {one_line(without_cd(request.on_one_line), 200)}" if request else state, "warn"),)
     if state == "running":
         worker = next((w for w in reversed(workers) if w.state == "running"), None)
         guess = " (a guess)" * bool(worker and not worker.link.certain)

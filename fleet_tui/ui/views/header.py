@@ -5,6 +5,7 @@ from collections.abc import Callable
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import amount, clock, listing, one_line, plural
+from fleet_tui.output import summary
 from fleet_tui.session.session import Session
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.rows import Para, Row, joined, para, spread, width_of
@@ -59,7 +60,7 @@ def ending_tone(run: Run) -> str:
     known = facts(run)
     if known.outcome == "incomplete" or (run.check and run.check.failed):
         return "bad"
-    return "run" if known.running else "warn" if known.problems else "ok"
+    return "run" if known.running else "warn" if known.problems or not known.succeeded else "ok"
 
 
 def news(fleet: FleetView, keyed: Callable[[str], str], width: int) -> list[Para]:
@@ -94,8 +95,11 @@ def news(fleet: FleetView, keyed: Callable[[str], str], width: int) -> list[Para
         )
     if run.parent.unread:
         return say("The parent reads your message once no command runs and its current step ends.", "dim")
+    if awaited := summary.awaited(run):
+        wait = f"Waiting up to {clock(run.waiting_until - fleet.now())}"
+        return say(f"Still running in the background: {awaited}. {wait}.", "run", "{stop_all} stops waiting")
     if run.check and run.check.running:
-        return say(f"Running the check: {one_line(run.check.command, 200)}", "run")
+        return say(f"Running the check: {one_line(run.check.command, 200)}", "run", "{stop_all} stops it")
     return [] if known.running or not run.began else say(*_at_rest(session))
 
 

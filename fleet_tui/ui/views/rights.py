@@ -1,16 +1,17 @@
 """What the work may do once the plan is approved, and what it will ask for."""
 
-from fleet_tui.session.source import Traits
+from collections.abc import Collection
+
 from fleet_tui.ui.keys import Keymap
 from fleet_tui.ui.rows import Row, width_of
 
 _ASKS = {"write": "edits", "shell": "commands", "url": "URLs"}
 
 
-def line(traits: Traits, allow_edits: bool, keymap: Keymap, width: int) -> Row:
-    if "*" in traits.allowed:
-        return (("--allow-all: nothing will ask", "warn"),)
-    allowed = {*traits.allowed, *["write"] * allow_edits}
+def line(allowed_ahead: Collection[str], allow_edits: bool, keymap: Keymap, width: int) -> Row:
+    if "*" in allowed_ahead:
+        return (("Everything is allowed: nothing will ask", "warn"),)
+    allowed = {*allowed_ahead, *["write"] * allow_edits}
     partly = {pattern.partition("(")[0] for pattern in allowed}
     asks = ["other " * (kind in partly) + name for kind, name in _ASKS.items() if kind not in allowed]
     box = (f"{keymap.shown('allow_edits')} ", "run bold"), ("[x]" if allow_edits else "[ ]", "bold")

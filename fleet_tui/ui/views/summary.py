@@ -98,10 +98,19 @@ def blocks(session: Session, width: int, keyed: Callable[[str], str]) -> list[Bl
 
     add("Not done", not_done := list(_not_done(run)))
     told = {known.why(todo) for todo, state in known.states.items() if state not in ("done", "waiting")}
-    add("Other problems" if not_done else "Problems", [_problem(p) for p in known.causes if p.message not in told])
+    others = [p for p in known.causes if p.message not in told and (p.todo or p.kind != "check_failed")]
+    add("Other problems" if not_done else "Problems", list(map(_problem, others)))
     if run.check:
         how, output = summary.check_result(run)
-        state = "running" if run.check.running else "failed" if run.check.failed else "ok"
+        state = (
+            "running"
+            if run.check.running
+            else "failed"
+            if run.check.failed
+            else "ok"
+            if run.check.passed
+            else "stopped"
+        )
         result = para(f"{run.check.command} {how}", "", (marks.glyph(state),))
         add("Check", [result, *Lines(output, "dim", (("  │ ", "faint"),))])
     add("The parent's closing words", markdown(summary.closing_words(run), width))

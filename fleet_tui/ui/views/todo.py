@@ -36,6 +36,15 @@ def _worker(run: Run, worker: Agent, now: float) -> Para:
     return Para(joined(parts), marks.labelled("Worker"))
 
 
+def _evidence(worker: Agent) -> list[Para]:
+    """The last run of each command with which it verified its work."""
+    found = dict.fromkeys(worker.evidence.values())
+    rows = (
+        (marks.glyph("ok" if one.passed else "failed"), (one.command, ""), (f"  {one.how}", "dim")) for one in found
+    )
+    return [Para(row, marks.labelled("" if number else "It ran")) for number, row in enumerate(rows)]
+
+
 def summary(run: Run, todo_id: str, now: float, *, whole: bool) -> list[Block]:
     known, todo, graph = facts(run), run.plan.todos[todo_id], run.plan.graph
     why = known.why(todo_id) if run.carrying_out else ""
@@ -48,6 +57,7 @@ def summary(run: Run, todo_id: str, now: float, *, whole: bool) -> list[Block]:
             if problem.kind != "stranded"
         ),
         *(_worker(run, worker, now) for worker in known.attempts.get(todo_id, ())),
+        *(one for worker in known.attempts.get(todo_id, [])[-1:] for one in _evidence(worker)),
         *_neighbours(run, "Waits for", graph.needs[todo_id], whole),
         *_neighbours(run, "Needed by", graph.needed_by[todo_id], whole),
     ]
@@ -79,6 +89,8 @@ def attempt(worker: Agent, number: int, width: int) -> list[Block]:
     ]
     if commands:
         blocks.append([marks.BLANK, para("Commands", "bold"), *commands])
+    if worker.evidence:
+        blocks.append([marks.BLANK, *_evidence(worker)])
     if worker.files:
         files = [para(f"{path}  +{added} −{removed}") for path, (added, removed) in worker.files.items()]
         blocks.append([marks.BLANK, para("Files", "bold"), *files])

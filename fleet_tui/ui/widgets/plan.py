@@ -22,7 +22,11 @@ class PlanText(Pager):
         """What a comment on each block is filed under."""
 
     def version(self) -> Hashable:
-        return self.fleet.run.plan_text, self.fleet.run.approval, tuple(self.fleet.comments.items())
+        run = self.fleet.run
+        return run.plan_text, run.approval, len(run.notices), tuple(self.fleet.comments.items())
+
+    def cautions(self) -> list[str]:
+        return []
 
     def summary(self) -> str:
         return ""
@@ -36,6 +40,7 @@ class PlanText(Pager):
                 Piece(summary, [para("The agent's summary", "dim bold"), *markdown(summary, width), Para()]),
                 *found,
             ]
+        found = [Piece(text, [para(text, "warn", (("! ", "warn"),))]) for text in self.cautions()] + found
         for source, paras in found:
             key, end = (source, seen[source]), len(paras) - (paras[-1:] == [Para()])
             seen[source] += 1
@@ -67,6 +72,15 @@ def _comment(text: str) -> list[Para]:
 
 class PlanReview(PlanText, Chooser):
     ABOUT = "The plan, one block at a time. Comments stay here until you send them with your feedback."
+
+    def cautions(self) -> list[str]:
+        run = self.fleet.run
+        saved = "everything" if "*" in run.rights.saved else ", ".join(run.rights.saved)
+        return (
+            [f"Copilot's saved settings allow without asking: {saved}"] * bool(saved) + run.notices
+            if run.reviewable
+            else []
+        )
 
     def summary(self) -> str:
         run = self.fleet.run

@@ -1,0 +1,55 @@
+"""What a session cost: call by call or, in most older records, only as a total at each shutdown."""
+
+import re
+from typing import Any
+
+from fleet_tui.core import events
+from fleet_tui.core.fold.registry import folds
+from fleet_tui.core.state import Agent, Run, Totals
+
+LAST_BY_STRETCH = (1, 0, 10)
+"""Up to this version a total is known to count its own stretch alone. From 1.0.78 it includes the earlier ones."""
+
+
+@folds(events.Used)
+def _used(run: Run, agent: Agent, event: events.Used) -> None:
+    agent.counted += event.input_tokens + event.output_tokens
+    agent.tokens = max(agent.counted, agent.tokens or 0)
+    agent.model = event.model or agent.model
+    if event.nano_credits is not None:
+        agent.credits = (agent.credits or 0) + event.nano_credits / 1e9
+
+
+def _count(metrics: Any, *path: str) -> int:
+    for key in path:
+        metrics = metrics.get(key) if isinstance(metrics, dict) else None
+    return int(metrics) if isinstance(metrics, int | float) and 0 <= metrics < 1e24 else 0
+
+
+def closed_with(run: Run, event: events.SessionClosed) -> None:
+    found, old = event.models or {}, run.totals
+    models = {
+        name: (
+            _count(one, "requests", "count"),
+            _count(one, "usage", "inputTokens") + _count(one, "usage", "outputTokens"),
+        )
+        for name, one in found.items()
+    }
+    tokens = sum(tokens for _, tokens in models.values())
+    credits = (event.nano_credits or sum(_count(one, "totalNanoAiu") for one in found.values())) / 1e9
+    if not (tokens or credits):
+        return
+    version = tuple(map(int, re.findall(r"\d{1,6}", run.runtime_version)[:3]))
+    by_stretch = () < version <= LAST_BY_STRETCH and event.nano_credits is None
+    if not by_stretch and all(_includes(models.get(name, (0, 0)), earlier) for name, earlier in old.models.items()):
+        tokens_so_far, credits_so_far = old.tokens - old.last_tokens + tokens, old.credits - old.last_credits + credits
+    else:
+        tokens_so_far, credits_so_far = old.tokens + tokens, old.credits + credits
+    run.totals = Totals(tokens_so_far, credits_so_far, models, tokens, credits)
+    run.unassigned_tokens = max(0, tokens_so_far - sum(agent.tokens or 0 for agent in run.agents))
+    run.unassigned_credits = max(0, credits_so_far - sum(agent.credits or 0 for agent in run.agents))
+
+
+def _includes(later: tuple[int, int], earlier: tuple[int, int]) -> bool:
+    """Each is a model's requests and tokens."""
+    return later == earlier or (later[0] > earlier[0] and later[1] > earlier[1])

@@ -1,0 +1,74 @@
+"""What fleet-tui adds to a session's record, so that its folder alone tells the same as the live run.
+
+Each is a `session.info` event, which never reaches the model. Its topic names the kind, and its message is JSON.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import ClassVar, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+PREFIX = "fleet_tui_"
+CHECK_TOPIC, CHANGES_TOPIC = "fleet_tui_check", "fleet_tui_changes"
+"""These two hold plain text: the command, and a line for each file."""
+
+
+@dataclass
+class Note:
+    TOPIC: ClassVar[str]
+
+    @property
+    def message(self) -> str:
+        return json.dumps(asdict(self))
+
+
+N = TypeVar("N", bound=Note)
+KINDS: dict[str, type[Note]] = {}
+
+
+def topic(name: str) -> Callable[[type[N]], type[N]]:
+    def register(kind: type[N]) -> type[N]:
+        kind.TOPIC = PREFIX + name
+        KINDS[kind.TOPIC] = kind
+        return kind
+
+    return register
+
+
+@topic("flags")
+@dataclass
+class FlagsGiven(Note):
+    flags: list[str]
+
+
+@topic("link")
+@dataclass
+class LinkCorrected(Note):
+    worker: str
+    todos: list[str]
+
+
+@topic("command")
+@dataclass
+class BackgroundEnded(Note):
+    """A command whose end no agent waited for. With no exit code, it was still running when the wait ran out."""
+
+    shell: str
+    exit_code: int | None
+    output: str
+
+
+@cache
+def _adapter(name: str) -> TypeAdapter[Note]:
+    return TypeAdapter(KINDS[name])
+
+
+def read(name: str, message: str) -> Note | None:
+    """None for one that is damaged, or from a later release."""
+    try:
+        return _adapter(name).validate_json(message) if name in KINDS else None
+    except ValidationError:
+        return None
