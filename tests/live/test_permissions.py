@@ -114,15 +114,15 @@ async def test_a_request_goes_when_its_worker_is_stopped(world):
         (["--allow-tool", "write"], ["one.txt"], 1),
         (["--allow-tool", "write,shell(touch)"], ["one.txt", "ran"], 0),
         (["--allow-tool", "write", "--allow-tool", "shell(git:*)"], ["one.txt"], 1),
-        (["--allow-all", "--deny-tool", "shell(touch)"], ["one.txt"], 0),
-        (["--allow-all", "--deny-tool", "write"], ["ran"], 0),
+        (["--allow-all", "--deny-tool", "shell(touch)"], ["one.txt"], 1),
+        (["--allow-all", "--deny-tool", "write"], ["ran"], 1),
     ],
 )
 def test_flags_answer_ahead_and_the_rest_is_denied_aloud(world, flags, files, code):
     world.model.story = story(job("one", run="touch ran"))
     result = world.plain(*flags)
     assert (made(world), result.returncode) == (files, code)
-    assert ("denied, for want of --allow-tool" in result.stdout) == bool(code)
+    assert ("denied, for want of --allow-tool" in result.stdout) == (bool(code) and "--allow-all" not in flags)
 
 
 @pytest.fixture

@@ -20,10 +20,10 @@ UPDATE = "UPDATE todos SET status = 'done' WHERE id"
 @pytest.mark.parametrize(
     ("name", "prompt", "own_update", "todos", "certain"),
     [
-        ("api", f"After db. {UPDATE} = 'api-client'", "db", ("db",), True),
+        ("api", f"After db. {UPDATE} = 'api-client'", "db", ("api-client",), True),
         ("w", f"{UPDATE} IN ('api', 'db')", None, ("api", "db"), True),
         ("api", "See api-client and db.", "db", ("api",), True),
-        ("w", "Do api-client.", "db", ("api-client",), True),
+        ("w", "Do api-client.", "db", ("db",), True),
         ("w", "Write rapid apis in db.py", "api", ("api",), True),
         ("w", "Do db; release comes later.", None, ("db",), True),
         ("build-the-release-now", "Go.", None, ("release",), False),
