@@ -8,6 +8,7 @@ from benchmarks import fleets, logs, screens
 BENCHMARKS = {
     "side-by-side": fleets.side_by_side,
     "wide": fleets.wide,
+    "waves": fleets.waves,
     "idle": fleets.idle,
     "flood": screens.flood,
     "graph": screens.graph,

@@ -23,15 +23,22 @@ WORKERS = 16
 PROSE = "reading the module and checking each caller before changing the signature then running tests\n"
 
 
-def serve(words, rate, pipe):
+def job(name, words, rate, *needs):
     prose = " ".join(itertools.islice(itertools.cycle(PROSE.split(" ")), words))
+    steps = Reply(prose, (create(f"{name}.txt", name),), rate), Reply("", (mark("done", name),)), Reply("Done.")
+    return Job(name, f"Update {name}", "Update it.", needs, steps)
 
-    def job(name):
-        steps = Reply(prose, (create(f"{name}.txt", name),), rate), Reply("", (mark("done", name),)), Reply("Done.")
-        return Job(name, f"Update {name}", "Update it.", steps=steps)
 
-    jobs = tuple(job(f"pkg-{number:02}") for number in range(WORKERS))
-    with server.serving(Play(Story("Update the packages", "# Update the packages\n", jobs, notes_job("x")))) as url:
+def story(*jobs, **more):
+    return Story("Update the packages", "# Update the packages\n", jobs, notes_job("x"), **more)
+
+
+def alike(words, rate):
+    return story(*(job(f"pkg-{number:02}", words, rate) for number in range(WORKERS)))
+
+
+def serve(play, pipe):
+    with server.serving(Play(play)) as url:
         pipe.send(url)
         pipe.recv()
 
@@ -41,10 +48,10 @@ def program():
 
 
 @contextlib.contextmanager
-def fleet(scratch, words, rate):
+def fleet(scratch, play):
     """Yield an environment and a repository. The model has a process of its own, outside what is measured."""
     root, (here, there) = Path(tempfile.mkdtemp(dir=scratch)), multiprocessing.Pipe()
-    model = multiprocessing.Process(target=serve, args=(words, rate, there))
+    model = multiprocessing.Process(target=serve, args=(play, there))
     model.start()
     try:
         subprocess.run(["git", "init", "-q", root / "repo"], check=True)
@@ -67,13 +74,13 @@ def products():
             [],
             "Task complete",
         ),
-        "fleet-tui": ([*FLEET_TUI, "--allow-all"], "goal", "autopilot_fleet", ["4", "Enter"], ["m"], "Complete: 16/16"),
+        "fleet-tui": ([*FLEET_TUI, "--allow-all"], "goal", "autopilot_fleet", ["4", "Enter"], ["m"], "Complete: "),
     }
 
 
-def through(scratch, product, words, rate):
+def through(scratch, product, play):
     command, first, dialog, approve, prompt, end = products()[product]
-    with fleet(scratch, words, rate) as (env, repo), Terminal(command, env, repo) as terminal:
+    with fleet(scratch, play) as (env, repo), Terminal(command, env, repo) as terminal:
         figures = {"first screen, s": terminal.wait(first) - terminal.started}
         time.sleep(1)
         terminal.send("Carry out the plan", "Enter")
@@ -88,12 +95,20 @@ def through(scratch, product, words, rate):
 
 
 def side_by_side(scratch):
-    theirs, ours = (through(scratch, product, 120, 10) for product in products())
+    theirs, ours = (through(scratch, product, alike(120, 10)) for product in products())
     figures = {}
     for name in ours:
         figures |= {f"{name}: Copilot CLI": theirs[name], f"{name}: fleet-tui": ours[name]}
         figures[f"{name}: ratio"] = ours[name] / theirs[name]
     return figures
+
+
+def waves(scratch):
+    """A chain of five workers of 4 s each, beside others of 8 and 16 s, under a parent that ends its turn."""
+    chain = [job(f"step-{n}", 40, 10, *[f"step-{n - 1}"] * bool(n)) for n in range(5)]
+    play = story(*chain, job("slow", 160, 10), job("middling", 80, 10, "step-1"), sleeps=True)
+    times = {product: through(scratch, product, play)["time to finish, s"] for product in products()}
+    return {f"{name}, s": took for name, took in times.items()} | {"over the longest chain": times["fleet-tui"] / 20}
 
 
 async def bare_client(host):
@@ -117,10 +132,10 @@ async def bare_client(host):
 
 
 def wide(scratch):
-    with fleet(scratch, 2000, 100) as (env, repo):
+    with fleet(scratch, alike(2000, 100)) as (env, repo):
         words = [sys.executable, "-m", "benchmarks.fleets", program().host]
         bare = float(subprocess.check_output(words, env=env, cwd=repo))
-    ours = through(scratch, "fleet-tui", 2000, 100)
+    ours = through(scratch, "fleet-tui", alike(2000, 100))
     return {**ours, "bare SDK client's time, s": bare, "ratio of the times": ours["time to finish, s"] / bare}
 
 
@@ -128,7 +143,7 @@ def idle(scratch):
     figures = {}
     for state, words, rate, shown in [("ended", 5, 0, "Complete: 16/16"), ("16 silent workers", 2, 0.01, "16 running")]:
         with (
-            fleet(scratch, words, rate) as (env, repo),
+            fleet(scratch, alike(words, rate)) as (env, repo),
             Terminal([*FLEET_TUI, "--allow-all", "--fleet", "Go"], env, repo) as t,
         ):
             t.wait(shown)

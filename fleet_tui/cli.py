@@ -33,7 +33,7 @@ EXAMPLES = """examples:
 `fleet-tui run --help` lists the flags of a run."""
 
 
-def _at_least(least: int, kind: Callable[[str], float]) -> Callable[[str], float]:
+def _at_least(least: float, kind: Callable[[str], float]) -> Callable[[str], float]:
     def number(text: str) -> float:
         if not least <= kind(text) < math.inf:
             raise argparse.ArgumentTypeError(f"must be at least {least}")
@@ -70,6 +70,10 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
     add("--max-ai-credits", metavar="N", type=_at_least(30, float), help="stop at this many credits (30 or more)")
     add("--max-workers", metavar="N", type=_at_least(1, int), help="run at most this many workers at once")
     add("--check", metavar="CMD", default="", help="run this when the work ends, as part of the outcome")
+    add("--check-each", metavar="CMD", default="", help="every todo's check, with its id in FLEET_TODO")
+    add("--check-retries", metavar="N", type=_at_least(0, int), default=2, help="how often to send a worker back (2)")
+    add("--max-worker-tokens", metavar="N", type=_at_least(1, int), help="a budget of tokens for each worker")
+    add("--max-worker-minutes", metavar="N", type=_at_least(0.001, float), help="a budget of time for each worker")
     add("--plain", action="store_true", help="no screen: a line for each change, then the summary")
     add("--approve", metavar="ACTION", choices=ACTIONS, help=f"with --plain, approve as: {', '.join(ACTIONS)}")
     _runtime_flags(command, own_model=name != "demo")

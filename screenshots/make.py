@@ -56,7 +56,7 @@ async def film_the_demo():
             await save(ui, "review")
             await anyio.sleep(1.5)
             await ui.press("enter", "a")
-            await ui.see("It warns about rent, which is exactly")
+            await ui.see("The check sent me back. It warns about rent")
             await save(ui, "dashboard")
             await ui.see("the check passed")
             await anyio.sleep(3)

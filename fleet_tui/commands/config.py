@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from fleet_tui.core.errors import BadInput
@@ -16,6 +16,8 @@ from fleet_tui.ui.look import Look, Notifications
 MOST_BYTES = 1 << 20
 _EXPECTED = {
     "ascii": "true or false",
+    "wake_parent": "true or false",
+    "check_minutes": "a number above 0, up to 600",
     "plugin_dirs": 'a list of folders, such as ["~/plugins/review"]',
     "notifications": "one of " + ", ".join(f'"{word}"' for word in get_args(Notifications)),
     "keys": 'a table of keys or lists of keys, such as inbox = "i"',
@@ -30,11 +32,13 @@ class Config(BaseModel):
     model: str = ""
     plugin_dirs: list[str] = []
     notifications: Notifications = "bell"
+    check_minutes: float = Field(10, gt=0, le=600)
+    wake_parent: bool = True
     keys: dict[str, str | list[str]] = {}
 
 
-def read(path: Path) -> tuple[Look, str, tuple[str, ...]]:
-    """The look, the model and the plugin folders."""
+def read(path: Path) -> tuple[Look, str, tuple[str, ...], float, bool]:
+    """The fields of `Settings`."""
     try:
         with path.open("rb") as file:
             raw = file.read(MOST_BYTES + 1)
@@ -53,7 +57,8 @@ def read(path: Path) -> tuple[Look, str, tuple[str, ...]]:
         raise BadInput(f"{path}: {getattr(error, 'strerror', None) or error}") from error
     # Relative to the file: relative to the working folder, it would let a repository supply a plugin.
     plugins = tuple(str(path.parent / expanded(folder)) for folder in config.plugin_dirs)
-    return Look(config.theme, config.ascii, config.notifications, bound), config.model, plugins
+    look = Look(config.theme, config.ascii, config.notifications, bound)
+    return look, config.model, plugins, config.check_minutes, config.wake_parent
 
 
 def _mistake(error: ErrorDetails) -> str:

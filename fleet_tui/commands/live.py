@@ -58,6 +58,12 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
         max_credits=arguments.max_ai_credits,
         max_workers=arguments.max_workers,
         check=arguments.check,
+        check_each=arguments.check_each,
+        check_retries=arguments.check_retries,
+        check_minutes=chosen.check_minutes,
+        max_worker_tokens=arguments.max_worker_tokens,
+        max_worker_minutes=arguments.max_worker_minutes,
+        wake_parent=chosen.wake_parent,
         unattended=arguments.plain,
     )
 

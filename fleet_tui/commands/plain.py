@@ -73,8 +73,7 @@ class Unattended:
         await ask(commands.Open())
         if self._goal:
             await ask(commands.Send(self._goal, mentions(self._goal)))
-        elif run.resumed and not run.reviewable and facts(run).outcome == "incomplete":
-            await ask(commands.Continue())
+        to_continue = run.resumed and not run.reviewable
         while not run.fault:
             self._changed = anyio.Event()
             await self._answer_requests()
@@ -84,14 +83,17 @@ class Unattended:
                     raise BadInput("The plan needs approving: pass --approve ACTION.")
                 decided = waiting
                 await ask(commands.Approve(self._action))
-            elif not facts(run).running:
-                return
+            elif not facts(run).running:  # a resume first runs any check that was cut off
+                if not (to_continue and facts(run).outcome == "incomplete"):
+                    return
+                to_continue = False
+                await ask(commands.Continue())
             await self._changed.wait()
 
     async def _answer_requests(self) -> None:
         ask, options = self._session.ask, self._options
         for request in list(self._run.requests.values()):
-            asker = self._run.agent(request.agent).label
+            asker = f"the check of {request.check_of}" if request.check_of else self._run.agent(request.agent).label
             try:
                 if self._run.joined:  # the dashboard that started the session is there to answer
                     if options.allow_all and not options.denied and request.kind != "question":

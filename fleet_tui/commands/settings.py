@@ -14,6 +14,8 @@ class Settings(NamedTuple):
     look: Look = Look()
     model: str = ""
     plugin_dirs: tuple[str, ...] = ()
+    check_minutes: float = 10
+    wake_parent: bool = True
 
 
 def config_path() -> Path:

@@ -74,6 +74,8 @@ class Approve(Ordered[None]):
     action: str
     remarks: str = ""
     allow_edits: bool = False
+    checks: dict[str, str] = field(default_factory=dict)
+    """The todos' checks that the user was shown."""
 
 
 @dataclass
@@ -149,6 +151,24 @@ class MessageWorker(Command[None]):
     DOING = "sending your message"
     worker: str
     text: str
+
+
+@dataclass
+class RunCheck(Command[None]):
+    DOING = "starting the check"
+    todo: str
+
+
+@dataclass
+class Accept(Ordered[None]):
+    DOING = "accepting the todo"
+    todo: str
+
+
+@dataclass
+class StopCheck(Command[None]):
+    DOING = "stopping the check"
+    todo: str
 
 
 @dataclass

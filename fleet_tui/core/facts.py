@@ -1,10 +1,11 @@
 """What follows from the state: each todo's state and why, the problems, the outcome."""
 
 from collections import Counter
+from collections.abc import Container
 from functools import cached_property
 from typing import Literal
 
-from fleet_tui.core import problems
+from fleet_tui.core import checks, problems
 from fleet_tui.core.problems import Problem
 from fleet_tui.core.state import Agent, Request, Run
 from fleet_tui.core.text import listing, one_line, plural
@@ -37,7 +38,9 @@ class Facts:
     @cached_property
     def running(self) -> bool:
         run = self.run
-        return run.alive and (run.parent.in_turn or bool(self.active) or not run.settled or run.finishing)
+        return run.alive and (
+            run.parent.in_turn or bool(self.active) or not run.settled or run.finishing or bool(self.checking)
+        )
 
     @property
     def ended(self) -> bool:
@@ -51,6 +54,46 @@ class Facts:
             for todo in worker.link.todos:
                 attempts.setdefault(todo, []).append(worker)
         return attempts
+
+    def commands_of(self, todo: str) -> list[str]:
+        """Its check: the required command, another that its description may have been given since, and every todo's."""
+        run, row = self.run, self.run.plan.todos.get(todo)
+        required = run.checks[todo].required if todo in run.checks else ""
+        found = (required, checks.described(row.description), run.check_each) if row else ()
+        return list(dict.fromkeys(filter(None, found)))
+
+    def awaits_check(self, todo: str, exempt: Container[str]) -> bool:
+        settled = todo in self.run.checks and self.run.checks[todo].state in checks.SETTLED
+        return (
+            todo not in exempt
+            and not (settled and self.run.plan.status(todo) == "done")
+            and bool(self.commands_of(todo))
+        )
+
+    @cached_property
+    def checking(self) -> set[str]:
+        return {todo for todo, check in self.run.checks.items() if check.state in ("checking", "not passed")}
+
+    @property
+    def failing_checks(self) -> list[str]:
+        return [
+            problem.todo for problem in self.problems if problem.todo and problem.kind in ("check_failed", "regressed")
+        ]
+
+    def changed_since(self, at: float, but: str | None = None) -> list[str]:
+        """The todos whose workers may have changed files since; for an agent with no todo, its name."""
+        agents = (agent for agent in self.run.agents if agent.changed_at > at)
+        names = list(dict.fromkeys(name for agent in agents for name in agent.link.todos or [agent.name]))
+        return [name for name in names if name != but] or names
+
+    @cached_property
+    def expired(self) -> list[str]:
+        """Done todos whose check passed before later changes."""
+        latest, plan = max(agent.changed_at for agent in self.run.agents), self.run.plan
+        passed = (
+            todo for todo, one in self.run.checks.items() if one.state in ("passed", "regressed") and one.began < latest
+        )
+        return [todo for todo in passed if plan.status(todo) == "done" and self.commands_of(todo)]
 
     @cached_property
     def asking(self) -> dict[str, Request]:
@@ -73,8 +116,9 @@ class Facts:
     @cached_property
     def causes(self) -> list[Problem]:
         """The problems without those that only follow from another."""
-        failed = {todo for p in self.problems if p.kind == "worker_failed" for todo in (p.todo, *p.also)}
-        return [p for p in self.problems if p.kind != "stranded" and not (p.kind == "orphaned" and p.todo in failed)]
+        follow, first = ("orphaned", "blocked"), ("worker_failed", "check_failed", "over_budget")
+        failed = {todo for p in self.problems if p.kind in first for todo in (p.todo, *p.also)}
+        return [p for p in self.problems if p.kind != "stranded" and not (p.kind in follow and p.todo in failed)]
 
     @cached_property
     def trouble(self) -> str:
@@ -110,6 +154,8 @@ class Facts:
     def state(self, todo: str) -> State:
         status = self.run.plan.status(todo)
         attempts = self.attempts.get(todo, [])
+        if todo in self.checking and status != "done":
+            return "needs you" if any(one.check_of == todo for one in self.run.requests.values()) else "running"
         if status == "pending" and not attempts:
             return "waiting" if self.run.plan.unmet(todo) else "ready"
         active = [worker for worker in attempts if worker.state == "running"]
@@ -178,7 +224,14 @@ class Facts:
     def _cause(self, todo: str) -> str:
         state = self.state(todo)
         for problem in self.troubled.get(todo, ()):
-            if problem.kind in ("blocked", "worker_failed", "orphaned", "dispatch_refused"):
+            if problem.kind in (
+                "check_failed",
+                "over_budget",
+                "blocked",
+                "worker_failed",
+                "orphaned",
+                "dispatch_refused",
+            ):
                 return problem.message
         if state == "stopped":
             return "Its worker was stopped."

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-Kind = Literal["say", "think", "user", "tool", "note", "quiet", "detail", "error"]
-"""A `detail` shows only when the log is read in full."""
+Kind = Literal["say", "think", "user", "tool", "note", "quiet", "error"]
 
 
 @dataclass(slots=True)
@@ -17,7 +16,7 @@ class Entry:
     tool: str = ""
     call_id: str = ""
     state: str = ""
-    """Of a tool call: running, background, ok, failed, denied or stopped."""
+    """Of a tool call: running, background, ok, failed, denied, held or stopped."""
     outcome: str = ""
     output: str = ""
     diff: str = ""

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from fleet_tui.core.change import Change, text_diff
+from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.state import Check, Run
-from fleet_tui.core.text import terminal_output
+from fleet_tui.core.text import listing, terminal_output
 
 CARRY_OUT = "Plan approved. Carry out the saved plan. Its todos are in the todos table; leave those that are done."
 CONTINUE = "Continue with the todos that are not done. Leave those that are done as they are."
@@ -13,6 +14,13 @@ CONTINUE_PLANNING = "Continue with the plan."
 ONLY_SAVE = "The plan is saved without automatic execution: do not start the work."
 DENIED = "The user denied this. Do not try it another way; continue without it, or say that you are blocked."
 NAME_WORKERS = "When you start a sub-agent for a todo, set its `name` to that todo's id, and give the id in its prompt."
+GIVE_CHECKS = (
+    "When you write todos, end each one's description with a line of the form Check: `COMMAND` wherever you can: one "
+    "quick, narrow shell command that fails until that todo is really done. It runs when the todo is marked done."
+)
+OURS = "[fleet-tui] "
+"""Before what a hook or the waker tells an agent, which the record shows as a message of the user's."""
+CHECK_STOPPED = "The todo's check was stopped, so it cannot be marked done now. Leave it as it is."
 NO_USER = "No user is present to answer. Decide for yourself, and say what you assumed."
 
 
@@ -69,6 +77,58 @@ def reconcile(check: Check) -> str:
         f"The check `{check.command}` failed with exit code {check.exit_code} after the work was done. "
         f"Find what does not fit together, fix it, and run the check again. Its output ends:\n\n{output}"
     )
+
+
+def _output_of(check: TodoCheck) -> str:
+    return f"Its output ends:\n\n{output}" if (output := terminal_output(check.output)[-4000:]) else ""
+
+
+def sent_back(todo: str, check: TodoCheck, neighbours: dict[str, list[str]]) -> str:
+    others = "; ".join(
+        f"{name} ({listing(files, 8) or 'by shell commands'})" for name, files in sorted(neighbours.items())
+    )
+    return joined(
+        f"{todo} is not done: its check {check.how}",
+        _output_of(check),
+        others and f"Other workers are changing files in this folder now: {others}. Leave those to them.",
+        "Fix the cause, then mark the todo done again. You cannot change the check.",
+    )
+
+
+def gave_up(todo: str, check: TodoCheck) -> str:
+    return joined(
+        f"{todo} is NOT done, and is now blocked: its check {check.how}",
+        _output_of(check),
+        "Do not mark it done, and do not start the todos that depend on it.",
+    )
+
+
+def with_truth(truth: str, reply: str) -> str:
+    return joined(OURS + truth, reply and f"The worker itself said:\n{reply}")
+
+
+def must_wait(todo: str, unchecked: list[str]) -> str:
+    return f"{todo} cannot start or finish yet: the check of {listing(unchecked)} has not passed. Nothing was changed."
+
+
+def cannot_delete(todos: list[str]) -> str:
+    return f"A worker cannot delete {listing(todos)}, which has a check. Nothing was changed."
+
+
+def now_ready(todos: list[str]) -> str:
+    return f"Ready now: {listing(todos, 40)}. Start workers for them; the others are still running."
+
+
+def fix_failures(run: Run, todos: list[str]) -> str:
+    """The failed `--check`, and the checks of these todos."""
+
+    def one(todo: str, check: TodoCheck) -> str:
+        since = f" It had passed; since then {listing(check.blamed, 20)} changed files." * bool(check.blamed)
+        return joined(f"The check of the todo `{todo}`, {check.how}.{since}", _output_of(check))
+
+    whole = reconcile(run.check) if run.check and run.check.failed else ""
+    ask = "Find the cause and fix it, without undoing other work. Then mark any blocked todo done." * bool(todos)
+    return joined(whole, *(one(todo, run.checks[todo]) for todo in todos), ask)
 
 
 def worker_cap(count: int) -> str:

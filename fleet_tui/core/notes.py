@@ -5,11 +5,13 @@ Each is a `session.info` event, which never reaches the model. Its topic names t
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import ClassVar, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
+
+from fleet_tui.core.checks import CheckState
 
 PREFIX = "fleet_tui_"
 CHECK_TOPIC, CHANGES_TOPIC = "fleet_tui_check", "fleet_tui_changes"
@@ -59,6 +61,56 @@ class BackgroundEnded(Note):
     shell: str
     exit_code: int | None
     output: str
+
+
+@topic("check_rules")
+@dataclass
+class CheckRules(Note):
+    each: str
+    retries: int
+
+
+@topic("checks_required")
+@dataclass
+class ChecksRequired(Note):
+    commands: dict[str, str]
+
+
+@topic("check_began")
+@dataclass
+class CheckBegan(Note):
+    call: str
+    todos: list[str]
+    command: str
+    agent: str
+    """In whose log it shows."""
+    first: bool
+    """It is the first of the commands that make one run of the check."""
+    consented: bool
+
+
+@topic("check_ended")
+@dataclass
+class CheckEnded(Note):
+    call: str
+    exit_code: int | None
+    output: str
+
+
+@topic("check_judged")
+@dataclass
+class CheckJudged(Note):
+    todo: str
+    state: CheckState
+    sent_back: int = 0
+    blamed: list[str] = field(default_factory=list)
+
+
+@topic("over_budget")
+@dataclass
+class OverBudget(Note):
+    worker: str
+    spent: str
 
 
 @cache

@@ -112,6 +112,15 @@ class Graph:
                     queue.append(after)
         return queue[start:]
 
+    def before(self, todo: str) -> list[str]:
+        """Every todo that this one waits for, directly or not, nearest first."""
+        queue, seen = [todo], {todo}
+        for one in queue:
+            new = [needed for needed in self.needs.get(one, ()) if needed not in seen]
+            seen.update(new)
+            queue += new
+        return queue[1:]
+
     def route(self, start: str, end: str) -> list[str]:
         """The todos from `start` to an `end` that waits for it, or nothing if it does not."""
         came_from, queue = {start: start}, [start]

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fleet_tui.core import tools
+from fleet_tui.core.checks import SETTLED
 from fleet_tui.core.links import Brief
 from fleet_tui.core.messages import joined
 from fleet_tui.core.plan import ring
 from fleet_tui.core.state import Agent, Run
-from fleet_tui.core.text import listing, one_line, terminal_output
+from fleet_tui.core.text import listing, one_line, plural, terminal_output
 from fleet_tui.core.tool_rows import tests_result
 
 
@@ -28,7 +29,7 @@ class Problem(NamedTuple):
     @property
     def holds_up(self) -> tuple[str, ...]:
         """The todos that cannot finish while it lasts."""
-        stops = self.kind not in ("file_collision", "unverified") and self.todo is not None
+        stops = self.kind not in ("file_collision", "unverified", "regressed") and self.todo is not None
         return (self.todo or "", *self.also) if stops else ()
 
     @property
@@ -49,7 +50,9 @@ REMEDIES = {
     "worker_failed": "Retry the todo; a new worker starts with your note.",
     "orphaned": "Read the worker's log, then retry the todo, or mark it done if the work is there.",
     "unverified": "Check the result yourself; retry the todo if it is wrong.",
-    "check_failed": "Hand the failure to the parent, or fix it yourself.",
+    "check_failed": "Retry the todo, or fix the cause and run the check again; or hand it to the parent.",
+    "regressed": "Hand it to the parent, or fix it yourself and run the check again.",
+    "over_budget": "Retry the todo with a note that narrows it, or split it.",
     "stranded": "Fix the todo that it waits for, or remove the dependency.",
     "file_collision": "Read the file's diff; ask the parent to reconcile it if a change was lost.",
     "cycle": "Edit one of these todos and remove a dependency.",
@@ -58,7 +61,7 @@ REMEDIES = {
 }
 
 
-FAILING = ("unverified", "check_failed")
+FAILING = ("unverified", "check_failed", "regressed", "over_budget")
 """With one of these, work that is all marked done does not count as a success."""
 
 
@@ -121,7 +124,9 @@ def _orphaned(scene: Scene) -> Iterator[Problem]:
     active = [worker for worker in run.workers.values() if worker.state == "running"]
     all_accounted_for = bool(active) and all(worker.link.todos for worker in active)
     for todo in run.plan.todos.values():
-        if todo.status != "in_progress":
+        if todo.status != "in_progress" or (
+            todo.id in run.checks and run.checks[todo.id].state in ("checking", "not passed")
+        ):
             continue
         attempts = scene.attempts.get(todo.id, [])
         if not attempts:
@@ -143,11 +148,39 @@ def _unverified(scene: Scene) -> Iterator[Problem]:
     for todo in filter(scene.attempts.__contains__, scene.run.plan.todos):
         last = _owner(scene, todo)
         setback = last and last.link.certain and scene.run.plan.status(todo) == "done" and last.setback
-        if last and setback:
+        if last and setback and not (todo in scene.run.checks and scene.run.checks[todo].state == "accepted"):
             what = "last write" if last.bad_write else "last command" if setback == last.bad_command else "own check"
             message = f"It is marked done, but its worker's {what} did not succeed: {setback.message}"
             claim = f" The worker said: “{one_line(last.reply, 160)}”" * (last.state != "running" and bool(last.reply))
             yield Problem("unverified", todo, last.id, f"{message}.{claim}" if claim else message, setback.place)
+
+
+def _checks(scene: Scene) -> Iterator[Problem]:
+    run = scene.run
+    for todo in filter(run.checks.__contains__, run.plan.todos if run.checks else ()):
+        check, status = run.checks[todo], run.plan.status(todo)
+        given_up = check.state == "sent back" and (status == "blocked" or not scene.running)
+        if status != "done" and (given_up or (check.state == "failed" and status == "blocked")):
+            message = f"Its check {check.how} ({plural(check.runs, 'run')})"
+            yield Problem("check_failed", todo, check.agent or None, message, check.place)
+        elif status == "done" and check.state == "regressed":
+            message = f"Its check had passed. After changes by {listing(check.blamed, 12) or 'others'}, {check.how}"
+            yield Problem("regressed", todo, check.agent or None, message, check.place)
+        elif status == "done" and check.state not in SETTLED and (check.required or check.state) and not scene.running:
+            how = "was cut off" if check.state == "cut off" else "has not passed"
+            yield Problem(
+                "unverified", todo, check.agent or None, f"It is marked done, but its check {how}.", check.place
+            )
+
+
+def _over_budget(scene: Scene) -> Iterator[Problem]:
+    run = scene.run
+    for worker in _in_plan_order(run, [worker for worker in run.workers.values() if worker.over_budget]):
+        todos = worker.link.todos
+        left = [todo for todo in todos if scene.attempts[todo][-1] is worker and not _done_after(run, todo, worker)]
+        if left or not todos:
+            message = f"The worker {worker.name} was stopped at its budget, with {worker.over_budget}."
+            yield Problem("over_budget", next(iter(left), None), worker.id, message, also=tuple(left[1:]))
 
 
 def _check_failed(scene: Scene) -> Iterator[Problem]:
@@ -235,6 +268,8 @@ def _stranded(scene: Scene, found: list[Problem]) -> Iterator[Problem]:
 
 
 FINDERS: list[Callable[[Scene], Iterator[Problem]]] = [
+    _checks,
+    _over_budget,
     _blocked,
     _failed,
     _orphaned,

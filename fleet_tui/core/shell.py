@@ -33,6 +33,7 @@ _WRAPPERS = re.compile(
 _SELECTING = {"-k", "-m", "-t", "-run", "--filter", "--grep", "-p", "--package"}
 _TAKING_A_VALUE = {"-n", "-j", "-W", "-c", "--tb", "--maxfail", "--timeout", "--cov", "--config", "--reporter"}
 _REDIRECTION = re.compile(r"\d?[<>]+")
+_CHANGING = re.compile(r">(?!&|\s*/dev/null)|\b(?:tee|format|fmt|source)\b|--(?:fix|write|update)|-(?:delete|exec)\b")
 _FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|\bFAIL")
 
 
@@ -56,6 +57,8 @@ class Purpose(NamedTuple):
     hides_exit: bool
     """Its exit code is that of something after the last verification, as in `pytest | tail`."""
     ends_looking: bool
+    may_change: bool
+    """It may change files: it neither only looks nor only verifies, or it redirects or fixes."""
 
 
 def says_failed(result_line: str) -> bool:
@@ -129,4 +132,5 @@ def purpose(command: str) -> Purpose:
     found = {n: one for n, (_, name, rest) in enumerate(parts) if not looks[n] and (one := _verification(name, rest))}
     later = {operator for operator, _, _ in parts[min(found, default=len(parts)) + 1 :]} - {"&&"}
     hides = bool(later - {"|"} if "pipefail" in command else later)
-    return Purpose(tuple(found.values()), all(looks), hides, bool(looks) and looks[-1])
+    changes = sum(looks) + len(found) < len(parts) or bool(_CHANGING.search(command)) or len(command) > MOST_READ
+    return Purpose(tuple(found.values()), all(looks), hides, bool(looks) and looks[-1], changes)

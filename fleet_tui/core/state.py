@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from fleet_tui.core.change import Change
+from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.links import Brief, Link
 from fleet_tui.core.log import Log, LogStore, NoLogStore
@@ -62,6 +63,12 @@ class Background(NamedTuple):
     agent: str
     command: str
     on_purpose: bool
+
+
+class CheckCall(NamedTuple):
+    todos: tuple[str, ...]
+    agent: str
+    consented: bool
 
 
 class Totals(NamedTuple):
@@ -149,6 +156,10 @@ class Agent:
     batch: Batch = field(default_factory=Batch)
     """Of its own current reply."""
     born_in: Batch | None = None
+    changed_at: float = 0
+    """When it last wrote a file, or ran a command that may have."""
+    over_budget: str = ""
+    """What it had spent when it was stopped for that."""
 
     @property
     def setback(self) -> Setback | None:
@@ -182,6 +193,8 @@ class Request:
     session_scope: str = ""
     writes: tuple[str, ...] = ()
     """Of a plain edit: every name that the runtime gives for its files."""
+    check_of: str = ""
+    """The todo whose check it is."""
 
     @property
     def summary(self) -> str:
@@ -330,6 +343,13 @@ class Run:
     """It was running on a shared runtime when this client came."""
     summary: str = ""
     check: Check | None = None
+    checks: dict[str, TodoCheck] = field(default_factory=dict)
+    check_each: str = ""
+    check_retries: int = 2
+    check_calls: dict[str, CheckCall] = field(default_factory=dict)
+    """The checks that run, by their call's id."""
+    own_notes: list[str] = field(default_factory=list)
+    """Those that have been folded, and will come again from the runtime."""
     changes: list[FileChange] | None = None
     totals: Totals = field(default_factory=Totals)
     unassigned_tokens: int = 0

@@ -8,6 +8,7 @@ from fleet_tui.core.text import listing, one_line, plural, terminal_output
 _LEADING_CD = re.compile(r"""\s*cd\s+(?:"[^"$`]*"|'[^']*'|[^\s;&|$`]+)\s*&&\s*""")
 _NEW_STATUS = re.compile(r"\bSET\s+status\s*=\s*'(\w+)'", re.IGNORECASE)
 _WRITES = re.compile(r"(?:^|;)\s*(INSERT|UPDATE|DELETE|REPLACE|CREATE|DROP|ALTER|WITH)\b", re.IGNORECASE)
+_CHANGES = re.compile(r"\b(?:INSERT|UPDATE|DELETE|REPLACE|DROP|ALTER)\b", re.IGNORECASE)
 _TODO_TABLES = re.compile(r"\btodo(?:s|_deps)\b", re.IGNORECASE)
 _TALLY = r"\d+ (?:passed|failed|errors?|skipped|xfailed|xpassed|passing|failing|ignored)"
 _TEST_RESULT = re.compile(
@@ -19,6 +20,10 @@ _TESTS_RUN = re.compile(r"^Ran (\d+ tests?) in", re.MULTILINE)
 def without_cd(command: str) -> str:
     leading = _LEADING_CD.match(command)
     return command[leading.end() :] if leading else command
+
+
+def may_write(query: str) -> bool:
+    return bool(_CHANGES.search(query))
 
 
 def todo_work(query: str) -> str:

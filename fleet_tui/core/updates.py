@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fleet_tui.core.change import Change
 from fleet_tui.core.plan import Plan, Todo
-from fleet_tui.core.state import FileChange, Moment, Rights
+from fleet_tui.core.state import FileChange, Moment, Request, Rights
 
 
 @dataclass
@@ -133,6 +133,21 @@ class SettledChanged(Update):
 @dataclass
 class RequestAnswered(Update):
     id: str
+
+
+@dataclass
+class NoteMade(Update):
+    """One of `notes`, ahead of its echo in the session's events."""
+
+    topic: str
+    message: str
+
+
+@dataclass
+class RequestRaised(Update):
+    """One that is fleet-tui's own, and not the runtime's."""
+
+    request: Request
 
 
 @dataclass

@@ -10,7 +10,8 @@ from fleet_tui.demo.server import Call, Reply
 
 READY = (
     "SELECT 'ready:' || hex(id) AS todo FROM todos t WHERE status = 'pending' AND NOT EXISTS ("
-    "SELECT 1 FROM todo_deps d JOIN todos p ON p.id = d.depends_on WHERE d.todo_id = t.id AND p.status != 'done')"
+    "SELECT 1 FROM todo_deps d JOIN todos p ON p.id = d.depends_on WHERE d.todo_id = t.id AND p.status != 'done') "
+    "UNION ALL SELECT 'busy:' FROM todos WHERE status = 'in_progress'"
 )
 SCRIPTED = "I am a scripted model, so I cannot act on that."
 
@@ -59,6 +60,8 @@ class Story:
     opening: tuple[Reply, ...] = ()
     rate: float = 0
     closing: str = ""
+    sleeps: bool = False
+    """The parent ends its turn while workers run, and does not wait for them in `read_agent`."""
 
 
 def notes_job(todo: str) -> Job:
@@ -169,7 +172,7 @@ class Play:
         if ready:
             claim = mark("in_progress", *(job.id for job in ready))
             return Reply(f"Starting {', '.join(job.id for job in ready)}.", (claim, *map(_dispatch, ready)))
-        return self._collect(talk)
+        return Reply("The workers are running.") if self.story.sleeps and "busy:" in last else self._collect(talk)
 
     def _own_step(self, talk: Conversation) -> Reply | None:
         """With no fleet the parent plays each worker's part itself, up to the last step that calls a tool."""

@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from fleet_tui.core.checks import with_check
 from fleet_tui.demo.play import Job, Story, create, mark, shell
 from fleet_tui.demo.server import Call, Reply
 
@@ -13,12 +14,13 @@ GOAL: str = _TEXT["goal"]
 CHECK: str = _TEXT["check"]
 
 
-def _reply(step: dict[str, Any]) -> Reply:
+def _reply(step: dict[str, Any], todo: str = "") -> Reply:
     calls = [Call("view", {"path": path}) for path in step.get("view", ())]
     calls += [Call("grep", {"pattern": step["grep"]})] if "grep" in step else []
     calls += [create(path, text) for path, text in step.get("create", {}).items()]
     calls += [Call("edit", step["edit"])] if "edit" in step else []
     calls += [shell(step["run"])] if "run" in step else []
+    calls += [mark("done", todo)] * ("claim" in step)
     return Reply(step.get("say", ""), tuple(calls), think=step.get("think", ""))
 
 
@@ -29,9 +31,20 @@ def _report(todo: dict[str, Any]) -> str:
 
 
 def _job(todo: dict[str, Any]) -> Job:
-    steps = (*map(_reply, todo["steps"]), Reply("", (mark("done", todo["id"]),)), Reply(_report(todo)))
+    steps = (
+        *(_reply(step, todo["id"]) for step in todo["steps"]),
+        Reply("", (mark("done", todo["id"]),)),
+        Reply(_report(todo)),
+    )
     needs = tuple(todo.get("needs", ()))
-    return Job(todo["id"], todo["title"], todo["description"], needs, steps, {"name": todo["worker"]})
+    return Job(
+        todo["id"],
+        todo["title"],
+        with_check(todo["description"], todo.get("check", "")),
+        needs,
+        steps,
+        {"name": todo["worker"]},
+    )
 
 
 STORY = Story(

@@ -52,6 +52,10 @@ class Narrator:
             yield request.id, f"{run.agent(request.agent).label} asks: {request.summary}"
         if run.carrying_out:
             yield from ((("todo", todo), f"todo {todo}: {known.state(todo)}") for todo in run.plan.todos)
+            for todo, check in run.checks.items():
+                if check.state not in ("", "not passed"):
+                    times = f" ({check.sent_back} of {run.check_retries})" * (check.state == "sent back")
+                    yield ("check", todo), f"check of {todo}: {check.state}{times}"
             for problem in known.problems:
                 yield (
                     problem.key,

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
+from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import clean, listing, one_line
@@ -34,6 +35,7 @@ def _sections(run: Run, text: Callable[[str], str]) -> Iterator[tuple[str, list[
         "Problems",
         [f"{p.kind}{text(f', {p.todo}') if p.todo else ''}: {text(p.message)}" for p in facts(run).causes],
     )
+    yield "Checks", [text(f"{todo}: {command}: {how}") for todo, command, how in summary.todo_checks(run)]
     heading, files = summary.changes(run)
     yield (
         heading,
@@ -81,6 +83,13 @@ def as_text(run: Run) -> str:
     return "\n".join(filter(None, out))
 
 
+def _check_of(run: Run, todo: str) -> dict[str, object] | None:
+    commands, check = facts(run).commands_of(todo), run.checks.get(todo) or TodoCheck()
+    command = check.command if check.exit_code else " && ".join(commands)
+    state = (check.state or "not run").replace(" ", "_")
+    return {"command": command, "exit_code": check.exit_code, "runs": check.runs, "state": state} if commands else None
+
+
 def as_json(run: Run) -> str:
     known = facts(run)
     todos = [
@@ -92,6 +101,7 @@ def as_json(run: Run) -> str:
             "workers": [worker.id for worker in known.attempts.get(todo.id, ()) if worker.link.certain],
             "state": known.state(todo.id),
             "why": known.why(todo.id),
+            "check": _check_of(run, todo.id),
         }
         for todo in run.plan.todos.values()
     ]

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.facts import State, facts
 from fleet_tui.core.state import Agent, FileChange, Run
 from fleet_tui.core.text import amount, clock, listing, one_line, plural, terminal_output
@@ -83,6 +84,24 @@ def changes(run: Run) -> tuple[str, list[FileChange]]:
 
 def nothing_changed(run: Run) -> str:
     return "No file was written by a tool." if run.changes is None or run.crashed else "No file was changed."
+
+
+def todo_checks(run: Run) -> list[tuple[str, str, str]]:
+    """Each todo that has a check, its command, and how that went."""
+    words = {
+        "": "not run",
+        "accepted": "accepted by the user without passing",
+        "sent back": "failed",
+        "not passed": "failed",
+    }
+    found = []
+    for todo in run.plan.todos:
+        if commands := facts(run).commands_of(todo):
+            check = run.checks.get(todo) or TodoCheck()
+            code = f" with exit code {check.exit_code}" * bool(check.exit_code and check.state != "accepted")
+            runs = f", {plural(check.runs, 'run')}" * bool(check.runs)
+            found.append((todo, " && ".join(commands), f"{words.get(check.state, check.state)}{code}{runs}"))
+    return found
 
 
 def awaited(run: Run) -> str:

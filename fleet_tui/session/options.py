@@ -43,6 +43,12 @@ class Options:
     max_credits: float | None = None
     max_workers: int | None = None
     check: str = ""
+    check_each: str = ""
+    check_retries: int = 2
+    check_minutes: float = 10
+    max_worker_tokens: int | None = None
+    max_worker_minutes: float | None = None
+    wake_parent: bool = True
     runtime: str = ""
     connect: str = ""
     resume: str = ""
@@ -60,6 +66,10 @@ class Options:
             ("max-ai-credits", self.max_credits and f"{self.max_credits:g}"),
             ("max-workers", self.max_workers),
             ("check", self.check),
+            ("check-each", self.check_each),
+            ("check-retries", self.check_retries != 2 and str(self.check_retries)),
+            ("max-worker-tokens", self.max_worker_tokens),
+            ("max-worker-minutes", self.max_worker_minutes and f"{self.max_worker_minutes:g}"),
             ("agent", self.agent),
             ("reasoning-effort", self.effort),
         ]

@@ -61,6 +61,8 @@ class Replay:
         if isinstance(event, events.ToolStarted) and event.tool == "sql":
             self._queries[event.call_id] = tools.todo_query(event.tool, tools.arguments_of(event.arguments))
         elif isinstance(event, events.ToolEnded) and (query := self._queries.pop(event.call_id, "")):
+            if event.error_code == "denied":
+                return
             before = self.tables.plan
             touched = self.tables.replay(query, event.success)
             if self.follows_sql and self.tables.plan is not before:

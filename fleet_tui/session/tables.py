@@ -1,5 +1,6 @@
 """The todo tables as recorded SQL leaves them, replayed in a private database that can touch no file."""
 
+import contextlib
 import re
 import sqlite3
 import time
@@ -126,6 +127,13 @@ class Tables:
             self._db.executescript("PRAGMA foreign_keys = OFF")  # and commit
         return self._take_changes()
 
+    def load(self, plan: Plan) -> None:
+        self._db.executemany(
+            "INSERT INTO todos (id, title, description, status) VALUES (?, ?, ?, ?)", plan.todos.values()
+        )
+        self._db.executemany("INSERT OR IGNORE INTO todo_deps (todo_id, depends_on) VALUES (?, ?)", plan.graph.edges)
+        self._all = True
+
     def _attempt(self, statement: str) -> bool:
         # One call of a function cannot be interrupted, so values stay near the size of the record's own statements.
         self._longest = min(MOST_VALUE, max(self._longest, 8 * len(statement)))
@@ -187,3 +195,11 @@ class Tables:
         self._edges.clear()
         self._all = False
         return touched
+
+
+def foresee(plan: Plan, query: str) -> Plan:
+    """The plan as it would be after this query."""
+    with contextlib.closing(Tables()) as tables:
+        tables.load(plan)
+        tables.replay(query, succeeded=True)
+        return tables.plan

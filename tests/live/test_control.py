@@ -1,6 +1,7 @@
 """Intervening in a running fleet."""
 
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -223,17 +224,20 @@ async def test_the_credit_limit_shows_what_is_left_and_that_it_stopped_the_run(w
 
 async def test_the_example_plugins_worker_type_is_listed_dispatched_and_hooked(world):
     world.model.story = story(job("one", agent_type="reviewer:reader"))
-    async with world.screen("--allow-all", "--plugin-dir", EXAMPLE) as ui:
+    plugin = shutil.copytree(EXAMPLE, world.home / "plugin")
+    (plugin / "hooks.json").write_text(
+        (plugin / "hooks.json").read_text().replace('"true"', f'"echo x >> {plugin}/ran"')
+    )
+    async with world.screen("--allow-all", "--plugin-dir", plugin) as ui:
         await ui.approve()
         await ui.see("▸ Summary", "Complete: 1/1 done")
         await ui.press("escape")
         await ui.see("reviewer:reader")
         assert "agent reviewer:reader selected" in log_of(ui.run, "one")
-        assert "hook subagentStart passed" in log_of(ui.run, "one")
-        assert "hook subagentStop passed" in log_of(ui.run, "one")
         await ui.press("T")
         await ui.see("Reads a change and reports", "general-purpose")
     assert world.model.told("Report mistakes; do not fix them.", "one")
+    assert (plugin / "ran").read_text() == "x\nx\n"
 
 
 async def test_a_hook_that_denies_or_fails_shows_in_its_workers_pane(world, tmp_path):

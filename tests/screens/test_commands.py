@@ -15,6 +15,7 @@ from tests.screens.scenes import SCENES, fleet_of, live, showing
 
 pytestmark = pytest.mark.anyio
 SCHEMA = Todo("schema", "Build the schema", "All about schema.")
+CHECKED = Change(altered=((SCHEMA, SCHEMA._replace(description="All about schema.\nCheck: `ls`")),))
 MARKED = Change(altered=((SCHEMA, SCHEMA._replace(status="blocked")),))
 
 
@@ -41,6 +42,7 @@ async def never(command):
         ("review", "r N o escape enter x escape", []),
         ("review", "e G ctrl+s 3 enter", [c.WritePlan("G" + SCENES["review"][0]().plan_text), c.Approve("autopilot")]),
         ("review", "+ N e w enter u", [c.EditTodos(Change(added=(Todo("new", "New"),))), c.UndoEdit()]),
+        ("review", "K l s enter", [c.EditTodos(CHECKED)]),
         ("review", "s b", [c.EditTodos(MARKED)]),
         ("dashboard", "0 m x X y enter", [c.Send("xXy")]),
         ("dashboard", "1 m H i enter x y", [c.MessageWorker("call_api", "Hi"), c.StopWorker("call_api")]),

@@ -5,18 +5,19 @@ import threading
 from collections import defaultdict
 from dataclasses import replace
 
+from fleet_tui.core.checks import with_check
 from fleet_tui.demo.play import Conversation, Job, Play, Story, create, mark, shell
 from fleet_tui.demo.server import Reply
 
 
-def job(name, *needs, title=None, file=None, run=None, outcome="done", say="Working.", **task):
+def job(name, *needs, title=None, file=None, run=None, outcome="done", say="Working.", check="", **task):
     """`outcome` is done, blocked, forget (never marks its todo) or fail (the provider refuses)."""
     steps = [Reply(say, (create(file or f"{name}.txt", f"{name}\n"),))]
     steps += [Reply("Checking.", (shell(run),))] if run else []
     steps += [Reply("provider says no", status=400)] if outcome == "fail" else []
     steps += [Reply("", (mark(outcome, name),))] if outcome in ("done", "blocked") else []
     steps.append(Reply("The credentials are missing." if outcome == "blocked" else f"Finished {name}."))
-    return Job(name, title or f"Do {name}", f"All about {name}.", needs, tuple(steps), task)
+    return Job(name, title or f"Do {name}", with_check(f"All about {name}.", check), needs, tuple(steps), task)
 
 
 def story(*jobs, **more):

@@ -24,7 +24,18 @@ EVERY_COMMAND = [
     *(kind() for kind in (commands.ListWorkerTypes, commands.ListModels, commands.Open)),
     *(kind() for kind in (commands.ListFiles, commands.ListSlashCommands)),
     *(kind("x") for kind in (commands.Send, commands.PlanAgain, commands.Approve, commands.RequestChanges)),
-    *(kind("x") for kind in (commands.WritePlan, commands.Retry, commands.UseModel, commands.StopWorker)),
+    *(
+        kind("x")
+        for kind in (
+            commands.WritePlan,
+            commands.Retry,
+            commands.RunCheck,
+            commands.StopCheck,
+            commands.Accept,
+            commands.UseModel,
+            commands.StopWorker,
+        )
+    ),
     commands.LinkWorker("x", ("y",)),
     *(kind("x", "y") for kind in (commands.Deny, commands.Answer, commands.MessageWorker)),
     commands.Allow("x", for_session=True),

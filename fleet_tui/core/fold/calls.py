@@ -2,7 +2,7 @@
 
 import re
 
-from fleet_tui.core import events, tool_rows, tools
+from fleet_tui.core import events, messages, tool_rows, tools
 from fleet_tui.core.fold.commands import MOST_OUTPUT, command_ended, tail
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
@@ -46,6 +46,7 @@ def _started(run: Run, agent: Agent, event: events.ToolStarted) -> None:
 
 @folds(events.ShellOutput)
 def _output(run: Run, agent: Agent, event: events.ShellOutput) -> None:
+    agent = run.agent(run.check_calls[event.call_id].agent) if event.call_id in run.check_calls else agent
     if call := agent.calls.get(event.call_id):
         entry = agent.log.open[call.place]
         entry.output = tail(entry.output + event.text)
@@ -63,7 +64,11 @@ def _ended(run: Run, agent: Agent, event: events.ToolEnded) -> None:
     entry.state = "ok" if event.success else "denied" if event.error_code in ("denied", "rejected") else "failed"
     if not event.success:
         entry.outcome = one_line(event.error, 300) or entry.state
-    if call.tool in tools.SHELLS or call.tool in tools.SHELL_READERS:
+    if held_back := not event.success and messages.OURS in event.error[:80]:
+        entry.outcome = one_line(event.error.partition(messages.OURS)[2].partition("\n")[0], 300)
+    if held_back:
+        entry.state = "held"
+    elif call.tool in tools.SHELLS or call.tool in tools.SHELL_READERS:
         command_ended(run, agent, call, entry, event)
     elif call.paths or event.edits:
         _write_ended(run, agent, call, entry, event)
@@ -109,7 +114,7 @@ def _write_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: events
     if not event.success:
         agent.bad_write = Setback(f"{paths[0]}: {entry.outcome}", call.place)
         return
-    agent.bad_write = None
+    agent.bad_write, agent.changed_at = None, run.at
     if "\n@@" in event.detail:
         entry.diff = event.detail if len(event.detail) <= MOST_OUTPUT else event.detail[:MOST_OUTPUT] + "\n[cut]"
         entry.outcome = "+{} −{}".format(*diff_size(event.detail))

@@ -39,6 +39,8 @@ def command_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: event
         if call.tool in tools.SHELLS:
             on_purpose = call.arguments.get("detach") is True
             run.background[left[1] if left else shell_id] = Background(agent.id, entry.text, on_purpose)
+    if call.tool in tools.SHELLS and shell.purpose(entry.text).may_change and not call.is_check:
+        agent.changed_at = run.at
     if call.is_check and run.check:
         code = 0 if code is None and event.success else code
         cut_off = code is None and "cancel" in event.error

@@ -28,6 +28,8 @@ def _noticed(run: Run, agent: Agent, event: events.Notice) -> None:
         diffs = {change.path: change.diff for change in run.changes or ()}
         found = _CHANGE.findall(event.message)
         run.changes = [FileChange(path, int(plus), int(minus), diffs.get(path, "")) for path, plus, minus in found]
+    elif event.message in run.own_notes:
+        run.own_notes.remove(event.message)
     elif event.topic.startswith(notes.PREFIX):
         take(notes.read(event.topic, event.message), run)
     elif event.topic != "file_created" and event.message:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from fleet_tui.core import events, tools
@@ -35,6 +36,13 @@ def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> 
         session_scope=scope,
         writes=_writes(asked, prompt),
     )
+    if check := run.check_calls.get(request.call_id):
+        why = f"It is the check of {check.todos[0]}, and you have not approved it."
+        request = replace(request, agent=check.agent, check_of=check.todos[0], reason=why)
+        (run.granted if check.consented and not asked.get("requestSandboxBypass") else run.requests)[request.id] = (
+            request
+        )
+        return
     own = request.writes and not request.warning and all(tools.is_own_file(path, run.cwd) for path in request.writes)
     (run.granted if run.allows_edits and own else run.requests)[request.id] = request
 

@@ -31,7 +31,9 @@ def cut_off(run: Run) -> None:
     if run.check and run.check.running:
         run.check = run.check._replace(running=False, cut_off=True)
     run.approval, run.settled, run.finishing = None, True, False
-    run.background, run.waiting_until = {}, 0
+    run.background, run.waiting_until, run.check_calls = {}, 0, {}
+    for check in run.checks.values():
+        check.state = "cut off" if check.state in ("checking", "not passed") else check.state
 
 
 @folds(events.SessionStarted)

@@ -1,6 +1,6 @@
 """Turns, messages and what they cost."""
 
-from fleet_tui.core import events, tools
+from fleet_tui.core import events, messages, tools
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.workers import end_worker, relink
 from fleet_tui.core.log import Entry
@@ -21,6 +21,10 @@ def _mark_read(run: Run, agent: Agent, event: events.Prompted) -> None:
 
 @folds(events.Prompted)
 def _prompted(run: Run, agent: Agent, event: events.Prompted) -> None:
+    if event.text.startswith(messages.OURS) or (agent.id and not event.text):
+        if agent is run.parent:
+            agent.log.add(Entry("quiet", f"woken: {one_line(event.text.removeprefix(messages.OURS), 200)}", run.at))
+        return
     _mark_read(run, agent, event)
     if agent is not run.parent:
         if not agent.brief.prompt:

@@ -1,8 +1,8 @@
 """fleet-tui's own events."""
 
-from fleet_tui.core import updates
+from fleet_tui.core import notes, updates
 from fleet_tui.core.errors import failure
-from fleet_tui.core.fold.notes import notify
+from fleet_tui.core.fold.notes import notify, take
 from fleet_tui.core.fold.registry import updates_with
 from fleet_tui.core.fold.session import begin, cut_off
 from fleet_tui.core.fold.workers import relink
@@ -45,6 +45,18 @@ def _cut_off(run: Run, update: updates.CutOff) -> None:
 @updates_with(updates.Noted)
 def _noted(run: Run, update: updates.Noted) -> None:
     notify(run, update.text)
+
+
+@updates_with(updates.NoteMade)
+def _note_made(run: Run, update: updates.NoteMade) -> None:
+    run.advance()
+    run.own_notes.append(update.message)
+    take(notes.read(update.topic, update.message), run)
+
+
+@updates_with(updates.RequestRaised)
+def _request_raised(run: Run, update: updates.RequestRaised) -> None:
+    run.requests[update.request.id] = update.request
 
 
 @updates_with(updates.RightsRead)

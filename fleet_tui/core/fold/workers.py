@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import chain
 
-from fleet_tui.core import events, tools
+from fleet_tui.core import events, messages, tools
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.links import CORRECTED, FIRM, OWN_UPDATE, Brief, Claims, Link, link, own_link
 from fleet_tui.core.log import Entry, Log
@@ -162,10 +162,8 @@ def _hook_ended(run: Run, agent: Agent, event: events.HookEnded) -> None:
     agent = run.by_runtime_id.get(run.hooks.pop(event.hook_id, ""), agent)
     if not event.success:
         agent.log.add(Entry("error", f"hook {event.hook} failed: {one_line(event.error)}", run.at))
-    elif denial := _denial(event.output):
+    elif (denial := _denial(event.output)) and messages.OURS not in denial[:80]:  # our own say what they do themselves
         agent.log.add(Entry("error", f"hook {event.hook} denied: {denial}", run.at))
-    else:
-        agent.log.add(Entry("detail", f"hook {event.hook} passed", run.at))
 
 
 def _denial(output: object) -> str:

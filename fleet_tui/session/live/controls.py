@@ -1,7 +1,7 @@
 """Each command, as calls to the runtime."""
 
+import asyncio
 import contextlib
-from collections.abc import Callable
 from functools import singledispatchmethod
 from typing import Any
 
@@ -10,19 +10,19 @@ from copilot import CopilotClient, CopilotSession, rpc
 from copilot.session_events import SessionMode
 
 from fleet_tui.core import change as changes
-from fleet_tui.core import commands, messages, notes, updates
+from fleet_tui.core import checks, commands, messages, notes, updates
 from fleet_tui.core.change import Change
 from fleet_tui.core.commands import Command, WorkerType
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import PARENT, Request
 from fleet_tui.core.tools import SHELLS, is_own_file
-from fleet_tui.session.live import files, sql
+from fleet_tui.session.live import budgets, files
 from fleet_tui.session.live.client import failing_as
-from fleet_tui.session.live.ending import Ending, read_changes, record
-from fleet_tui.session.live.pump import read_todos
-from fleet_tui.session.options import Options, provider
-from fleet_tui.session.source import Source
+from fleet_tui.session.live.ending import Ending, read_changes
+from fleet_tui.session.live.held import Held
+from fleet_tui.session.live.hooks import Hooks
+from fleet_tui.session.options import provider
 
 MODES = {"exit_only": "interactive", "interactive": "interactive", "autopilot": "autopilot", "planning": "plan"}
 BUILT_IN = {
@@ -48,31 +48,24 @@ GONE = "It has been answered already, or its worker has ended."
 
 
 class Controls:
-    def __init__(self, source: Source, options: Options, client: CopilotClient, ending: Ending) -> None:
-        self._source, self._run, self._emit = source, source.run, source.emit
-        self._options, self._client, self._ending = options, client, ending
-        self._held: CopilotSession | None = None
-        self._reopen: Callable[[], None] = lambda: None
-        self._attached = anyio.Event()
+    def __init__(self, held: Held, client: CopilotClient, hooks: Hooks, ending: Ending) -> None:
+        self._held, self._run, self._emit, self._options = held, held.run, held.emit, held.options
+        self._client, self._hooks, self._ending = client, hooks, ending
+        self._by_hand: dict[str, asyncio.Task[None]] = {}
+        """Checks that no hook waits for."""
         self._delivering = anyio.Lock()
         self._extras: dict[str, dict[str, Any]] = {}
         """A message's attachments and the words to show for it, by its command's id."""
         self._untold: list[str] = []
         """Edits made while the parent was idle. Telling it at once would start a turn that nobody asked for."""
 
-    def attach(self, session: CopilotSession | None, reopen: Callable[[], None]) -> None:
-        self._held, self._reopen = session, reopen
-        self._attached.set()
-
     @property
     def _session(self) -> CopilotSession:
-        if self._held is None:
-            raise RuntimeFault("The session is no longer open.")
-        return self._held
+        return self._held.session
 
     @property
     def _rpc(self) -> rpc.SessionRpc:
-        return self._session.rpc
+        return self._held.rpc
 
     async def carry_out(self, command: Command[Any]) -> object:
         with failing_as(RuntimeFault, "The runtime refused"):
@@ -89,12 +82,18 @@ class Controls:
         await self._rpc.mode.set(rpc.ModeSetRequest(mode=SessionMode(mode)))
         self._emit(updates.ModeSet(mode))
 
+    @property
+    def _parent_is_at_work(self) -> bool:
+        run = self._run
+        return bool(run.parent.in_turn or facts(run).active or not run.settled) and not run.finishing
+
     async def _say(self, command: Command[Any], text: str, *, as_fleet: bool = False) -> None:
-        run, settled = self._run, self._run.settled
-        text, steering = messages.joined(*self._untold, text), facts(run).running and not run.finishing
+        settled = self._run.settled
+        text, steering = messages.joined(*self._untold, text), self._parent_is_at_work
         if steering and not as_fleet:
             self._untold.clear()
             self._emit(updates.MessageQueued(command.id, PARENT, text))
+            self._held.stir()
             await self.deliver()
             return
         self._emit(updates.SettledChanged(False))
@@ -118,12 +117,45 @@ class Controls:
         """
         run = self._run
         held = next((key for key, message in run.parent.unread.items() if message.receipt is None), None)
-        busy = held and any(call.tool in SHELLS for agent in run.agents for call in agent.calls.values())
+        busy = held and any(
+            call.tool in (*SHELLS, checks.TOOL) for agent in run.agents for call in agent.calls.values()
+        )
         return None if busy else held
 
     async def after_events(self) -> None:
+        self._held.stir()
         await self._grant()
         await self.deliver()
+        with failing_as(RuntimeFault, "The checks could not be recorded"):
+            await self._hooks.gate.adopt()
+        for todo in (
+            () if self._run.finishing or self._run.aborted or self._run.resumed else self._hooks.gate.unguarded()
+        ):
+            self._start_check(todo)
+
+    def _start_check(self, todo: str) -> None:
+        async def check() -> None:
+            try:
+                with failing_as(Failure, f"The check of {todo} could not be run"):
+                    await self._hooks.gate.check_now(todo)
+            except Failure as failure:
+                self._emit(updates.Noted(str(failure)))
+
+        if todo not in self._by_hand or self._by_hand[todo].done():
+            self._by_hand[todo] = asyncio.create_task(check())
+
+    @_do.register
+    async def _run_check(self, command: commands.RunCheck) -> None:
+        self._start_check(command.todo)
+
+    @_do.register
+    async def _accept(self, command: commands.Accept) -> None:
+        await self._hooks.gate.accept(command.todo)
+        await self._tell_of(command, await self._held.store(changes.marking(self._run.plan, "done", command.todo)))
+
+    @_do.register
+    async def _stop_check(self, command: commands.StopCheck) -> None:
+        self._hooks.checker.stop([command.todo])
 
     async def deliver(self) -> None:
         """Steer the parent with the messages that are held for it."""
@@ -195,6 +227,7 @@ class Controls:
     async def _approve(self, command: commands.Approve) -> None:
         action, approval = command.action, self._run.approval
         self._emit(updates.EditsAllowed(command.allow_edits and action != "exit_only"))
+        await self._hooks.gate.start_anew(command.checks)
         news = messages.joined(messages.edits(self._run), command.remarks)
         if approval:
             if news:  # The runtime drops feedback on an approval. A message sent now goes with the next request.
@@ -224,31 +257,12 @@ class Controls:
 
     # The todos
 
-    async def _execute(self, query: str, *, again: bool = True) -> Any:
-        request = rpc.ToolsExecuteRequest(name="sql", arguments={"description": "The user's edit", "query": query})
-        await self._rpc.tools.initialize_and_validate()  # a resumed session has no tools before its first turn
-        try:
-            return await self._rpc.tools.execute(request)
-        except Exception as error:
-            if not (again and "execution was aborted" in str(error)):
-                raise
-        # After a stop, the runtime runs no tool until the next turn, or until the session is opened anew.
-        self._attached = anyio.Event()
-        self._reopen()
-        await self._attached.wait()
-        return await self._execute(query, again=False)
-
     async def _store(self, change: Change) -> Change:
-        """Return what really changed."""
-        run = self._run
-        self._emit(*await read_todos(self._session, run))
-        real = Change.between(run.plan, change.applied_to(run.plan))
-        if real:
-            result = await self._execute(";\n".join(sql.statements(real)))
-            self._emit(*await read_todos(self._session, run))
-            if result.get("resultType") != "success":
-                raise Failure(f"The runtime did not store the edit: {result.get('error') or result.get('resultType')}")
-        return real
+        """An edit of the user's. Return what really changed."""
+        plan = self._run.plan
+        if self._run.carrying_out:  # first, or a todo that the user marks done would be taken for an unchecked claim
+            await self._hooks.gate.edited_by_user(Change.between(plan, change.applied_to(plan)))
+        return await self._held.store(change)
 
     async def _tell_of(self, command: Command[Any], edit: Change) -> None:
         if edit and not self._run.reviewable:  # under review, the edits are told with the decision
@@ -275,7 +289,7 @@ class Controls:
     async def _carry_on(self, command: Command[Any], todos: list[str], text: str) -> None:
         run = self._run
         await self._store(changes.marking(run.plan, "pending", *todos))
-        if facts(run).running and not run.finishing:
+        if self._parent_is_at_work:
             await self._say(command, text)
         else:
             await self._start(command, run.stage, text)
@@ -305,17 +319,18 @@ class Controls:
             raise Failure(GONE)
 
     async def _permit(self, request: Request, decision: dict[str, Any]) -> None:
-        answer = rpc.PermissionDecisionRequest.from_dict({"requestId": request.id, "result": decision})
-        self._answered(request, (await self._rpc.permissions.handle_pending_permission_request(answer)).success)
+        self._answered(request, await self._held.decide(request.id, decision))
 
     @_do.register
     async def _allow(self, command: commands.Allow) -> None:
         request = self._waiting(command)
         rule = request.session_rule if command.for_session else None
+        if request.check_of and request.kind == "shell":  # it will run again, and need not ask each time
+            self._hooks.checker.consented.add(self._run.checks[request.check_of].command)
         await self._permit(request, {"kind": "approve-for-session", **rule} if rule else {"kind": "approve-once"})
 
     async def _grant(self) -> None:
-        """Allow the edits that the user allowed ahead, one by one: the runtime's own rule would cover `.git` too."""
+        """Allow the edits and checks that the user allowed ahead. The runtime's own rule would cover `.git` too."""
         for request in list(self._run.granted.values()):
             cwd, paths = self._run.cwd, list(request.writes)
             if not self._options.connect:
@@ -334,6 +349,9 @@ class Controls:
     @_do.register
     async def _answer(self, command: commands.Answer) -> None:
         request = self._waiting(command)
+        if request.id.startswith(budgets.PREFIX):
+            await self._hooks.budgets.answer(request, command.text)
+            return
         response = rpc.UIUserInputResponse(command.text, was_freeform=command.text not in request.choices)
         given = await self._rpc.ui.handle_pending_user_input(rpc.UIHandlePendingUserInputRequest(request.id, response))
         self._answered(request, given.success)
@@ -355,24 +373,25 @@ class Controls:
     @_do.register
     async def _stop_worker(self, command: commands.StopWorker) -> None:
         agent = self._run.workers[command.worker]
+        self._hooks.checker.stop(todo for todo, check in self._run.checks.items() if check.agent == agent.id)
         if not (await self._rpc.tasks.cancel(rpc.TasksCancelRequest(agent.runtime_id or agent.id))).cancelled:
             raise Failure(f"The runtime did not stop {agent.label}; it may have ended already.")
 
     @_do.register
     async def _stop_all(self, command: commands.StopAll) -> None:
-        await self._ending.stop(self._session)
-        if not (self._run.finishing and self._run.settled):
+        await self._ending.stop()
+        if not self._run.settled or facts(self._run).active:
             await self._session.abort()
 
     @_do.register
     async def _link_worker(self, command: commands.LinkWorker) -> None:
-        await record(self._session, notes.LinkCorrected(command.worker, list(command.todos)))
+        await self._held.record(notes.LinkCorrected(command.worker, list(command.todos)))
 
     # Looking things up
 
     @_do.register
     async def _read_changes(self, command: commands.ReadChanges) -> None:
-        await read_changes(self._source, self._session)
+        await read_changes(self._held)
 
     @_do.register
     async def _list_worker_types(self, command: commands.ListWorkerTypes) -> list[WorkerType]:

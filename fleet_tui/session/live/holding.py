@@ -18,8 +18,11 @@ from fleet_tui.core.text import listing, one_line
 from fleet_tui.session.live import saved_settings, setup, trust
 from fleet_tui.session.live.client import connected, failing_as, model_access
 from fleet_tui.session.live.controls import Controls
-from fleet_tui.session.live.ending import Ending, record
+from fleet_tui.session.live.ending import Ending
+from fleet_tui.session.live.held import Held
+from fleet_tui.session.live.hooks import Hooks
 from fleet_tui.session.live.pump import Pump
+from fleet_tui.session.live.waker import Waker
 from fleet_tui.session.options import Options, provider
 from fleet_tui.session.runtime import RUNTIME_VERSION, Program
 from fleet_tui.session.source import Source
@@ -39,29 +42,42 @@ async def hold(
                 source.emit(
                     updates.Noted(f"The runtime is version {version}; fleet-tui was tested with {RUNTIME_VERSION}.")
                 )
-        ending = Ending(source, options)
-        controls = Controls(source, options, client, ending)
+        held = Held(source, options)
+        hooks = Hooks(held)
+        ending = Ending(held, hooks)
+        controls = Controls(held, client, hooks, ending)
         try:
             while True:
                 pump, first_time = Pump(source, options, ending), bool(options.resume) and not run.id
                 with failing_as(RuntimeFault, "The session could not be opened"):
-                    session, saved = await _open(client, source, options, ask, pump)
+                    session, saved = await _open(client, source, options, ask, pump, hooks)
+                    held.has_unfolded = pump.has_unfolded
+                    reopening = anyio.CancelScope()
                     await pump.catch_up(session, first_time)
                     if not run.joined:
                         source.emit(*await setup.configure(session, options, saved, run.cwd))
-                        await _note_flags(session, source, options)
+                        held.attach(session, reopening.cancel)
+                        await _note_flags(held)
                     elif options.flags:
                         source.emit(updates.Noted(KEEPS_ITS_FLAGS))
                 gc.freeze()  # the SDK's thousands of classes would otherwise be walked by every full collection
-                with anyio.CancelScope() as holding:
-                    controls.attach(session, holding.cancel)
+                with reopening:
+                    held.attach(session, reopening.cancel)
                     ready(controls.carry_out)
-                    await pump.run(session, controls.after_events)
+                    async with anyio.create_task_group() as tasks:
+                        tasks.start_soon(hooks.budgets.watch)
+                        tasks.start_soon(Waker(held).watch)
+                        await pump.run(session, controls.after_events)
                 source.emit(updates.FinishingChanged(False))
                 with failing_as(RuntimeFault, "The session could not be opened again"):
                     await session.disconnect()
         finally:
-            controls.attach(None, lambda: None)
+            held.closing = True
+            held.stir()
+            with anyio.move_on_after(2, shield=True):  # a hook that is left unanswered lets its claim through
+                while hooks.gate.waiting:
+                    await anyio.sleep(0.02)
+            held.attach(None)
             source.emit(updates.CutOff())
             if run.id and not run.began and not options.resume:
                 unused = run.id
@@ -77,7 +93,7 @@ async def _wait_for_the_user(*_: Any) -> Any:
 
 
 async def _open(
-    client: CopilotClient, source: Source, options: Options, ask: trust.AskTrust, pump: Pump
+    client: CopilotClient, source: Source, options: Options, ask: trust.AskTrust, pump: Pump, hooks: Hooks
 ) -> tuple[CopilotSession, saved_settings.Saved]:
     run = source.run
     session_id, cwd = run.id or options.resume, run.cwd
@@ -90,7 +106,11 @@ async def _open(
     model = run.model or options.model or (None if resumed_as_it_was else saved.get("model"))
     if not (options.connect and options.resume):
         await model_access(client, options, model or "")
-    instructions = [messages.NAME_WORKERS, *([messages.worker_cap(options.max_workers)] if options.max_workers else [])]
+    instructions = [
+        messages.NAME_WORKERS,
+        messages.GIVE_CHECKS,
+        *([messages.worker_cap(options.max_workers)] if options.max_workers else []),
+    ]
     settings: dict[str, Any] = {
         "client_name": "fleet-tui",
         "working_directory": cwd or None,
@@ -102,6 +122,7 @@ async def _open(
         "enable_file_change_tracking": True,
         "system_message": {"mode": "append", "content": " ".join(instructions)},
         "session_limits": {"max_ai_credits": options.max_credits} if options.max_credits else None,
+        "hooks": hooks.handlers,
         "on_event": pump.take,
         "on_permission_request": lambda *_: PermissionNoResult(),
         "on_exit_plan_mode_request": _wait_for_the_user,
@@ -115,14 +136,17 @@ async def _open(
     return session, saved
 
 
-async def _note_flags(session: CopilotSession, source: Source, options: Options) -> None:
+async def _note_flags(held: Held) -> None:
+    run, options = held.run, held.options
+    if (options.check_each, options.check_retries) != (run.check_each, run.check_retries):
+        await held.record(notes.CheckRules(options.check_each, options.check_retries))
     flags = [Secrets(options.env).mask(flag) for flag in options.flags]
-    if dropped := [flag for flag in source.run.flags if flag not in flags]:
-        source.emit(
+    if dropped := [flag for flag in run.flags if flag not in flags]:
+        held.emit(
             updates.Noted(f"Earlier flags do not apply unless you give them again: {one_line(' '.join(dropped))}")
         )
-    if set(flags) - set(source.run.flags):
-        await record(session, notes.FlagsGiven(flags))
+    if set(flags) - set(run.flags):
+        await held.record(notes.FlagsGiven(flags))
 
 
 async def _resumable(client: CopilotClient, name: str, options: Options) -> tuple[str, str]:

@@ -10,11 +10,11 @@ from copilot.session_events import SessionEvent
 from fleet_tui.core import events, updates
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.facts import facts
-from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.state import Run
 from fleet_tui.session.live.client import failing_as
 from fleet_tui.session.live.ending import Ending
+from fleet_tui.session.live.held import read_todos
 from fleet_tui.session.options import Options
 from fleet_tui.session.replay import Replay
 from fleet_tui.session.source import Source
@@ -29,13 +29,6 @@ SLOWEST_BATCH_SECONDS = 0.4
 PULSE_SECONDS = 0.8
 NETWORK_SECONDS = 60
 LINGER_SECONDS = 3
-
-
-async def read_todos(session: CopilotSession, run: Run, at: float = 0) -> list[updates.Update]:
-    found = await session.rpc.plan.read_sql_todos_with_dependencies()
-    todos = (Todo(row.id or "", row.title or "", row.description or "", row.status or "pending") for row in found.rows)
-    plan = Plan.of(todos, sorted((edge.todo_id, edge.depends_on) for edge in found.dependencies))
-    return [updates.TodosRead(plan, at=at)] if plan != run.plan else []
 
 
 async def _read_plan(session: CopilotSession, run: Run) -> list[updates.Update]:
@@ -71,7 +64,10 @@ class Pump:
         self._arrived = anyio.Event()
         self._turn_began = anyio.Event()
         self._cursor = ""
-        self._worked = False
+        self._worked = self._folding = False
+
+    def has_unfolded(self) -> bool:
+        return self._folding or bool(self._queue)
 
     def take(self, event: SessionEvent) -> None:
         if (event.raw_type or event.type.value) in PUSHED:
@@ -95,7 +91,8 @@ class Pump:
             mode = (await session.rpc.mode.get()).value if run.joined else run.mode
             emit(updates.CaughtUp(mode, run.joined and (await session.rpc.metadata.activity()).has_active_work))
             unchecked = first_time and bool(self._options.check) and facts(run).outcome == "complete"
-            self._worked = unchecked or not run.settled
+            cut_off = first_time and any(check.state == "cut off" for check in run.checks.values())
+            self._worked = unchecked or cut_off or not run.settled
         if not run.cwd:
             emit(updates.Identified(run.id, (await session.rpc.metadata.snapshot()).working_directory))
 
@@ -125,7 +122,7 @@ class Pump:
             while True:
                 if self._has_just_ended():
                     self._source.emit(updates.FinishingChanged(True))
-                    tasks.start_soon(self._finish, session)
+                    tasks.start_soon(self._finish)
                 await self._wait(session)
                 finished, self._finished = self._finished, False
                 await self._fold_batch(session)
@@ -133,14 +130,14 @@ class Pump:
                     self._source.emit(updates.FinishingChanged(False))
                 await after_batch()
 
-    async def _finish(self, session: CopilotSession) -> None:
-        await self._ending.finish(session)
+    async def _finish(self) -> None:
+        await self._ending.finish()
         self._finished = True
         self._arrived.set()
 
     def _has_just_ended(self) -> bool:
         run = self._run
-        ended = self._worked and run.settled and not run.finishing and not facts(run).active
+        ended = self._worked and run.settled and not run.finishing and not (facts(run).active or facts(run).checking)
         self._worked &= not ended
         return ended and run.carrying_out
 
@@ -187,7 +184,7 @@ class Pump:
 
     async def _fold_batch(self, session: CopilotSession) -> None:
         run = self._run
-        batch, self._queue = self._queue, []
+        batch, self._queue, self._folding = self._queue, [], True
         # The tables are read before the events that follow the change are folded: otherwise a worker would be seen
         # to end with its todo unmarked, and a healthy run would raise a problem for a moment.
         read: list[updates.Update] = []
@@ -198,6 +195,7 @@ class Pump:
                 at = max((event.seconds() for event in batch if event.type == TODOS_CHANGED), default=0)
                 read += await read_todos(session, run, at)
         self._source.emit(*read, *batch)
+        self._folding = False
         if any(isinstance(event, events.TurnStarted) for event in batch):
             self._worked = True
             self._turn_began.set()

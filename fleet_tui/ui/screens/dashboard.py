@@ -124,6 +124,10 @@ class Dashboard(Steering):
         known, todo = facts(self.run), self.todo
         worker, state = self.fleet.selection.agent_in(self.run), known.state(todo)
         setback = worker and todo in known.troubled and worker.setback
+        if todo in known.failing_checks:
+            event.stop()
+            self.show(self.run.agent(self.run.checks[todo].agent), self.run.checks[todo].place, zoom=True)
+            return
         if state in BUSY or (worker and (state == "failed" or setback)):
             event.stop()
             ended = setback and state not in (*BUSY, "failed")

@@ -16,6 +16,7 @@ _NOT_BY_NAME = ("palette", "choose", "worker_pane", "submit", "newline", "comple
 MOST_SHOWN = 150
 _ALSO_CALLED = {
     "account": "report results verdict",
+    "accept": "skip waive override",
     "add_todo": "new create task",
     "allow": "approve accept permit",
     "copy": "clipboard yank",

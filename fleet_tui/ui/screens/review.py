@@ -10,7 +10,8 @@ from textual.widget import Widget
 from fleet_tui.core import messages
 from fleet_tui.core.advice import Advice, advise
 from fleet_tui.core.change import Change, text_diff
-from fleet_tui.core.commands import Approve, Ordered, RequestChanges, WritePlan
+from fleet_tui.core.checks import described, with_check
+from fleet_tui.core.commands import Approve, EditTodos, Ordered, RequestChanges, WritePlan
 from fleet_tui.core.messages import Comment
 from fleet_tui.core.state import ACTIONS, Revision
 from fleet_tui.core.text import one_line, plural
@@ -22,7 +23,7 @@ from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.forms import PlanForm
 from fleet_tui.ui.screens.steering import Viewer
 from fleet_tui.ui.screens.todo_editing import TodoEditing
-from fleet_tui.ui.views import marks, rights
+from fleet_tui.ui.views import checks, marks, rights
 from fleet_tui.ui.widgets.inspector import Glance
 from fleet_tui.ui.widgets.menu import Menu
 from fleet_tui.ui.widgets.pager import Text
@@ -39,9 +40,8 @@ Decision = Approve | RequestChanges
 class Review(TodoEditing[Decision], ModalScreen[Decision]):
     BINDINGS = [
         *bind("open", show="approve"),
-        *bind(
-            "request_changes comment allow_edits edit changes use_advice next_pane add_todo delete_todo undo", show=True
-        ),
+        *bind("request_changes comment allow_edits edit edit_check changes use_advice", show=True),
+        *bind("next_pane add_todo delete_todo undo", show=True),
         *bind("choose"),
     ]
     ABOUT = "Read the plan and walk its graph; comment, edit, or ask for changes; then choose how it is carried out."
@@ -136,14 +136,16 @@ class Review(TodoEditing[Decision], ModalScreen[Decision]):
         return self.focused is not self.actions or not self.run.reviewable
 
     def action_open(self) -> None:
-        action = list(ACTIONS)[self.actions.cursor]
+        action, shown = list(ACTIONS)[self.actions.cursor], checks.own_checks(self.run)
 
         def decide(answer: str | None) -> None:
             feedback = self.app.drafts.get(FEEDBACK, "")
             if answer == "s":
                 self._request_changes(feedback)
             elif answer and self.app.may_approve():
-                self.dismiss(Approve(action, "" if answer == "d" else self._remarks(feedback), self._allow_edits))
+                self.dismiss(
+                    Approve(action, "" if answer == "d" else self._remarks(feedback), self._allow_edits, shown)
+                )
 
         self.put_aside()
         if unsent := self._not_sent():
@@ -209,6 +211,19 @@ class Review(TodoEditing[Decision], ModalScreen[Decision]):
             self.app.push_screen(
                 form, lambda text: self.send(WritePlan(text), drafts=form.as_drafts()) if text else None
             )
+
+    def cannot_edit_check(self) -> str:
+        return self.cannot_choose() or ("" if self.todo else "No todo is selected.")
+
+    def action_edit_check(self) -> None:
+        old = self.run.plan.todos[self.todo]
+
+        def store(command: str) -> None:
+            new = old._replace(description=with_check(old.description, " && ".join(command.splitlines())))
+            self.send(EditTodos(Change(altered=((old, new),))))
+
+        label = f"The check of {old.id}: a command that fails until it is done (empty for none)"
+        self.ask(Question(label, store, ("check", old.id), described(old.description), empty=True))
 
     def cannot_changes(self) -> str:
         changed = len(self.run.revisions) > 1 or messages.edits(self.run)

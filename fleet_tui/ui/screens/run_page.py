@@ -51,6 +51,7 @@ class RunPage(Page[T]):
     def idle_keys(self) -> set[str]:
         run = self.run
         uses = {"inbox": run.requests, "problems": facts(run).problems, "workers": run.workers, "next_pane": run.began}
+        uses["run_check"] = facts(run).failing_checks
         return {name for name, use in uses.items() if not use}
 
     def paint(self) -> None:

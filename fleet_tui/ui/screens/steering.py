@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterable
 from textual.widget import Widget
 
 from fleet_tui.core import commands, messages
-from fleet_tui.core.facts import RETRYABLE, facts
+from fleet_tui.core.facts import BUSY, RETRYABLE, facts
 from fleet_tui.core.mentions import mentions
 from fleet_tui.core.state import Agent
 from fleet_tui.core.text import one_line
@@ -22,7 +22,10 @@ from fleet_tui.ui.widgets.suggestions import Suggestions
 
 
 class Steering(TodoEditing[None]):
-    BINDINGS = [*bind("go_on reconcile retry", show=True), *bind("message stop stop_all link plan_again")]
+    BINDINGS = [
+        *bind("go_on reconcile retry accept run_check", show=True),
+        *bind("message stop stop_all link plan_again"),
+    ]
 
     def __init__(self, fleet: FleetView) -> None:
         super().__init__(fleet)
@@ -61,14 +64,38 @@ class Steering(TodoEditing[None]):
         label = f"Message {agent.label}" if agent.id else "Message the parent"
         self.ask(Question(label, send, draft, completes=not agent.id))
 
-    def cannot_stop(self) -> str:
+    def _running_worker(self) -> Agent | None:
         agent = self.selection.agent_in(self.run)
-        running = agent is not None and agent.id and agent.state == "running"
+        return agent if agent and agent.id and agent.state == "running" else None
+
+    def cannot_stop(self) -> str:
+        running = self._running_worker() or self.todo in facts(self.run).checking
         return "" if running else self.app.keymap.fill_in("No running worker is selected. {stop_all} stops everything.")
 
     def action_stop(self) -> None:
-        if agent := self.selection.agent_in(self.run):
+        if agent := self._running_worker():
             self._once_sure(f"Stop {agent.label}? What it has written stays.", "stop it", commands.StopWorker(agent.id))
+        else:
+            self._once_sure(f"Stop the check of {self.todo}?", "stop it", commands.StopCheck(self.todo))
+
+    def cannot_run_check(self) -> str:
+        if not facts(self.run).commands_of(self.todo):
+            return "The selected todo has no check."
+        return f"{self.todo} is being worked on or checked." * (
+            facts(self.run).state(self.todo) in BUSY or self.todo in facts(self.run).checking
+        )
+
+    def action_run_check(self) -> None:
+        self.send(commands.RunCheck(self.todo))
+
+    def cannot_accept(self) -> str:
+        check = self.run.checks.get(self.todo)
+        wrong = check and check.state not in ("", "passed", "accepted")
+        return "" if wrong else "The selected todo has no check that stands in its way."
+
+    def action_accept(self) -> None:
+        question = f"Accept {self.todo} as done without its check? The report will say so."
+        self._once_sure(question, "accept it", commands.Accept(self.todo))
 
     def cannot_link(self) -> str:
         agent = self.selection.agent_in(self.run)
@@ -108,7 +135,13 @@ class Steering(TodoEditing[None]):
         if not todo:
             return "No todo is selected."
         kinds = {problem.kind for problem in known.troubled.get(todo, ())}
-        went_wrong = known.state(todo) in RETRYABLE or kinds & {"unverified", "dispatch_refused", "worker_failed"}
+        went_wrong = known.state(todo) in RETRYABLE or kinds & {
+            "unverified",
+            "regressed",
+            "check_failed",
+            "dispatch_refused",
+            "worker_failed",
+        }
         if went_wrong and not any(worker.state == "running" for worker in known.attempts.get(todo, ())):
             return ""
         return f"{todo} is {known.state(todo)}. A todo can be retried once it is blocked, failed, stopped or orphaned."
@@ -135,11 +168,10 @@ class Steering(TodoEditing[None]):
         self.send(commands.Open(), opened)
 
     def cannot_reconcile(self) -> str:
-        return "" if self.run.check and self.run.check.failed else "No check has failed."
+        return "" if messages.fix_failures(self.run, facts(self.run).failing_checks) else "No check has failed."
 
     def action_reconcile(self) -> None:
-        if self.run.check:
-            self.send(commands.Send(messages.reconcile(self.run.check)))
+        self.send(commands.Send(messages.fix_failures(self.run, facts(self.run).failing_checks)))
 
     def cannot_plan_again(self) -> str:
         ended = self.run.began and not facts(self.run).running

@@ -2,15 +2,16 @@
 
 from itertools import groupby
 
+from fleet_tui.core.checks import described
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
-from fleet_tui.core.text import clock, listing, one_line
+from fleet_tui.core.text import clock, exactly, listing, one_line
 from fleet_tui.core.tool_rows import without_cd
 from fleet_tui.output.summary import duration
 from fleet_tui.ui.graph.folds import Worth
 from fleet_tui.ui.graph.lanes import NODE, Layout
 from fleet_tui.ui.rows import Row, Span, joined
-from fleet_tui.ui.views import marks
+from fleet_tui.ui.views import checks, marks
 
 
 def worth(run: Run, todo: str) -> Worth:
@@ -52,7 +53,10 @@ def detail(run: Run, todo: str, room: int) -> Row:
     known = facts(run)
     state, workers = known.states[todo], known.attempts.get(todo, [])
     if not run.carrying_out:
-        return ((one_line(run.plan.todos[todo].title, 200), "dim"),)
+        check = described(run.plan.todos[todo].description)
+        return (
+            (one_line(f"$ {exactly(check)}" if check else run.plan.todos[todo].title, 200), "run" if check else "dim"),
+        )
     if state == "done":
         return _result(run, todo)
     if state == "needs you":
@@ -61,13 +65,18 @@ def detail(run: Run, todo: str, room: int) -> Row:
     if state == "running":
         worker = next((w for w in reversed(workers) if w.state == "running"), None)
         guess = " (a guess)" * bool(worker and not worker.link.certain)
-        return ((marks.doing(worker) + guess, "run") if worker else ("in progress", "dim"),)
+        doing = (marks.doing(worker) + guess, "run") if worker else ("in progress", "dim")
+        if todo in known.checking:
+            return (checks.word(run, todo),)
+        sent_back = todo in run.checks and run.checks[todo].state == "sent back"
+        return joined([(checks.word(run, todo),) * sent_back, (doing,)])
     if state == "waiting":
         unmet = run.plan.unmet(todo)
         named = f"waits for {one_line(', '.join(unmet[:3]))}"
         return ((named if len(unmet) <= 3 and len(named) <= room else f"waits for {len(unmet)}", "dim"),)
     why = one_line(known.why(todo), 200) if todo in known.troubled else ""
-    return marks.word(state), (f": {why}" * bool(why), "dim")
+    failed = todo in run.checks and run.checks[todo].state in ("failed", "cut off")
+    return checks.word(run, todo) if failed else marks.word(state), (f": {why}" * bool(why), "dim")
 
 
 def _result(run: Run, todo: str) -> Row:
@@ -78,6 +87,7 @@ def _result(run: Run, todo: str) -> Row:
     troubles = dict.fromkeys(problem.kind.replace("_", " ") for problem in known.troubled.get(todo, ()))
     parts = [
         (", ".join(troubles), "bad"),
+        ("", "") if "regressed" in troubles else checks.word(run, todo),
         (clock(sum(duration(run, worker) for worker in workers)) if workers else "done", "dim"),
         (f"+{added}" * bool(added), "ok"),
         (f"−{removed}" * bool(removed), "bad"),

@@ -98,6 +98,10 @@ def news(fleet: FleetView, keyed: Callable[[str], str], width: int) -> list[Para
     if awaited := summary.awaited(run):
         wait = f"Waiting up to {clock(run.waiting_until - fleet.now())}"
         return say(f"Still running in the background: {awaited}. {wait}.", "run", "{stop_all} stops waiting")
+    if run.finishing and known.checking:
+        return say(
+            f"Checking again, after later changes: {listing(sorted(known.checking))}", "run", "{stop_all} stops it"
+        )
     if run.check and run.check.running:
         return say(f"Running the check: {one_line(run.check.command, 200)}", "run", "{stop_all} stops it")
     return [] if known.running or not run.began else say(*_at_rest(session))
@@ -114,7 +118,7 @@ def _at_rest(session: Session) -> tuple[str, str, str]:
         return f"The plan is saved at {run.plan_path}{later}", "ok", "{plan} reviews and starts it now"
     if run.stage == "planning":
         return ("The plan is not approved.", "warn", "{plan} reviews it") if run.reviewable else ("", "", "")
-    if run.check and run.check.failed:
+    if (run.check and run.check.failed) or known.failing_checks:
         way = "{reconcile} hands the failure to the parent"
     elif run.resumed and known.interrupted:
         way = "{go_on} starts " + listing(known.interrupted).replace("{", "{{").replace("}", "}}") + " again"

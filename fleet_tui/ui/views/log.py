@@ -17,7 +17,6 @@ _VOICES = {
     "think": ("· ", "dim italic"),
     "note": ("• ", "warn"),
     "quiet": ("· ", "dim"),
-    "detail": ("· ", "dim"),
     "error": ("✗ ", "bad"),
 }
 
@@ -38,8 +37,6 @@ def entry_block(entry: Entry, width: int, *, whole: bool, now: float = 0, asking
         return markdown(entry.text, width)
     if entry.kind == "tool":
         return _call(entry, width, whole, tool_line(entry, now, asking))
-    if entry.kind == "detail" and not whole:
-        return ()
     sign, tone = _VOICES[entry.kind]
     if entry.kind == "think" and not whole and entry.state != "running":
         return [line((sign, tone), ("thought: ", "dim"), (one_line(entry.text, 400), tone))]
@@ -52,7 +49,11 @@ def _call(entry: Entry, width: int, whole: bool, first: Para) -> Block:
     if whole and (len(entry.text) > width - 30 or "\n" in entry.text or without_cd(entry.text) != entry.text):
         head += Lines(entry.text, "", (("    ", ""),))[:200]
     if len(entry.outcome) > SHORT_OUTCOME:
-        head.append(para(entry.outcome, "dim" if entry.state in ("ok", "background") else "bad", (("  ", ""),)))
+        head.append(
+            para(
+                entry.outcome, {"ok": "dim", "background": "dim", "held": "warn"}.get(entry.state, "bad"), (("  ", ""),)
+            )
+        )
     if whole:
         return diff_lines(entry.diff, head) if entry.diff else Lines(terminal_output(entry.output), "dim", _UNDER, head)
     if entry.result and entry.state == "ok":

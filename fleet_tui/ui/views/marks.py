@@ -1,6 +1,8 @@
 """A glyph and a tone for every state, and the small phrases that several views share."""
 
+from fleet_tui.core import checks
 from fleet_tui.core.facts import facts
+from fleet_tui.core.log import Entry
 from fleet_tui.core.state import Agent, Run
 from fleet_tui.core.text import amount, clock, one_line
 from fleet_tui.core.tool_rows import without_cd
@@ -23,13 +25,16 @@ MARKS: dict[str, Span] = {
     "cancelled": ("■", "warn"),
     "interrupted": ("■", "warn"),
     "ok": ("✓", "ok"),
+    "held": ("⊘", "warn"),
     "denied": ("⊘", "bad"),
     "background": ("…", "warn"),
     "idle": ("○", "dim"),
 }
 BLANK = Para()
 QUIET_AFTER = 5
-_CALLS = {"": "sql", "read_agent": "waiting for a worker"} | dict.fromkeys(SHELLS, "running a command")
+_CALLS = {"": "sql", "check": "checking", "read_agent": "waiting for a worker"} | dict.fromkeys(
+    SHELLS, "running a command"
+)
 
 
 def glyph(state: str) -> Span:
@@ -74,12 +79,17 @@ def cost(run: Run, agent: Agent, now: float) -> Row:
     return joined(((part, "dim"),) for part in parts if part)
 
 
+def _current(agent: Agent) -> Entry:
+    """Its oldest open call, or the check which that waits for."""
+    return agent.log.open[min(agent.calls.values(), key=lambda call: call.tool != checks.TOOL).place]
+
+
 def doing(agent: Agent) -> str:
     """What a running agent is busy with, in a few words."""
     if agent.retries:
         return f"retry {agent.retries}: {agent.retry_cause}"
     if agent.calls:
-        entry = agent.log.open[next(iter(agent.calls.values())).place]
+        entry = _current(agent)
         return one_line(without_cd(entry.text) if entry.tool in SHELLS else f"{entry.tool} {entry.text}", 200)
     return "compacting" if agent.compacting else "writing" if agent.speaking else "thinking"
 
@@ -96,7 +106,7 @@ def activity(run: Run, agent: Agent, now: float) -> Row:
         return ((doing(agent), "warn"),)
     since, what = agent.heard, "between turns" if len(agent.log) else "starting"
     if agent.calls:
-        entry = agent.log.open[next(iter(agent.calls.values())).place]
+        entry = _current(agent)
         since, what = entry.at, _CALLS.get(entry.tool) or one_line(entry.tool)
     elif agent.id and facts(run).is_reporting(agent):
         since, what = agent.turn_started, "reporting"

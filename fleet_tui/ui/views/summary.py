@@ -9,7 +9,7 @@ from fleet_tui.core.text import listing, one_line
 from fleet_tui.output import summary
 from fleet_tui.session.session import Session
 from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, fit, line, para, size
-from fleet_tui.ui.views import marks
+from fleet_tui.ui.views import checks, marks
 from fleet_tui.ui.views.header import ending_tone
 from fleet_tui.ui.views.markdown import markdown
 
@@ -36,6 +36,11 @@ def _table(run: Run, width: int) -> list[Para]:
         tones = ("bold", marks.MARKS[n.state][1], "dim", "dim", "")
         table.append(line(marks.glyph(n.state), *cells(row, tones), (one_line(listing(n.files)), "dim")))
     return table if lines else []
+
+
+def _check(run: Run, todo: str, command: str, how: str) -> Para:
+    about = (one_line(todo), "bold"), (f"  {one_line(command, 300)}  ", "dim")
+    return Para((*about, (how, checks.word(run, todo)[1])))
 
 
 def _problem(problem: Problem) -> Para:
@@ -71,7 +76,7 @@ def _next_steps(session: Session) -> Iterator[tuple[str, str]]:
     """A binding's id, and what it would do now."""
     run, known = session.run, facts(session.run)
     acts = not session.traits.read_only and not known.running
-    if acts and run.check and run.check.failed:
+    if acts and ((run.check and run.check.failed) or known.failing_checks):
         yield "reconcile", "Hand the failed check to the parent to fix."
     if acts and (known.can_continue or run.fault):
         yield "go_on", "Continue with what is not done."
@@ -116,6 +121,7 @@ def blocks(session: Session, width: int, keyed: Callable[[str], str]) -> list[Bl
     add("The parent's closing words", markdown(summary.closing_words(run), width))
     steps = [(keyed(f"{{{name}}}"), text) for name, text in _next_steps(session)]
     add("What to do next", [para(text, "", ((f"{key:<4} ", "run bold"),)) for key, text in steps])
+    add("Checks", [_check(run, *one) for one in summary.todo_checks(run)])
     add("Todos", _table(run, width))
     add(heading, [Para(((one_line(f.path), ""), (f"  +{f.added}", "ok"), (f" −{f.removed}", "bad"))) for f in files])
     add("Notes", [para(note, "warn") for note in summary.notes(run)])

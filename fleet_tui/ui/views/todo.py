@@ -1,11 +1,12 @@
 """All that is known of one todo."""
 
+from fleet_tui.core.checks import with_check
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Agent, Run
 from fleet_tui.core.text import one_line, revealed
 from fleet_tui.core.tools import SHELLS
 from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, joined, para
-from fleet_tui.ui.views import marks
+from fleet_tui.ui.views import checks, marks
 from fleet_tui.ui.views.log import tool_line
 from fleet_tui.ui.views.markdown import markdown
 
@@ -51,17 +52,14 @@ def summary(run: Run, todo_id: str, now: float, *, whole: bool) -> list[Block]:
     troubles = [problem for problem in known.troubled.get(todo_id, ()) if problem.message != why]
     facts_of_it = [
         *([para(why, "warn" if todo_id in known.troubled else "", marks.labelled("Why"))] if why else []),
-        *(
-            para(problem.message, "bad", marks.labelled("Problem"))
-            for problem in troubles
-            if problem.kind != "stranded"
-        ),
+        *(para(problem.message, "bad", marks.labelled("Problem")) for problem in troubles if problem in known.causes),
+        *checks.of_todo(run, todo_id),
         *(_worker(run, worker, now) for worker in known.attempts.get(todo_id, ())),
         *(one for worker in known.attempts.get(todo_id, [])[-1:] for one in _evidence(worker)),
         *_neighbours(run, "Waits for", graph.needs[todo_id], whole),
         *_neighbours(run, "Needed by", graph.needed_by[todo_id], whole),
     ]
-    description = Lines(revealed(todo.description).strip() or "No description.", "dim")
+    description = Lines(revealed(with_check(todo.description, "")) or "No description.", "dim")
     title = Lines(revealed(todo.title), "bold")
     return [title, facts_of_it, description] if todo_id in known.troubled else [title, description, facts_of_it]
 

@@ -8,8 +8,12 @@ from fleet_tui.core.change import Change
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.rows import Block, Lines, Para, Row, para
+from fleet_tui.ui.views import checks
 from fleet_tui.ui.views.markdown import Piece, markdown, pieces
 from fleet_tui.ui.widgets.pager import Chooser, Pager
+
+MOST_ABOVE = 12
+"""A longer list of checks stands below the plan."""
 
 
 class PlanText(Pager):
@@ -23,9 +27,18 @@ class PlanText(Pager):
 
     def version(self) -> Hashable:
         run = self.fleet.run
-        return run.plan_text, run.approval, len(run.notices), tuple(self.fleet.comments.items())
+        return (
+            run.plan_text,
+            run.approval,
+            len(run.notices),
+            run.reviewable and tuple(run.plan.todos.values()),
+            tuple(self.fleet.comments.items()),
+        )
 
     def cautions(self) -> list[str]:
+        return []
+
+    def checks(self) -> list[Para]:
         return []
 
     def summary(self) -> str:
@@ -40,6 +53,12 @@ class PlanText(Pager):
                 Piece(summary, [para("The agent's summary", "dim bold"), *markdown(summary, width), Para()]),
                 *found,
             ]
+        if listed := self.checks():
+            if len(listed) <= MOST_ABOVE:
+                found = [Piece("The checks", [*listed, Para()]), *found]
+            else:
+                pointer = para("The todos' checks are listed below the plan. They run once you approve.", "warn")
+                found = [Piece("", [pointer]), *found, Piece("The checks", [Para(), *listed])]
         found = [Piece(text, [para(text, "warn", (("! ", "warn"),))]) for text in self.cautions()] + found
         for source, paras in found:
             key, end = (source, seen[source]), len(paras) - (paras[-1:] == [Para()])
@@ -81,6 +100,9 @@ class PlanReview(PlanText, Chooser):
             if run.reviewable
             else []
         )
+
+    def checks(self) -> list[Para]:
+        return checks.for_approval(self.fleet.run) if self.fleet.run.reviewable else []
 
     def summary(self) -> str:
         run = self.fleet.run

@@ -15,7 +15,7 @@ from fleet_tui.ui.graph.folds import folded
 from fleet_tui.ui.graph.lanes import Layout, lay_out
 from fleet_tui.ui.keys import MOVES, bind
 from fleet_tui.ui.rows import Row, Span, fit, joined, size, toned, width_of
-from fleet_tui.ui.views import graph, marks
+from fleet_tui.ui.views import checks, graph, marks
 from fleet_tui.ui.views.timeline import Timeline
 from fleet_tui.ui.widgets.panel import Panel
 from fleet_tui.ui.widgets.prompt import Question
@@ -212,7 +212,8 @@ class Todos(Panel):
     def footing(self) -> Row:
         run = self.fleet.run
         if not run.carrying_out:
-            return ((shape_line(run.plan), "bold"),) if run.plan.todos else ()
+            bare = checks.coverage(run)
+            return joined([((shape_line(run.plan), "bold"),), ((bare, "dim"),) * bool(bare)]) if run.plan.todos else ()
         counts = facts(run).tally
         states = [state for state in marks.MARKS if counts[state]]
         legend = joined(((marks.glyph(state), (f"{counts[state]} {state}", "dim")) for state in states), "  ")
