@@ -29,7 +29,7 @@ def load(text, *flags, encoding="utf-8", newline="\n"):
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
 def test_a_config_of_the_first_release_opens_whole_however_it_was_saved(encoding, newline):
-    look, model, plugins = load(FULL, encoding=encoding, newline=newline)
+    look, model, plugins, *_ = load(FULL, encoding=encoding, newline=newline)
     assert tuple(look) == ("light", True, "terminal", {"inbox": ("i",), "quit": ("Q", "ctrl+d")})
     assert (model, plugins) == ("from-file", (str(settings.config_path().parent / "plugins" / "café"),))
 
