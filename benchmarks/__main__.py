@@ -3,12 +3,14 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks import fleets, logs, screens
+from benchmarks import changes, fleets, logs, screens
 
 BENCHMARKS = {
     "side-by-side": fleets.side_by_side,
     "wide": fleets.wide,
     "waves": fleets.waves,
+    "recording": changes.recording,
+    "review": changes.review,
     "idle": fleets.idle,
     "flood": screens.flood,
     "graph": screens.graph,

@@ -67,9 +67,9 @@ class Terminal:
             time.sleep(pause)
         return now()
 
-    def send(self, *keys):
+    def send(self, *keys, pause=0.4):
         for key in keys:
-            time.sleep(0.4)
+            time.sleep(pause)
             self._tmux("send-keys", key)
 
     def key_delay(self, seconds):

@@ -74,6 +74,7 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
     add("--check-retries", metavar="N", type=_at_least(0, int), default=2, help="how often to send a worker back (2)")
     add("--max-worker-tokens", metavar="N", type=_at_least(1, int), help="a budget of tokens for each worker")
     add("--max-worker-minutes", metavar="N", type=_at_least(0.001, float), help="a budget of time for each worker")
+    add("--commit", metavar="BRANCH", default="", help="at the end, make this branch with a commit for each done todo")
     add("--plain", action="store_true", help="no screen: a line for each change, then the summary")
     add("--approve", metavar="ACTION", choices=ACTIONS, help=f"with --plain, approve as: {', '.join(ACTIONS)}")
     _runtime_flags(command, own_model=name != "demo")
@@ -101,7 +102,8 @@ def parser() -> argparse.ArgumentParser:
     sub["watch"].add_argument("session", metavar="ID|PATH", nargs="?", help=f"{places} (default: a picker)")
     _screen_flags(sub["watch"])
     sub["report"].add_argument("session", metavar="ID|PATH", nargs="?", help=f"{places} (default: a picker)")
-    sub["report"].add_argument("--format", choices=["md", "json", "mermaid"], default="md", help="default: md")
+    sub["report"].add_argument("--format", choices=["md", "json", "mermaid", "patch"], default="md", help="default: md")
+    sub["report"].add_argument("--todo", metavar="ID", help="with --format patch: only this todo's changes")
     _runtime_flags(sub["doctor"])
     sub["completion"].add_argument("shell", choices=["bash", "zsh", "tcsh"])
     return top

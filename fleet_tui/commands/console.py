@@ -7,7 +7,7 @@ import os
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -16,6 +16,7 @@ import platformdirs
 from fleet_tui import __version__
 from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.core.secrets import Secrets
+from fleet_tui.core.text import clean
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
@@ -23,8 +24,27 @@ def say(text: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     if isinstance(stream, io.TextIOWrapper) and stream.errors != "replace":
         stream.reconfigure(errors="replace")  # for a console that lacks a character
-    try:
+    with _writing(stream):
         print(Secrets(os.environ).mask(text), file=stream, flush=True)
+
+
+def write(patch: bytes) -> None:
+    """Byte for byte into a file or a pipe, unless it holds a secret. A terminal gets it as harmless text."""
+    text = patch.decode(errors="surrogateescape")
+    if sys.stdout.isatty():
+        say(clean(text))
+        return
+    if (masked := Secrets(os.environ).mask_known(text)) != text:
+        say("A secret from the environment was masked in this patch, so it may not apply.", sys.stderr)
+    with _writing(sys.stdout):
+        sys.stdout.buffer.write(masked.encode(errors="surrogateescape"))
+        sys.stdout.flush()
+
+
+@contextlib.contextmanager
+def _writing(stream: TextIO) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python complains when it flushes at exit
         if stream is sys.stdout and not isinstance(error, BrokenPipeError):

@@ -5,13 +5,15 @@ import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from fleet_tui.commands import live, settings
+from fleet_tui.core.errors import Failure
 from fleet_tui.demo import server, story
 from fleet_tui.demo.play import Play
+from fleet_tui.session.changes.store import git
 from fleet_tui.session.live.source import LiveSource
 from fleet_tui.session.options import rules
 
@@ -28,6 +30,18 @@ def main(arguments: Namespace) -> int:
         return live.carry_out(arguments, source, look, story.GOAL, send=False)
 
 
+def _commit_it(project: Path) -> None:
+    own = {"user.name": "fleet-tui demo", "user.email": "demo@example.com", "commit.gpgsign": "false"}
+    with suppress(Failure):  # without git the demo has no review, but runs
+        for words in [
+            ("init",),
+            *(("config", *pair) for pair in own.items()),
+            ("add", "."),
+            ("commit", "-m", "Start tally"),
+        ]:
+            git(project, *words)
+
+
 @contextmanager
 def staged(arguments: Namespace) -> Iterator[LiveSource]:
     with (
@@ -36,6 +50,7 @@ def staged(arguments: Namespace) -> Iterator[LiveSource]:
     ):
         project = Path(scratch, "tally").resolve()
         story.lay_out(project)
+        _commit_it(project)
         env = {name: value for name, value in os.environ.items() if not name.startswith("COPILOT_")}
         env |= server.environment(url, str(Path(scratch, "copilot")))
         env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), env.get("PATH", os.defpath)])
@@ -43,5 +58,7 @@ def staged(arguments: Namespace) -> Iterator[LiveSource]:
         options = live.options(arguments, settings.Settings(model="scripted"), env)
         allowed = options.allowed + rules(ALLOWED)
         source = LiveSource(replace(options, cwd=str(project), allowed=allowed, check=options.check or story.CHECK))
-        source.traits = source.traits._replace(label="scripted demo", welcome=WELCOME, lasting=False)
+        source.traits = source.traits._replace(
+            label="scripted demo", welcome=WELCOME, lasting=False, ends_in_review=True
+        )
         yield source

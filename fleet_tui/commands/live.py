@@ -38,12 +38,18 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
     if arguments.approve and not arguments.plain:
         raise BadInput("--approve goes with --plain. On the screen, you approve the plan yourself.")
     base, directory = runtime_options(arguments, chosen, env), getattr(arguments, "directory", None)
+    if base.connect and arguments.commit:
+        raise BadInput("--commit needs the repository on this machine, so it does not go with --connect.")
     if base.connect:  # these paths are on the runtime's machine
         cwd, plugins, added = directory or "", tuple(arguments.plugin_dir), tuple(arguments.add_dir)
     else:
         cwd = _folder("-C", Path(), directory or ".")
         added = tuple(_folder("--add-dir", Path(cwd), name) for name in arguments.add_dir)
         plugins = tuple(plugin_folder(expanded(path)) for path in arguments.plugin_dir or chosen.plugin_dirs)
+        if arguments.commit and arguments.command == "run":  # before a screen opens; a resume knows its folder later
+            from fleet_tui.session.changes.branch import ensure_possible
+
+            ensure_possible(cwd, arguments.commit)
     return replace(
         base,
         cwd=cwd,
@@ -64,6 +70,7 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
         max_worker_tokens=arguments.max_worker_tokens,
         max_worker_minutes=arguments.max_worker_minutes,
         wake_parent=chosen.wake_parent,
+        commit=arguments.commit,
         unattended=arguments.plain,
     )
 

@@ -11,6 +11,7 @@ from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
 from fleet_tui.core.text import one_line, plural
+from fleet_tui.output import summary
 from fleet_tui.output.narrator import Narrator
 from fleet_tui.output.report import as_text
 from fleet_tui.session.options import Options
@@ -116,6 +117,8 @@ class Unattended:
             self._say(f"The plan is saved at {one_line(run.plan_path)}")
         elif run.carrying_out:
             self._say(f"\n{as_text(run)}")
+        if lines := summary.branch_lines(run):
+            self._say("\n".join(["", *map(one_line, lines)]))
         if self._denied:
             self._say(f"\n{plural(self._denied, 'request')} denied for want of --allow-tool or --allow-all.")
         if self._signal:
@@ -128,4 +131,5 @@ class Unattended:
             raise Failure(f"The agent put no plan forward. It said: {one_line(run.parent.reply, 600)}")
         if self._unwritten:
             raise self._unwritten
-        return 0 if (saved or known.succeeded) and not self._denied else 1
+        committed = run.branch or not self._options.commit
+        return 0 if (saved or (known.succeeded and committed)) and not self._denied else 1

@@ -2,18 +2,26 @@
 
 import gc
 import os
+import sys
 from argparse import Namespace
 
 import anyio
 
-from fleet_tui.commands.console import say
+from fleet_tui.commands.console import say, write
+from fleet_tui.core.errors import BadInput
+from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
+from fleet_tui.core.state import Run
+from fleet_tui.core.text import listing, one_line
+from fleet_tui.output import summary
 from fleet_tui.output.report import FORMATS
-from fleet_tui.session.folder.files import locate, sessions_home
+from fleet_tui.session.folder.files import Folder, locate, sessions_home
 from fleet_tui.session.folder.record import read_whole
 
 
 def main(arguments: Namespace) -> int:
+    if arguments.todo is not None and arguments.format != "patch":
+        raise BadInput("--todo goes with --format patch.")
     home, name = sessions_home(os.environ), arguments.session
     if name is None:
         from fleet_tui.commands import screen, settings
@@ -25,5 +33,24 @@ def main(arguments: Namespace) -> int:
         name = str(home / picked)
     folder = locate(name, home)
     gc.disable()  # the fold makes no cycles, and looking for them costs a twentieth of the time
-    say(FORMATS[arguments.format](anyio.run(read_whole, folder, Secrets(os.environ))))
+    run = anyio.run(read_whole, folder, Secrets(os.environ))
+    if arguments.format == "patch":
+        write(_patch(run, folder, arguments.todo))
+    else:
+        say(FORMATS[arguments.format](run))
     return 0
+
+
+def _patch(run: Run, folder: Folder, todo: str | None) -> bytes:
+    from fleet_tui.session.changes import patches, store
+
+    if not run.history.scope:
+        raise BadInput(patches.NOT_RECORDED)
+    if todo is not None and todo not in run.plan.todos:
+        raise BadInput(f"There is no todo {one_line(todo, 80)}. There are: {listing(run.plan.todos, 12) or 'none'}.")
+    files = facts(run).work.get(todo or "", [])
+    warnings = [f"{one.path} may hold changes of {listing(one.shared_with)}." for one in files if one.shared_with]
+    for warning in [*warnings, *summary.notes(run)]:
+        say(one_line(warning), sys.stderr)
+    numbers = None if todo is None else [number for one in files for number in one.edits]
+    return patches.patch(store.Store(folder.path), run.history, numbers)

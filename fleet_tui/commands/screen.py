@@ -14,7 +14,7 @@ from fleet_tui.commands.console import log_loop_errors, say
 from fleet_tui.commands.signals import on_signal
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import clean
-from fleet_tui.output.summary import verdict
+from fleet_tui.output.summary import branch_lines, verdict
 from fleet_tui.session.listing import Listing
 from fleet_tui.session.session import Session
 from fleet_tui.ui.app import FleetApp
@@ -97,7 +97,7 @@ def show(session: Session, look: Look, goal: str = "", *, send: bool = False) ->
         for text in app.left_unsent:
             say(f"You had not sent this:\n{clean(text)}\n", sys.stderr)
         if session.run.carrying_out and not session.traits.read_only:
-            say(verdict(session.run), sys.stderr)
+            say("\n".join(map(clean, [verdict(session.run), *branch_lines(session.run)])), sys.stderr)
     if session.run.fault:
         raise session.run.fault
     return 0

@@ -119,7 +119,11 @@ def marking(plan: Plan, status: str, *todos: str) -> Change:
     return Change(altered=tuple((plan.todos[todo], plan.todos[todo]._replace(status=status)) for todo in todos))
 
 
+def slug(title: str) -> str:
+    return "-".join(re.findall(r"\w+", title.lower())[:4])[:32] or "todo"
+
+
 def _free_id(plan: Plan, title: str) -> str:
-    stem = "-".join(re.findall(r"\w+", title.lower())[:4])[:32] or "todo"
+    stem = slug(title)
     candidates = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(plan.todos) + 2))
     return next(candidate for candidate in candidates if candidate not in plan.todos)

@@ -6,6 +6,7 @@ from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar, cast
 
 from fleet_tui.core.change import Change
 from fleet_tui.core.errors import failure
+from fleet_tui.core.messages import LineComment
 
 T = TypeVar("T")
 Trust = Literal["no", "session", "user"]
@@ -169,6 +170,37 @@ class Accept(Ordered[None]):
 class StopCheck(Command[None]):
     DOING = "stopping the check"
     todo: str
+
+
+@dataclass
+class ReadDiff(Command[str]):
+    DOING = "reading the diff"
+    path: str
+    edits: tuple[int, ...] = ()
+    """With none, it is the whole run's."""
+
+
+@dataclass
+class Reopen(Ordered[None]):
+    DOING = "sending your comments"
+    comments: tuple[LineComment, ...]
+
+
+@dataclass
+class TakeBack(Ordered[None]):
+    DOING = "taking the changes back"
+    todo: str
+
+
+@dataclass
+class PutBack(Ordered[None]):
+    DOING = "putting the edits back"
+
+
+@dataclass
+class Commit(Ordered[None]):
+    DOING = "making the branch"
+    branch: str
 
 
 @dataclass

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Literal
 
 from fleet_tui.core import checks, problems
-from fleet_tui.core.problems import Problem
+from fleet_tui.core.authorship import FileWork, work_by_owner
+from fleet_tui.core.problems import TAKEN_BACK, Problem
 from fleet_tui.core.state import Agent, Request, Run
 from fleet_tui.core.text import listing, one_line, plural
 
@@ -73,6 +74,10 @@ class Facts:
     @cached_property
     def checking(self) -> set[str]:
         return {todo for todo, check in self.run.checks.items() if check.state in ("checking", "not passed")}
+
+    @cached_property
+    def work(self) -> dict[str, list[FileWork]]:
+        return work_by_owner(self.run)
 
     @property
     def failing_checks(self) -> list[str]:
@@ -233,6 +238,8 @@ class Facts:
                 "dispatch_refused",
             ):
                 return problem.message
+        if todo in self.run.taken_back and state in ("ready", "waiting"):
+            return TAKEN_BACK
         if state == "stopped":
             return "Its worker was stopped."
         if state == "needs you":
@@ -284,7 +291,7 @@ class Facts:
     @property
     def did_nothing(self) -> bool:
         run = self.run
-        made = run.plan.todos or run.workers or run.changes or run.parent.files
+        made = run.plan.todos or run.workers or run.changes or run.parent.files or run.history.totals
         return run.stage == "autopilot_fleet" and self.outcome == "complete" and not made
 
     @property

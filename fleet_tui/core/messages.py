@@ -32,6 +32,40 @@ class Comment(NamedTuple):
     """None for a comment on the plan's text."""
 
 
+class LineComment(NamedTuple):
+    todos: tuple[str, ...]
+    path: str
+    line: int
+    quoted: str
+    """The diff's line, with its sign."""
+    text: str
+
+
+def reopen(comments: Iterable[LineComment]) -> str:
+    def one(comment: LineComment) -> str:
+        about = f"Todo {listing(comment.todos, 20)}, " * bool(comment.todos)
+        return f"{about}{comment.path}, line {comment.line}:\n> {comment.quoted[:500]}\n{comment.text}"
+
+    ask = (
+        "I reviewed the changes. I have set the todos named below back to pending. Have each one's comments dealt "
+        "with, passing on the file, the line and the text, and then mark it done again."
+    )
+    return joined(ask, *map(one, comments))
+
+
+def took_back(todo: str, paths: Iterable[str]) -> str:
+    return f"I took the changes of the todo `{todo}` out of {listing(paths, 20)}. Do not redo it unless I ask you to."
+
+
+def restored(todo: str) -> str:
+    return f"I restored the changes of the todo `{todo}`, which I had taken back."
+
+
+PUT_BACK = (
+    "I restored edits that a git command had wiped. Do not stash, reset or clean: other workers share this folder."
+)
+
+
 def edits(run: Run) -> str:
     """How the plan and its todos differ from what the agent last put forward."""
     if not run.revisions:

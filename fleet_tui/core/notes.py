@@ -9,9 +9,10 @@ from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import ClassVar, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from fleet_tui.core.checks import CheckState
+from fleet_tui.core.edits import Edit
 
 PREFIX = "fleet_tui_"
 CHECK_TOPIC, CHANGES_TOPIC = "fleet_tui_check", "fleet_tui_changes"
@@ -113,6 +114,40 @@ class OverBudget(Note):
     spent: str
 
 
+@topic("recording")
+@dataclass
+class RecordingBegan(Note):
+    scope: str
+    prefix: str
+    dirty: list[str]
+    head: str
+
+
+@topic("files")
+@dataclass
+class FilesChanged(Note):
+    edits: list[Edit]
+    totals: dict[str, tuple[int, int]]
+
+
+@topic("taken_back")
+@dataclass
+class TakenBack(Note):
+    todo: str
+    status: str
+    """The one that it had. Empty when the taking back is undone."""
+    edits: list[int]
+
+
+@topic("branch")
+@dataclass
+class BranchMade(Note):
+    name: str
+    tip: str
+    commits: int
+    remarks: list[str]
+
+
 @cache
 def _adapter(name: str) -> TypeAdapter[Note]:
     return TypeAdapter(KINDS[name])
@@ -121,6 +156,6 @@ def _adapter(name: str) -> TypeAdapter[Note]:
 def read(name: str, message: str) -> Note | None:
     """None for one that is damaged, or from a later release."""
     try:
-        return _adapter(name).validate_json(message) if name in KINDS else None
-    except ValidationError:
+        return _adapter(name).validate_python(json.loads(message)) if name in KINDS else None
+    except (ValueError, RecursionError):
         return None

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fleet_tui.core import tools
+from fleet_tui.core.authorship import losses
 from fleet_tui.core.checks import SETTLED
 from fleet_tui.core.links import Brief
 from fleet_tui.core.messages import joined
@@ -29,7 +30,7 @@ class Problem(NamedTuple):
     @property
     def holds_up(self) -> tuple[str, ...]:
         """The todos that cannot finish while it lasts."""
-        stops = self.kind not in ("file_collision", "unverified", "regressed") and self.todo is not None
+        stops = self.kind not in ("file_collision", "unverified", "regressed", "work_lost") and self.todo is not None
         return (self.todo or "", *self.also) if stops else ()
 
     @property
@@ -52,6 +53,7 @@ REMEDIES = {
     "unverified": "Check the result yourself; retry the todo if it is wrong.",
     "check_failed": "Retry the todo, or fix the cause and run the check again; or hand it to the parent.",
     "regressed": "Hand it to the parent, or fix it yourself and run the check again.",
+    "work_lost": "Put the edits back; fleet-tui has kept them.",
     "over_budget": "Retry the todo with a note that narrows it, or split it.",
     "stranded": "Fix the todo that it waits for, or remove the dependency.",
     "file_collision": "Read the file's diff; ask the parent to reconcile it if a change was lost.",
@@ -61,7 +63,8 @@ REMEDIES = {
 }
 
 
-FAILING = ("unverified", "check_failed", "regressed", "over_budget")
+TAKEN_BACK = "You took its changes back."
+FAILING = ("unverified", "check_failed", "regressed", "over_budget", "work_lost")
 """With one of these, work that is all marked done does not count as a success."""
 
 
@@ -90,6 +93,7 @@ def _blocked(scene: Scene) -> Iterator[Problem]:
                 reason = joined(todo.description if todo.id in run.explained else "", last.reply)
             elif last and last.state != "running" and todo.id not in run.explained:
                 reason = last.reply or reason
+            reason = TAKEN_BACK if todo.id in run.taken_back else reason
             reason = reason if len(reason) <= 1200 else f"{reason[:500]} … {reason[-700:]}"
             yield Problem("blocked", todo.id, last.id if last else None, one_line(reason) or "No reason was given.")
 
@@ -171,6 +175,18 @@ def _checks(scene: Scene) -> Iterator[Problem]:
             yield Problem(
                 "unverified", todo, check.agent or None, f"It is marked done, but its check {how}.", check.place
             )
+
+
+def _work_lost(scene: Scene) -> Iterator[Problem]:
+    for (todo, agent), wipes in losses(scene.run).items():
+        whose = f"the changes of {todo}" if todo else "your own edits"
+        paths = listing(dict.fromkeys(edit.path for edit in wipes), 8)
+        yield Problem(
+            "work_lost",
+            todo,
+            agent or None,
+            f"A git command of {scene.run.agent(agent).label} took back {whose} in {paths}.",
+        )
 
 
 def _over_budget(scene: Scene) -> Iterator[Problem]:
@@ -270,6 +286,7 @@ def _stranded(scene: Scene, found: list[Problem]) -> Iterator[Problem]:
 FINDERS: list[Callable[[Scene], Iterator[Problem]]] = [
     _checks,
     _over_budget,
+    _work_lost,
     _blocked,
     _failed,
     _orphaned,

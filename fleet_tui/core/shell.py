@@ -117,10 +117,14 @@ def _verification(name: str, arguments: list[str]) -> Verification | None:
     return Verification(name, _targets(arguments)) if script else None
 
 
+def _git_words(arguments: list[str]) -> list[str]:
+    pairs = zip(["", *arguments], arguments, strict=False)
+    return [word for before, word in pairs if before not in ("-C", "-c", "-m") and not word.startswith("-")]
+
+
 def _looks(name: str, arguments: list[str]) -> bool:
     if name == "git":
-        verbs = (w for before, w in zip(["", *arguments], arguments, strict=False) if before not in ("-C", "-c"))
-        return next((word for word in verbs if not word.startswith("-")), "") in _GIT_LOOKS
+        return next(iter(_git_words(arguments)), "") in _GIT_LOOKS
     in_place = any(word.startswith(("-i", "--in-place")) for word in arguments)
     return name in _LOOKS or (name == "sed" and not in_place) or arguments == ["--version"]
 
@@ -134,3 +138,37 @@ def purpose(command: str) -> Purpose:
     hides = bool(later - {"|"} if "pipefail" in command else later)
     changes = sum(looks) + len(found) < len(parts) or bool(_CHANGING.search(command)) or len(command) > MOST_READ
     return Purpose(tuple(found.values()), all(looks), hides, bool(looks) and looks[-1], changes)
+
+
+class GitEffect(NamedTuple):
+    wipes: bool = False
+    """It takes uncommitted changes out of the working folder."""
+    restores: bool = False
+    paths: tuple[str, ...] = ()
+    """What it is limited to, as far as that is plain."""
+
+
+@lru_cache(maxsize=256)
+def git_effect(command: str) -> GitEffect:
+    wiped, restores = list[tuple[str, ...]](), False
+    parts = [_unwrapped(words) for _, words in _parts(command)] if "git" in command else []
+    for arguments in (arguments for name, arguments in parts if name == "git"):
+        verb, *rest = _git_words(arguments) or [""]
+        flags = {word for word in arguments if word.startswith("-")}
+        restores |= verb == "stash" and rest[:1] in (["pop"], ["apply"])
+        forced = bool(flags & {"--hard", "-f", "--force", "--discard-changes"})
+        on_files = (
+            verb == "checkout" and not flags & {"-b", "-B"} and ("--" in flags or any("." in one for one in rest))
+        )
+        if on_files or (verb == "restore" and ("--staged" not in flags or "--worktree" in flags)):
+            named = arguments[arguments.index("--") + 1 :] if "--" in flags else [one for one in rest if one != "HEAD"]
+            wiped.append(
+                () if "." in named or len(parts) > 1 else tuple(one.removeprefix("./").rstrip("/") for one in named)
+            )
+        elif (
+            (verb == "stash" and rest[:1] not in (["pop"], ["apply"], ["list"], ["show"], ["drop"], ["create"]))
+            or (verb in ("reset", "checkout", "switch") and forced)
+            or (verb == "clean" and not any(re.fullmatch(r"-[a-z]*n[a-z]*|--dry-run", flag) for flag in flags))
+        ):
+            wiped.append(())
+    return GitEffect(bool(wiped), restores, wiped[0] if len(wiped) == 1 else ())

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from fleet_tui.core.change import Change
 from fleet_tui.core.checks import TodoCheck
+from fleet_tui.core.edits import History
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.links import Brief, Link
 from fleet_tui.core.log import Log, LogStore, NoLogStore
@@ -257,6 +258,13 @@ class Rights(NamedTuple):
     sandboxed: bool = False
 
 
+class Branch(NamedTuple):
+    name: str
+    tip: str
+    commits: int
+    remarks: tuple[str, ...]
+
+
 class Moment(NamedTuple):
     """Where the user stands in a finished session."""
 
@@ -351,6 +359,11 @@ class Run:
     own_notes: list[str] = field(default_factory=list)
     """Those that have been folded, and will come again from the runtime."""
     changes: list[FileChange] | None = None
+    """The runtime's own diff, which is taken where not every change is recorded."""
+    history: History = field(default_factory=History)
+    taken_back: dict[str, tuple[str, list[int], int]] = field(default_factory=dict)
+    """For each such todo the status that it had, the edits that took it back, and how many `edits` there were then."""
+    branch: Branch | None = None
     totals: Totals = field(default_factory=Totals)
     unassigned_tokens: int = 0
     unassigned_credits: float = 0
@@ -410,6 +423,12 @@ class Run:
         """A plan waits for approval, or lies ready with nobody at work on it."""
         at_rest = self.alive and self.settled and self.stage in ("planning", "exit_only")
         return self.approval is not None or (at_rest and bool(self.plan_text or self.plan.todos))
+
+    @property
+    def undoable_take_back(self) -> str | None:
+        """The todo that was taken back last, unless a todo has been edited since."""
+        last = next(reversed(self.taken_back), None)
+        return last if last is not None and self.taken_back[last][2] >= len(self.edits) else None
 
     @property
     def closing_words(self) -> str:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
+from fleet_tui.core.authorship import FileWork
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
@@ -41,6 +42,13 @@ def _sections(run: Run, text: Callable[[str], str]) -> Iterator[tuple[str, list[
         heading,
         [summary.nothing_changed(run)] * bool(not files and run.carrying_out)
         + [text(f.path) + (f" +{f.added} −{f.removed}" if f.added or f.removed else "") for f in files],
+    )
+    others = {
+        owner: files for owner, files in facts(run).work.items() if owner not in run.plan.todos and run.history.scope
+    }
+    yield (
+        "Changes of no todo",
+        [text(f"{owner}: {listing((f.path for f in files), 20)}") for owner, files in others.items()],
     )
     yield "Notes", list(map(text, summary.notes(run)))
 
@@ -90,6 +98,10 @@ def _check_of(run: Run, todo: str) -> dict[str, object] | None:
     return {"command": command, "exit_code": check.exit_code, "runs": check.runs, "state": state} if commands else None
 
 
+def _file(work: FileWork) -> dict[str, object]:
+    return {"path": work.path, "added": work.added, "removed": work.removed, "shared_with": work.shared_with}
+
+
 def as_json(run: Run) -> str:
     known = facts(run)
     todos = [
@@ -102,6 +114,7 @@ def as_json(run: Run) -> str:
             "state": known.state(todo.id),
             "why": known.why(todo.id),
             "check": _check_of(run, todo.id),
+            "changes": [_file(one) for one in known.work.get(todo.id, ())],
         }
         for todo in run.plan.todos.values()
     ]
@@ -132,6 +145,14 @@ def as_json(run: Run) -> str:
         ],
         "check": run.check and {"command": run.check.command, "exit_code": run.check.exit_code},
         "changes": [{"path": f.path, "added": f.added, "removed": f.removed} for f in summary.changes(run)[1]],
+        "other_changes": [
+            {"by": owner, **_file(one)}
+            for owner, files in known.work.items()
+            if owner not in run.plan.todos
+            for one in files
+        ],
+        "branch": run.branch
+        and {"name": run.branch.name, "commits": run.branch.commits, "remarks": run.branch.remarks},
         "notes": run.notices,
         "damaged_lines": run.damaged_lines,
     }

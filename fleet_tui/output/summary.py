@@ -1,8 +1,10 @@
 """The summary of a run, as the facts that every form of it shows."""
 
+import shlex
 from typing import NamedTuple
 
 from fleet_tui.core.checks import TodoCheck
+from fleet_tui.core.edits import LARGE
 from fleet_tui.core.facts import State, facts
 from fleet_tui.core.state import Agent, FileChange, Run
 from fleet_tui.core.text import amount, clock, listing, one_line, plural, terminal_output
@@ -66,6 +68,8 @@ def totals(run: Run) -> str:
 
 def changes(run: Run) -> tuple[str, list[FileChange]]:
     """A heading, and the files. Without the runtime's diff they are only those that the agents' tools wrote."""
+    if run.history.scope == "all":
+        return "Changes", [FileChange(path, *size) for path, size in sorted(run.history.totals.items())]
     if run.changes is not None and not run.crashed:
         return "Changes", run.changes
     sizes: dict[str, tuple[int, int]] = {}
@@ -83,7 +87,21 @@ def changes(run: Run) -> tuple[str, list[FileChange]]:
 
 
 def nothing_changed(run: Run) -> str:
-    return "No file was written by a tool." if run.changes is None or run.crashed else "No file was changed."
+    whole = run.history.scope == "all" or not (run.changes is None or run.crashed)
+    return "No file was changed." if whole else "No file was written by a tool."
+
+
+def branch_lines(run: Run) -> list[str]:
+    """What was committed, and the commands that publish it. fleet-tui never runs those."""
+    if (branch := run.branch) is None:
+        return []
+    name, title = shlex.quote(branch.name), shlex.quote(one_line(run.heading, 72) or branch.name)
+    return [
+        f"The branch {branch.name} has {plural(branch.commits, 'commit')}. To push it and open a pull request:",
+        f"git push -u origin {name}",
+        f"fleet-tui report {shlex.quote(run.id[:8])} | gh pr create --head {name} --title {title} --body-file -",
+        *branch.remarks,
+    ]
 
 
 def todo_checks(run: Run) -> list[tuple[str, str, str]]:
@@ -135,4 +153,6 @@ def check_result(run: Run) -> tuple[str, str]:
 def notes(run: Run) -> list[str]:
     damaged = run.damaged_lines
     skipped = f"{plural(len(damaged), 'damaged line')} of the log could not be read: {listing(map(str, damaged), 10)}."
-    return [*run.notices, *([skipped] if damaged else [])]
+    large = [path for path in run.history.totals if any(one.startswith(LARGE) for one in run.history.whole(path))]
+    unkept = [f"Too large to be kept, and so in no diff, patch or commit: {listing(large, 10)}."] * bool(large)
+    return [*run.notices, *unkept, *([skipped] if damaged else [])]

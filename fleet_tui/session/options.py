@@ -48,6 +48,7 @@ class Options:
     check_minutes: float = 10
     max_worker_tokens: int | None = None
     max_worker_minutes: float | None = None
+    commit: str = ""
     wake_parent: bool = True
     runtime: str = ""
     connect: str = ""
@@ -70,6 +71,7 @@ class Options:
             ("check-retries", self.check_retries != 2 and str(self.check_retries)),
             ("max-worker-tokens", self.max_worker_tokens),
             ("max-worker-minutes", self.max_worker_minutes and f"{self.max_worker_minutes:g}"),
+            ("commit", self.commit),
             ("agent", self.agent),
             ("reasoning-effort", self.effort),
         ]

@@ -28,6 +28,8 @@ class Traits(NamedTuple):
     """The patterns that flags have allowed ahead; `*` for everything."""
     resumes: str = ""
     """The session that it takes up, whose id the run has only once the runtime has opened it."""
+    ends_in_review: bool = False
+    """Its changes open by themselves when the work ends."""
     lasting: bool = True
     """The session can be resumed later."""
 

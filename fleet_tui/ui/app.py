@@ -18,6 +18,7 @@ from fleet_tui.ui.guided import GuidedApp
 from fleet_tui.ui.keys import KEYS
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.rows import Row, para
+from fleet_tui.ui.screens.changes import Changes
 from fleet_tui.ui.screens.choice import Choice, Entry
 from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.dashboard import Dashboard
@@ -32,6 +33,7 @@ from fleet_tui.ui.views.header import window_title
 from fleet_tui.ui.views.marks import glyph
 from fleet_tui.ui.widgets.inspector import Inspector, RunDiff, WorkerTypes
 from fleet_tui.ui.widgets.problems import Problems
+from fleet_tui.ui.widgets.prompt import Field
 from fleet_tui.ui.widgets.todos import Todos
 
 PAUSE = 0.25
@@ -109,15 +111,16 @@ class FleetApp(GuidedApp):
             page.leave()
         self._summary_due = known.ended and not run.fault and (self._summary_due or self._was_at_work)
         self._was_at_work = at_work
-        finished = run.stage != "interactive" or 0 < run.plan.done == len(run.plan.todos)
-        if isinstance(page, Ending) or run.moment or not finished:
+        if isinstance(page, Ending) or run.moment or run.stage == "interactive":  # there, the prompt keeps the keys
             self._summary_due = False
         elif self._summary_due and isinstance(page, Talk | Dashboard) and page.is_mounted:
             if (wait := self.keyboard.last_used + PAUSE - time.monotonic()) > 0 or self.keyboard.busy:
                 self.wake(wait)
-            elif not (page.typing or page.maximized):
+            elif not (page.typing or page.maximized or isinstance(page.focused, Field)):
                 self._summary_due = False
                 self.action_account()
+                if self.session.traits.ends_in_review and run.history.scope == "all":
+                    self.push_screen(Changes(self.fleet))
 
     def _announce(self) -> None:
         run, known = self.state, facts(self.state)
@@ -229,7 +232,13 @@ class FleetApp(GuidedApp):
         self.push_screen(Ending(self.fleet))
 
     def action_run_diff(self) -> None:
-        self._view(RunDiff(self.fleet))
+        history = self.state.history
+        if history.scope == "all" or history.totals:
+            if not isinstance(self.screen, Ending):
+                self._home()
+            self.push_screen(Changes(self.fleet))
+        else:
+            self._view(RunDiff(self.fleet))
 
     def cannot_workers(self) -> str:
         watching = self.session.traits.read_only
@@ -285,6 +294,7 @@ class FleetApp(GuidedApp):
     def _unsent(self) -> list[str]:
         typed = [text for screen in self.screen_stack if isinstance(screen, Page) for text in screen.unsent()]
         comments = [comment.text for comment in self.fleet.comments.values()]
+        comments += [f"{path}:{line}: {text}" for (_, path, line, _), text in self.fleet.line_comments.items()]
         return [text for text in [*typed, *self.drafts.values(), *comments] if text.strip() and text != self._goal]
 
     async def action_quit(self) -> None:

@@ -24,7 +24,7 @@ from fleet_tui.ui.themes import DARK, LIGHT, AsciiOnly, Backdrop, Tones, theme_n
 T = TypeVar("T")
 FRAME = 1 / 12
 """Seconds between paintings of news. A key is painted at once."""
-FLASH_SECONDS = {"ok": 4, "warn": 10, "bad": 60}
+FLASH_SECONDS = {"ok": 4, "warn": 10, "bad": 60, "done": 600}
 
 
 class Flash(NamedTuple):
@@ -34,7 +34,7 @@ class Flash(NamedTuple):
 
 
 class BaseApp(App[Any], inherit_bindings=False):
-    CSS_PATH = ["app.tcss", *(f"screens/{name}.tcss" for name in ("talk", "review", "dashboard", "dialogs"))]
+    CSS_PATH = ["app.tcss", *(f"screens/{name}.tcss" for name in ("talk", "review", "dashboard", "changes", "dialogs"))]
     BINDINGS = bind("suspend", priority=True)
     ENABLE_COMMAND_PALETTE = False  # it is opened by a binding of ours, which has an id
     ESCAPE_TO_MINIMIZE = False
@@ -169,7 +169,7 @@ class BaseApp(App[Any], inherit_bindings=False):
 
     def say(self, text: str, tone: str = "ok") -> None:
         """Show a line in the banner until the next key, or for a while."""
-        self.flash = Flash(text, tone, time.monotonic() + FLASH_SECONDS[tone])
+        self.flash = Flash(text, "ok" if tone == "done" else tone, time.monotonic() + FLASH_SECONDS[tone])
         self.wake()
 
     def copy(self, text: str, what: str) -> None:

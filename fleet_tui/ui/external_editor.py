@@ -1,4 +1,4 @@
-"""Editing the plan in the user's own editor."""
+"""Opening the plan, or a changed file, in the user's own editor."""
 
 import contextlib
 import os
@@ -28,7 +28,7 @@ async def edit_plan(app: BaseApp, session: Session) -> None:
         file.write(text)
     path, kept = Path(file.name), True
     try:
-        code = await _run_editor(app, path)
+        code = await _run_editor(app, str(path))
         kept = path.read_bytes() != text
         if code:
             raise Failure(f"The editor ended with exit code {code}, so the plan is unchanged.")
@@ -44,7 +44,21 @@ async def edit_plan(app: BaseApp, session: Session) -> None:
             path.unlink(missing_ok=True)
 
 
-async def _run_editor(app: BaseApp, path: Path) -> int:
+async def open_at(app: BaseApp, path: Path, line: int) -> None:
+    program = Path(editor().split()[0].strip('"')).stem.lower()
+    if program in ("code", "code-insiders", "codium", "cursor"):
+        words = ["--goto", f"{path}:{line}"]
+    else:
+        words = [f"{path}:{line}"] if program in ("subl", "zed", "hx") else [f"+{line}", str(path)]
+    try:
+        if not path.is_file():
+            raise Failure(f"{path} is not there.")
+        await _run_editor(app, *words)
+    except Failure as failure:
+        app.say(str(failure), "bad")
+
+
+async def _run_editor(app: BaseApp, *arguments: str) -> int:
     app.away = True
     try:
         command = [word.strip('"') for word in shlex.split(editor(), posix=os.name == "posix")]
@@ -53,7 +67,7 @@ async def _run_editor(app: BaseApp, path: Path) -> int:
             raise Failure(f"The editor {command[0]} was not found. Fix $VISUAL or $EDITOR.")
         with app.batch_update(), contextlib.nullcontext() if app.is_headless else app.suspend():
             # In a thread, so that the session's events are still taken in.
-            return await anyio.to_thread.run_sync(_call, [program, *command[1:], str(path)])
+            return await anyio.to_thread.run_sync(_call, [program, *command[1:], *arguments])
     except ValueError as error:
         raise Failure(f"$VISUAL or $EDITOR cannot be read: {error}.") from error
     finally:

@@ -63,6 +63,9 @@ class FleetView:
     selection: Selection = field(default_factory=Selection)
     comments: dict[tuple[str, int], Comment] = field(default_factory=dict)
     """By a block's text and which of its twins it is, or by a todo's id and -1."""
+    line_comments: dict[tuple[str, str, int, str], str] = field(default_factory=dict)
+    """By the todo, the file, the line's number and its text."""
+    seen: set[Hashable] = field(default_factory=set)
     now: Callable[[], float] = time.time
     stopped_waiting: float = 0
     """Commands sent before this continue unseen."""

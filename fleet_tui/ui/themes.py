@@ -84,12 +84,16 @@ class Tones:
             self._words["dim"] = Style(color=paper.blend(ink, 0.66).rich_color)
             self._words["faint"] = Style(color=paper.blend(ink, 0.3).rich_color)
             self._words["wire"] = Style(color=paper.blend(ink, 0.45).rich_color)
+            for shade, role in ("added", "success"), ("removed", "error"):
+                self._words[shade] = Style(bgcolor=paper.blend(Color.parse(system[role]), 0.14).rich_color)
             self._words["lit"] = Style(bgcolor=paper.blend(ink, 0.09).rich_color)
         else:
             self._words |= {
                 "dim": Style(dim=True),
                 "faint": Style(dim=True),
                 "wire": Style(dim=True),
+                "added": Style(),
+                "removed": Style(),
                 "lit": Style(),
                 "accent": Style(color="magenta"),
             }

@@ -1,7 +1,9 @@
 """A run at each point that has a screen, and the keys that lead there."""
 
 from fleet_tui.core import events, fold, updates
+from fleet_tui.core.edits import Edit
 from fleet_tui.core.errors import RuntimeFault
+from fleet_tui.core.notes import FilesChanged, RecordingBegan
 from fleet_tui.core.state import Check, Run
 from tests.support.driver import driving
 from tests.support.plans import BILLING
@@ -113,6 +115,16 @@ def at_real_size(done=13):
     return record
 
 
+def recorded():
+    record, sizes = approved(diamond()), {"schema": 12, "api": 40}
+    record.emit("session.info", infoType=RecordingBegan.TOPIC, message=RecordingBegan("all", "", [], "").message)
+    for number, (todo, size) in enumerate(sizes.items()):
+        edit = Edit(number, f"{todo}.py", "", f"100644:{number}", [f"call_{todo}"], size)
+        note = FilesChanged([edit], {edit.path: (size, 0)})
+        record.work(todo).emit("session.info", infoType=note.TOPIC, message=note.message)
+    return record
+
+
 def showing(run, **more):
     return driving(Recording(run), now=lambda: run.at, **more)
 
@@ -157,6 +169,7 @@ SCENES = {
     "problems": (lambda: ended(troubled()), "!"),
     "inspector": (lambda: ended(troubled()), "i"),
     "incomplete": (lambda: ended(troubled()), ""),
+    "changes": (lambda: ended(recorded()), "D enter j j c W h y ? enter"),
     "summary": (lambda: ended(troubled()), "A"),
     "failed_check": (lambda: ended(healthy(), check=Check("pytest", 1, "1 failed, 4 passed", False)), "A"),
     "runtime_died": (dead, ""),

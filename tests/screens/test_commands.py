@@ -74,7 +74,7 @@ def _named(command, request):
 
 async def test_every_id_is_bound_on_some_screen():
     bound = set()
-    for name in ("goal", "review", "plan_editor", "dashboard", "inbox"):
+    for name in ("goal", "review", "plan_editor", "dashboard", "inbox", "changes"):
         async with scene(name) as ui:
             await ui.settle()
             await ui.press(*SCENES[name][1].split())

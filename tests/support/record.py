@@ -163,6 +163,7 @@ class Recording(Source):
         values = {commands.ListModels: ["small", "large"], commands.ListWorkerTypes: [], commands.UndoEdit: Change()}
         values[commands.ListFiles] = ["README.md", "api/orders.py", "docs/my notes.md"]
         values[commands.ListSlashCommands] = {"release": "Cut a release", "review": "Review the changes"}
+        values[commands.ReadDiff] = "@@ -1,2 +1,2 @@\n def total(order):\n-    return 0\n+    return sum(order.lines)\n"
         return values.get(type(command))
 
     async def serve(self):

@@ -12,6 +12,7 @@ from fleet_tui.core import commands, events, fold, updates
 from fleet_tui.core.change import Change
 from fleet_tui.core.errors import BadInput, RuntimeFault
 from fleet_tui.core.facts import facts
+from fleet_tui.core.messages import LineComment
 from fleet_tui.core.plan import Todo
 from fleet_tui.session.session import Session
 from tests.support.record import Recording, diamond, healthy, troubled
@@ -29,6 +30,9 @@ EVERY_COMMAND = [
         for kind in (
             commands.WritePlan,
             commands.Retry,
+            commands.ReadDiff,
+            commands.TakeBack,
+            commands.Commit,
             commands.RunCheck,
             commands.StopCheck,
             commands.Accept,
@@ -42,6 +46,8 @@ EVERY_COMMAND = [
     commands.EditTodos(EDIT),
     commands.DecideTrust("session"),
     commands.Seek(-1),
+    commands.PutBack(),
+    commands.Reopen((LineComment(("a",), "a.py", 3, "+x", "Why?"),)),
 ]
 
 

@@ -27,6 +27,7 @@ def _started(run: Run, agent: Agent, event: events.ToolStarted) -> None:
     subject = waited_for.label if waited_for else ", ".join(paths) or tools.subject(arguments, run.cwd)
     if tools.is_plan_file(subject):
         subject, paths = "plan.md", []
+    subject = "" if event.tool in ("task_complete", "exit_plan_mode") else subject  # their Markdown is drawn apart
     is_check = event.type == "tool.user_requested" and run.check is not None and run.check.running
     entry = Entry("tool", subject, run.at, "check" if is_check else event.tool, event.call_id, "running")
     if query := tools.todo_query(event.tool, arguments):
@@ -122,7 +123,8 @@ def _write_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: events
     for number, path in enumerate(paths):
         added, removed = diff_size(parts[number]) if len(parts) == len(paths) else (0, 0)
         before = agent.files.get(path, (0, 0))
-        agent.files[path] = before[0] + added, before[1] + removed
+        if path not in run.history.by_path:  # or the recording counts it, and more exactly
+            agent.files[path] = before[0] + added, before[1] + removed
         agent.wrote_at[path], agent.tried[path] = run.at, call.place
     if agent.id and not agent.link.certain and len(agent.brief.wrote) < MOST_CLUES:
         agent.brief.wrote += paths[:MOST_CLUES]

@@ -39,7 +39,11 @@ def command_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: event
         if call.tool in tools.SHELLS:
             on_purpose = call.arguments.get("detach") is True
             run.background[left[1] if left else shell_id] = Background(agent.id, entry.text, on_purpose)
-    if call.tool in tools.SHELLS and shell.purpose(entry.text).may_change and not call.is_check:
+    if (
+        call.tool in tools.SHELLS
+        and shell.purpose(entry.text).may_change
+        and not (call.is_check or run.history.scope == "all")
+    ):
         agent.changed_at = run.at
     if call.is_check and run.check:
         code = 0 if code is None and event.success else code

@@ -5,7 +5,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from fleet_tui.core import events, tools
+from fleet_tui.core import events, shell, tools
+from fleet_tui.core.authorship import at_risk
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
 from fleet_tui.core.log import Entry
@@ -21,7 +22,10 @@ def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> 
         return
     asked, prompt = event.request or {}, event.prompt or {}
     rule, scope = _session_rule(prompt, run.cwd)
-    outside = "It reaches outside the working folder." if prompt.get("kind") == "path" else ""
+    caution = "It reaches outside the working folder." if prompt.get("kind") == "path" else ""
+    effect = shell.git_effect(tools.text(asked, "fullCommandText"))
+    if effect.wipes and (victims := at_risk(run, effect.paths, agent.id)):
+        caution = f"It can wipe the edits of: {listing(victims, 20)}. {caution}".strip()
     request = Request(
         event.request_id,
         agent.id,
@@ -31,7 +35,7 @@ def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> 
         call_id=tools.text(asked, "toolCallId"),
         reason=tools.text(asked, "intention") or tools.text(asked, "hookMessage"),
         diff=tools.text(asked, "diff"),
-        warning=tools.text(asked, "warning") or tools.text(asked, "requestSandboxBypassReason") or outside,
+        warning=tools.text(asked, "warning") or tools.text(asked, "requestSandboxBypassReason") or caution,
         session_rule=rule,
         session_scope=scope,
         writes=_writes(asked, prompt),

@@ -102,3 +102,5 @@ def _autopilot_stopped(run: Run, agent: Agent, event: events.AutopilotStopped) -
 def _task_completed(run: Run, agent: Agent, event: events.TaskCompleted) -> None:
     if agent is run.parent:
         run.summary = event.summary
+        if event.summary:
+            agent.log.add(Entry("say", event.summary, run.at))

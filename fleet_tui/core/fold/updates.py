@@ -102,6 +102,9 @@ def _todos_read(run: Run, update: updates.TodosRead) -> None:
     changed = (todo for todo in run.last_changed if todo in old.todos)
     run.explained.update(todo for todo in changed if old.todos[todo].description != plan.todos[todo].description)
     run.plan = plan
+    for todo in run.last_changed if run.taken_back else ():
+        if plan.status(todo) == "in_progress" and old.status(todo) in ("pending", "blocked"):
+            run.taken_back.pop(todo, None)
     if plan.graph is not old.graph:
         added = [todo for todo in run.last_changed if todo not in old.todos]
         anew = not old.todos or len(old.todos) + len(added) > len(plan.todos)

@@ -6,12 +6,13 @@ from typing import Any, Literal
 import anyio
 
 from fleet_tui.core import events, fold, updates
-from fleet_tui.core.commands import Command, Seek
+from fleet_tui.core.commands import Command, ReadDiff, Seek
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.state import Moment, Run
 from fleet_tui.core.text import listing
+from fleet_tui.session.changes.patches import read_diff
 from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.lines import Replaced
 from fleet_tui.session.folder.record import Record
@@ -132,10 +133,13 @@ class FolderSource(Source):
                 self.emit(updates.Progressed(f"Reading the session… {record.share_read:.0%}"))
             await anyio.sleep(0.001)  # long enough for a key to be handled and the screen painted
 
-    async def carry_out(self, command: Command[Any]) -> None:
+    async def carry_out(self, command: Command[Any]) -> object:
+        if isinstance(command, ReadDiff):
+            return await read_diff(self._folder.path, self.run.history, command)
         if not isinstance(command, Seek):
             raise Failure(self.traits.read_only)
         self._seek(command.target)
+        return None
 
     def _seek(self, target: int | Literal["problem"]) -> None:
         if self._record.run.progress or self._record.run.alive:

@@ -123,6 +123,7 @@ class Controls:
         return None if busy else held
 
     async def after_events(self) -> None:
+        self._hooks.recording.pause_for_requests()
         self._held.stir()
         await self._grant()
         await self.deliver()
@@ -266,10 +267,13 @@ class Controls:
 
     async def _tell_of(self, command: Command[Any], edit: Change) -> None:
         if edit and not self._run.reviewable:  # under review, the edits are told with the decision
-            if facts(self._run).running:
-                await self._say(command, messages.todos_edited(edit))
-            else:
-                self._untold.append(messages.todos_edited(edit))
+            await self._tell(command, messages.todos_edited(edit))
+
+    async def _tell(self, command: Command[Any], news: str) -> None:
+        if self._parent_is_at_work:
+            await self._say(command, news)
+        else:
+            self._untold.append(news)
 
     @_do.register
     async def _edit_todos(self, command: commands.EditTodos) -> None:
@@ -279,6 +283,9 @@ class Controls:
 
     @_do.register
     async def _undo_edit(self, command: commands.UndoEdit) -> Change:
+        if (todo := self._run.undoable_take_back) is not None:
+            await self._restore(command, todo)
+            return Change()
         if not self._run.edits:
             raise Failure("There is nothing to undo.")
         real = await self._store(self._run.edits[-1].inverse())
@@ -306,6 +313,42 @@ class Controls:
         text = messages.CONTINUE if self._run.carrying_out else messages.CONTINUE_PLANNING
         await self._carry_on(command, facts(self._run).interrupted, text)
 
+    # The changes
+
+    @_do.register
+    async def _reopen(self, command: commands.Reopen) -> None:
+        todos = [todo for comment in command.comments for todo in comment.todos if todo in self._run.plan.todos]
+        for todo in dict.fromkeys(todo for todo in todos if todo in self._run.checks):
+            await self._held.record(notes.CheckJudged(todo, ""))
+        await self._carry_on(command, todos, messages.reopen(command.comments))
+
+    @_do.register
+    async def _take_back(self, command: commands.TakeBack) -> None:
+        run, todo = self._run, command.todo
+        if any(worker.state == "running" for worker in facts(run).attempts.get(todo, ())):
+            raise Failure(f"{todo} is still being worked on. Stop its worker first.")
+        edits = await self._hooks.recording.take_back(todo)
+        await self._held.record(notes.TakenBack(todo, run.plan.status(todo), edits))
+        # A parent at work would hand a pending todo out again.
+        await self._held.store(changes.marking(run.plan, "blocked" if self._parent_is_at_work else "pending", todo))
+        await self._tell(command, messages.took_back(todo, (run.history.edits[number].path for number in edits)))
+
+    async def _restore(self, command: Command[Any], todo: str) -> None:
+        run, (status, edits, _) = self._run, self._run.taken_back[todo]
+        await self._hooks.recording.revert(lambda: [run.history.edits[number] for number in edits])
+        await self._held.record(notes.TakenBack(todo, "", []))
+        await self._held.store(changes.marking(run.plan, status, *[todo] * (todo in run.plan.todos)))
+        await self._tell(command, messages.restored(todo))
+
+    @_do.register
+    async def _put_back(self, command: commands.PutBack) -> None:
+        await self._hooks.recording.put_back()
+        await self._tell(command, messages.PUT_BACK)
+
+    @_do.register
+    async def _commit(self, command: commands.Commit) -> None:
+        await self._hooks.recording.commit(command.branch)
+
     # Requests
 
     def _waiting(self, command: commands.Reply) -> Request:
@@ -319,6 +362,8 @@ class Controls:
             raise Failure(GONE)
 
     async def _permit(self, request: Request, decision: dict[str, Any]) -> None:
+        if decision["kind"] != "reject":
+            await self._hooks.recording.before_allowing(request.call_id)
         self._answered(request, await self._held.decide(request.id, decision))
 
     @_do.register

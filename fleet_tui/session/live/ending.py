@@ -48,16 +48,22 @@ class Ending:
             with self._noting("A command in the background could not be read"):
                 await self._await_background()
             self._held.emit(updates.BackgroundAwaited(0))
+            await self._hooks.recording.look_at_all()
             with self._noting("A check could not be run"):
                 await self._settle_checks()
         with self._noting("The run's diff could not be read"):
-            await read_changes(self._held)
-            if run.changes:
+            await self._hooks.recording.look_at_all()
+            if run.history.scope != "all":
+                await read_changes(self._held)
+            if run.changes and run.history.scope != "all":
                 lines = (f"{one_line(change.path)} +{change.added} -{change.removed}" for change in run.changes)
                 await self._held.rpc.log(rpc.LogRequest("\n".join(lines), type=notes.CHANGES_TOPIC))
         unfinished = conversing or (run.resumed and run.plan.done < len(run.plan.todos))
         if self._options.check and not (run.aborted or run.parent.error or unfinished):
             await self._check(self._options.check)
+        if self._options.commit and not (run.aborted or unfinished):
+            with self._noting("The branch could not be made"):
+                await self._hooks.recording.commit(self._options.commit)
 
     async def _settle_checks(self) -> None:
         run, gate = self._held.run, self._hooks.gate

@@ -15,6 +15,8 @@ from fleet_tui.core.commands import Command
 from fleet_tui.core.errors import BadInput, RuntimeFault
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.text import listing, one_line
+from fleet_tui.session.changes.branch import ensure_possible
+from fleet_tui.session.changes.checkout import is_repository
 from fleet_tui.session.live import saved_settings, setup, trust
 from fleet_tui.session.live.client import connected, failing_as, model_access
 from fleet_tui.session.live.controls import Controls
@@ -66,6 +68,7 @@ async def hold(
                     ready(controls.carry_out)
                     async with anyio.create_task_group() as tasks:
                         tasks.start_soon(hooks.budgets.watch)
+                        tasks.start_soon(hooks.recording.watch)
                         tasks.start_soon(Waker(held).watch)
                         await pump.run(session, controls.after_events)
                 source.emit(updates.FinishingChanged(False))
@@ -77,6 +80,10 @@ async def hold(
             with anyio.move_on_after(2, shield=True):  # a hook that is left unanswered lets its claim through
                 while hooks.gate.waiting:
                     await anyio.sleep(0.02)
+                if run.history.scope:
+                    with contextlib.suppress(Exception):  # the runtime may have died
+                        await hooks.recording.look_at_all()
+            hooks.recording.close()
             held.attach(None)
             source.emit(updates.CutOff())
             if run.id and not run.began and not options.resume:
@@ -100,6 +107,8 @@ async def _open(
     if session_id:
         session_id, recorded = await _resumable(client, session_id, options)
         cwd = cwd or recorded
+    if options.commit and not (run.branch and run.branch.name == options.commit):
+        ensure_possible(cwd, options.commit)
     trusted = await trust.settings(client, options, cwd, source, ask, resuming=bool(session_id))
     saved = await saved_settings.read(client, options, cwd, trusted=trusted["enable_config_discovery"])
     resumed_as_it_was = session_id and not provider(options.env)
@@ -119,7 +128,8 @@ async def _open(
         "plugin_directories": list(options.plugin_dirs) or None,
         "streaming": True,
         "include_sub_agent_streaming_events": False,  # the pump fetches them in batches, for far less
-        "enable_file_change_tracking": True,
+        # Ours sees more. The runtime's would also hold each message back while a command runs.
+        "enable_file_change_tracking": bool(options.connect) or not is_repository(cwd),
         "system_message": {"mode": "append", "content": " ".join(instructions)},
         "session_limits": {"max_ai_credits": options.max_credits} if options.max_credits else None,
         "hooks": hooks.handlers,

@@ -14,6 +14,7 @@ from fleet_tui.session.live.budgets import Budgets
 from fleet_tui.session.live.checker import Checker
 from fleet_tui.session.live.gate import Gate
 from fleet_tui.session.live.held import Held
+from fleet_tui.session.live.recording import Recording
 
 START_SECONDS = 5
 Answer = dict[str, str] | None
@@ -24,6 +25,7 @@ class Hooks:
         self._held, self._run = held, held.run
         self.checker = Checker(held)
         self.gate = Gate(held, self.checker)
+        self.recording = Recording(held)
         self.budgets = Budgets(held, self.gate.waiting)
 
     @property
@@ -67,6 +69,8 @@ class Hooks:
             self.gate.saw_call(agent)
         if agent and agent.id and self.budgets.apply and not await self.budgets.lets_through(agent):
             return "You have been stopped at your budget."
+        if agent:
+            await self.recording.before_call(agent, tool, arguments)
         if not self._run.carrying_out:
             return ""
         if tool_rows.may_write(query := tools.todo_query(tool, arguments)):
@@ -79,6 +83,7 @@ class Hooks:
     async def _before_worker_stops(self, given: dict[str, Any], _: object) -> Answer:
         try:
             worker = self._in_charge and self._run.carrying_out and await self._agent(given)
+            await self.recording.close_windows()
             reason, truth = await self.gate.before_stop(worker) if worker else ("", "")
         except Exception as error:
             reason, truth = "", f"This worker's todo could not be checked: {self._log(error)}"

@@ -90,7 +90,9 @@ class Pump:
             emit(*await read_todos(session, run), *await _read_plan(session, run))
             mode = (await session.rpc.mode.get()).value if run.joined else run.mode
             emit(updates.CaughtUp(mode, run.joined and (await session.rpc.metadata.activity()).has_active_work))
-            unchecked = first_time and bool(self._options.check) and facts(run).outcome == "complete"
+            unchecked = (
+                first_time and bool(self._options.check or self._options.commit) and facts(run).outcome == "complete"
+            )
             cut_off = first_time and any(check.state == "cut off" for check in run.checks.values())
             self._worked = unchecked or cut_off or not run.settled
         if not run.cwd:

@@ -8,7 +8,7 @@ from typing import Any
 import anyio
 
 from fleet_tui.core import updates
-from fleet_tui.core.commands import Command, DecideTrust, Open, Seek, Trust
+from fleet_tui.core.commands import Command, DecideTrust, Open, ReadDiff, Seek, Trust
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.state import Run
@@ -108,7 +108,7 @@ class LiveSource(Source):
     async def ready_for(self, command: Command[Any]) -> None:
         if isinstance(command, Open) and self.run.fault:
             self._restart()
-        while self._controls is None and not isinstance(command, DecideTrust | Seek):
+        while self._controls is None and not isinstance(command, DecideTrust | Seek | ReadDiff):
             if self.run.fault:
                 raise self.run.fault
             await self._news.wait()
@@ -116,6 +116,11 @@ class LiveSource(Source):
     async def carry_out(self, command: Command[Any]) -> object:
         if isinstance(command, Seek):
             raise Failure("Only a watched session can be scrubbed through: `fleet-tui watch`.")
+        if isinstance(command, ReadDiff):  # it needs no runtime
+            from fleet_tui.session.changes.patches import read_diff
+            from fleet_tui.session.folder.files import sessions_home
+
+            return await read_diff(sessions_home(self.options.env) / self.run.id, self.run.history, command)
         if isinstance(command, DecideTrust):
             self._trust = command.answer
             self._announce(updates.TrustAsked(()))

@@ -14,14 +14,14 @@ from fleet_tui.ui.keys import bind
 from fleet_tui.ui.rows import line
 from fleet_tui.ui.screens.choice import Choice, Entry
 from fleet_tui.ui.screens.confirm import Confirm
-from fleet_tui.ui.screens.todo_editing import TodoEditing
+from fleet_tui.ui.screens.keeping import Keeping
 from fleet_tui.ui.views.marks import glyph
 from fleet_tui.ui.widgets.log import LogPane
 from fleet_tui.ui.widgets.prompt import Question
 from fleet_tui.ui.widgets.suggestions import Suggestions
 
 
-class Steering(TodoEditing[None]):
+class Steering(Keeping):
     BINDINGS = [
         *bind("go_on reconcile retry accept run_check", show=True),
         *bind("message stop stop_all link plan_again"),

@@ -75,7 +75,9 @@ class TodoEditing(Navigating[T]):
             delete("y")
 
     def cannot_undo(self) -> str:
-        return "" if self.run.edits or self.on_its_way(EditTodos) else "There is nothing to undo."
+        return (
+            "" if self.run.edits or self.run.taken_back or self.on_its_way(EditTodos) else "There is nothing to undo."
+        )
 
     def action_undo(self) -> None:
         app = self.app

@@ -89,6 +89,10 @@ def news(fleet: FleetView, keyed: Callable[[str], str], width: int) -> list[Para
         return say(asks, "warn", "{inbox} opens the inbox")
     if run.approval:
         return say("The plan waits for your decision.", "warn bold", "{plan} returns to it")
+    if (
+        lost := next((one for one in known.problems if one.kind == "work_lost"), None)
+    ) and not session.traits.read_only:
+        return say(lost.message, "bad", "{put_back} puts them back")
     if retrying := next((agent for agent in (run.parent, *known.active) if agent.retries), None):
         return say(
             f"{retrying.label}: model call {retrying.retries} failed: {retrying.retry_cause}", "warn", "retrying"
@@ -125,5 +129,9 @@ def _at_rest(session: Session) -> tuple[str, str, str]:
     elif known.can_continue:
         way = "{go_on} continues"
     else:
-        way = "{problems} problems" if known.problems else "{message} follow-up · {plan_again} plan again"
+        way = (
+            "{problems} problems"
+            if known.problems
+            else "{account} summary · {message} follow-up · {plan_again} plan again"
+        )
     return f"{known.headline}. {known.stop_reason}".strip(), f"{ending_tone(run)} bold", way

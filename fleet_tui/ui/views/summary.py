@@ -78,13 +78,17 @@ def _next_steps(session: Session) -> Iterator[tuple[str, str]]:
     acts = not session.traits.read_only and not known.running
     if acts and ((run.check and run.check.failed) or known.failing_checks):
         yield "reconcile", "Hand the failed check to the parent to fix."
+    if acts and any(problem.kind == "work_lost" for problem in known.problems):
+        yield "put_back", "Put back the edits that were wiped."
     if acts and (known.can_continue or run.fault):
         yield "go_on", "Continue with what is not done."
     if known.problems:
         retry = acts and any(state in RETRYABLE for state in known.states.values())
         yield "problems", "Go through the problems" + (", and retry a todo with a note." if retry else ".")
     if summary.changes(run)[1]:
-        yield "run_diff", "Read the changes."
+        yield "run_diff", "Review the changes, todo by todo." if run.history.scope else "Read the changes."
+        if acts and run.history.scope == "all" and not run.branch:
+            yield "commit", "Make a branch with one commit for each done todo."
     if acts:
         yield "message", "Ask the parent for more."
         yield "plan_again", "Plan another goal."
@@ -118,6 +122,7 @@ def blocks(session: Session, width: int, keyed: Callable[[str], str]) -> list[Bl
         )
         result = para(f"{run.check.command} {how}", "", (marks.glyph(state),))
         add("Check", [result, *Lines(output, "dim", (("  │ ", "faint"),))])
+    add("The branch", [para(text, "run" * (number in (1, 2))) for number, text in enumerate(summary.branch_lines(run))])
     add("The parent's closing words", markdown(summary.closing_words(run), width))
     steps = [(keyed(f"{{{name}}}"), text) for name, text in _next_steps(session)]
     add("What to do next", [para(text, "", ((f"{key:<4} ", "run bold"),)) for key, text in steps])

@@ -1,0 +1,1 @@
+"""Recording who changed what in the working folder, and taking back, showing and committing that work."""

@@ -1,0 +1,140 @@
+"""Reviewing, taking back and committing a real fleet's work."""
+
+import shutil
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from fleet_tui.core.secrets import Secrets
+from fleet_tui.demo.play import mark, shell
+from fleet_tui.demo.server import Reply
+from fleet_tui.session.folder.files import Folder
+from fleet_tui.session.folder.source import FolderSource
+from tests.support.driver import driving
+from tests.support.model import job, story
+from tests.support.repository import contents, git, repository, users_state
+from tests.support.world import COMMAND
+
+pytestmark = pytest.mark.anyio
+TEXT = "".join(f"line {number}\n" for number in range(40))
+
+
+@pytest.fixture
+def project(world):
+    repository(world.project, {"shared.py": TEXT, "old.txt": "old\n"})
+    (world.project / "shared.py").write_text(TEXT.replace("line 39", "the user's"))
+    world.model.story = story(
+        job("api", run="sed -i 's/^line 2$/by api/' shared.py; rm old.txt", check="test -f api.txt"),
+        job(
+            "docs",
+            "api",
+            run="python3 -c \"p='sha'+'red.py'; t=open(p).read(); open(p,'w').write(t.replace('line 20','by docs'))\"",
+        ),
+    )
+    return world.project
+
+
+def changes(world):
+    return {t["id"]: [(c["path"], c["added"], c["removed"]) for c in t["changes"]] for t in world.report()["todos"]}
+
+
+async def test_the_work_is_committed_todo_by_todo_and_can_be_read_when_the_repository_is_gone(world, project, tmp_path):
+    start, state = shutil.copytree(project, tmp_path / "start"), users_state(project)
+    result = world.plain("--allow-all", "--commit", "fleet")
+    assert (result.returncode, "git push -u origin fleet" in result.stdout, users_state(project)) == (0, True, state)
+    assert git(project, "log", "--format=%s", "fleet").decode().split("\n")[:3] == ["Do docs", "Do api", "Start"]
+    assert git(project, "diff", "fleet", "--", "shared.py").decode().count("\n+") == 2
+    calls = len(world.model.requests)
+    again = world.plain("--allow-all", "--commit", "fleet")
+    assert (again.returncode, "exists already" in again.stderr, len(world.model.requests)) == (2, True, calls)
+    end = contents(project)
+    shutil.rmtree(project / ".git")
+    assert changes(world) == {
+        "api": [("api.txt", 1, 0), ("old.txt", 0, 1), ("shared.py", 1, 1)],
+        "docs": [("docs.txt", 1, 0), ("shared.py", 1, 1)],
+    }
+    for todo in "docs", "api":
+        git(
+            start,
+            "apply",
+            given=subprocess.check_output([*COMMAND, "report", world.session, "--format", "patch", "--todo", todo]),
+        )
+    assert contents(start) == end
+    async with driving(FolderSource(Folder(world.session, world.session / "events.jsonl"), Secrets({}))) as ui:
+        await ui.see("2/2 done")
+        await ui.press("D", "G")
+        await ui.see("+ by docs")
+        assert "by api" not in ui.text
+
+
+async def test_a_todo_is_reviewed_commented_on_taken_back_and_restored(world, project):
+    async with world.screen("--allow-all") as ui:
+        await ui.approve()
+        await ui.see("▸ Summary")
+        whole = contents(project)
+        await ui.press("D", "g", "space", "]")
+        await ui.see("Changes by todo", "✓ api.txt", "1 of 5 seen", "+ by api")
+        await ui.press("U")
+        await ui.see("These go: api.txt (+1 −0), old.txt (+0 −1) and shared.py (+1 −1). Built on it: docs.")
+        await ui.press("y")
+        await ui.see("Took back the changes of api")
+        assert (project / "shared.py").read_text() == TEXT.replace("line 39", "the user's").replace(
+            "line 20", "by docs"
+        )
+        assert (sorted(contents(project)), ui.run.plan.status("api")) == (
+            ["docs.txt", "old.txt", "shared.py"],
+            "pending",
+        )
+        await ui.press("u")
+        await ui.see("Undone", "2/2 done")
+        assert contents(project) == whole
+        world.model.recast(replace(job("api"), steps=(Reply("", (mark("done", "api"),)), Reply("Seen to."))))
+        await ui.press("g", "]", "]")
+        await ui.see("+ by api")
+        runs = ui.run.checks["api"].runs
+        await ui.press("c", *"Why here?", "enter", "r")
+        await ui.until(lambda: ui.run.checks["api"].runs > runs and ui.run.plan.done == 2)
+        await ui.press("B")
+        await ui.see("fleet/ship-it")
+        await ui.press("enter")
+        await ui.see("The branch fleet/ship-it has 2 commits", "gh pr create")
+    assert world.model.told("Todo api, shared.py, line 3:\n> -line 2\nWhy here?")
+    assert world.model.told("I took the changes of the todo `api` out of")
+
+
+async def test_a_wiping_command_says_whose_edits_are_at_stake_and_one_key_puts_them_back(world, project):
+    first = world.model.story.jobs[0]
+    world.model.story = story(first, job("tidy", "api", run="git reset --hard"))
+    async with world.screen("--allow-tool", "write,shell(sed),shell(rm)") as ui:
+        await ui.approve()
+        await ui.see("asks: git reset")
+        (project / "mine.txt").write_text("while it waited")
+        before = contents(project)
+        await ui.press("a")
+        await ui.see("It can wipe the edits of: api and your own uncommitted work")
+        await ui.press("y")
+        await ui.see("▸ Summary", "took back the changes of api in old.txt and shared.py", "took back your own edits")
+        await ui.press("Z")
+        await ui.see("The wiped edits are back", "Complete: 2/2 done")
+    assert contents(project) == before
+    assert [(one["by"], one["path"]) for one in world.report()["other_changes"]] == [("(outside any tool)", "mine.txt")]
+
+
+def test_shell_edits_of_workers_that_ran_together_collide(world, project):
+    def editing(name, first, then):
+        steps = Reply("", (shell(first),)), Reply("", (shell(then),)), Reply("", (mark("done", name),)), Reply("Done.")
+        return replace(job(name), steps=steps)
+
+    one = editing("one", "echo 1 >> old.txt", "touch ../one; until test -f ../two; do sleep 0.05; done")
+    two = editing("two", "until test -f ../one; do sleep 0.05; done", "echo 2 >> old.txt; touch ../two")
+    world.model.story = story(one, two)
+    world.plain("--allow-all")
+    assert [problem["kind"] for problem in world.report()["problems"]] == ["file_collision"]
+    assert changes(world) == {"one": [("old.txt", 1, 0)], "two": [("old.txt", 1, 0)]}
+
+
+def test_outside_a_repository_the_file_tools_are_recorded_and_a_branch_is_refused(world):
+    assert "not in a git repository" in world.plain("--commit", "x").stderr
+    world.plain("--allow-all")
+    assert b"+one\n" in subprocess.check_output([*COMMAND, "report", world.session, "--format", "patch"])

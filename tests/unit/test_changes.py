@@ -1,0 +1,260 @@
+"""Recording who changed what, taking it back, and committing it, in real repositories."""
+
+import random
+import shutil
+import time
+
+import pytest
+
+from fleet_tui.core import fold, notes, updates
+from fleet_tui.core.errors import BadInput, Failure
+from fleet_tui.core.facts import facts
+from fleet_tui.core.shell import git_effect
+from fleet_tui.session.changes import checkout, patches, recorder, reverting
+from fleet_tui.session.changes.branch import Committer, ensure_possible
+from fleet_tui.session.changes.recorder import Window
+from fleet_tui.session.changes.store import Store
+from tests.support.record import Record
+from tests.support.repository import contents, git, repository, users_state
+
+TODOS = {"a": "", "b": "", "c": "a"}
+LINES = b"".join(b"line %d\n" % number for number in range(60))
+FILES = {
+    "plain.txt": LINES,
+    "crlf.txt": LINES.replace(b"\n", b"\r\n"),
+    "no newline.txt": LINES.rstrip(),
+    'odd "näme"\t[1]*.txt': LINES,
+    "deep/er/x.txt": LINES,
+    "image.bin": bytes(range(256)),
+    ".gitignore": b"*.log\n",
+}
+
+
+class Fleet:
+    """Three workers in a folder, with no runtime."""
+
+    def __init__(self, folder, tmp_path):
+        record = Record(str(folder)).plan(**TODOS)
+        for todo in TODOS:
+            record.start(todo).mark(todo, "done").end(todo)
+        self.run, self.folder, self.store = record.run(), folder, Store(tmp_path / "session")
+        (tmp_path / "scratch").mkdir()
+        own = self.checkout = checkout.Checkout(str(folder), self.store, tmp_path / "scratch")
+        self._note(notes.RecordingBegan("all", own.prefix, own.dirty, own.head))
+
+    def _note(self, note):
+        fold.apply(self.run, updates.NoteMade(note.TOPIC, note.message))
+
+    def _record(self, edits):
+        self._note(note := recorder.as_note(edits, self.run.history, self.store))
+        return [self.run.history.edits[edit.number] for edit in note.edits]
+
+    def look(self, *windows):
+        self._record([recorder.attributed(one, windows, self.run.history) for one in self.checkout.changes()])
+
+    def work(self, todo, change, command="./edit"):
+        window = Window(f"call_{todo}", time.time(), command=command)
+        change()
+        self.look(window)
+
+    def edits_of(self, todo):
+        return [self.run.history.edits[number] for file in facts(self.run).work.get(todo, ()) for number in file.edits]
+
+    def revert(self, edits):
+        reverted = {edit.path: [one.number for one in edits if one.path == edit.path] for edit in edits}
+        return self._record(recorder.by_the_user(reverting.revert(edits, self.checkout, self.store), reverted))
+
+    def commit(self):
+        return Committer(self.run, self.store, self.checkout.head, self.checkout.submodules).commit("fleet")
+
+    @property
+    def files(self):
+        return {owner: {file.path: file.shared_with for file in files} for owner, files in facts(self.run).work.items()}
+
+
+def swap(path, old, new):
+    path.write_bytes(path.read_bytes().replace(old, new, 1))
+
+
+def laid_out(kind, root):
+    """The working folder, and the root of its repository."""
+    if kind == "below the root":
+        return repository(root, {f"in/side/{name}": text for name, text in FILES.items()}) / "in/side", root
+    repository(root, FILES, commit=kind != "no commit")
+    if kind == "converted":
+        (root / ".gitattributes").write_text("* text=auto\n")
+        git(root, "add", "--renormalize", ".")
+        git(root, "add", ".")
+        git(root, "commit", "-qm", "Normalise")
+    if kind == "worktree":
+        git(root, "worktree", "add", "-q", root.with_name("linked"))
+        return (root.with_name("linked"),) * 2
+    if kind == "submodule":
+        git(
+            root,
+            "-c",
+            "protocol.file.allow=always",
+            "submodule",
+            "add",
+            "-q",
+            repository(root.with_name("lib"), {"s.txt": LINES}),
+            "lib",
+        )
+        git(root, "commit", "-qm", "Add the library")
+    return root, root
+
+
+def random_step(dice, todo, number):
+    """Each todo keeps to its own lines and files, so what the folder holds without it is known."""
+    region, name = (
+        5 + 15 * list(TODOS).index(todo),
+        dice.choice([*(n for n in FILES if n.endswith("txt")), "lib/s.txt"]),
+    )
+    new, text = f"{todo}/new {number}\n.dat", dice.choice([b"", b"x", b"x\r\n", b"\0\xff" * 9, LINES])
+
+    def line(folder):
+        if (folder / name).exists():
+            swap(folder / name, b"line %d" % region, b"line %d by %s" % (region, todo.encode()))
+
+    def create(folder):
+        (folder / todo).mkdir(exist_ok=True)
+        (folder / new).write_bytes(text)
+
+    def on_own(act):
+        return lambda folder: [act(path) for path in sorted((folder / todo).glob("*.dat"))[:1]]
+
+    own = [lambda p: p.unlink(), lambda p: p.chmod(0o755), lambda p: p.rename(p.with_name(f"moved{number}.dat"))]
+    others = [lambda folder: (folder / f"{todo}{number}.link").symlink_to("plain.txt")]
+    others += [lambda folder: (folder / "image.bin").write_bytes(text)] * (todo == "b")
+    return dice.choice([line, line, line, create, create, *map(on_own, own), *others])
+
+
+@pytest.mark.parametrize("kind", ["plain", "converted", "below the root", "worktree", "submodule", "no commit"])
+@pytest.mark.parametrize("seed", range(2))
+def test_the_changes_add_up_and_taking_one_todo_back_loses_nothing_else(tmp_path, kind, seed):
+    dice, (folder, root) = random.Random(f"{kind}{seed}"), laid_out(kind, tmp_path / "repo")
+    swap(folder / "plain.txt", b"line 55", b"the user's")
+    (folder / "draft.txt").write_text("the user's")
+    copies = {
+        name: shutil.copytree(root, tmp_path / name, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+        for name in ("patched", "without")
+    }
+    fleet, state, gone = Fleet(folder, tmp_path), users_state(root), dice.choice(list(TODOS))
+    for number in range(14):
+        step = random_step(dice, todo := dice.choice(list(TODOS)), number)
+        fleet.work(todo, lambda step=step: step(folder))
+        if todo != gone:
+            step(copies["without"] / folder.relative_to(root))
+    whole = contents(root)
+    git(copies["patched"], "apply", "--whitespace=nowarn", given=patches.patch(fleet.store, fleet.run.history))
+    assert contents(copies["patched"]) == whole
+    assert set(fleet.files) <= set(TODOS) and not any(
+        shared for files in fleet.files.values() for shared in files.values()
+    )
+
+    made = fleet.commit()
+    assert b"the user's" not in git(root, "log", "-p", "fleet") and (kind == "no commit") == any(
+        "your own" in r for r in made.remarks
+    )
+    reverts = fleet.revert(fleet.edits_of(gone))
+    assert (contents(root), gone in fleet.files) == (contents(copies["without"]), False)
+    fleet.revert(reverts)
+    assert (contents(root), users_state(root)) == (whole, state)
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    folder = repository(tmp_path / "repo", FILES)
+    swap(folder / "plain.txt", b"line 55", b"the user's")
+    return Fleet(folder, tmp_path)
+
+
+def test_where_commands_overlap_the_evidence_decides_and_otherwise_the_change_is_shared(fleet):
+    (fleet.folder / "by hand").write_text("x")
+    time.sleep(3 * recorder.CLOCK_SLACK)  # so that the file's timestamp lies before the commands
+    windows = [
+        Window(f"call_{t}", time.time(), command=c)
+        for t, c in [("a", "sed -i x named"), ("b", "./gen"), ("c", "pytest")]
+    ]
+    for name in "named", "unnamed", "ignored.log":
+        (fleet.folder / name).write_text("x")
+    fleet.look(*windows)
+    assert fleet.files == {
+        "a": {"named": (), "unnamed": ("b",)},
+        "b": {"unnamed": ("a",)},
+        "(outside any tool)": {"by hand": ()},
+    }
+    assert fleet.commit().commits == 1
+
+
+def test_a_conflict_changes_nothing(fleet):
+    fleet.work(
+        "a", lambda: (swap(fleet.folder / "plain.txt", b"line 3", b"first"), (fleet.folder / "own").write_text("x"))
+    )
+    fleet.work("b", lambda: swap(fleet.folder / "plain.txt", b"first", b"second"))
+    before = contents(fleet.folder)
+    with pytest.raises(Failure, match=r"Nothing was changed.* plain\.txt"):
+        fleet.revert(fleet.edits_of("a"))
+    assert contents(fleet.folder) == before
+
+
+def test_commits_follow_the_dependencies_and_the_edits_and_leave_the_users_own_out(fleet):
+    file = fleet.folder / "plain.txt"
+    fleet.work("c", lambda: swap(file, b"line 20", b"by c"))
+    fleet.work("b", lambda: swap(file, b"line 3", b"by b"))
+    fleet.work("a", lambda: swap(file, b"by b", b"by b and a"))
+    assert fleet.commit().commits == 3
+    assert git(fleet.folder, "log", "--format=%s", "fleet").split(b"\n")[:3] == [
+        b"Build the c",
+        b"Build the a",
+        b"Build the b",
+    ]
+    assert git(fleet.folder, "show", "fleet:plain.txt") == file.read_bytes().replace(b"the user's", b"line 55")
+    own = patches.patch(fleet.store, fleet.run.history, [edit.number for edit in fleet.edits_of("c")])
+    assert b"+by c" in own and b"by b" not in own
+    for name in "fleet", "fleet/x", "a b", "-f":
+        with pytest.raises(BadInput):
+            ensure_possible(str(fleet.folder), name)
+
+
+def test_wiped_edits_are_lost_work_until_they_are_popped_or_put_back(fleet):
+    def lost():
+        return {problem.todo for problem in facts(fleet.run).problems if problem.kind == "work_lost"}
+
+    fleet.work("a", lambda: swap(fleet.folder / "crlf.txt", b"line 3", b"by a"))
+    before = contents(fleet.folder)
+    fleet.work("b", lambda: git(fleet.folder, "stash"), "git stash")
+    assert lost() == {"a", None}
+    fleet.work("b", lambda: git(fleet.folder, "stash", "pop"), "git stash pop")
+    assert (lost(), fleet.files) == (set(), {"a": {"crlf.txt": ()}})
+    fleet.work("b", lambda: git(fleet.folder, "reset", "--hard"), "git reset --hard")
+    assert lost() == {"a", None}
+    fleet.revert(fleet.edits_of("b"))
+    assert (lost(), contents(fleet.folder)) == (set(), before)
+
+
+def test_a_name_that_is_no_text_is_recorded_and_a_file_past_the_limit_is_only_listed(fleet, monkeypatch):
+    monkeypatch.setattr(checkout, "MOST_BYTES", 1000)
+    fleet.work("a", lambda: (fleet.folder / "caf\udce9").write_text("x"))
+    fleet.work("b", lambda: (fleet.folder / "big").write_bytes(b"x" * 1001))
+    assert fleet.files == {"a": {"caf\udce9": ()}, "b": {"big": ()}}
+    with pytest.raises(Failure, match="big is too large"):
+        fleet.revert(fleet.edits_of("b"))
+
+
+@pytest.mark.parametrize(
+    ("command", "wipes"),
+    [
+        *(
+            (one, True)
+            for one in ["git stash", "git -C . stash -u", "git checkout .", "git checkout -- a", "git restore a"]
+        ),
+        *((one, True) for one in ["make && git reset --hard HEAD", "git clean -fd"]),
+        *(
+            (one, False)
+            for one in ["git stash list", "git checkout -b v1.2", "git reset", "git clean -nd", "echo git stash"]
+        ),
+    ],
+)
+def test_a_command_that_wipes_is_known(command, wipes):
+    assert git_effect(command).wipes == wipes
