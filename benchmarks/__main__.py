@@ -3,7 +3,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks import changes, fleets, logs, screens
+from benchmarks import background, changes, fleets, logs, screens
 
 BENCHMARKS = {
     "side-by-side": fleets.side_by_side,
@@ -11,6 +11,9 @@ BENCHMARKS = {
     "waves": fleets.waves,
     "recording": changes.recording,
     "review": changes.review,
+    "join": background.join,
+    "list": background.listing,
+    "detached": background.detached,
     "idle": fleets.idle,
     "flood": screens.flood,
     "graph": screens.graph,

@@ -15,7 +15,9 @@ from fleet_tui.core.text import clean
 COMMANDS = {
     "run": "plan, approve and watch (the default command)",
     "demo": "the same flow with a scripted model, in a throw-away folder; needs no account",
-    "resume": "take up an earlier session or, with --connect, join a running one",
+    "resume": "join a fleet that runs in the background, or take up an earlier session",
+    "list": "list the fleets, those that need you or run first",
+    "stop": "end a fleet that runs in the background",
     "watch": "follow or replay any Copilot session, read-only",
     "report": "print a session's summary",
     "doctor": "check the runtime, the sign-in, the config and the terminal",
@@ -27,6 +29,7 @@ EXAMPLES = """examples:
   fleet-tui "Port the billing code to the new gateway"
   fleet-tui --allow-tool write --allow-tool 'shell(pytest)' --check pytest
   fleet-tui --plain --approve autopilot_fleet --allow-all < goal.md
+  fleet-tui --detach --approve autopilot_fleet --allow-tool write "Add the orders API"
   fleet-tui watch
   fleet-tui report 3f2a --format md
 
@@ -58,6 +61,7 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
     add = command.add_argument
     if name != "demo":
         add("-C", dest="directory", metavar="DIR", help="work in this folder")
+        add("--detach", action="store_true", help="start in the background, print the session's id, and return")
     if name != "resume":
         add("--fleet", action="store_true", help="skip planning, and start a fleet at once")
     add("--agent", default="", help="the custom agent that acts as the parent")
@@ -76,7 +80,12 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
     add("--max-worker-minutes", metavar="N", type=_at_least(0.001, float), help="a budget of time for each worker")
     add("--commit", metavar="BRANCH", default="", help="at the end, make this branch with a commit for each done todo")
     add("--plain", action="store_true", help="no screen: a line for each change, then the summary")
-    add("--approve", metavar="ACTION", choices=ACTIONS, help=f"with --plain, approve as: {', '.join(ACTIONS)}")
+    add(
+        "--approve",
+        metavar="ACTION",
+        choices=ACTIONS,
+        help=f"with --plain or --detach, approve as: {', '.join(ACTIONS)}",
+    )
     _runtime_flags(command, own_model=name != "demo")
     _screen_flags(command)
 
@@ -104,6 +113,8 @@ def parser() -> argparse.ArgumentParser:
     sub["report"].add_argument("session", metavar="ID|PATH", nargs="?", help=f"{places} (default: a picker)")
     sub["report"].add_argument("--format", choices=["md", "json", "mermaid", "patch"], default="md", help="default: md")
     sub["report"].add_argument("--todo", metavar="ID", help="with --format patch: only this todo's changes")
+    sub["list"].add_argument("--format", choices=["text", "json"], default="text", help="default: text")
+    sub["stop"].add_argument("session", metavar="ID", help="an id or a unique prefix")
     _runtime_flags(sub["doctor"])
     sub["completion"].add_argument("shell", choices=["bash", "zsh", "tcsh"])
     return top

@@ -16,6 +16,7 @@ from fleet_tui.ui.look import Look, Notifications
 MOST_BYTES = 1 << 20
 _EXPECTED = {
     "ascii": "true or false",
+    "keep_running": "true or false",
     "wake_parent": "true or false",
     "check_minutes": "a number above 0, up to 600",
     "plugin_dirs": 'a list of folders, such as ["~/plugins/review"]',
@@ -34,10 +35,12 @@ class Config(BaseModel):
     notifications: Notifications = "bell"
     check_minutes: float = Field(10, gt=0, le=600)
     wake_parent: bool = True
+    notify_command: str = ""
+    keep_running: bool = False
     keys: dict[str, str | list[str]] = {}
 
 
-def read(path: Path) -> tuple[Look, str, tuple[str, ...], float, bool]:
+def read(path: Path) -> tuple[Look, str, tuple[str, ...], float, bool, str, bool]:
     """The fields of `Settings`."""
     try:
         with path.open("rb") as file:
@@ -58,7 +61,15 @@ def read(path: Path) -> tuple[Look, str, tuple[str, ...], float, bool]:
     # Relative to the file: relative to the working folder, it would let a repository supply a plugin.
     plugins = tuple(str(path.parent / expanded(folder)) for folder in config.plugin_dirs)
     look = Look(config.theme, config.ascii, config.notifications, bound)
-    return look, config.model, plugins, config.check_minutes, config.wake_parent
+    return (
+        look,
+        config.model,
+        plugins,
+        config.check_minutes,
+        config.wake_parent,
+        config.notify_command,
+        config.keep_running,
+    )
 
 
 def _mistake(error: ErrorDetails) -> str:

@@ -3,15 +3,14 @@
 import gc
 import os
 import re
-import sys
 from argparse import Namespace
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from fleet_tui.commands.console import say
 from fleet_tui.commands.settings import Settings
 from fleet_tui.core.errors import BadInput
+from fleet_tui.session.background.source import BackgroundSource
 from fleet_tui.session.live.source import LiveSource
 from fleet_tui.session.options import Options, expanded, plugin_folder, provider, rules
 from fleet_tui.session.session import Session
@@ -35,8 +34,11 @@ def _folder(flag: str, base: Path, name: str) -> str:
 
 
 def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> Options:
-    if arguments.approve and not arguments.plain:
-        raise BadInput("--approve goes with --plain. On the screen, you approve the plan yourself.")
+    detach = getattr(arguments, "detach", False)
+    if detach and (arguments.plain or arguments.connect or os.name != "posix"):
+        raise BadInput("--detach goes with neither --plain nor --connect, and does not work on Windows.")
+    if arguments.approve and not (arguments.plain or detach):
+        raise BadInput("--approve goes with --plain or --detach. On the screen, you approve the plan yourself.")
     base, directory = runtime_options(arguments, chosen, env), getattr(arguments, "directory", None)
     if base.connect and arguments.commit:
         raise BadInput("--commit needs the repository on this machine, so it does not go with --connect.")
@@ -71,24 +73,35 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
         max_worker_minutes=arguments.max_worker_minutes,
         wake_parent=chosen.wake_parent,
         commit=arguments.commit,
+        notify_command=chosen.notify_command,
+        keep_running=chosen.keep_running,
+        detached=detach,
         unattended=arguments.plain,
     )
 
 
-def carry_out(arguments: Namespace, source: LiveSource, look: Look, goal: str = "", *, send: bool = True) -> int:
+def source_for(arguments: Namespace, options: Options) -> LiveSource | BackgroundSource:
+    """A fleet with a screen has a process of its own, unless its runtime is elsewhere already."""
+    return (
+        LiveSource(options) if arguments.plain or options.connect or os.name != "posix" else BackgroundSource(options)
+    )
+
+
+def carry_out(
+    arguments: Namespace, source: LiveSource | BackgroundSource, look: Look, goal: str = "", *, send: bool = True
+) -> int:
     """With `send` off, the screen only proposes the goal."""
     if arguments.plain and goal and not (arguments.approve or arguments.fleet):
         raise BadInput("--plain needs --approve ACTION or --fleet: nobody is there to approve the plan.")
-    session = Session(source)
-    try:
-        if arguments.plain:
-            from fleet_tui.commands import plain
+    if arguments.plain:
+        from fleet_tui.commands import plain
 
-            return plain.carry_out(session, source.options, goal, arguments.approve)
-        gc.disable()  # until the first screen is painted
-        from fleet_tui.commands import screen
+        return plain.carry_out(Session(source), source.options, goal, arguments.approve)
+    if isinstance(source, BackgroundSource) and source.options.detached:
+        from fleet_tui.commands import detach
 
-        return screen.show(session, look, goal, send=send)
-    finally:
-        if session.run.began and session.traits.lasting:
-            say(f"To take this session up again: {session.resume_command}", sys.stderr)
+        return detach.carry_out(source, goal, arguments.approve)
+    gc.disable()  # until the first screen is painted
+    from fleet_tui.commands import sessions
+
+    return sessions.show(source, look, goal, send=send)

@@ -10,30 +10,46 @@ from fleet_tui.core import commands, messages
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.output import summary
 from fleet_tui.output.narrator import Narrator
 from fleet_tui.output.report import as_text
+from fleet_tui.session.notifier import Notifier
 from fleet_tui.session.options import Options
 from fleet_tui.session.session import Session
 
 
 def carry_out(session: Session, options: Options, goal: str, action: str | None) -> int:
-    return anyio.run(Unattended(session, options, goal, action).main)
+    try:
+        return anyio.run(Unattended(session, options, goal, action).main)
+    finally:
+        if session.run.began and session.traits.lasting:
+            way = (
+                "The fleet is still running. To join it"
+                if session.source.left_running
+                else "To take this session up again"
+            )
+            say(f"{way}: {session.resume_command}", sys.stderr)
 
 
 class Unattended:
     """Stands in for the user, with nothing but what the flags allow."""
 
     def __init__(self, session: Session, options: Options, goal: str, action: str | None) -> None:
-        self._session, self._run, self._options = session, session.run, options
+        self._session, self._options = session, options
         self._goal, self._action = goal, action
-        self._narrator = Narrator(session.run)
+        self._narrator = Narrator(lambda: session.run, lambda: session.run.joined or session.traits.follows)
+        session.source.leaving = "quit"
         self._changed = anyio.Event()
         self._denied = 0
         self._signal = 0
         self._unwritten: Failure | None = None
         session.listen(self._narrate)
+
+    @property
+    def _run(self) -> Run:
+        return self._session.run
 
     def _say(self, text: str) -> None:
         try:
@@ -53,6 +69,7 @@ class Unattended:
             self._signal = number
             driving.cancel()
 
+        notifier = None if self._session.traits.in_background else Notifier(self._session, self._options)
         log_loop_errors(lambda where: say(where, sys.stderr))
         if self._session.traits.welcome:
             self._say(self._session.traits.welcome)
@@ -67,19 +84,23 @@ class Unattended:
                     failure = raised
                 serving.cancel_scope.cancel()
             listening.cancel_scope.cancel()
+        if notifier:
+            await notifier.finished()
         return self._end(self._run.fault or failure)
 
     async def _drive(self) -> None:
-        run, ask, decided = self._run, self._session.ask, None
+        ask, decided = self._session.ask, None
         await ask(commands.Open())
+        run, follows = self._run, self._session.traits.follows
         if self._goal:
             await ask(commands.Send(self._goal, mentions(self._goal)))
-        to_continue = run.resumed and not run.reviewable
-        while not run.fault:
+        to_continue = run.resumed and not (run.reviewable or follows)
+        while not (run := self._run).fault:
             self._changed = anyio.Event()
-            await self._answer_requests()
+            if not follows:  # a fleet in the background waits for its user
+                await self._answer_requests()
             waiting = run.approval or (run.reviewable and not decided and not run.parent.error)
-            if waiting and waiting != decided and (self._action or not run.joined):
+            if waiting and waiting != decided and (self._action or not (run.joined or follows)):
                 if not self._action:
                     raise BadInput("The plan needs approving: pass --approve ACTION.")
                 decided = waiting
@@ -131,5 +152,8 @@ class Unattended:
             raise Failure(f"The agent put no plan forward. It said: {one_line(run.parent.reply, 600)}")
         if self._unwritten:
             raise self._unwritten
-        committed = run.branch or not self._options.commit
+        committed = run.branch or not any(
+            flag.startswith("--commit ")
+            for flag in (run.flags if self._session.traits.follows else self._options.flags)
+        )
         return 0 if (saved or (known.succeeded and committed)) and not self._denied else 1

@@ -24,11 +24,10 @@ def main(arguments: Namespace) -> int:
         raise BadInput("--todo goes with --format patch.")
     home, name = sessions_home(os.environ), arguments.session
     if name is None:
-        from fleet_tui.commands import screen, settings
-        from fleet_tui.session.folder.catalog import listings
+        from fleet_tui.commands import screen, sessions, settings
 
         look = settings.load(arguments).look
-        if (picked := screen.pick("Report on", listings(home), look, beside_output=True)) is None:
+        if (picked := screen.pick("Report on", sessions.overview, look, beside_output=True)) is None:
             return 0
         name = str(home / picked)
     folder = locate(name, home)

@@ -8,7 +8,6 @@ from pathlib import Path
 from fleet_tui.commands import live, settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import decoded
-from fleet_tui.session.live.source import LiveSource
 
 MOST_GOAL = 1 << 20
 
@@ -17,9 +16,10 @@ def main(arguments: Namespace) -> int:
     chosen = settings.load(arguments)
     options = live.options(arguments, chosen, os.environ)
     goal = _goal(arguments)
-    if arguments.plain and not goal:
-        raise BadInput("--plain needs a goal: as an argument, with --goal-file, or through a pipe.")
-    return live.carry_out(arguments, LiveSource(options), chosen.look, goal)
+    if (arguments.plain or arguments.detach) and not goal:
+        flag = "--plain" if arguments.plain else "--detach"
+        raise BadInput(f"{flag} needs a goal: as an argument, with --goal-file, or through a pipe.")
+    return live.carry_out(arguments, live.source_for(arguments, options), chosen.look, goal)
 
 
 def _goal(arguments: Namespace) -> str:

@@ -5,7 +5,6 @@ import io
 import os
 import signal
 import sys
-from collections.abc import AsyncIterator
 from typing import Any
 
 import anyio
@@ -15,7 +14,7 @@ from fleet_tui.commands.signals import on_signal
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import clean
 from fleet_tui.output.summary import branch_lines, verdict
-from fleet_tui.session.listing import Listing
+from fleet_tui.session.listing import Listings
 from fleet_tui.session.session import Session
 from fleet_tui.ui.app import FleetApp
 from fleet_tui.ui.base import BaseApp
@@ -57,6 +56,8 @@ async def _run(app: BaseApp, session: Session | None = None) -> int:
         nonlocal stopped_by
         if not (app.away and number == signal.SIGINT):  # that one was meant for the editor
             stopped_by = stopped_by or number
+            if session:
+                session.source.leaving = "hang up"
             app.exit()
 
     async def serve(session: Session) -> None:
@@ -87,23 +88,24 @@ async def _run(app: BaseApp, session: Session | None = None) -> int:
     return stopped_by
 
 
-def show(session: Session, look: Look, goal: str = "", *, send: bool = False) -> int:
+def show(session: Session, look: Look, listings: Listings, goal: str, *, send: bool) -> tuple[int, str]:
+    """Return the exit code, and the id of the session that the user has chosen to see next."""
     look = _take_terminal(look)
-    app = FleetApp(session, look, goal, send=send)
+    app = FleetApp(session, look, goal, send=send, listings=listings)
     try:
         if stopped_by := anyio.run(_run, app, session):
-            return 128 + stopped_by
+            return 128 + stopped_by, ""
     finally:
         for text in app.left_unsent:
             say(f"You had not sent this:\n{clean(text)}\n", sys.stderr)
         if session.run.carrying_out and not session.traits.read_only:
             say("\n".join(map(clean, [verdict(session.run), *branch_lines(session.run)])), sys.stderr)
-    if session.run.fault:
+    if session.run.fault and not app.return_value:
         raise session.run.fault
-    return 0
+    return 0, app.return_value or ""
 
 
-def pick(verb: str, listings: AsyncIterator[Listing], look: Look, *, beside_output: bool = False) -> str | None:
+def pick(verb: str, listings: Listings, look: Look, *, beside_output: bool = False) -> str | None:
     """With `beside_output` it draws on the terminal even where standard output goes to a file or a pipe."""
     look = _take_terminal(look, beside_output=beside_output)
     app = SessionList(verb, listings, look)

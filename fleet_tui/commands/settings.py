@@ -16,6 +16,8 @@ class Settings(NamedTuple):
     plugin_dirs: tuple[str, ...] = ()
     check_minutes: float = 10
     wake_parent: bool = True
+    notify_command: str = ""
+    keep_running: bool = False
 
 
 def config_path() -> Path:

@@ -3,21 +3,18 @@
 import os
 from argparse import Namespace
 
-from fleet_tui.commands import screen, settings
-from fleet_tui.core.secrets import Secrets
-from fleet_tui.session.folder.catalog import listings
-from fleet_tui.session.folder.files import locate, sessions_home
-from fleet_tui.session.folder.source import FolderSource
-from fleet_tui.session.session import Session
+from fleet_tui.commands import screen, sessions, settings
+from fleet_tui.session.folder.files import sessions_home
+from fleet_tui.session.source import Source
+
+
+def _by_id(name: str) -> Source:
+    return sessions.watched(str(sessions_home(os.environ) / name))
 
 
 def main(arguments: Namespace) -> int:
-    look, home = settings.load(arguments).look, sessions_home(os.environ)
-    name = arguments.session
-    if name is None:
-        if (picked := screen.pick("Watch", listings(home), look)) is None:
-            return 0
-        name = str(home / picked)
-    source = FolderSource(locate(name, home), Secrets(os.environ))
-    source.examine()
-    return screen.show(Session(source), look)
+    look = settings.load(arguments).look
+    if arguments.session is not None:
+        return sessions.show(sessions.watched(arguments.session), look, then=_by_id)
+    picked = screen.pick("Watch", sessions.overview, look)
+    return 0 if picked is None else sessions.show(_by_id(picked), look, then=_by_id)

@@ -390,6 +390,9 @@ class Run:
     def __post_init__(self) -> None:
         self.parent = Agent(PARENT, "parent", Log(self.log_store))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "memo": None}
+
     def advance(self, to: float = 0) -> None:
         """The clock always moves on, so that times keep the events' order even where timestamps are equal or wrong."""
         self.at = to if to > self.at else self.at + 1e-6

@@ -1,7 +1,7 @@
 """A run as lines, one for each change: for CI and for screen readers."""
 
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 from fleet_tui.core.advice import advise, shape_line
 from fleet_tui.core.facts import facts
@@ -11,10 +11,14 @@ from fleet_tui.output import summary
 
 
 class Narrator:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, current: Callable[[], Run], requests_wait: Callable[[], bool]) -> None:
+        self._current, self._requests_wait = current, requests_wait
         self._version = -1
         self._told: dict[Hashable, str] = {}
+
+    @property
+    def _run(self) -> Run:
+        return self._current()
 
     def news(self) -> list[str]:
         """What holds now and did not when this was last asked."""
@@ -48,7 +52,7 @@ class Narrator:
                 yield ("worker", agent.id), f"worker {agent.name}: {agent.state}{error}"
             if agent.retries:
                 yield ("retry", agent.id), f"{agent.label}: model call {agent.retries} failed: {agent.retry_cause}"
-        for request in run.requests.values() if run.joined else ():
+        for request in run.requests.values() if self._requests_wait() else ():
             yield request.id, f"{run.agent(request.agent).label} asks: {request.summary}"
         if run.carrying_out:
             yield from ((("todo", todo), f"todo {todo}: {known.state(todo)}") for todo in run.plan.todos)

@@ -50,6 +50,10 @@ class Options:
     max_worker_minutes: float | None = None
     commit: str = ""
     wake_parent: bool = True
+    notify_command: str = ""
+    keep_running: bool = False
+    detached: bool = False
+    """It starts with no screen, though one may join."""
     runtime: str = ""
     connect: str = ""
     resume: str = ""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from fleet_tui.core.commands import Command
 from fleet_tui.core.state import Run
@@ -10,6 +10,9 @@ from fleet_tui.core.updates import Update
 
 if TYPE_CHECKING:
     from fleet_tui.core.events import Event
+
+
+Leaving = Literal["crash", "quit", "hang up", "detach", "stop"]
 
 
 class Traits(NamedTuple):
@@ -30,6 +33,10 @@ class Traits(NamedTuple):
     """The session that it takes up, whose id the run has only once the runtime has opened it."""
     ends_in_review: bool = False
     """Its changes open by themselves when the work ends."""
+    in_background: bool = False
+    """Another process owns the fleet, so it can run on when the screen has gone."""
+    follows: bool = False
+    """That process was there already."""
     lasting: bool = True
     """The session can be resumed later."""
 
@@ -38,16 +45,23 @@ class Source(ABC):
     """Keeps `run` up to date while `serve` runs. It may put another run in its place, as scrubbing does."""
 
     traits = Traits()
+    leaving: Leaving = "crash"
+    """Why `serve` is about to be cancelled."""
+    left_running = False
 
     def __init__(self, run: Run) -> None:
         self.run = run
         self.on_change: Callable[[], None] = lambda: None
+        self.on_events: Callable[[tuple[object, ...]], None] = lambda events: None
+        self.on_reset: Callable[[], None] = lambda: None
+        """The run has changed by more than the events that were emitted."""
 
     def emit(self, *events: "Event | Update") -> None:
         from fleet_tui.core import fold  # it needs pydantic, which the first screen must not wait for
 
         for event in events:
             fold.apply(self.run, event)
+        self.on_events(events)
         self.on_change()
 
     @abstractmethod

@@ -12,7 +12,10 @@ from fleet_tui.core import commands
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
+from fleet_tui.session.listing import Listings
+from fleet_tui.session.notifier import Attention
 from fleet_tui.session.session import Session
+from fleet_tui.session.source import Leaving
 from fleet_tui.ui.fleet_view import SLOW, FleetView
 from fleet_tui.ui.guided import GuidedApp
 from fleet_tui.ui.keys import KEYS
@@ -24,6 +27,7 @@ from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.dashboard import Dashboard
 from fleet_tui.ui.screens.ending import Ending
 from fleet_tui.ui.screens.inbox import Inbox
+from fleet_tui.ui.screens.overview import Overview
 from fleet_tui.ui.screens.page import Page
 from fleet_tui.ui.screens.review import FEEDBACK, Decision, Review
 from fleet_tui.ui.screens.steering import Viewer
@@ -43,14 +47,16 @@ LONG_PAUSE = 3
 
 
 class FleetApp(GuidedApp):
-    def __init__(self, session: Session, look: Look, goal: str = "", *, send: bool = False) -> None:
+    def __init__(
+        self, session: Session, look: Look, goal: str = "", *, send: bool = False, listings: Listings | None = None
+    ) -> None:
         super().__init__(look)
         self.session, self.fleet = session, FleetView(session)
         self.left_unsent: list[str] = []
         self._goal, self._send = goal, send
         self._dashboard_due = bool(session.traits.read_only)
         self._offered: Hashable = None
-        self._called_for: set[Hashable] = set()
+        self._attention, self._listings = Attention(), listings
         self._notices = 0
         self._summary_due = self._was_at_work = False
         self._pause: float = PAUSE
@@ -123,21 +129,11 @@ class FleetApp(GuidedApp):
                     self.push_screen(Changes(self.fleet))
 
     def _announce(self) -> None:
-        run, known = self.state, facts(self.state)
+        run = self.state
         self.entitle(window_title(run))
-        reasons: dict[Hashable, str] = {}
-        if run.requests:
-            reasons["request"] = "a request waits for you"
-        if run.approval:
-            reasons[run.approval] = "the plan waits for your decision"
-        if run.fault or run.untrusted:
-            reasons["fault"] = "it needs you"
-        if not known.running and "running" in self._called_for and not run.fault:
-            reasons["end"] = known.headline if run.carrying_out else "the agent waits for you"
-        for key in reasons.keys() - self._called_for:
-            self.call_user(reasons[key])
+        for _, why in self._attention.news(run):
+            self.call_user(why)
             self.flash = None  # it would hide the banner that says why
-        self._called_for = {*reasons, *["running"] * (known.running and not run.progress and not run.moment)}
         if len(run.notices) > self._notices and not run.fault:
             self.say(run.notices[-1], "warn")
         self._notices = max(self._notices, len(run.notices))
@@ -247,6 +243,19 @@ class FleetApp(GuidedApp):
     def action_workers(self) -> None:
         self._use_dashboard(not isinstance(self.screen_stack[1], Dashboard), by_key=True)
 
+    def cannot_overview(self) -> str:
+        own = self.session.traits.in_background or self.session.traits.read_only
+        return "" if own and self._listings else "This fleet cannot be left running, so there is no overview here."
+
+    def action_overview(self) -> None:
+        def chosen(name: str | None) -> None:
+            if name and name != self.state.id:
+                self._leave("detach", name)
+
+        if self._listings:
+            self._home()
+            self.push_screen(Overview("All fleets", self._listings, self.state.id), chosen)
+
     def action_worker_types(self) -> None:
         self._view(WorkerTypes(self.fleet))
 
@@ -263,7 +272,7 @@ class FleetApp(GuidedApp):
                     sent, lambda _: self.say(later if facts(self.state).running else f"The model is now {model}.")
                 )
 
-        self.push_screen(Choice("Model", models(), "Waiting for the runtime's models…", "There are no models."), use)
+        self.push_screen(Choice("Model", models, "Waiting for the runtime's models…", "There are no models."), use)
 
     # Moving through a finished session
 
@@ -300,15 +309,25 @@ class FleetApp(GuidedApp):
     async def action_quit(self) -> None:
         run, traits = self.state, self.session.traits
         effects = ["What you have not sent is printed as you leave."] * bool(self._unsent())
-        if facts(run).running and not traits.read_only:
+        running, answers = facts(run).running and not traits.read_only, {"y": "quit"}
+        if running:
             stops = "This stops the workers" if run.carrying_out else "This stops the planning"
             stops += ", unless another client stays" * bool(traits.address)
             effects.insert(0, f"{stops}{'; the session can be resumed' * traits.lasting}.")
+            answers = {"d": "leave it running", "y": "stop it and quit"} if traits.in_background else answers
+
+        def answered(key: str | None) -> None:
+            if key:
+                self._leave("detach" if key == "d" else "stop" if running else "quit")
+
         if effects:
-            question = Confirm(f"Quit? {' '.join(effects)}", also_yes="ctrl+c", y="quit")
-            self.push_screen(question, lambda sure: self.exit() if sure else None)
+            self.push_screen(Confirm(f"Quit? {' '.join(effects)}", also_yes="ctrl+c", **answers), answered)
         else:
-            self.exit()
+            self._leave("quit")
+
+    def _leave(self, how: Leaving, following: str | None = None) -> None:
+        self.session.source.leaving = how
+        self.exit(following)
 
     def exit(self, *args: Any, **kwargs: Any) -> None:
         self.left_unsent = self.left_unsent or self._unsent()

@@ -92,6 +92,7 @@ KEYS = {
     "account": Key("A", "summary", "Open the summary of the run"),
     "run_diff": Key("D", "changes", "Review the run's changes"),
     "workers": Key("W", "workers", "Switch between the conversation and the workers' dashboard"),
+    "overview": Key("O", "all fleets", "Open the overview of all fleets"),
     "worker_types": Key("T", "worker types", "List the available worker types", True),
     "model": Key("M", "model", "Choose the model", True),
     "earlier": Key(",", "earlier", "Go back one change of state in a finished session"),
@@ -102,7 +103,7 @@ KEYS = {
     "help": Key("?", "help", "Explain the focused pane and its keys"),
     "palette": Key(":", "commands", "Open the command palette"),
     "suspend": Key("ctrl+z", "suspend", "Suspend to the shell; `fg` returns"),
-    "quit": Key("q ctrl+c", "quit", "Quit; it asks first while work runs or text is unsent"),
+    "quit": Key("q ctrl+c", "quit", "Quit; while work runs, it asks whether to stop it or leave it running"),
 }
 
 _NAMED = ("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "enter", "escape", "tab", "space")

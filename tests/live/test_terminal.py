@@ -106,7 +106,7 @@ def test_a_light_terminal_is_heard_quitting_prints_the_verdict_and_report_offers
         terminal.see("Complete: 1/1 done.\r\n")
         assert terminal.process.wait(40) == 0
     with Terminal(world, ["/bin/sh", "-c", f'"$@" > {tmp_path}/out', "sh", *COMMAND, "report"]) as terminal:
-        terminal.see("1/1 done")
+        terminal.see("1/1")
         terminal.send("\r")
         assert terminal.process.wait(40) == 0
     assert "Nothing is left that can run." in (tmp_path / "out").read_text()

@@ -35,8 +35,11 @@ def test_screen(snap_compare, scene, size):
 def test_picker(snap_compare, size):
     async def listings():
         noon = datetime(2026, 6, 1, 12).timestamp()
-        yield Listing("a", "Ship the orders API", "/work/shop", noon, "1/5 done", live=True)
-        yield Listing("b", "Replace the old parser", "/work/some/rather/deep/folder/compiler", noon - 86400, "3/3 done")
+        return [
+            Listing("a", "Ship the orders API", "/work/shop", noon, "running", 1, 5, 2, True, 1, 31_000, "owner"),
+            Listing("c", "Fix the flaky test", "/work/site", noon, "running", held_by="other"),
+            Listing("b", "Replace the old parser", "/work/some/deep/folder/compiler", noon - 86400, "complete", 3, 3),
+        ]
 
-    app = SessionList("Watch", listings(), Look())
+    app = SessionList("Watch", listings, Look())
     assert snap_compare(app, terminal_size=size, run_before=lambda pilot: Driver(app, pilot).see("compiler"))

@@ -2,6 +2,7 @@
 
 import os
 
+import anyio
 import pytest
 
 from fleet_tui.core.secrets import Secrets
@@ -86,12 +87,12 @@ async def test_the_picker_lists_newest_first_and_narrows(tmp_path):
         for path in folder.iterdir():
             os.utime(path, (0, 10**9 - age))
     (tmp_path / "new" / f"inuse.{os.getpid()}.lock").touch()
-    app = SessionList("Watch", listings(tmp_path), Look())
+    app = SessionList("Watch", lambda: anyio.to_thread.run_sync(listings, tmp_path), Look())
     async with app.run_test(size=(100, 24)) as pilot:
         ui = Driver(app, pilot)
         await ui.see("The old one")
         first, second = ui.text.split("\n")[2:4]
-        assert [word in first for word in ("The new one", "/work/new-shop", "2/6 done", "live")] == [True] * 4
-        assert ("5/5 done" in second, "live" in second) == (True, False)
+        assert [word in first for word in ("The new one", "/work/new-shop", "2/6", "read-only")] == [True] * 4
+        assert ("5/5" in second, "complete" in second) == (True, True)
         await ui.enter("old-shop")
     assert app.return_value == "old"

@@ -11,6 +11,7 @@ import psutil
 
 from fleet_tui.cli import parser
 from fleet_tui.commands import live, settings
+from fleet_tui.session.folder import status
 from fleet_tui.session.live.source import LiveSource
 from tests.support.driver import driving, wait
 
@@ -71,6 +72,8 @@ class World:
 
     def close(self):
         self.model.release()
+        for owner in filter(None, (status.read(folder).owner for folder in self.home.glob("session-state/*"))):
+            owner.terminate()
         for process in self._started:
             with process:
                 process.kill()

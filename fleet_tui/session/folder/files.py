@@ -1,12 +1,12 @@
 """A session's folder, and its files other than the log. Nothing here writes or locks."""
 
 import contextlib
+import os
 import sqlite3
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import aiosqlite
 import psutil
 import yaml
 
@@ -17,6 +17,8 @@ from fleet_tui.session import tables
 from fleet_tui.session.options import expanded
 
 MOST_SMALL_FILE = 8 << 20
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+"""Ten times as quick, but deep nesting would overflow its stack, so it gets only short files."""
 _MARKS = ("events.jsonl", "session.db", "workspace.yaml")
 
 
@@ -49,23 +51,32 @@ class Folder(NamedTuple):
     def text(self, name: str) -> str:
         try:
             with (self.path / name).open("rb") as file:
-                raw = file.read(MOST_SMALL_FILE)
+                raw = file.read(min(MOST_SMALL_FILE, os.fstat(file.fileno()).st_size))
         except OSError:
             return ""
         return raw.decode(encoding_of(raw), "replace").replace("\r\n", "\n")
 
     def workspace(self) -> Workspace:
+        text = self.text("workspace.yaml")[:100_000]
         try:
             # BaseLoader builds only strings, lists and maps, so a title such as `no` or `1.10` stays as written.
-            content = yaml.load(self.text("workspace.yaml")[:100_000], yaml.BaseLoader)
+            content = yaml.load(text, _LOADER if len(text) < 2000 else yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError):
             content = None
         items = content.items() if isinstance(content, dict) else ()
         texts = {key: value.strip() for key, value in items if isinstance(value, str) and value not in ("null", "~")}
         return Workspace(texts.get("id", ""), texts.get("name") or texts.get("summary", ""), texts.get("cwd", ""))
 
+    def _names(self) -> list[str]:
+        try:
+            return os.listdir(self.path)  # noqa: PTH208 - far quicker than glob
+        except OSError:
+            return []
+
     def is_live(self) -> bool:
-        for lock in self.path.glob("inuse.*.lock"):
+        for lock in (
+            self.path / name for name in self._names() if name.startswith("inuse.") and name.endswith(".lock")
+        ):
             with contextlib.suppress(ValueError, OverflowError, OSError, psutil.Error):
                 process = psutil.Process(int(lock.name.split(".")[1]))
                 # A process that is much younger than the lock has merely inherited the number.
@@ -73,18 +84,23 @@ class Folder(NamedTuple):
                     return True
         return False
 
+    def database_uri(self) -> str:
+        path = (self.path / "session.db").absolute()
+        with path.open("rb") as file:
+            # Even to read it, SQLite would make files beside a database in WAL mode that nobody has open.
+            at_rest = file.read(19)[18:] == b"\2" and not path.with_name("session.db-wal").exists()
+        return f"{path.as_uri()}?mode=ro{'&immutable=1' * at_rest}"
+
     async def plan(self) -> tuple[Plan, bool]:
         """The todos in the database, and whether a limit cut them. Raises sqlite3.Error or OSError.
 
         The transaction is short, because a worker's UPDATE fails if it has to wait five seconds for a reader.
         """
-        path = (self.path / "session.db").absolute()
-        if not path.is_file():
+        import aiosqlite  # `list` has no time to import what it does not need
+
+        if not (self.path / "session.db").is_file():
             return Plan(), False
-        with path.open("rb") as file:
-            # Even to read it, SQLite would make files beside a database in WAL mode that nobody has open.
-            at_rest = file.read(19)[18:] == b"\2" and not path.with_name("session.db-wal").exists()
-        uri = f"{path.as_uri()}?mode=ro{'&immutable=1' * at_rest}"
+        uri = self.database_uri()
         async with aiosqlite.connect(uri, uri=True, timeout=1, isolation_level=None) as db:
             db.row_factory, db.text_factory = sqlite3.Row, tables.lenient_text
             await db.execute("BEGIN")

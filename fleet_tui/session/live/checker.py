@@ -135,7 +135,7 @@ class Checker:
             return running.done() or time.monotonic() > deadline or not any(todo in self._wanted for todo in todos)
 
         try:
-            await held.until(is_over)
+            await held.until(is_over, pulse=0.25)
             if running.done():
                 return running.result()
             await self._end(call)

@@ -8,18 +8,16 @@ import uuid
 from collections.abc import AsyncIterator, Iterator
 
 import anyio
-import psutil
 from copilot import CopilotClient as CopilotClient
 from copilot import RuntimeConnection
 
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.text import one_line
+from fleet_tui.session.leftovers import MARK, end_marked, in_case_of_death
 from fleet_tui.session.listing import Listing
 from fleet_tui.session.options import Options, provider
 from fleet_tui.session.runtime import Program
 
-MARK = "FLEET_TUI_RUN"
-"""In the environment of the runtime and so of all that it starts: how its commands are found once it is dead."""
 START_SECONDS = 60
 STOP_SECONDS = 8
 _OWN_SESSION = "import os, sys; os.setsid(); os.execv(sys.argv[1], sys.argv[2:])"
@@ -55,15 +53,16 @@ async def connected(options: Options, program: Program | None) -> AsyncIterator[
     unreachable = f"No runtime answers at {options.connect}" if program is None else "The runtime did not start"
     with failing_as(RuntimeFault, unreachable):
         client = _remote(options) if program is None else _local(options, program, mark)
-    try:
-        with failing_as(RuntimeFault, unreachable), anyio.fail_after(START_SECONDS):
-            await client.start()
-        yield client
-    finally:
-        with anyio.move_on_after(STOP_SECONDS, shield=True), contextlib.suppress(Exception):
-            await client.stop()  # raises if the runtime has died
-        if program is not None:
-            _end_marked(mark)
+    with contextlib.nullcontext() if program is None else in_case_of_death("mark", mark):
+        try:
+            with failing_as(RuntimeFault, unreachable), anyio.fail_after(START_SECONDS):
+                await client.start()
+            yield client
+        finally:
+            with anyio.move_on_after(STOP_SECONDS, shield=True), contextlib.suppress(Exception):
+                await client.stop()  # raises if the runtime has died
+            if program is not None:
+                end_marked(mark)
 
 
 def _remote(options: Options) -> CopilotClient:
@@ -84,25 +83,20 @@ def _local(options: Options, program: Program, mark: str) -> CopilotClient:
     return CopilotClient(connection=connection, env={**env, MARK: mark}, working_directory=options.cwd or None)
 
 
-def _end_marked(mark: str) -> None:
-    """End every process of this run that is left. Workers' commands have sessions of their own, and outlive it."""
-    for _ in range(5):  # one may fork while the others are being ended
-        left = [p for p in psutil.process_iter(["environ"]) if (p.info["environ"] or {}).get(MARK) == mark]
-        if not left:
-            return
-        for process in left:
-            with contextlib.suppress(psutil.Error):
-                process.kill()
-        psutil.wait_procs(left, timeout=0.1)
-
-
-async def remote_listings(options: Options) -> AsyncIterator[Listing]:
+async def remote_listings(options: Options) -> list[Listing]:
     async with connected(options, None) as client:
         with failing_as(RuntimeFault, "The sessions could not be listed"):
             sessions = await client.list_sessions()
-    for one in sorted(sessions, key=lambda one: one.modified_time, reverse=True):
-        cwd = one.context.working_directory if one.context else ""
-        yield Listing(one.session_id, one.summary or "", cwd, one.modified_time.timestamp())
+    found = (
+        Listing(
+            one.session_id,
+            one.summary or "",
+            one.context.working_directory if one.context else "",
+            one.modified_time.timestamp(),
+        )
+        for one in sessions
+    )
+    return sorted(found, key=lambda one: -one.changed)
 
 
 async def model_access(client: CopilotClient, options: Options, model: str) -> str:

@@ -227,6 +227,8 @@ class Controls:
     @_do.register
     async def _approve(self, command: commands.Approve) -> None:
         action, approval = command.action, self._run.approval
+        if not self._run.reviewable:
+            raise Failure("The plan no longer waits for an answer.")
         self._emit(updates.EditsAllowed(command.allow_edits and action != "exit_only"))
         await self._hooks.gate.start_anew(command.checks)
         news = messages.joined(messages.edits(self._run), command.remarks)

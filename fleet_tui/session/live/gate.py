@@ -155,6 +155,7 @@ class Gate:
 
     async def _settle(self, todo: str, agent: Agent) -> str:
         self.waiting.add(agent)
+        self._held.stir()
         try:
             async with self._turns[todo]:
                 return await self._decide(todo, agent)

@@ -16,8 +16,6 @@ from fleet_tui.session.live import sql
 from fleet_tui.session.options import Options
 from fleet_tui.session.source import Source
 
-PULSE_SECONDS = 1
-
 
 async def read_todos(session: CopilotSession, run: Run, at: float = 0) -> list[updates.Update]:
     found = await session.rpc.plan.read_sql_todos_with_dependencies()
@@ -28,7 +26,7 @@ async def read_todos(session: CopilotSession, run: Run, at: float = 0) -> list[u
 
 class Held:
     def __init__(self, source: Source, options: Options) -> None:
-        self.run, self.emit, self.options = source.run, source.emit, options
+        self.run, self.options, self._source = source.run, options, source
         self.closing = False
         self.has_unfolded: Callable[[], bool] = lambda: False
         self._session: CopilotSession | None = None
@@ -50,15 +48,19 @@ class Held:
     def rpc(self) -> rpc.SessionRpc:
         return self.session.rpc
 
+    def emit(self, *news: updates.Update) -> None:
+        self._source.emit(*news)
+        self.stir()
+
     def stir(self) -> None:
         """Have those who wait look again."""
         self._stirred.set()
         self._stirred = anyio.Event()
 
-    async def until(self, condition: Callable[[], object]) -> None:
-        """Or until the session closes."""
+    async def until(self, condition: Callable[[], object], pulse: float = 30) -> None:
+        """Or until the session closes. It looks whenever the state is stirred, and at least at each pulse."""
         while not (self.closing or condition()):
-            with anyio.move_on_after(PULSE_SECONDS):
+            with anyio.move_on_after(pulse):
                 await self._stirred.wait()
 
     async def caught_up(self) -> None:

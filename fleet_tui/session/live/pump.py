@@ -26,7 +26,7 @@ HISTORY = sorted(set(events.MODELS) - {*DELTAS, "assistant.usage", "session.usag
 _UNREADABLE = (ValueError, AssertionError, KeyError, TypeError)
 BATCH_SECONDS = 0.08
 SLOWEST_BATCH_SECONDS = 0.4
-PULSE_SECONDS = 0.8
+PULSE_SECONDS = 2
 NETWORK_SECONDS = 60
 LINGER_SECONDS = 3
 

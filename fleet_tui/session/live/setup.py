@@ -55,7 +55,9 @@ async def rights(session: CopilotSession, options: Options, saved: Saved, cwd: s
     rules = [Rule(rule.kind, rule.argument) for rule in (here.applied_rules if here else ())]
     rules += [Rule("url", url) for url in saved.get("allowedUrls", ())]
     # As in Copilot CLI, that mode holds only for a new session with a person at it.
-    everything = saved.get("defaultPermissionMode") == "allow-all" and not (options.unattended or options.resume)
+    everything = saved.get("defaultPermissionMode") == "allow-all" and not (
+        options.unattended or options.detached or options.resume
+    )
     everything = everything and not await _bypass_forbidden(session, saved)
     return Rights(("*",) if everything else tuple(map(str, rules)), is_sandboxed(saved))
 

@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -20,14 +21,14 @@ from fleet_tui.session.source import Source, Traits
 STARTING = "Starting the Copilot runtime…"
 
 
-def _new_run(options: Options) -> Run:
+def _new_run(options: Options, logs: Path | None = None) -> Run:
     limits: dict[str, Any] = {"max_credits": options.max_credits, "max_workers": options.max_workers}
-    return Run(FileLogStore(), cwd=options.cwd, progress=STARTING, **limits)
+    return Run(FileLogStore(logs), cwd=options.cwd, progress=STARTING, **limits)
 
 
 class LiveSource(Source):
-    def __init__(self, options: Options) -> None:
-        super().__init__(_new_run(options))
+    def __init__(self, options: Options, logs: Path | None = None) -> None:
+        super().__init__(_new_run(options, logs))
         allowed = ("*",) if options.allow_all else tuple(map(str, options.allowed))
         self.options = options
         self.traits = Traits(
@@ -90,10 +91,11 @@ class LiveSource(Source):
         finally:
             record.close()
             self.emit(updates.Identified("", options.cwd))  # both are set once the runtime has agreed to open it
+            self.on_reset()
         self._progress(STARTING)
 
     async def _ask_trust(self, files: list[str]) -> Trust:
-        if self._trust is None and not self.options.unattended:
+        if self._trust is None and not (self.options.unattended or self.options.detached):
             self.emit(updates.TrustAsked(tuple(files)))
             while self._trust is None:
                 await self._news.wait()

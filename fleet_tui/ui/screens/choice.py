@@ -1,8 +1,9 @@
-"""A list that fills as its entries come, and narrows as the user types."""
+"""A list that narrows as the user types."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from typing import NamedTuple
 
+import anyio
 from rich.text import Text
 from textual import on, work
 from textual.screen import ModalScreen
@@ -14,6 +15,9 @@ from fleet_tui.core.text import one_line
 from fleet_tui.ui.keys import bind
 from fleet_tui.ui.rows import Para, para, text_of, wrap
 from fleet_tui.ui.screens.page import Page
+
+MOST_SHOWN = 200
+"""Typing reaches the others."""
 
 
 class Entry(NamedTuple):
@@ -33,12 +37,15 @@ class Choice(Page[str], ModalScreen[str]):
     ]
     ABOUT = "Type to narrow the list; every word must occur."
 
-    def __init__(self, title: str, entries: AsyncIterator[Entry], waiting: str, empty: str) -> None:
+    AGAIN_SECONDS: float | None = None
+    """How often the entries are fetched anew."""
+
+    def __init__(self, title: str, entries: Callable[[], AsyncIterator[Entry]], waiting: str, empty: str) -> None:
         super().__init__()
         self._source, self._empty = entries, empty
         self._entries: list[Entry] = []
         self._found: list[Entry] = []
-        self._listed_for: object = None
+        self._listed_for: tuple[object, ...] = (None,)
         self._news = para(waiting, "run")
         self._list, self._search = OptionList(), Input(select_on_focus=False)
         self._list.border_title, self._search.border_title = Text(one_line(title)), " Type to search "
@@ -59,25 +66,29 @@ class Choice(Page[str], ModalScreen[str]):
 
     @work
     async def _load(self) -> None:
-        try:
-            async for entry in self._source:
-                self._entries.append(entry)
-                self.app.wake()
-            self._news = para("" if self._entries else self._empty, "dim")
-        except Failure as failure:
-            self._news = para(str(failure), "bad")
-        self.app.wake()
+        while True:
+            try:
+                self._entries = [entry async for entry in self._source()]
+                self._news = para("" if self._entries else self._empty, "dim")
+            except Failure as failure:
+                self._news = para(str(failure), "bad")
+            self.app.wake()
+            if self.AGAIN_SECONDS is None:
+                return
+            await anyio.sleep(self.AGAIN_SECONDS)
 
     def follow_state(self) -> None:
         words, width = self._search.value.lower().split(), max(20, self._list.scrollable_content_region.width)
-        if (words, width) != self._listed_for:
-            self._listed_for, self._found = (words, width), []
-            self._list.clear_options()
+        if (words, width, self._entries) == self._listed_for:
+            return
+        kept = self._found[self._list.highlighted or 0].value if self._found and self._listed_for[0] == words else None
         texts = (f"{text_of((*e.line.lead, *e.line.body, *(e.line.tail or ())))} {e.hidden}" for e in self._entries)
         found = [e for e, text in zip(self._entries, texts, strict=True) if all(word in text.lower() for word in words)]
-        if new := found[len(self._found) :]:
-            self._list.add_options(self.app.tones.text(wrap(entry.line, width)) for entry in new)
-            self._found, self._list.highlighted = found, self._list.highlighted or 0
+        self._listed_for, self._found = (words, width, self._entries), found[:MOST_SHOWN]
+        self._list.set_options(self.app.tones.text(wrap(entry.line, width)) for entry in self._found)
+        self._list.highlighted = (
+            next((n for n, entry in enumerate(self._found) if entry.value == kept), 0) if found else None
+        )
 
     @on(Input.Submitted)
     @on(OptionList.OptionSelected)

@@ -23,7 +23,7 @@ class Dashboard(Steering):
     BINDINGS = [
         *bind("earlier later next_problem inbox problems", "app.", show=True),
         *bind("next_pane message next_worker zoom stop", show=True),
-        *bind("account run_diff plan palette", "app.", show=True),
+        *bind("account run_diff overview plan palette", "app.", show=True),
         *bind("back view follow worker_pane parent_pane previous_worker pin"),
     ]
     ABOUT = "Selecting a todo brings its worker's pane into view, and selecting a pane selects its todo."

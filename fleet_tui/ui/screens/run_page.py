@@ -85,6 +85,7 @@ class RunPage(Page[T]):
 class Navigating(RunPage[T]):
     """One from which the others can be opened. The app does that, for it alone knows them all."""
 
-    BINDINGS = bind(
-        "inbox problems plan account run_diff workers worker_types model earlier later beginning next_problem", "app."
-    )
+    BINDINGS = [
+        *bind("inbox problems plan account run_diff workers overview worker_types model", "app."),
+        *bind("earlier later beginning next_problem", "app."),
+    ]

@@ -114,7 +114,7 @@ class Steering(Keeping):
             if choice:
                 self.send(commands.LinkWorker(worker.id, () if choice == "none" else (choice[1:],)))
 
-        self.app.push_screen(Choice(f"Which todo does {worker.name} work on?", entries(), "", ""), link)
+        self.app.push_screen(Choice(f"Which todo does {worker.name} work on?", entries, "", ""), link)
 
     def cannot_stop_all(self) -> str:
         return "" if facts(self.run).running else "Nothing is running."

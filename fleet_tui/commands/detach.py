@@ -1,0 +1,47 @@
+"""`--detach`: start a fleet in the background, and return."""
+
+import sys
+
+import anyio
+
+from fleet_tui.commands.console import say
+from fleet_tui.core import commands
+from fleet_tui.core.errors import Failure
+from fleet_tui.core.facts import facts
+from fleet_tui.core.mentions import mentions
+from fleet_tui.core.text import one_line
+from fleet_tui.session.background.source import BackgroundSource
+from fleet_tui.session.session import Session
+
+
+async def _start(source: BackgroundSource, goal: str, action: str) -> Failure | None:
+    session, source.leaving = Session(source), "hang up"
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(session.serve)
+        try:
+            await session.ask(commands.Open())
+            if goal:
+                await session.ask(commands.Send(goal, mentions(goal)))
+            elif not session.traits.follows and facts(session.run).can_continue and not session.run.reviewable:
+                await session.ask(commands.Continue())
+            source.leaving, source.approve = "detach", action
+        except Failure as failure:
+            return failure
+        finally:
+            tasks.cancel_scope.cancel()
+    return None
+
+
+def carry_out(source: BackgroundSource, goal: str, action: str | None) -> int:
+    if failure := anyio.run(_start, source, goal, action or ""):
+        raise failure
+    name = source.run.id
+    state = (
+        f"runs in the background. To join it: fleet-tui resume {name[:8]}"
+        if source.left_running
+        else "has nothing to do."
+    )
+    say(f"{name} {state}")
+    for notice in source.run.notices:
+        say(f"note: {one_line(notice)}", sys.stderr)
+    return 0

@@ -1,0 +1,49 @@
+"""The start of a fleet's background process. Its options come by standard input, its first screen by a socket."""
+
+import gc
+import pickle
+import socket
+import sys
+import tempfile
+from pathlib import Path
+
+import anyio
+
+from fleet_tui.commands.console import crash, log_loop_errors
+from fleet_tui.commands.signals import on_signal
+from fleet_tui.session.background.owner import Owner
+from fleet_tui.session.leftovers import in_case_of_death
+from fleet_tui.session.options import Options
+
+LONGEST_FOLDER = 70
+"""A socket's path may have about a hundred bytes."""
+
+
+async def _own(options: Options, private: Path, first: socket.socket) -> None:
+    owner = Owner(options, private)
+    log_loop_errors(owner.note)
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(on_signal, lambda _: owner.stop())
+        await owner.serve(first)
+        tasks.cancel_scope.cancel()
+
+
+def main() -> int:
+    gc.set_threshold(20_000)
+    first, options = socket.socket(fileno=int(sys.argv[1])), pickle.load(sys.stdin.buffer)
+    first.set_inheritable(False)
+    parent = None if len(tempfile.gettempdir()) <= LONGEST_FOLDER else "/tmp"
+    try:
+        with (
+            tempfile.TemporaryDirectory(prefix="fleet-tui-", dir=parent) as private,
+            in_case_of_death("folder", private),
+        ):
+            anyio.run(_own, options, Path(private), first)
+    except Exception as error:
+        crash(error)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

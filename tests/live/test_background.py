@@ -1,0 +1,162 @@
+"""A fleet that outlives its terminal."""
+
+import json
+import os
+import signal
+import socket
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from fleet_tui.commands.settings import config_path
+from fleet_tui.core.commands import Allow
+from fleet_tui.demo.play import create, mark
+from fleet_tui.demo.server import Reply
+from fleet_tui.session.background import wire
+from fleet_tui.session.background.source import BackgroundSource
+from fleet_tui.session.folder import status
+from fleet_tui.session.options import Options
+from tests.support.driver import driving, wait
+from tests.support.model import job, story
+from tests.support.terminal import Terminal
+from tests.support.world import COMMAND, command
+
+pytestmark = pytest.mark.anyio
+UNTIL_GO = "touch began; until test -f go; do sleep 0.05; done"
+
+
+def detach(*flags):
+    result = command("--detach", *flags, "Ship it")
+    assert result.returncode == 0, result.stderr
+    return result.stdout.split()[0]
+
+
+def told(world, name):
+    return status.read(world.home / "session-state" / name)
+
+
+def joining(world, name):
+    return driving(BackgroundSource(Options("", os.environ, resume=name), told(world, name).socket))
+
+
+def listed():
+    return json.loads(command("list", "--format", "json").stdout)
+
+
+def gone(world):
+    wait(lambda: not world.processes(), world.processes)
+
+
+async def test_leaving_and_joining_in_the_middle_of_a_stream_loses_and_doubles_nothing(world):
+    words = " ".join(f"w{number}" for number in range(200))
+    first, *rest = job("one").steps
+    world.model.story = story(replace(job("one"), steps=(replace(first, text=words, rate=40), *rest)))
+    name = detach("--fleet")
+    async with joining(world, name) as ui:
+        await ui.see("w0 w1 ", "writing")
+        await ui.press("q")
+        await ui.see("leave it running")
+        await ui.press("d")
+    async with joining(world, name) as ui:
+        await ui.see("w0 w1 ")
+        streamed = ui.run.agents[1].log[0].text
+        await ui.until(lambda: ui.run.agents[1].log[0].text != streamed)
+        assert words.startswith(ui.run.agents[1].log[0].text)
+        await ui.see("1 request")
+        await ui.press("a", "y")
+        await ui.see("Complete: 1/1 done")
+        assert [entry.text for entry in ui.run.agents[1].log if entry.kind == "say"] == [words, "Finished one."]
+    gone(world)
+
+
+def test_with_no_screen_a_check_sends_a_worker_back_the_user_is_called_and_plain_follows_to_the_end(world, tmp_path):
+    config_path().parent.mkdir(parents=True)
+    config_path().write_text(f"notify_command = 'echo $FLEET_EVENT $FLEET_DONE/$FLEET_TOTAL >> {tmp_path}/calls'")
+    one = job("one", check="test -f fixed")
+    one = replace(
+        one, steps=(*one.steps, Reply("", (create("fixed", ""),)), Reply("", (mark("done", "one"),)), Reply("Fixed."))
+    )
+    world.model.story = story(one, job("two", "one", run=UNTIL_GO, outcome="blocked"))
+    name = detach("--allow-all", "--approve", "autopilot_fleet")
+    wait((world.project / "began").exists)
+    with world.spawn([*COMMAND, "resume", name, "--plain"], stdout=-1, text=True) as follower:
+        assert "check of one: passed\n" in follower.stdout
+        (world.project / "go").touch()
+        assert ("Incomplete: 1/2 done" in follower.stdout.read(), follower.wait()) == (True, 1)
+    gone(world)
+    assert world.report()["todos"][0]["check"]["runs"] >= 2
+    assert (tmp_path / "calls").read_text().split("\n")[-2] == "ended 1/2"
+    assert [(one["outcome"], one["done"], one["total"]) for one in listed()] == [("incomplete", 1, 2)]
+
+
+async def test_two_fleets_wait_for_their_user_two_screens_join_and_stop_leaves_nothing(world):
+    planning, asking = detach(), detach("--fleet")
+    wait(
+        lambda: (
+            {(one["id"], one["requests"], one["needs_you"]) for one in listed()}
+            == {(planning, 0, True), (asking, 1, True)}
+        )
+    )
+    sockets = [Path(told(world, name).socket) for name in (planning, asking)]
+    assert sockets[0].parent.stat().st_mode & 0o077 == 0
+    with socket.socket(socket.AF_UNIX) as frozen:
+        frozen.connect(str(sockets[1]))
+        async with joining(world, asking) as one, joining(world, asking) as other:
+            await one.see("1 request")
+            await other.see("1 request")
+            (request,) = one.run.requests
+            answers = [ui.app.session.send(Allow(request)) for ui in (one, other)]
+            assert sorted([(await answer).exit_code for answer in answers]) == [0, 1]
+            await one.see("Complete: 1/1 done")
+            await other.see("Complete: 1/1 done")
+    assert command("stop", planning[:8]).returncode == 0
+    gone(world)
+    assert not any(path.parent.exists() for path in sockets)
+
+
+def test_a_killed_screen_leaves_the_fleet_running_and_a_killed_owner_leaves_nothing_in_the_way(world):
+    world.model.story = story(job("one", run=UNTIL_GO))
+    with Terminal(world, [*COMMAND, "--fleet", "--allow-all", "Ship it"]) as terminal:
+        wait((world.project / "began").exists)
+        terminal.process.kill()
+    name = world.session.name
+    wait(lambda: told(world, name).owner)
+    with Terminal(world, [*COMMAND, "resume", name, "--allow-all"]) as terminal:
+        terminal.see("1 running")
+        private = Path(told(world, name).socket).parent
+        told(world, name).owner.kill()
+        terminal.see("background process died")
+        wait(lambda: len(world.processes()) == 1 and not private.exists(), world.processes)
+        (world.project / "go").touch()
+        terminal.send("C")
+        terminal.see("What to do next")
+        terminal.send("q")
+        assert terminal.process.wait(40) == 0
+    assert (world.processes(), world.report()["todos"][0]["status"]) == ([], "done")
+
+
+def test_a_closed_terminal_leaves_a_detached_fleet_running_and_the_overview_leads_to_another(world):
+    first, second = detach(), detach("--fleet")
+    with Terminal(world, [*COMMAND, "resume", first]) as terminal:
+        terminal.see("How to continue")
+        terminal.send("O")
+        terminal.see("1 request")
+        terminal.send(f"{second[:8]}\r")
+        terminal.see("write one.txt")
+        terminal.process.send_signal(signal.SIGHUP)
+        assert terminal.process.wait(40) == 129
+    assert [one["outcome"] for one in listed()] == ["running"] * 2
+
+
+def test_a_start_that_fails_gives_its_message_and_code_and_leaves_nothing(world):
+    result = command("--detach", "--agent", "nobody", "Ship it")
+    assert (result.returncode, "There is no agent nobody" in result.stderr, world.processes()) == (2, True, [])
+
+
+async def test_a_screen_of_another_version_gets_a_clear_message(world, monkeypatch):
+    name = detach()
+    monkeypatch.setattr(wire, "greeting", lambda: b"fleet-tui 9.9 (0)\n")
+    async with joining(world, name) as ui:
+        await ui.see("This fleet runs under fleet-tui 0.", "this is fleet-tui 9.9")
+    assert told(world, name).owner
