@@ -19,7 +19,7 @@ COMMANDS = {
     "list": "list the fleets, those that need you or run first",
     "stop": "end a fleet that runs in the background",
     "watch": "follow or replay any Copilot session, read-only",
-    "report": "print a session's summary",
+    "report": "print a session's summary, or review a task file",
     "doctor": "check the runtime, the sign-in, the config and the terminal",
     "completion": "print a completion script for your shell",
 }
@@ -30,6 +30,7 @@ EXAMPLES = """examples:
   fleet-tui --allow-tool write --allow-tool 'shell(pytest)' --check pytest
   fleet-tui --plain --approve autopilot_fleet --allow-all < goal.md
   fleet-tui --detach --approve autopilot_fleet --allow-tool write "Add the orders API"
+  fleet-tui --tasks specs/loans/tasks.md --tick
   fleet-tui watch
   fleet-tui report 3f2a --format md
 
@@ -61,6 +62,9 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
     add = command.add_argument
     if name != "demo":
         add("-C", dest="directory", metavar="DIR", help="work in this folder")
+        add("--tasks", metavar="FILE", help="take the plan from a Markdown checklist or task-master's tasks.json")
+        add("--tag", default="", help="with --tasks: the tag in tasks.json (default: master)")
+        add("--tick", action="store_true", help="with --tasks: tick the file's boxes as their todos are done")
         add("--detach", action="store_true", help="start in the background, print the session's id, and return")
     if name != "resume":
         add("--fleet", action="store_true", help="skip planning, and start a fleet at once")
@@ -110,9 +114,10 @@ def parser() -> argparse.ArgumentParser:
     places = "an id, a unique prefix, a folder or an events.jsonl"
     sub["watch"].add_argument("session", metavar="ID|PATH", nargs="?", help=f"{places} (default: a picker)")
     _screen_flags(sub["watch"])
-    sub["report"].add_argument("session", metavar="ID|PATH", nargs="?", help=f"{places} (default: a picker)")
+    sub["report"].add_argument("session", metavar="ID|PATH", nargs="?", help=f"{places}, or a task file")
     sub["report"].add_argument("--format", choices=["md", "json", "mermaid", "patch"], default="md", help="default: md")
     sub["report"].add_argument("--todo", metavar="ID", help="with --format patch: only this todo's changes")
+    sub["report"].add_argument("--tag", default="", help="for a task-master file: its tag (default: master)")
     sub["list"].add_argument("--format", choices=["text", "json"], default="text", help="default: text")
     sub["stop"].add_argument("session", metavar="ID", help="an id or a unique prefix")
     _runtime_flags(sub["doctor"])

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fleet_tui.commands.settings import Settings
 from fleet_tui.core.errors import BadInput
+from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.session.background.source import BackgroundSource
 from fleet_tui.session.live.source import LiveSource
 from fleet_tui.session.options import Options, expanded, plugin_folder, provider, rules
@@ -31,6 +32,21 @@ def _folder(flag: str, base: Path, name: str) -> str:
     if not (folder := base / expanded(name)).is_dir():
         raise BadInput(f"{flag}: {name} is not a folder.")
     return str(folder.resolve())
+
+
+def _tasks(arguments: Namespace) -> TaskFile | None:
+    if getattr(arguments, "tasks", None) is None:
+        if getattr(arguments, "tick", False) or getattr(arguments, "tag", ""):
+            raise BadInput("--tick and --tag go with --tasks FILE.")
+        return None
+    if getattr(arguments, "fleet", False):
+        raise BadInput("--fleet has the agent make the todos, so it does not go with --tasks. Use --approve.")
+    from fleet_tui.session.task_file import load  # only runs with a task file pay for its parser
+
+    tasks = load(expanded(arguments.tasks), arguments.tag)
+    if tasks.faults:
+        raise BadInput("\n".join(f"{arguments.tasks}: {fault}" for fault in tasks.faults[:10]))
+    return tasks
 
 
 def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> Options:
@@ -72,6 +88,8 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
         max_worker_tokens=arguments.max_worker_tokens,
         max_worker_minutes=arguments.max_worker_minutes,
         wake_parent=chosen.wake_parent,
+        tasks=_tasks(arguments),
+        tick=getattr(arguments, "tick", False),
         commit=arguments.commit,
         notify_command=chosen.notify_command,
         keep_running=chosen.keep_running,
@@ -91,7 +109,11 @@ def carry_out(
     arguments: Namespace, source: LiveSource | BackgroundSource, look: Look, goal: str = "", *, send: bool = True
 ) -> int:
     """With `send` off, the screen only proposes the goal."""
-    if arguments.plain and goal and not (arguments.approve or arguments.fleet):
+    if (
+        arguments.plain
+        and (goal or (source.options.tasks and not source.options.resume))
+        and not (arguments.approve or arguments.fleet)
+    ):
         raise BadInput("--plain needs --approve ACTION or --fleet: nobody is there to approve the plan.")
     if arguments.plain:
         from fleet_tui.commands import plain

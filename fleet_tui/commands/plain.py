@@ -24,7 +24,7 @@ def carry_out(session: Session, options: Options, goal: str, action: str | None)
     try:
         return anyio.run(Unattended(session, options, goal, action).main)
     finally:
-        if session.run.began and session.traits.lasting:
+        if session.run.began and not session.run.tasks and session.traits.lasting:
             way = (
                 "The fleet is still running. To join it"
                 if session.source.left_running
@@ -105,7 +105,7 @@ class Unattended:
                     raise BadInput("The plan needs approving: pass --approve ACTION.")
                 decided = waiting
                 await ask(commands.Approve(self._action))
-            elif not facts(run).running:  # a resume first runs any check that was cut off
+            elif not (facts(run).running or (follows and run.tasks and run.alive)):
                 if not (to_continue and facts(run).outcome == "incomplete"):
                     return
                 to_continue = False

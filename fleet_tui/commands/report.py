@@ -2,12 +2,15 @@
 
 import gc
 import os
+import re
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 import anyio
 
 from fleet_tui.commands.console import say, write
+from fleet_tui.core import fold, updates
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
@@ -17,6 +20,7 @@ from fleet_tui.output import summary
 from fleet_tui.output.report import FORMATS
 from fleet_tui.session.folder.files import Folder, locate, sessions_home
 from fleet_tui.session.folder.record import read_whole
+from fleet_tui.session.options import expanded
 
 
 def main(arguments: Namespace) -> int:
@@ -30,6 +34,8 @@ def main(arguments: Namespace) -> int:
         if (picked := screen.pick("Report on", sessions.overview, look, beside_output=True)) is None:
             return 0
         name = str(home / picked)
+    if _is_task_file(expanded(name)):
+        return _review(expanded(name), arguments)
     folder = locate(name, home)
     gc.disable()  # the fold makes no cycles, and looking for them costs a twentieth of the time
     run = anyio.run(read_whole, folder, Secrets(os.environ))
@@ -37,6 +43,27 @@ def main(arguments: Namespace) -> int:
         write(_patch(run, folder, arguments.todo))
     else:
         say(FORMATS[arguments.format](run))
+    return 0
+
+
+def _is_task_file(path: Path) -> bool:
+    """Any other file is taken for a session's log, and so is one that starts like a log."""
+    if path.suffix.lower() not in (".md", ".markdown", ".txt", ".json") or not os.path.isfile(path):  # noqa: PTH113
+        return False
+    start = Folder.at(path.parent).text(path.name).lstrip()[:2000].partition("\n")[0]
+    return not re.match(r'\{.*"type": ?"(?:session|user|assistant|tool)\.', start)
+
+
+def _review(path: Path, arguments: Namespace) -> int:
+    from fleet_tui.session.task_file import load
+
+    if arguments.format == "patch":
+        raise BadInput("A task file has no changes. --format patch takes a session.")
+    run, tasks = Run(), load(path, arguments.tag)
+    fold.apply(run, updates.TasksGiven(tasks, 0))
+    say(FORMATS[arguments.format](run))
+    if tasks.faults:
+        raise BadInput("\n".join(f"{path}: {fault}" for fault in tasks.faults[:10]))
     return 0
 
 

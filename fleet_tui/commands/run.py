@@ -6,8 +6,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from fleet_tui.commands import live, settings
+from fleet_tui.commands.console import say
 from fleet_tui.core.errors import BadInput
-from fleet_tui.core.text import decoded
+from fleet_tui.core.text import decoded, one_line
 
 MOST_GOAL = 1 << 20
 
@@ -15,6 +16,13 @@ MOST_GOAL = 1 << 20
 def main(arguments: Namespace) -> int:
     chosen = settings.load(arguments)
     options = live.options(arguments, chosen, os.environ)
+    if options.tasks:
+        if arguments.goal or arguments.goal_file:
+            raise BadInput("--tasks takes the place of a goal. Say what else you want in the plan's dialog.")
+        if options.tasks.plan.done == len(options.tasks.plan.todos):
+            say(f"Every task in {one_line(arguments.tasks)} is done.")
+            return 0
+        return live.carry_out(arguments, live.source_for(arguments, options), chosen.look)
     goal = _goal(arguments)
     if (arguments.plain or arguments.detach) and not goal:
         flag = "--plain" if arguments.plain else "--detach"

@@ -45,7 +45,7 @@ def joined_or_watched(name: str) -> Source:
 def say_how_to_return(session: Session) -> None:
     if session.source.left_running:
         say(f"The fleet is still running. To join it: {session.resume_command}", sys.stderr)
-    elif session.run.began and session.traits.lasting and not session.traits.read_only:
+    elif session.run.began and not session.run.tasks and session.traits.lasting and not session.traits.read_only:
         say(f"To take this session up again: {session.resume_command}", sys.stderr)
 
 

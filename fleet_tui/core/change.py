@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from fleet_tui.core.errors import BadInput
@@ -113,6 +114,19 @@ def saving(plan: Plan, old: Todo | None, new: Todo, needs: list[str]) -> Change:
 
 def deleting(plan: Plan, todo: str) -> Change:
     return Change(removed=(plan.todos[todo],), unlinked=tuple(edge for edge in plan.graph.edges if todo in edge))
+
+
+def dropping(plan: Plan, todos: Iterable[str]) -> Change:
+    """Without these todos, and with what waited for them waiting for what they waited for."""
+    gone, needs = set(todos), dict[str, list[str]]()
+    for todo in plan.graph.walk.order:
+        needs[todo] = list(
+            dict.fromkeys(
+                one for need in plan.graph.needs[todo] for one in (needs.get(need, []) if need in gone else [need])
+            )
+        )
+    kept = [todo for todo in plan.todos.values() if todo.id not in gone]
+    return Change.between(plan, Plan.of(kept, ((todo.id, need) for todo in kept for need in needs[todo.id])))
 
 
 def marking(plan: Plan, status: str, *todos: str) -> Change:

@@ -77,6 +77,8 @@ class Approve(Ordered[None]):
     allow_edits: bool = False
     checks: dict[str, str] = field(default_factory=dict)
     """The todos' checks that the user was shown."""
+    ticks: bool | None = None
+    """Whether the task file is ticked; None leaves that to the flag."""
 
 
 @dataclass

@@ -39,9 +39,8 @@ class Facts:
     @cached_property
     def running(self) -> bool:
         run = self.run
-        return run.alive and (
-            run.parent.in_turn or bool(self.active) or not run.settled or run.finishing or bool(self.checking)
-        )
+        ending = run.end_due or run.finishing
+        return run.alive and (run.parent.in_turn or not run.settled or ending or bool(self.active or self.checking))
 
     @property
     def ended(self) -> bool:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from fleet_tui.core.change import Change, text_diff
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.state import Check, Run
-from fleet_tui.core.text import listing, terminal_output
+from fleet_tui.core.tasks.items import TaskFile
+from fleet_tui.core.text import joined, listing, terminal_output
 
 CARRY_OUT = "Plan approved. Carry out the saved plan. Its todos are in the todos table; leave those that are done."
 CONTINUE = "Continue with the todos that are not done. Leave those that are done as they are."
@@ -53,6 +54,24 @@ def reopen(comments: Iterable[LineComment]) -> str:
     return joined(ask, *map(one, comments))
 
 
+def given_plan(tasks: TaskFile, *, ticks: bool) -> str:
+    """The parent's own prompt does not hold plan.md."""
+    text = tasks.text if len(tasks.text) <= 60_000 else f"{tasks.text[:60_000]}\n[The rest is in the file.]"
+    return joined(
+        f"The plan comes from my task file, {tasks.path}. Its tasks and dependencies are in the tables already.",
+        "Leave that file's boxes alone: they are ticked for you." * ticks,
+        "Beside it are these design documents; pass on the ones that a todo needs:\n" * bool(tasks.documents)
+        + "\n".join(tasks.documents),
+        f"The plan:\n\n{text}",
+    )
+
+
+PARALLELISE = (
+    "These todos run one after another. Propose which can run in parallel: change todo_deps only where two todos share "
+    "no files and neither needs the other's result, keep every id, and then put the plan forward for my review."
+)
+
+
 def took_back(todo: str, paths: Iterable[str]) -> str:
     return f"I took the changes of the todo `{todo}` out of {listing(paths, 20)}. Do not redo it unless I ask you to."
 
@@ -91,10 +110,6 @@ def review(feedback: str, comments: Iterable[Comment]) -> str:
         else:
             parts.append(f"On the todo {comment.about} ({comment.todo_title}):\n{comment.text}")
     return joined(*parts)
-
-
-def joined(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
 
 
 def retry(todo: str, why: str, note: str) -> str:

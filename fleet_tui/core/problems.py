@@ -10,10 +10,9 @@ from fleet_tui.core import tools
 from fleet_tui.core.authorship import losses
 from fleet_tui.core.checks import SETTLED
 from fleet_tui.core.links import Brief
-from fleet_tui.core.messages import joined
 from fleet_tui.core.plan import ring
 from fleet_tui.core.state import Agent, Run
-from fleet_tui.core.text import listing, one_line, plural, terminal_output
+from fleet_tui.core.text import joined, listing, one_line, plural, terminal_output
 from fleet_tui.core.tool_rows import tests_result
 
 

@@ -12,6 +12,7 @@ from fleet_tui.core.links import Brief, Link
 from fleet_tui.core.log import Log, LogStore, NoLogStore
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.shell import Verification
+from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.core.text import exactly
 
 ACTIONS = {
@@ -302,6 +303,9 @@ class Run:
     """The todos whose status the latest change of the tables set."""
     revisions: list[Revision] = field(default_factory=list)
     approval: Approval | None = None
+    tasks: TaskFile | None = None
+    """The file that the plan came from, while no model has been told of it."""
+    ticks: bool = False
     edits: list[Change] = field(default_factory=list)
     """The user's changes to the todos that can still be undone."""
 
@@ -334,6 +338,8 @@ class Run:
     """A runtime holds the session."""
     settled: bool = True
     """No further turn is about to begin."""
+    end_due: bool = False
+    """There was work whose end has not been taken up yet. Until then, nobody may take the run for ended."""
     finishing: bool = False
     """The work has ended, and the check and the diff are being taken."""
     waiting_until: float = 0
@@ -425,7 +431,8 @@ class Run:
     def reviewable(self) -> bool:
         """A plan waits for approval, or lies ready with nobody at work on it."""
         at_rest = self.alive and self.settled and self.stage in ("planning", "exit_only")
-        return self.approval is not None or (at_rest and bool(self.plan_text or self.plan.todos))
+        given = self.tasks is not None and self.settled and self.stage == "planning" and not self.fault
+        return self.approval is not None or given or (at_rest and bool(self.plan_text or self.plan.todos))
 
     @property
     def undoable_take_back(self) -> str | None:

@@ -80,6 +80,11 @@ def terminal_output(text: str) -> str:
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines).strip("\n")
 
 
+def joined(*parts: str) -> str:
+    """As paragraphs."""
+    return "\n\n".join(filter(None, parts))
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fleet_tui.core.change import Change
 from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.state import FileChange, Moment, Request, Rights
+from fleet_tui.core.tasks.items import TaskFile
 
 
 @dataclass
@@ -151,6 +152,17 @@ class RequestRaised(Update):
 
 
 @dataclass
+class TasksGiven(Update):
+    tasks: TaskFile
+    at: float
+
+
+@dataclass
+class TickingChosen(Update):
+    ticks: bool
+
+
+@dataclass
 class RightsRead(Update):
     rights: Rights
 
@@ -210,6 +222,11 @@ class CostRead(Update):
 
 
 # The ending
+
+
+@dataclass
+class EndDue(Update):
+    due: bool
 
 
 @dataclass

@@ -41,7 +41,7 @@ class Narrator:
         if awaited := summary.awaited(run):
             wait = f"waiting up to {run.waiting_until - time.time():.0f} s"
             yield "awaited", self._told.get("awaited") or f"still running in the background: {awaited}; {wait}"
-        if run.approval:
+        if run.approval or run.tasks:
             yield "plan", f"plan: {run.heading}: {shape_line(run.plan)}"
             yield from ((advice, f"advice: {advice.sentence}") for advice in advise(run.plan, run.cap))
         if run.stage != "goal":

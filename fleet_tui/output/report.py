@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
+from fleet_tui.core.advice import advise
 from fleet_tui.core.authorship import FileWork
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.facts import facts
@@ -36,6 +37,7 @@ def _sections(run: Run, text: Callable[[str], str]) -> Iterator[tuple[str, list[
         "Problems",
         [f"{p.kind}{text(f', {p.todo}') if p.todo else ''}: {text(p.message)}" for p in facts(run).causes],
     )
+    yield "Advice", list(map(text, _advice(run)))
     yield "Checks", [text(f"{todo}: {command}: {how}") for todo, command, how in summary.todo_checks(run)]
     heading, files = summary.changes(run)
     yield (
@@ -98,6 +100,10 @@ def _check_of(run: Run, todo: str) -> dict[str, object] | None:
     return {"command": command, "exit_code": check.exit_code, "runs": check.runs, "state": state} if commands else None
 
 
+def _advice(run: Run) -> list[str]:
+    return [advice.sentence for advice in advise(run.plan, run.cap)] if run.tasks else []
+
+
 def _file(work: FileWork) -> dict[str, object]:
     return {"path": work.path, "added": work.added, "removed": work.removed, "shared_with": work.shared_with}
 
@@ -153,6 +159,7 @@ def as_json(run: Run) -> str:
         ],
         "branch": run.branch
         and {"name": run.branch.name, "commits": run.branch.commits, "remarks": run.branch.remarks},
+        "advice": _advice(run),
         "notes": run.notices,
         "damaged_lines": run.damaged_lines,
     }
@@ -160,8 +167,8 @@ def as_json(run: Run) -> str:
 
 
 def as_mermaid(run: Run) -> str:
-    def label(text: str) -> str:
-        return re.sub(r"[^\w ,.:/()-]|\b_|_\b", lambda match: f"#{ord(match[0])};", one_line(text, 120))
+    def label(text: str, most: int = 120) -> str:
+        return re.sub(r"[^\w ,.:/()-]|\b_|_\b", lambda match: f"#{ord(match[0])};", one_line(text, most))
 
     known, graph = facts(run), run.plan.graph
     missing = list(dict.fromkeys(needed for _, needed in graph.missing))
@@ -173,6 +180,8 @@ def as_mermaid(run: Run) -> str:
     out += [
         f"style {node[todo]} stroke:{_COLOURS.get(states.get(todo, ''), '#cf222e')},stroke-width:2px" for todo in node
     ]
+    if run.tasks:
+        out += [f"%% {label(line, 400)}" for line in (*(p.message for p in known.causes), *_advice(run), *run.notices)]
     return "\n    ".join(["flowchart LR", *out])
 
 

@@ -3,6 +3,7 @@
 import shlex
 from typing import NamedTuple
 
+from fleet_tui.core.advice import shape_line
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.edits import LARGE
 from fleet_tui.core.facts import State, facts
@@ -53,11 +54,15 @@ def lines(run: Run) -> list[Line]:
 def unfinished(run: Run) -> list[tuple[str, State, str]]:
     """Each todo that is not done, its state, and why."""
     known = facts(run)
+    if run.tasks:
+        return []
     return [(t.id, known.state(t.id), known.why(t.id)) for t in run.plan.todos.values() if t.status != "done"]
 
 
 def totals(run: Run) -> str:
     known = facts(run)
+    if run.tasks:
+        return shape_line(run.plan)
     parts = [clock(known.elapsed(run.at)), plural(len(run.workers), "worker")]
     if known.tokens is not None:
         parts.append(f"{amount(known.tokens)} tokens")

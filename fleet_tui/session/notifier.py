@@ -29,6 +29,8 @@ class Attention:
             reasons["request"] = "needs_you", "a request waits for you"
         if run.approval:
             reasons[run.approval] = "needs_you", "the plan waits for your decision"
+        if run.tasks and run.reviewable:
+            reasons["tasks"] = "needs_you", "the plan waits for your decision"
         if run.fault or run.untrusted:
             reasons["fault"] = "needs_you", one_line(str(run.fault or "it needs you"), 200)
         if not known.running and "running" in self._called_for and not run.fault:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fleet_tui.core.errors import BadInput
-from fleet_tui.core.secrets import headers
+from fleet_tui.core.secrets import Secrets, headers
+from fleet_tui.core.tasks.items import TaskFile
 
 _RULE = re.compile(r"([^\s(),]+)(?:\((.*)\))?", re.DOTALL)
 _BETWEEN_RULES = re.compile(r",(?![^(]*\))")
@@ -48,6 +49,8 @@ class Options:
     check_minutes: float = 10
     max_worker_tokens: int | None = None
     max_worker_minutes: float | None = None
+    tasks: TaskFile | None = None
+    tick: bool = False
     commit: str = ""
     wake_parent: bool = True
     notify_command: str = ""
@@ -76,12 +79,20 @@ class Options:
             ("max-worker-tokens", self.max_worker_tokens),
             ("max-worker-minutes", self.max_worker_minutes and f"{self.max_worker_minutes:g}"),
             ("commit", self.commit),
+            ("tasks", self.tick and self.tasks and self.tasks.path),
+            ("tag", self.tick and self.tasks and self.tasks.tag),
             ("agent", self.agent),
             ("reasoning-effort", self.effort),
         ]
-        return ["--allow-all"] * self.allow_all + [
-            f"--{name} {shlex.quote(str(value))}" for name, value in valued if value
-        ]
+        return (
+            ["--allow-all"] * self.allow_all
+            + ["--tick"] * self.tick
+            + [f"--{name} {shlex.quote(str(value))}" for name, value in valued if value]
+        )
+
+    @property
+    def masked_flags(self) -> list[str]:
+        return list(map(Secrets(self.env).mask, self.flags))
 
 
 def expanded(path: str) -> Path:

@@ -37,6 +37,9 @@ class Traits(NamedTuple):
     """Another process owns the fleet, so it can run on when the screen has gone."""
     follows: bool = False
     """That process was there already."""
+    task_file: str = ""
+    optional: tuple[str, ...] = ()
+    """The todos that this file marks so."""
     lasting: bool = True
     """The session can be resumed later."""
 

@@ -89,12 +89,14 @@ class FleetApp(GuidedApp):
 
     def _follow(self) -> None:
         run, page = self.state, self.screen
-        if (isinstance(page, Review) and page.decided_elsewhere) or (isinstance(page, Inbox) and page.emptied):
+        if (isinstance(page, Review) and (page.decided_elsewhere or (run.untrusted and self._offered is True))) or (
+            isinstance(page, Inbox) and page.emptied
+        ):
             page.leave()
             self.wake()
         if not isinstance(page, Talk | Dashboard) or not page.is_mounted or self.session.traits.read_only:
             return
-        asking = (run.untrusted and tuple(run.untrusted)) or run.approval
+        asking: Hashable = tuple(run.untrusted or ()) or run.approval or (run.tasks is not None and run.reviewable)
         asking = None if asking == self._offered else asking
         self._pause = PAUSE if not asking else LONG_PAUSE if page.typing else self._pause
         due = run.stage.startswith("autopilot")
@@ -131,9 +133,10 @@ class FleetApp(GuidedApp):
     def _announce(self) -> None:
         run = self.state
         self.entitle(window_title(run))
-        for _, why in self._attention.news(run):
+        for event, why in self._attention.news(run):
             self.call_user(why)
-            self.flash = None  # it would hide the banner that says why
+            if event == "needs_you":
+                self.flash = None  # it would hide the banner that says why
         if len(run.notices) > self._notices and not run.fault:
             self.say(run.notices[-1], "warn")
         self._notices = max(self._notices, len(run.notices))
@@ -218,7 +221,7 @@ class FleetApp(GuidedApp):
                 self.when_done(self.session.send(decision), taken)
 
         self._home()
-        self._offered = self.state.approval or self._offered
+        self._offered = self.state.approval or self.state.tasks is not None or self._offered
         if isinstance(self.screen, Talk):
             self.screen.let_go_of_keys()
         self.push_screen(Review(self.fleet), decided)
@@ -229,7 +232,7 @@ class FleetApp(GuidedApp):
 
     def action_run_diff(self) -> None:
         history = self.state.history
-        if history.scope == "all" or history.totals:
+        if history.scope == "all" or (history.totals and self.session.traits.read_only):
             if not isinstance(self.screen, Ending):
                 self._home()
             self.push_screen(Changes(self.fleet))

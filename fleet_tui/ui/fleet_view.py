@@ -65,6 +65,8 @@ class FleetView:
     """By a block's text and which of its twins it is, or by a todo's id and -1."""
     line_comments: dict[tuple[str, str, int, str], str] = field(default_factory=dict)
     """By the todo, the file, the line's number and its text."""
+    ticks: bool | None = None
+    """Chosen in the dialog."""
     seen: set[Hashable] = field(default_factory=set)
     now: Callable[[], float] = time.time
     stopped_waiting: float = 0
@@ -84,6 +86,10 @@ class FleetView:
     def allowed_ahead(self) -> tuple[str, ...]:
         """The patterns that flags and Copilot's saved settings allow; `*` for everything."""
         return self.session.traits.allowed + self.run.rights.saved
+
+    @property
+    def optional(self) -> list[str]:
+        return [todo for todo in self.session.traits.optional if todo in self.run.plan.todos]
 
     @property
     def first_request(self) -> Request | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.demo.play import mark, shell
 from fleet_tui.demo.server import Reply
@@ -94,7 +95,8 @@ async def test_a_todo_is_reviewed_commented_on_taken_back_and_restored(world, pr
         await ui.see("+ by api")
         runs = ui.run.checks["api"].runs
         await ui.press("c", *"Why here?", "enter", "r")
-        await ui.until(lambda: ui.run.checks["api"].runs > runs and ui.run.plan.done == 2)
+        await ui.until(lambda: len(ui.run.workers) == 3 and facts(ui.run).ended)
+        assert (ui.run.checks["api"].runs > runs, ui.run.plan.done) == (True, 2)
         await ui.press("B")
         await ui.see("fleet/ship-it")
         await ui.press("enter")

@@ -190,7 +190,8 @@ async def test_shell_output_shows_while_the_command_runs(world):
         await ui.see("Complete")
 
 
-async def test_a_server_left_in_the_background_does_not_keep_the_run_from_ending(world):
+async def test_a_server_left_in_the_background_does_not_keep_the_run_from_ending(world, monkeypatch):
+    monkeypatch.setattr("fleet_tui.session.live.ending.OTHER_SECONDS", 0.5)
     serve = Call("bash", {"command": "sleep 600", "description": "Serve", "mode": "async"})
 
     def start(talk):

@@ -119,7 +119,8 @@ def test_a_fault_of_our_own_restores_the_terminal_and_logs_no_secret(world, home
         (log,) = home.rglob("crash-*.log")
         assert "ValueError: [secret]" in log.read_text()
         assert "hunter2" not in log.read_text() + terminal.shown()
-    assert world.processes() == []
+    assert command("stop", world.session.name).returncode == 0  # the fleet ran on
+    wait(lambda: not world.processes())
 
 
 @pytest.mark.parametrize("status", [401, 429, 500])

@@ -174,7 +174,7 @@ async def test_a_mentioned_file_is_attached_and_a_slash_runs_a_skill_or_a_comman
         await ui.see("/release", "Cut a release", "/context")
         assert "/allow-all" not in ui.text
         await ui.enter("list-dirs")
-        await ui.see(str(world.project)[-20:])
+        await ui.see("Tracked session directories")
         await ui.enter("/release now")
         await ui.until(lambda: world.model.told("Tag it with care."))
     assert world.model.told(str(world.project / "design notes.md"))

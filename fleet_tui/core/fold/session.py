@@ -30,7 +30,7 @@ def cut_off(run: Run) -> None:
     drop_unread(run, run.parent)
     if run.check and run.check.running:
         run.check = run.check._replace(running=False, cut_off=True)
-    run.approval, run.settled, run.finishing = None, True, False
+    run.approval, run.settled, run.end_due, run.finishing = None, True, False, False
     run.background, run.waiting_until, run.check_calls = {}, 0, {}
     for check in run.checks.values():
         check.state = "cut off" if check.state in ("checking", "not passed") else check.state

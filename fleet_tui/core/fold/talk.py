@@ -39,13 +39,13 @@ def _prompted(run: Run, agent: Agent, event: events.Prompted) -> None:
         return
     agent.log.add(Entry("user", event.text, run.at))
     agent.error, run.aborted, run.halt, run.resumed, run.check = "", False, "", False, None
-    run.summary, run.prompted_at = "", run.at
+    run.summary, run.prompted_at, run.tasks = "", run.at, None
     run.goal = run.goal or one_line(event.text, 200)
     run.began = run.began or run.at
     if event.delivery != "steering":
         run.written_off = {w.id for w in run.workers.values() if w.state in ("cancelled", "interrupted")}
-        if run.action == "exit_only":
-            run.action = "interactive"
+        if run.action == "exit_only" or event.text.endswith(messages.ONLY_SAVE):
+            run.action = "exit_only" if event.text.endswith(messages.ONLY_SAVE) else "interactive"
 
 
 @folds(events.TurnStarted)

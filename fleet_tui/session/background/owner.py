@@ -84,7 +84,13 @@ class Owner:
     @property
     def _has_ended(self) -> bool:
         run = self._session.run
-        busy = facts(run).running or run.approval or any(self._session.outbox) or (self._approve and run.reviewable)
+        busy = (
+            facts(run).running
+            or run.approval
+            or run.tasks
+            or any(self._session.outbox)
+            or (self._approve and run.reviewable)
+        )
         return bool(run.fault) or not busy
 
     async def _follow(self, first: asyncio.Task[None]) -> None:
@@ -113,7 +119,7 @@ class Owner:
             run.plan.done,
             len(run.plan.todos),
             len(run.requests),
-            bool(run.requests or run.approval),
+            bool(run.requests or run.approval or (run.tasks and run.reviewable)),
             len(known.causes),
             known.tokens or 0,
             folder.stamp("events.jsonl")[1] * ended,
@@ -167,7 +173,8 @@ class Owner:
         self._detached |= leave.how == "detach"
         self._approve = leave.approve or self._approve
         alone, kept = len(self._screens) == 1, self._detached or self._options.keep_running
-        return leave.how == "stop" or (alone and (self._has_ended or (leave.how == "hang up" and not kept)))
+        unused = leave.how == "quit" and self._session.run.tasks is not None and not kept
+        return leave.how == "stop" or (alone and (unused or self._has_ended or (leave.how == "hang up" and not kept)))
 
     def _carry_out(self, command: commands.Command[Any], screen: Screen) -> None:
         def answer(done: "asyncio.Task[Any]") -> None:

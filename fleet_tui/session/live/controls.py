@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from dataclasses import replace
 from functools import singledispatchmethod
 from typing import Any
 
@@ -16,6 +17,7 @@ from fleet_tui.core.commands import Command, WorkerType
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import PARENT, Request
+from fleet_tui.core.text import joined
 from fleet_tui.core.tools import SHELLS, is_own_file
 from fleet_tui.session.live import budgets, files
 from fleet_tui.session.live.client import failing_as
@@ -88,8 +90,9 @@ class Controls:
         return bool(run.parent.in_turn or facts(run).active or not run.settled) and not run.finishing
 
     async def _say(self, command: Command[Any], text: str, *, as_fleet: bool = False) -> None:
-        settled = self._run.settled
-        text, steering = messages.joined(*self._untold, text), self._parent_is_at_work
+        run, settled = self._run, self._run.settled
+        given = messages.given_plan(run.tasks, ticks=run.ticks) if run.tasks and settled else ""
+        text, steering = joined(given, *self._untold, text), self._parent_is_at_work
         if steering and not as_fleet:
             self._untold.clear()
             self._emit(updates.MessageQueued(command.id, PARENT, text))
@@ -230,24 +233,29 @@ class Controls:
         if not self._run.reviewable:
             raise Failure("The plan no longer waits for an answer.")
         self._emit(updates.EditsAllowed(command.allow_edits and action != "exit_only"))
+        if command.ticks is not None:
+            self._emit(updates.TickingChosen(command.ticks))
+            await self._held.record(notes.FlagsGiven(replace(self._options, tick=command.ticks).masked_flags))
         await self._hooks.gate.start_anew(command.checks)
-        news = messages.joined(messages.edits(self._run), command.remarks)
+        news = joined(messages.edits(self._run), command.remarks)
         if approval:
             if news:  # The runtime drops feedback on an approval. A message sent now goes with the next request.
                 await self._enter(action)  # or the message would be marked as a request to plan
-                await self._say(command, messages.joined(news, messages.ONLY_SAVE if action == "exit_only" else ""))
+                await self._say(command, joined(news, messages.ONLY_SAVE if action == "exit_only" else ""))
             chosen = rpc.UIExitPlanModeAction(action)
             await self._decide(rpc.UIExitPlanModeResponse(True, selected_action=chosen), approval.request_id)
+        elif action == "exit_only" and self._run.tasks:  # a session that has had no message cannot be resumed
+            await self._start(command, action, joined(news, messages.ONLY_SAVE))
         elif action == "exit_only":
             await self._enter(action)
             self._emit(updates.WorkBegan(action))
             self._untold += [command.remarks] * bool(command.remarks)
         else:
-            await self._start(command, action, messages.joined(messages.CARRY_OUT, news))
+            await self._start(command, action, joined(messages.CARRY_OUT, news))
 
     @_do.register
     async def _request_changes(self, command: commands.RequestChanges) -> None:
-        text = messages.joined(command.feedback, messages.edits(self._run))
+        text = joined(command.feedback, messages.edits(self._run))
         if approval := self._run.approval:
             await self._decide(rpc.UIExitPlanModeResponse(False, feedback=text), approval.request_id)
         else:

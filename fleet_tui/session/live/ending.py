@@ -51,6 +51,7 @@ class Ending:
             await self._hooks.recording.look_at_all()
             with self._noting("A check could not be run"):
                 await self._settle_checks()
+        await self._hooks.ticker.tick()
         with self._noting("The run's diff could not be read"):
             await self._hooks.recording.look_at_all()
             if run.history.scope != "all":

@@ -15,6 +15,7 @@ from fleet_tui.core.fold.workers import link_of_refused
 from fleet_tui.core.links import Brief
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.state import Agent
+from fleet_tui.core.text import joined
 from fleet_tui.session.live.checker import NOT_ALLOWED, Checker
 from fleet_tui.session.live.held import Held
 from fleet_tui.session.tables import foresee
@@ -141,7 +142,7 @@ class Gate:
                 return refusal, ""
             await self._mark("done", *[todo] * (not refusal and todo in own))
         failed = [todo for todo in todos if todo in run.checks and run.checks[todo].state == "failed"]
-        return "", messages.joined(*(messages.gave_up(todo, run.checks[todo]) for todo in failed))
+        return "", joined(*(messages.gave_up(todo, run.checks[todo]) for todo in failed))
 
     def _unchecked_before(self, todo: str) -> list[str]:
         known = facts(self._run)

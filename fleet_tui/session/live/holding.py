@@ -9,15 +9,16 @@ from typing import Any
 import anyio
 from copilot import CopilotClient, CopilotSession, rpc
 from copilot.session import PermissionNoResult
+from copilot.session_events import SessionMode
 
 from fleet_tui.core import messages, notes, updates
+from fleet_tui.core.change import Change
 from fleet_tui.core.commands import Command
 from fleet_tui.core.errors import BadInput, RuntimeFault
-from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.session.changes.branch import ensure_possible
 from fleet_tui.session.changes.checkout import is_repository
-from fleet_tui.session.live import saved_settings, setup, trust
+from fleet_tui.session.live import saved_settings, setup, sql, trust
 from fleet_tui.session.live.client import connected, failing_as, model_access
 from fleet_tui.session.live.controls import Controls
 from fleet_tui.session.live.ending import Ending
@@ -60,6 +61,8 @@ async def hold(
                         source.emit(*await setup.configure(session, options, saved, run.cwd))
                         held.attach(session, reopening.cancel)
                         await _note_flags(held)
+                        if run.tasks:
+                            await _fill_tables(held)
                     elif options.flags:
                         source.emit(updates.Noted(KEEPS_ITS_FLAGS))
                 gc.freeze()  # the SDK's thousands of classes would otherwise be walked by every full collection
@@ -68,6 +71,7 @@ async def hold(
                     ready(controls.carry_out)
                     async with anyio.create_task_group() as tasks:
                         tasks.start_soon(hooks.budgets.watch)
+                        tasks.start_soon(hooks.ticker.watch)
                         tasks.start_soon(hooks.recording.watch)
                         tasks.start_soon(Waker(held).watch)
                         await pump.run(session, controls.after_events)
@@ -82,11 +86,12 @@ async def hold(
                     await anyio.sleep(0.02)
                 if run.history.scope:
                     with contextlib.suppress(Exception):  # the runtime may have died
+                        await hooks.ticker.tick()
                         await hooks.recording.look_at_all()
             hooks.recording.close()
             held.attach(None)
             source.emit(updates.CutOff())
-            if run.id and not run.began and not options.resume:
+            if run.id and (run.tasks or not run.began) and not options.resume:
                 unused = run.id
                 source.emit(updates.Identified("", run.cwd))
                 with anyio.move_on_after(3, shield=True), contextlib.suppress(Exception):
@@ -146,11 +151,23 @@ async def _open(
     return session, saved
 
 
+async def _fill_tables(held: Held) -> None:
+    """With a task file's plan. No model is called."""
+    plan = held.run.plan
+    change = Change(added=tuple(plan.todos.values()), linked=plan.graph.edges)
+    await held.rpc.mode.set(rpc.ModeSetRequest(mode=SessionMode.PLAN))
+    result = await held.execute("sql", {"description": "The task file", "query": ";\n".join(sql.statements(change))})
+    if result.get("resultType") != "success":
+        raise RuntimeFault(f"The runtime did not take the tasks: {one_line(str(result.get('error')), 300)}")
+    await held.rpc.plan.update(rpc.PlanUpdateRequest(held.run.plan_text))
+    held.emit(updates.PlanRead(held.run.plan_text, (await held.rpc.plan.read()).path or ""))
+
+
 async def _note_flags(held: Held) -> None:
     run, options = held.run, held.options
     if (options.check_each, options.check_retries) != (run.check_each, run.check_retries):
         await held.record(notes.CheckRules(options.check_each, options.check_retries))
-    flags = [Secrets(options.env).mask(flag) for flag in options.flags]
+    flags = options.masked_flags
     if dropped := [flag for flag in run.flags if flag not in flags]:
         held.emit(
             updates.Noted(f"Earlier flags do not apply unless you give them again: {one_line(' '.join(dropped))}")

@@ -15,6 +15,7 @@ from fleet_tui.session.live.checker import Checker
 from fleet_tui.session.live.gate import Gate
 from fleet_tui.session.live.held import Held
 from fleet_tui.session.live.recording import Recording
+from fleet_tui.session.live.ticker import Ticker
 
 START_SECONDS = 5
 Answer = dict[str, str] | None
@@ -26,6 +27,7 @@ class Hooks:
         self.checker = Checker(held)
         self.gate = Gate(held, self.checker)
         self.recording = Recording(held)
+        self.ticker = Ticker(held, self.recording)
         self.budgets = Budgets(held, self.gate.waiting)
 
     @property

@@ -64,7 +64,7 @@ class Pump:
         self._arrived = anyio.Event()
         self._turn_began = anyio.Event()
         self._cursor = ""
-        self._worked = self._folding = False
+        self._folding = False
 
     def has_unfolded(self) -> bool:
         return self._folding or bool(self._queue)
@@ -86,7 +86,7 @@ class Pump:
         if first_time and self._options.connect:
             await self._replay_history(session)
         await self._fold_batch(session)  # what opening the session has itself recorded
-        if run.began:
+        if run.began and not run.tasks:
             emit(*await read_todos(session, run), *await _read_plan(session, run))
             mode = (await session.rpc.mode.get()).value if run.joined else run.mode
             emit(updates.CaughtUp(mode, run.joined and (await session.rpc.metadata.activity()).has_active_work))
@@ -94,7 +94,7 @@ class Pump:
                 first_time and bool(self._options.check or self._options.commit) and facts(run).outcome == "complete"
             )
             cut_off = first_time and any(check.state == "cut off" for check in run.checks.values())
-            self._worked = unchecked or cut_off or not run.settled
+            emit(updates.EndDue(unchecked or cut_off or not run.settled))
         if not run.cwd:
             emit(updates.Identified(run.id, (await session.rpc.metadata.snapshot()).working_directory))
 
@@ -123,8 +123,9 @@ class Pump:
             tasks.start_soon(self._fetch_words, session)
             while True:
                 if self._has_just_ended():
-                    self._source.emit(updates.FinishingChanged(True))
-                    tasks.start_soon(self._finish)
+                    self._source.emit(updates.EndDue(False), updates.FinishingChanged(self._run.carrying_out))
+                    if self._run.finishing:
+                        tasks.start_soon(self._finish)
                 await self._wait(session)
                 finished, self._finished = self._finished, False
                 await self._fold_batch(session)
@@ -139,9 +140,7 @@ class Pump:
 
     def _has_just_ended(self) -> bool:
         run = self._run
-        ended = self._worked and run.settled and not run.finishing and not (facts(run).active or facts(run).checking)
-        self._worked &= not ended
-        return ended and run.carrying_out
+        return run.end_due and run.settled and not (run.finishing or facts(run).active or facts(run).checking)
 
     def _lost(self) -> str:
         lost = f"The runtime at {self._options.connect} was lost, and its workers' commands may still run there"
@@ -196,10 +195,10 @@ class Pump:
             if any(event.type in (TODOS_CHANGED, "session.idle") for event in batch):
                 at = max((event.seconds() for event in batch if event.type == TODOS_CHANGED), default=0)
                 read += await read_todos(session, run, at)
-        self._source.emit(*read, *batch)
+        began = any(isinstance(event, events.TurnStarted) for event in batch)
+        self._source.emit(*read, *batch, *[updates.EndDue(True)] * (began and not run.end_due))
         self._folding = False
-        if any(isinstance(event, events.TurnStarted) for event in batch):
-            self._worked = True
+        if began:
             self._turn_began.set()
         if run.max_workers and len(facts(run).active) > run.max_workers:
             unenforced = f"This account does not enforce --max-workers {run.max_workers}; the parent was only told."

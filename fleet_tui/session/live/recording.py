@@ -197,6 +197,16 @@ class Recording:
         await self._held.record(note)
         return [edit.number for edit in note.edits]
 
+    async def as_nobodys(self, path: str, write: Callable[[], None]) -> None:
+        """A write of fleet-tui's own, which must not be taken for that of a command that happens to run."""
+        paths = await self._covered([path])
+        async with self._turn:
+            await self._look_now(paths)
+            await self._off_the_loop(write)
+            if checkout := self._checkout:
+                found = await self._off_the_loop(lambda: checkout.changes(paths))
+                await self._note([recorder.attributed(one, [], self._run.history) for one in found], self.store)
+
     # The user's commands
 
     async def _ready(self) -> Checkout:

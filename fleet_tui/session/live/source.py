@@ -1,6 +1,7 @@
 """A session on the real runtime. The SDK takes a second to import, so that happens here, off the loop."""
 
 import importlib
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
@@ -34,6 +35,8 @@ class LiveSource(Source):
         self.traits = Traits(
             skips_planning=options.fleet, address=options.connect, allowed=allowed, resumes=options.resume
         )
+        if tasks := options.tasks:
+            self.traits = self.traits._replace(task_file=Path(tasks.path).name, optional=tasks.optional)
         self._controls: Callable[[Command[Any]], Awaitable[object]] | None = None
         self._trust: Trust | None = None
         self._news = anyio.Event()
@@ -49,6 +52,9 @@ class LiveSource(Source):
 
     async def serve(self) -> None:
         await anyio.to_thread.run_sync(importlib.import_module, "fleet_tui.core.fold")
+        self.emit(updates.TickingChosen(self.options.tick))
+        if self.options.tasks and not self.options.resume:  # it can be reviewed while the runtime starts
+            self.emit(updates.TasksGiven(self.options.tasks, time.time()))
         while True:
             try:
                 await self._hold_session()

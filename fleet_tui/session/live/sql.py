@@ -31,7 +31,7 @@ def statements(change: Change) -> list[str]:
         for todo in change.added
     ]
     places = dict(change.places)
-    for todo in change.added:
+    for todo in (todo for todo in change.added if todo.id in places):
         found += _moved(todo.id, places[todo.id])
     for before, after in change.altered:
         # Only what the user changed: a worker may be setting the status at this moment.

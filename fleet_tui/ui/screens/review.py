@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from fleet_tui.core import messages
 from fleet_tui.core.advice import Advice, advise
-from fleet_tui.core.change import Change, text_diff
+from fleet_tui.core.change import Change, dropping, text_diff
 from fleet_tui.core.checks import described, with_check
 from fleet_tui.core.commands import Approve, EditTodos, Ordered, RequestChanges, WritePlan
 from fleet_tui.core.messages import Comment
@@ -42,6 +42,7 @@ class Review(TodoEditing[Decision], ModalScreen[Decision]):
         *bind("open", show="approve"),
         *bind("request_changes comment allow_edits edit edit_check changes use_advice", show=True),
         *bind("next_pane add_todo delete_todo undo", show=True),
+        *bind("parallelise tick drop_optional", show=True),
         *bind("choose"),
     ]
     ABOUT = "Read the plan and walk its graph; comment, edit, or ask for changes; then choose how it is carried out."
@@ -143,9 +144,8 @@ class Review(TodoEditing[Decision], ModalScreen[Decision]):
             if answer == "s":
                 self._request_changes(feedback)
             elif answer and self.app.may_approve():
-                self.dismiss(
-                    Approve(action, "" if answer == "d" else self._remarks(feedback), self._allow_edits, shown)
-                )
+                remarks = "" if answer == "d" else self._remarks(feedback)
+                self.dismiss(Approve(action, remarks, self._allow_edits, shown, self.fleet.ticks))
 
         self.put_aside()
         if unsent := self._not_sent():
@@ -168,6 +168,27 @@ class Review(TodoEditing[Decision], ModalScreen[Decision]):
     def action_request_changes(self) -> None:
         along = f" (sent with {plural(len(self.fleet.comments), 'comment')})" if self.fleet.comments else ""
         self.ask(Question(f"Feedback: what should change?{along}", self._request_changes, FEEDBACK, empty=True))
+
+    def cannot_tick(self) -> str:
+        return self.cannot_choose() or (
+            "" if self.fleet.session.traits.task_file else "This plan is from no task file."
+        )
+
+    def action_tick(self) -> None:
+        self.fleet.ticks = not (self.run.ticks if self.fleet.ticks is None else self.fleet.ticks)
+
+    def cannot_drop_optional(self) -> str:
+        return "" if self.fleet.optional and self.run.reviewable else "The plan has no optional tasks."
+
+    def action_drop_optional(self) -> None:
+        self.send(EditTodos(dropping(self.run.plan, self.fleet.optional)))
+
+    def cannot_parallelise(self) -> str:
+        chain = 1 < len(self.run.plan.todos) == len(self.run.plan.graph.shape.chain)
+        return self.cannot_choose() or ("" if chain else "The todos are no single chain.")
+
+    def action_parallelise(self) -> None:
+        self.dismiss(RequestChanges(self._remarks(messages.PARALLELISE)))
 
     def cannot_use_advice(self) -> str:
         return "" if self._advised[1] else "There is no advice on this plan."

@@ -106,7 +106,9 @@ class Talk(Steering):
         self.show_if(self._asked, asked)
         self.composer.relabel(self._label())
         # Where the next step is a key rather than a message, an empty prompt lets go of the keyboard.
-        by_key = run.reviewable and (run.approval is not None or run.stage == "exit_only" or run.resumed)
+        by_key = run.reviewable and (
+            run.approval is not None or run.tasks is not None or run.stage == "exit_only" or run.resumed
+        )
         stage = by_key or (bool(run.fault) and bool(run.began)), run.stage, run.approval
         if stage != self._stage and not self.question and (self._stage is None or not self.app.keyboard.busy):
             by_key = stage[0] or run.stage.startswith("autopilot") or (self._stage is None and self._to_read)

@@ -87,7 +87,7 @@ def news(fleet: FleetView, keyed: Callable[[str], str], width: int) -> list[Para
         label = run.agent(request.agent).label
         asks = f"{label} asks: {one_line(request.summary, max(20, width - len(label) - 40))}"
         return say(asks, "warn", "{inbox} opens the inbox")
-    if run.approval:
+    if run.approval or (run.tasks and run.reviewable):
         return say("The plan waits for your decision.", "warn bold", "{plan} returns to it")
     if (
         lost := next((one for one in known.problems if one.kind == "work_lost"), None)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 from fleet_tui.core.change import Change
-from fleet_tui.core.text import one_line, plural
+from fleet_tui.core.text import listing, one_line, plural
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.rows import Block, Lines, Para, Row, para
 from fleet_tui.ui.views import checks
@@ -30,6 +30,7 @@ class PlanText(Pager):
         return (
             run.plan_text,
             run.approval,
+            self.fleet.ticks,
             len(run.notices),
             run.reviewable and tuple(run.plan.todos.values()),
             tuple(self.fleet.comments.items()),
@@ -95,11 +96,20 @@ class PlanReview(PlanText, Chooser):
     def cautions(self) -> list[str]:
         run = self.fleet.run
         saved = "everything" if "*" in run.rights.saved else ", ".join(run.rights.saved)
-        return (
+        return self._choices() + (
             [f"Copilot's saved settings allow without asking: {saved}"] * bool(saved) + run.notices
             if run.reviewable
             else []
         )
+
+    def _choices(self) -> list[str]:
+        fleet, keyed, name = self.fleet, self.app.keymap.fill_in, self.fleet.session.traits.task_file
+        ticks = fleet.run.ticks if fleet.ticks is None else fleet.ticks
+        found = [f"{keyed('{tick}')} [{' x'[ticks]}] tick the boxes in {name} as their todos are done"] * bool(name)
+        found += [f"{keyed('{drop_optional}')} drops the optional tasks: {listing(fleet.optional)}"] * bool(
+            fleet.optional
+        )
+        return found * fleet.run.reviewable
 
     def checks(self) -> list[Para]:
         return checks.for_approval(self.fleet.run) if self.fleet.run.reviewable else []

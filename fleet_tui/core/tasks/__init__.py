@@ -1,0 +1,1 @@
+"""Plans that people already have: Markdown checklists, and task-master's JSON."""
