@@ -1,4 +1,5 @@
 import argparse
+import compileall
 import statistics
 import tempfile
 from pathlib import Path
@@ -13,6 +14,7 @@ BENCHMARKS = {
     "review": changes.review,
     "join": background.join,
     "list": background.listing,
+    "task-file": background.task_file,
     "detached": background.detached,
     "idle": fleets.idle,
     "flood": screens.flood,
@@ -29,6 +31,7 @@ def main():
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {', '.join(BENCHMARKS)}")
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
+    compileall.compile_dir(Path(__file__).parents[1] / "fleet_tui", quiet=1)
     for name in arguments.names or BENCHMARKS:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             runs = [BENCHMARKS[name](Path(scratch)) for _ in range(arguments.runs)]

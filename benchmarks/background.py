@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import multiprocessing
-import os
 import socket
 import sqlite3
 import subprocess
@@ -71,9 +70,17 @@ def listing(scratch):
             )
     start = now()
     subprocess.run(
-        [*FLEET_TUI, "list"], env=os.environ | {"COPILOT_HOME": str(home)}, stdout=subprocess.DEVNULL, check=True
+        [*FLEET_TUI, "list"], env=clean_env(home) | {"COPILOT_HOME": str(home)}, stdout=subprocess.DEVNULL, check=True
     )
     return {"1,000 sessions, s": now() - start}
+
+
+def task_file(scratch):
+    tasks = (f"- [ ] T{n:04} {'[P] ' * (n % 5 > 0)}Add part {n} in m{n}.py\n  - With tests\n" for n in range(2000))
+    with fleet(scratch, alike(5, 0)) as (env, repo):
+        (repo / "tasks.md").write_text("".join(tasks))
+        with Terminal([*FLEET_TUI, "--tasks", "tasks.md"], env, repo) as terminal:
+            return {"from the command to the dialog, s": terminal.wait("2,000 todos") - terminal.started}
 
 
 def detached(scratch):

@@ -48,10 +48,25 @@ def big_log(scratch):
     return write_log(scratch / "big", 100, 850)
 
 
+def reading_log(scratch):
+    """Nearly all of it is one worker's short messages, and its `view` calls with results of 2 KB."""
+    if not (folder := scratch / "reading").exists():
+        record = Record().plan(read="", write="read").start("read")
+        with (record.save(folder) / "events.jsonl").open("a", encoding="utf-8") as file:
+            while file.tell() < 300e6:
+                record.events.clear()
+                record.say("Reading the next file.", "read")
+                path = f"{record.cwd}/src/m{record.now}.py"
+                file.writelines(record.tool("view", "read", content=PROSE * 22, path=path).lines())
+            record.events.clear()
+            file.writelines(record.mark("read", "blocked", "read").end("read").turn().lines())
+    return folder
+
+
 def cost(*words):
     """Seconds, and the peak memory in MB."""
     start, peak = now(), 0
-    process = psutil.Popen(words, stdout=subprocess.DEVNULL)
+    process = psutil.Popen(words, stdout=subprocess.DEVNULL, env=clean_env(os.devnull))
     while process.poll() is None:
         peak = max(peak, process.memory_info().rss / 2**20)
         time.sleep(0.02)
@@ -60,10 +75,13 @@ def cost(*words):
 
 
 def report(scratch):
-    log = big_log(scratch) / "events.jsonl"
-    (bare, _), (ours, memory) = cost(sys.executable, "-c", BARE_LOOP, log), cost(*FLEET_TUI, "report", log)
-    sizes = {"log, MB": log.stat().st_size / 1e6, "peak memory, MB": memory}
-    return sizes | {"json.loads loop, s": bare, "report, s": ours, "ratio": ours / bare}
+    figures = {}
+    for shape, write in {"a fleet": big_log, "one reader": reading_log}.items():
+        log = write(scratch) / "events.jsonl"
+        (bare, _), (ours, memory) = cost(sys.executable, "-c", BARE_LOOP, log), cost(*FLEET_TUI, "report", log)
+        found = {"json.loads loop, s": bare, "report, s": ours, "ratio": ours / bare, "peak memory, MB": memory}
+        figures |= {f"{shape}: {name}": value for name, value in found.items()}
+    return figures
 
 
 def watch(scratch):

@@ -17,8 +17,9 @@ now = time.monotonic
 
 
 def clean_env(scratch):
-    """None of the user's Copilot settings, and no config file."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("COPILOT_", "FLEET_", "TMUX"))}
+    """None of the user's Copilot settings, no config file, and bytecode as an installed program has it."""
+    foreign = ("COPILOT_", "FLEET_", "TMUX", "PYTHON")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
     return kept | {"XDG_CONFIG_HOME": str(scratch), "LANG": "C.UTF-8", "PYTHONPATH": str(Path(__file__).parents[1])}
 
 

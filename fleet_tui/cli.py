@@ -8,8 +8,8 @@ import sys
 from collections.abc import Callable, Sequence
 
 from fleet_tui import __version__
+from fleet_tui.core.actions import ACTIONS
 from fleet_tui.core.errors import BadInput, Failure
-from fleet_tui.core.state import ACTIONS
 from fleet_tui.core.text import clean
 
 COMMANDS = {

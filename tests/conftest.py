@@ -1,3 +1,4 @@
+import gc
 import os
 
 import anyio
@@ -8,6 +9,7 @@ from fleet_tui.session import runtime
 from tests.support.model import Model
 from tests.support.world import World
 
+gc.set_threshold(50_000, 5, 5)  # as the product does; at Python's default, collections take a sixth of the suite's time
 OWN_ENV = dict(os.environ)
 FOREIGN = (
     "COPILOT_",
@@ -20,6 +22,7 @@ FOREIGN = (
     "VISUAL",
     "EDITOR",
     "TEXTUAL_THEME",
+    "PYTHONDONTWRITEBYTECODE",  # each program that a test starts would compile the SDK anew
 )
 
 

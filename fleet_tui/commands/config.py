@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import decoded, nearest, one_line
-from fleet_tui.session.options import expanded
+from fleet_tui.session.paths import expanded
 from fleet_tui.ui import keys
 from fleet_tui.ui.look import Look, Notifications
 

@@ -1,15 +1,14 @@
 """What the commands print, and the log that a fault of our own leaves."""
 
-import asyncio
 import contextlib
 import io
 import os
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import platformdirs
 
@@ -51,7 +50,7 @@ def _writing(stream: TextIO) -> Iterator[None]:
             raise Failure(f"Standard output could not be written: {error.strerror}.") from error
 
 
-def _logged(error: BaseException, what: str) -> str:
+def logged(error: BaseException, what: str) -> str:
     """Keep the traceback, without the values of variables, in a file that only the user can read."""
     trace = Secrets(os.environ).mask("".join(traceback.format_exception(error)))
     try:
@@ -68,26 +67,4 @@ def crash(error: BaseException) -> Failure:
         Path.cwd()
     except OSError:
         return BadInput("The current folder no longer exists. Change to one that does.")
-    return Failure(_logged(error, "A fault in fleet-tui itself ended it"))
-
-
-def is_a_slip_of_the_sdk(context: dict[str, Any]) -> bool:
-    """It raises into the loop for the answer to a withdrawn call, and for an abort whose reason it does not know."""
-    error = context.get("exception")
-    late = isinstance(error, asyncio.InvalidStateError) and "Future.set_" in context["message"]
-    return late or "valid AbortReason" in str(error)
-
-
-def log_loop_errors(tell: Callable[[str], None]) -> None:
-    """An error in a task that nobody waits for is no reason to stop a fleet. Each kind is logged, and told of, once."""
-    seen: set[str] = set()
-
-    def handle(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-        error = context.get("exception") or RuntimeError(context["message"])
-        if not is_a_slip_of_the_sdk(context) and type(error).__name__ not in seen:
-            seen.add(type(error).__name__)
-            where = _logged(error, "Something failed in the background")
-            with contextlib.suppress(RuntimeError):  # the loop may have ended
-                tell(where)
-
-    asyncio.get_running_loop().set_exception_handler(handle)
+    return Failure(logged(error, "A fault in fleet-tui itself ended it"))

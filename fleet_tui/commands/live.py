@@ -13,7 +13,8 @@ from fleet_tui.core.errors import BadInput
 from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.session.background.source import BackgroundSource
 from fleet_tui.session.live.source import LiveSource
-from fleet_tui.session.options import Options, expanded, plugin_folder, provider, rules
+from fleet_tui.session.options import Options, plugin_folder, provider, rules
+from fleet_tui.session.paths import expanded
 from fleet_tui.session.session import Session
 from fleet_tui.ui.look import Look
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import anyio
 
-from fleet_tui.commands.console import crash, log_loop_errors
+from fleet_tui.commands.console import crash
+from fleet_tui.commands.loop_errors import log_loop_errors
 from fleet_tui.commands.signals import on_signal
 from fleet_tui.session.background.owner import Owner
 from fleet_tui.session.leftovers import in_case_of_death

@@ -4,7 +4,8 @@ import sys
 
 import anyio
 
-from fleet_tui.commands.console import log_loop_errors, say
+from fleet_tui.commands.console import say
+from fleet_tui.commands.loop_errors import log_loop_errors
 from fleet_tui.commands.signals import on_signal
 from fleet_tui.core import commands, messages
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault

@@ -4,13 +4,13 @@ import gc
 import os
 import re
 import sys
+import time
 from argparse import Namespace
 from pathlib import Path
 
 import anyio
 
 from fleet_tui.commands.console import say, write
-from fleet_tui.core import fold, updates
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
@@ -20,7 +20,7 @@ from fleet_tui.output import summary
 from fleet_tui.output.report import FORMATS
 from fleet_tui.session.folder.files import Folder, locate, sessions_home
 from fleet_tui.session.folder.record import read_whole
-from fleet_tui.session.options import expanded
+from fleet_tui.session.paths import expanded
 
 
 def main(arguments: Namespace) -> int:
@@ -48,10 +48,12 @@ def main(arguments: Namespace) -> int:
 
 def _is_task_file(path: Path) -> bool:
     """Any other file is taken for a session's log, and so is one that starts like a log."""
-    if path.suffix.lower() not in (".md", ".markdown", ".txt", ".json") or not os.path.isfile(path):  # noqa: PTH113
+    if path.suffix == ".jsonl" or not os.path.isfile(path):  # noqa: PTH113 - pathlib raises for a name that is too long
         return False
-    start = Folder.at(path.parent).text(path.name).lstrip()[:2000].partition("\n")[0]
-    return not re.match(r'\{.*"type": ?"(?:session|user|assistant|tool)\.', start)
+    text = Folder.at(path.parent).text(path.name).lstrip()
+    if re.match(r'\{.*"type": ?"(?:session|user|assistant|tool)\.', text[:2000]):
+        return False
+    return path.suffix.lower() in (".md", ".markdown", ".json") or bool(re.search(r"[-*+] \[[ xX]\]", text))
 
 
 def _review(path: Path, arguments: Namespace) -> int:
@@ -59,9 +61,8 @@ def _review(path: Path, arguments: Namespace) -> int:
 
     if arguments.format == "patch":
         raise BadInput("A task file has no changes. --format patch takes a session.")
-    run, tasks = Run(), load(path, arguments.tag)
-    fold.apply(run, updates.TasksGiven(tasks, 0))
-    say(FORMATS[arguments.format](run))
+    tasks = load(path, arguments.tag)
+    say(FORMATS[arguments.format](Run.starting_with(tasks, time.time())))
     if tasks.faults:
         raise BadInput("\n".join(f"{path}: {fault}" for fault in tasks.faults[:10]))
     return 0

@@ -1,5 +1,6 @@
 """`fleet-tui run`"""
 
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -14,6 +15,8 @@ MOST_GOAL = 1 << 20
 
 
 def main(arguments: Namespace) -> int:
+    if not (arguments.plain or arguments.detach):
+        gc.disable()  # until the first screen is painted
     chosen = settings.load(arguments)
     options = live.options(arguments, chosen, os.environ)
     if options.tasks:

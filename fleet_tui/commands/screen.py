@@ -9,7 +9,8 @@ from typing import Any
 
 import anyio
 
-from fleet_tui.commands.console import log_loop_errors, say
+from fleet_tui.commands.console import say
+from fleet_tui.commands.loop_errors import log_loop_errors
 from fleet_tui.commands.signals import on_signal
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import clean

@@ -15,12 +15,6 @@ from fleet_tui.core.shell import Verification
 from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.core.text import exactly
 
-ACTIONS = {
-    "exit_only": "Save the plan and stop",
-    "interactive": "Carry it out, with me in the loop",
-    "autopilot": "One agent, on its own",
-    "autopilot_fleet": "Parallel workers, on their own",
-}
 RUNTIME_CAP = 32
 """The most workers that the runtime runs at once."""
 PARENT = ""
@@ -395,6 +389,15 @@ class Run:
 
     def __post_init__(self) -> None:
         self.parent = Agent(PARENT, "parent", Log(self.log_store))
+
+    @classmethod
+    def starting_with(cls, tasks: TaskFile | None, now: float, **fields: Any) -> "Run":
+        """A task file's plan is up for review from the start, before there is any runtime."""
+        if tasks:
+            fields |= {"tasks": tasks, "plan": tasks.plan, "plan_text": tasks.text, "goal": tasks.title, "mode": "plan"}
+            fields |= {"at": now, "began": now, "revisions": [Revision(tasks.text, tasks.plan)]}
+            fields["notices"] = [*tasks.notes, *tasks.faults]
+        return cls(**fields)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "memo": None}

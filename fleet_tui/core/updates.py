@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from fleet_tui.core.change import Change
 from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.state import FileChange, Moment, Request, Rights
-from fleet_tui.core.tasks.items import TaskFile
 
 
 @dataclass
@@ -149,12 +148,6 @@ class RequestRaised(Update):
     """One that is fleet-tui's own, and not the runtime's."""
 
     request: Request
-
-
-@dataclass
-class TasksGiven(Update):
-    tasks: TaskFile
-    at: float
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """What a live session is started with."""
 
 import json
-import os
 import re
 import shlex
 from collections.abc import Mapping
@@ -93,11 +92,6 @@ class Options:
     @property
     def masked_flags(self) -> list[str]:
         return list(map(Secrets(self.env).mask, self.flags))
-
-
-def expanded(path: str) -> Path:
-    """Path.expanduser raises for a `~name` that is no user's."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def rules(patterns: list[str]) -> tuple[Rule, ...]:

@@ -1,17 +1,22 @@
 """Where a session's events come from, and where its commands go."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from fleet_tui.core.commands import Command
 from fleet_tui.core.state import Run
 from fleet_tui.core.updates import Update
+from fleet_tui.session.log_store import FileLogStore
+from fleet_tui.session.options import Options
 
 if TYPE_CHECKING:
     from fleet_tui.core.events import Event
 
 
+STARTING = "Starting the Copilot runtime…"
 Leaving = Literal["crash", "quit", "hang up", "detach", "stop"]
 
 
@@ -42,6 +47,25 @@ class Traits(NamedTuple):
     """The todos that this file marks so."""
     lasting: bool = True
     """The session can be resumed later."""
+
+
+def traits_of(options: Options) -> Traits:
+    allowed, tasks = ("*",) if options.allow_all else tuple(map(str, options.allowed)), options.tasks
+    traits = Traits(skips_planning=options.fleet, address=options.connect, allowed=allowed, resumes=options.resume)
+    return traits._replace(task_file=Path(tasks.path).name, optional=tasks.optional) if tasks else traits
+
+
+def first_run(options: Options, progress: str, logs: Path | None = None) -> Run:
+    return Run.starting_with(
+        None if options.resume else options.tasks,
+        time.time(),
+        log_store=FileLogStore(logs),
+        cwd=options.cwd,
+        progress=progress,
+        ticks=options.tick,
+        max_credits=options.max_credits,
+        max_workers=options.max_workers,
+    )
 
 
 class Source(ABC):

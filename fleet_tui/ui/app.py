@@ -69,6 +69,8 @@ class FleetApp(GuidedApp):
         talk = Talk(self.fleet, "" if self._send else self._goal)
         await self.push_screen(Dashboard(self.fleet) if self.session.traits.read_only else talk)
         self.session.listen(self.wake)
+        if self.state.tasks:
+            self.action_plan()
         self.call_after_refresh(self.on_painted)
         if self._send and self._goal:
             talk.say(self._goal)

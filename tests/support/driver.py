@@ -11,7 +11,7 @@ from textual import events
 from textual._xterm_parser import XTermParser
 from textual.keys import _character_to_key
 
-from fleet_tui.commands.console import is_a_slip_of_the_sdk
+from fleet_tui.commands.loop_errors import is_a_slip_of_the_sdk
 from fleet_tui.session.session import Session
 from fleet_tui.ui.app import FleetApp
 from fleet_tui.ui.keyboard import Burst

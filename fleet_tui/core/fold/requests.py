@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from fleet_tui.core import events, shell, tools
+from fleet_tui.core.actions import ACTIONS
 from fleet_tui.core.authorship import at_risk
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import ACTIONS, Agent, Approval, Request, Revision, Run
+from fleet_tui.core.state import Agent, Approval, Request, Revision, Run
 from fleet_tui.core.text import listing
 
 _ORIGIN = re.compile(r"https?://[\w.-]+(?::\d+)?(?=[/?#]|$)")

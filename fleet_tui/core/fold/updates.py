@@ -8,7 +8,7 @@ from fleet_tui.core.fold.session import begin, cut_off
 from fleet_tui.core.fold.workers import relink
 from fleet_tui.core.log import Entry
 from fleet_tui.core.plan import Plan
-from fleet_tui.core.state import Check, Revision, Run, Unread
+from fleet_tui.core.state import Check, Run, Unread
 from fleet_tui.core.text import terminal_output
 
 
@@ -57,16 +57,6 @@ def _note_made(run: Run, update: updates.NoteMade) -> None:
 @updates_with(updates.RequestRaised)
 def _request_raised(run: Run, update: updates.RequestRaised) -> None:
     run.requests[update.request.id] = update.request
-
-
-@updates_with(updates.TasksGiven)
-def _tasks_given(run: Run, update: updates.TasksGiven) -> None:
-    tasks = run.tasks = update.tasks
-    _todos_read(run, updates.TodosRead(tasks.plan, at=update.at))
-    run.plan_text, run.goal, run.began, run.mode = tasks.text, tasks.title, run.at, "plan"
-    run.revisions = [Revision(run.plan_text, run.plan)]
-    for note in (*tasks.notes, *tasks.faults):
-        notify(run, note)
 
 
 @updates_with(updates.TickingChosen)

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from fleet_tui.core.tasks.items import Item, Parsed, every, make_ids_unique
 from fleet_tui.core.text import listing, one_line
 
-_PARSER = MarkdownIt("commonmark", {"maxNesting": 60}).disable(["inline", "text_join"])
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 60}).disable(["inline", "text_join", "reference"])
 _BOX = re.compile(r"[\s>\ufeff]*(?:[-*+]|\d+[.)])\s+\[([xX~/-]|\s?)\](\\?\*(?!\*))?(?:\s+|$)")
 _LIKE_A_BOX = re.compile(r"(?:\s|\x1b\[[\d;]*m)*[-*+•]?\s*\[[ xX]\]\s")
 _ID = re.compile(r"(?:\*\*|\[)?([A-Z]{1,6}-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)*[a-z]?)([.:)]?)(?:\*\*|\])?([.:]?)\s+")

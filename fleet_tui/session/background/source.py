@@ -16,15 +16,14 @@ import anyio
 from fleet_tui.core import updates
 from fleet_tui.core.commands import Command, DecideTrust, Open, ReadDiff, Result
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
-from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
 from fleet_tui.session.background import wire
-from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.options import Options
-from fleet_tui.session.source import Source, Traits
+from fleet_tui.session.source import STARTING, Source, first_run, traits_of
 
 LEAVE_SECONDS = 25
 ANSWER_SECONDS = 10
+PAINT_SECONDS = 0.2
 DIED = "The fleet's background process died."
 Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -32,10 +31,9 @@ Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 class BackgroundSource(Source):
     def __init__(self, options: Options, address: str = "") -> None:
         """With the address of an owner's socket it joins that, and otherwise starts an owner with these options."""
-        progress = "Joining the fleet…" if address else "Starting the Copilot runtime…"
-        super().__init__(Run(FileLogStore(), cwd=options.cwd, progress=progress))
+        super().__init__(first_run(options, "Joining the fleet…" if address else STARTING))
         self.options, self._address = options, address
-        self.traits = Traits(skips_planning=options.fleet, resumes=options.resume, in_background=True)
+        self.traits = traits_of(options)._replace(in_background=True)
         self.approve = ""
         self._writer: asyncio.StreamWriter | None = None
         self._process: subprocess.Popen[bytes] | None = None
@@ -105,7 +103,6 @@ class BackgroundSource(Source):
             await anyio.sleep(0.02)
 
     async def _follow(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        await anyio.to_thread.run_sync(importlib.import_module, "fleet_tui.core.fold")
         theirs = b""
         with (
             contextlib.suppress(OSError, ValueError),
@@ -124,11 +121,11 @@ class BackgroundSource(Source):
             if isinstance(message, list):
                 self.emit(*message)
             elif isinstance(message, wire.Snapshot):
-                self.run, self.traits, self._writer = (
-                    message.run,
-                    message.traits._replace(follows=bool(self._address)),
-                    writer,
-                )
+                self.run, self._writer = message.run, writer
+                self.traits = message.traits._replace(follows=bool(self._address))
+                self._tell()  # it is shown while what folds the next events is imported
+                await anyio.sleep(PAINT_SECONDS)
+                await anyio.to_thread.run_sync(importlib.import_module, "fleet_tui.core.fold")
             elif isinstance(message, wire.Farewell):
                 self.left_running = message.fleet_continues
                 return
@@ -140,7 +137,7 @@ class BackgroundSource(Source):
     async def ready_for(self, command: Command[Any]) -> None:
         if not self._wanted and (isinstance(command, Open) or not self.run.fault):  # a new owner takes the session up
             self._wanted = True
-            self.emit(updates.Restarted(), updates.Progressed("Starting the Copilot runtime…"))
+            self.emit(updates.Restarted(), updates.Progressed(STARTING))
             self._tell()
         at_once = isinstance(command, DecideTrust | ReadDiff) or (isinstance(command, Open) and self.run.fault)
         while not (self._writer and (self.run.alive or at_once)):

@@ -1,20 +1,19 @@
 """A session's folder, and its files other than the log. Nothing here writes or locks."""
 
+# Over a thousand sessions, pathlib would take a third of the time.
+# ruff: noqa: PTH100, PTH110, PTH113, PTH116, PTH123, PTH208
+
 import contextlib
 import os
-import sqlite3
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
 import yaml
 
 from fleet_tui.core.errors import BadInput
-from fleet_tui.core.plan import Plan
 from fleet_tui.core.text import encoding_of, listing
-from fleet_tui.session import tables
-from fleet_tui.session.options import expanded
+from fleet_tui.session.paths import expanded
 
 MOST_SMALL_FILE = 8 << 20
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -38,19 +37,19 @@ class Folder(NamedTuple):
 
     @property
     def is_session(self) -> bool:
-        return any((self.path / name).is_file() for name in _MARKS)
+        return any(os.path.isfile(f"{self.path}/{name}") for name in _MARKS)
 
     def stamp(self, name: str) -> tuple[int, int]:
         """When a file changed, and its size."""
         try:
-            stat = (self.path / name).stat()
+            stat = os.stat(f"{self.path}/{name}")
         except OSError:
             return 0, 0
         return stat.st_mtime_ns, stat.st_size
 
     def text(self, name: str) -> str:
         try:
-            with (self.path / name).open("rb") as file:
+            with open(f"{self.path}/{name}", "rb", buffering=0) as file:
                 raw = file.read(min(MOST_SMALL_FILE, os.fstat(file.fileno()).st_size))
         except OSError:
             return ""
@@ -59,17 +58,18 @@ class Folder(NamedTuple):
     def workspace(self) -> Workspace:
         text = self.text("workspace.yaml")[:100_000]
         try:
-            # BaseLoader builds only strings, lists and maps, so a title such as `no` or `1.10` stays as written.
-            content = yaml.load(text, _LOADER if len(text) < 2000 else yaml.BaseLoader)
+            # Nothing is converted, so a title such as `no` or `1.10` stays as written.
+            content = yaml.compose(text, _LOADER if len(text) < 2000 else yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError):
             content = None
-        items = content.items() if isinstance(content, dict) else ()
-        texts = {key: value.strip() for key, value in items if isinstance(value, str) and value not in ("null", "~")}
+        pairs = content.value if isinstance(content, yaml.MappingNode) else []
+        texts = {str(key.value): node.value.strip() for key, node in pairs if isinstance(node.value, str)}
+        texts = {key: text for key, text in texts.items() if text not in ("null", "~")}
         return Workspace(texts.get("id", ""), texts.get("name") or texts.get("summary", ""), texts.get("cwd", ""))
 
     def _names(self) -> list[str]:
         try:
-            return os.listdir(self.path)  # noqa: PTH208 - far quicker than glob
+            return os.listdir(self.path)
         except OSError:
             return []
 
@@ -77,6 +77,8 @@ class Folder(NamedTuple):
         for lock in (
             self.path / name for name in self._names() if name.startswith("inuse.") and name.endswith(".lock")
         ):
+            import psutil  # few sessions have a lock, and `list` has no time to import what it does not need
+
             with contextlib.suppress(ValueError, OverflowError, OSError, psutil.Error):
                 process = psutil.Process(int(lock.name.split(".")[1]))
                 # A process that is much younger than the lock has merely inherited the number.
@@ -85,29 +87,11 @@ class Folder(NamedTuple):
         return False
 
     def database_uri(self) -> str:
-        path = (self.path / "session.db").absolute()
-        with path.open("rb") as file:
+        path = os.path.abspath(f"{self.path}/session.db")
+        with open(path, "rb", buffering=0) as file:
             # Even to read it, SQLite would make files beside a database in WAL mode that nobody has open.
-            at_rest = file.read(19)[18:] == b"\2" and not path.with_name("session.db-wal").exists()
-        return f"{path.as_uri()}?mode=ro{'&immutable=1' * at_rest}"
-
-    async def plan(self) -> tuple[Plan, bool]:
-        """The todos in the database, and whether a limit cut them. Raises sqlite3.Error or OSError.
-
-        The transaction is short, because a worker's UPDATE fails if it has to wait five seconds for a reader.
-        """
-        import aiosqlite  # `list` has no time to import what it does not need
-
-        if not (self.path / "session.db").is_file():
-            return Plan(), False
-        uri = self.database_uri()
-        async with aiosqlite.connect(uri, uri=True, timeout=1, isolation_level=None) as db:
-            db.row_factory, db.text_factory = sqlite3.Row, tables.lenient_text
-            await db.execute("BEGIN")
-            names = {row[0] for row in await db.execute_fetchall("SELECT name FROM sqlite_master WHERE type = 'table'")}
-            todos = await db.execute_fetchall(tables.TODO_ROWS) if "todos" in names else []
-            edges = await db.execute_fetchall(tables.EDGE_ROWS) if "todo_deps" in names else []
-        return tables.plan_of(list(todos), list(edges))
+            at_rest = file.read(19)[18:] == b"\2" and not os.path.exists(f"{path}-wal")
+        return f"{Path(path).as_uri()}?mode=ro{'&immutable=1' * at_rest}"
 
 
 def sessions_home(env: Mapping[str, str]) -> Path:

@@ -8,6 +8,7 @@ from fleet_tui.core.errors import BadInput
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.state import Run
 from fleet_tui.session import tables
+from fleet_tui.session.folder.database import read_plan
 from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.lines import MOST_LINE, Lines, Replaced
 from fleet_tui.session.replay import Replay
@@ -109,7 +110,7 @@ class Record:
 
     async def _read_database(self, alive: bool) -> None:
         try:
-            plan, cut = await self.folder.plan()
+            plan, cut = await read_plan(self.folder)
         except (sqlite3.Error, OSError) as error:
             if alive and getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY:
                 del self._stamps["session.db"]

@@ -3,9 +3,10 @@
 import contextlib
 import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import psutil
+if TYPE_CHECKING:
+    import psutil
 
 NAME = "fleet-tui/status.json"
 
@@ -27,10 +28,14 @@ class Status(NamedTuple):
     """Once it has ended. With a longer log the session has been continued, and this is stale."""
 
     @property
-    def owner(self) -> psutil.Process | None:
+    def owner(self) -> "psutil.Process | None":
+        if not self.socket:
+            return None
+        import psutil  # `list` has no time to import what it does not need
+
         with contextlib.suppress(psutil.Error, ValueError, OverflowError):
-            process = psutil.Process(self.pid) if self.socket else None
-            if process and process.status() != psutil.STATUS_ZOMBIE and abs(process.create_time() - self.started) < 5:
+            process = psutil.Process(self.pid)
+            if process.status() != psutil.STATUS_ZOMBIE and abs(process.create_time() - self.started) < 5:
                 return process
         return None
 

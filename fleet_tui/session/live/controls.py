@@ -328,6 +328,8 @@ class Controls:
     @_do.register
     async def _reopen(self, command: commands.Reopen) -> None:
         todos = [todo for comment in command.comments for todo in comment.todos if todo in self._run.plan.todos]
+        await self._store(changes.marking(self._run.plan, "pending", *todos))
+        # Only now: a done todo with no pass would be checked at once, and be done again.
         for todo in dict.fromkeys(todo for todo in todos if todo in self._run.checks):
             await self._held.record(notes.CheckJudged(todo, ""))
         await self._carry_on(command, todos, messages.reopen(command.comments))

@@ -9,7 +9,7 @@ from typing import Any
 
 import anyio
 
-from fleet_tui.session.options import expanded
+from fleet_tui.session.paths import expanded
 
 MOST_FILES = 50_000
 

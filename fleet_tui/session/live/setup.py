@@ -12,7 +12,8 @@ from fleet_tui.core.state import Rights
 from fleet_tui.core.text import listing
 from fleet_tui.session.live.client import failing_as
 from fleet_tui.session.live.saved_settings import Saved, is_sandboxed
-from fleet_tui.session.options import Options, Rule, expanded
+from fleet_tui.session.options import Options, Rule
+from fleet_tui.session.paths import expanded
 
 
 async def at_opening(client: CopilotClient, options: Options, saved: Saved, *, discovering: bool) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """A session on the real runtime. The SDK takes a second to import, so that happens here, off the loop."""
 
 import importlib
-import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
@@ -13,30 +12,15 @@ from fleet_tui.core import updates
 from fleet_tui.core.commands import Command, DecideTrust, Open, ReadDiff, Seek, Trust
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.secrets import Secrets
-from fleet_tui.core.state import Run
 from fleet_tui.session import runtime
-from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.options import Options
-from fleet_tui.session.source import Source, Traits
-
-STARTING = "Starting the Copilot runtime…"
-
-
-def _new_run(options: Options, logs: Path | None = None) -> Run:
-    limits: dict[str, Any] = {"max_credits": options.max_credits, "max_workers": options.max_workers}
-    return Run(FileLogStore(logs), cwd=options.cwd, progress=STARTING, **limits)
+from fleet_tui.session.source import STARTING, Source, first_run, traits_of
 
 
 class LiveSource(Source):
     def __init__(self, options: Options, logs: Path | None = None) -> None:
-        super().__init__(_new_run(options, logs))
-        allowed = ("*",) if options.allow_all else tuple(map(str, options.allowed))
-        self.options = options
-        self.traits = Traits(
-            skips_planning=options.fleet, address=options.connect, allowed=allowed, resumes=options.resume
-        )
-        if tasks := options.tasks:
-            self.traits = self.traits._replace(task_file=Path(tasks.path).name, optional=tasks.optional)
+        super().__init__(first_run(options, STARTING, logs))
+        self.options, self.traits = options, traits_of(options)
         self._controls: Callable[[Command[Any]], Awaitable[object]] | None = None
         self._trust: Trust | None = None
         self._news = anyio.Event()
@@ -52,9 +36,6 @@ class LiveSource(Source):
 
     async def serve(self) -> None:
         await anyio.to_thread.run_sync(importlib.import_module, "fleet_tui.core.fold")
-        self.emit(updates.TickingChosen(self.options.tick))
-        if self.options.tasks and not self.options.resume:  # it can be reviewed while the runtime starts
-            self.emit(updates.TasksGiven(self.options.tasks, time.time()))
         while True:
             try:
                 await self._hold_session()
@@ -110,7 +91,7 @@ class LiveSource(Source):
     def _restart(self) -> None:
         if self.options.connect and self.run.id:  # it may have gone on without us, so its history is read anew
             self.options = replace(self.options, resume=self.run.id)
-            self.run = _new_run(self.options)
+            self.run = first_run(self.options, STARTING)
         self._announce(updates.Restarted(), updates.Progressed(STARTING))
 
     async def ready_for(self, command: Command[Any]) -> None:

@@ -8,12 +8,13 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from fleet_tui.core import messages
+from fleet_tui.core.actions import ACTIONS
 from fleet_tui.core.advice import Advice, advise
 from fleet_tui.core.change import Change, dropping, text_diff
 from fleet_tui.core.checks import described, with_check
 from fleet_tui.core.commands import Approve, EditTodos, Ordered, RequestChanges, WritePlan
 from fleet_tui.core.messages import Comment
-from fleet_tui.core.state import ACTIONS, Revision
+from fleet_tui.core.state import Revision
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.ui import external_editor
 from fleet_tui.ui.fleet_view import FleetView

@@ -59,7 +59,8 @@ def summary(run: Run, todo_id: str, now: float, *, whole: bool) -> list[Block]:
         *_neighbours(run, "Waits for", graph.needs[todo_id], whole),
         *_neighbours(run, "Needed by", graph.needed_by[todo_id], whole),
     ]
-    description = Lines(revealed(with_check(todo.description, "")) or "No description.", "dim")
+    text = with_check(todo.description, "")
+    description = Lines(revealed(text.removeprefix(f"{todo.title}\n").lstrip("\n")) or "No description.", "dim")
     title = Lines(revealed(todo.title), "bold")
     return [title, facts_of_it, description] if todo_id in known.troubled else [title, description, facts_of_it]
 

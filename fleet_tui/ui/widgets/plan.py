@@ -5,13 +5,15 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 from fleet_tui.core.change import Change
-from fleet_tui.core.text import listing, one_line, plural
+from fleet_tui.core.text import listing, one_line, plural, revealed
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.rows import Block, Lines, Para, Row, para
 from fleet_tui.ui.views import checks
 from fleet_tui.ui.views.markdown import Piece, markdown, pieces
 from fleet_tui.ui.widgets.pager import Chooser, Pager
 
+MOST_DRAWN = 60_000
+"""A longer plan is shown as plain text."""
 MOST_ABOVE = 12
 """A longer list of checks stands below the plan."""
 
@@ -83,6 +85,8 @@ class PlanText(Pager):
 
 @lru_cache(maxsize=2)
 def _pieces(text: str, width: int) -> list[Piece]:
+    if len(text) > MOST_DRAWN:
+        return [Piece(line, [Para(((revealed(line), "bold" * line.startswith("#")),))]) for line in text.split("\n")]
     return pieces(text, width) if text else []
 
 

@@ -64,9 +64,10 @@ class Todos(Panel):
     def _measured(self) -> tuple[Layout, int]:
         """The layout and the width of the ids. They change with the graph alone, never with a state."""
         graph = self.fleet.run.plan.graph
-        if self._laid_out is None or self._laid_out[0] is not graph:
+        if self._laid_out is None or (self._laid_out[0] is not graph and self._laid_out[0] != graph):
             widths = [size(one_line(todo)) for todo in graph.ids]
             self._laid_out = graph, lay_out(graph), min(LONGEST_ALIGNED, max(widths, default=0))
+        self._laid_out = graph, *self._laid_out[1:]
         return self._laid_out[1:]
 
     @property
