@@ -21,7 +21,7 @@ from fleet_tui.ui.graph.lanes import lay_out
 from tests.support.driver import driving
 from tests.support.record import Record, Recording
 
-BARE_LOOP = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
+BARE_LOOP = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
 
 
 def turn(record, worker):

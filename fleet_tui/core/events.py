@@ -5,38 +5,37 @@ Every field has a default, and a field of an unexpected type falls back to it: v
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AliasChoices, AliasPath, ConfigDict, Field, TypeAdapter, ValidationError
+import msgspec
+
+from fleet_tui.core import fields
 
 MODELS: dict[str, type["Event"]] = {}
-Count = Annotated[int, Field(ge=0, le=10**15)]
-Amount = Annotated[float, Field(ge=0, le=1e24)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e24)]
+
+
+def top(key: str, default: Any = "") -> Any:
+    """A field of the envelope."""
+    return fields.Paths((key,), default)
 
 
 def data(*paths: str, default: Any = "") -> Any:
     """A field at the first of these dotted paths that exists under the event's `data`."""
-    choices = [AliasPath("data", *path.split(".")) for path in paths]
-    return Field(default, validation_alias=AliasChoices(*choices))
+    return fields.Paths(tuple(f"data.{path}" for path in paths), default)
 
 
-@dataclass
-class Event:
-    """The envelope. An event of a type that the product does not use is read as just this.
+class Event(msgspec.Struct):
+    """The envelope. An event of a type that the product does not use is read as just this. Make them by `from_dict`."""
 
-    Events are dataclasses that pydantic fills, which takes half the time of its own models. Make them by `from_dict`.
-    """
-
-    __pydantic_config__ = ConfigDict(coerce_numbers_to_str=True, cache_strings=False)
-
-    type: str = ""
-    id: str = ""
-    timestamp: str = ""
-    agent_id: str | None = Field(default=None, validation_alias="agentId")
-    parent_call: str | None = data("parentToolCallId", "usage.parentToolCallId", default=None)
+    type: str = top("type")
+    id: str = top("id")
+    timestamp: str = top("timestamp")
+    agent_id: str | None = top("agentId", None)
+    parent_call: str | None = data("parentToolCallId", default=None)
 
     def seconds(self) -> float:
         try:
@@ -57,7 +56,6 @@ def of(types: str) -> Callable[[type[E]], type[E]]:
 
 
 @of("session.start session.resume")
-@dataclass
 class SessionStarted(Event):
     session_id: str = data("sessionId")
     cwd: str = data("context.cwd")
@@ -66,14 +64,12 @@ class SessionStarted(Event):
 
 
 @of("session.shutdown")
-@dataclass
 class SessionClosed(Event):
     models: dict[str, Any] | None = data("modelMetrics", default=None)
     nano_credits: Amount | None = data("totalNanoAiu", default=None)
 
 
 @of("session.mcp_server_status_changed")
-@dataclass
 class ServerStatusChanged(Event):
     server: str = data("serverName")
     status: str = data("status")
@@ -81,56 +77,47 @@ class ServerStatusChanged(Event):
 
 
 @of("session.idle")
-@dataclass
 class SessionIdle(Event):
     pass
 
 
 @of("session.title_changed")
-@dataclass
 class TitleChanged(Event):
     title: str = data("title")
 
 
 @of("session.mode_changed")
-@dataclass
 class ModeChanged(Event):
     mode: str = data("newMode")
 
 
 @of("session.info session.warning")
-@dataclass
 class Notice(Event):
     topic: str = data("infoType", "warningType")
     message: str = data("message")
 
 
 @of("session.error")
-@dataclass
 class Errored(Event):
     message: str = data("message")
 
 
 @of("abort")
-@dataclass
 class Aborted(Event):
     pass
 
 
 @of("session.autopilot_stopped")
-@dataclass
 class AutopilotStopped(Event):
     reason: str = data("reason")
 
 
 @of("session.task_complete")
-@dataclass
 class TaskCompleted(Event):
     summary: str = data("summary")
 
 
 @of("user.message")
-@dataclass
 class Prompted(Event):
     message_id: str = data("messageId")
     text: str = data("content")
@@ -139,32 +126,27 @@ class Prompted(Event):
 
 
 @of("assistant.turn_start")
-@dataclass
 class TurnStarted(Event):
     pass
 
 
 @of("assistant.turn_end")
-@dataclass
 class TurnEnded(Event):
     pass
 
 
 @of("assistant.message_delta")
-@dataclass
 class Words(Event):
     message_id: str = data("messageId")
     text: str = data("deltaContent")
 
 
 @of("assistant.reasoning_delta")
-@dataclass
 class Thoughts(Event):
     text: str = data("deltaContent")
 
 
 @of("assistant.message")
-@dataclass
 class Said(Event):
     message_id: str = data("messageId")
     text: str = data("content")
@@ -172,13 +154,11 @@ class Said(Event):
 
 
 @of("session.compaction_start")
-@dataclass
 class CompactionStarted(Event):
     pass
 
 
 @of("session.compaction_complete")
-@dataclass
 class CompactionEnded(Event):
     success: bool = data("success", default=True)
     error: str = data("error.message", "error", "failureReason")
@@ -187,23 +167,21 @@ class CompactionEnded(Event):
 
 
 @of("assistant.usage session.usage_record")
-@dataclass
 class Used(Event):
-    input_tokens: Count = data("inputTokens", "usage.inputTokens", default=0)
-    output_tokens: Count = data("outputTokens", "usage.outputTokens", default=0)
-    nano_credits: Amount | None = data("copilotUsage.totalNanoAiu", "usage.copilotUsage.totalNanoAiu", default=None)
-    model: str = data("model", "usage.model")
+    parent_call: str | None = data("parentToolCallId", "usage.parentToolCallId", default=None)
+    input_tokens: Count = data("usage.inputTokens", "inputTokens", default=0)
+    output_tokens: Count = data("usage.outputTokens", "outputTokens", default=0)
+    nano_credits: Amount | None = data("usage.copilotUsage.totalNanoAiu", "copilotUsage.totalNanoAiu", default=None)
+    model: str = data("usage.model", "model")
 
 
 @of("model.call_failure")
-@dataclass
 class CallFailed(Event):
     status: int | None = data("statusCode", default=None)
     message: str = data("errorMessage")
 
 
 @of("tool.execution_start tool.user_requested")
-@dataclass
 class ToolStarted(Event):
     call_id: str = data("toolCallId")
     tool: str = data("toolName")
@@ -211,14 +189,12 @@ class ToolStarted(Event):
 
 
 @of("tool.shell_output")
-@dataclass
 class ShellOutput(Event):
     call_id: str = data("toolCallId")
     text: str = data("text")
 
 
 @of("tool.execution_complete")
-@dataclass
 class ToolEnded(Event):
     call_id: str = data("toolCallId")
     success: bool = data("success", default=True)
@@ -232,7 +208,6 @@ class ToolEnded(Event):
 
 
 @of("subagent.started")
-@dataclass
 class WorkerStarted(Event):
     call_id: str = data("toolCallId")
     kind: str = data("agentType", "agentName")
@@ -241,7 +216,6 @@ class WorkerStarted(Event):
 
 
 @of("subagent.completed subagent.failed")
-@dataclass
 class WorkerEnded(Event):
     call_id: str = data("toolCallId")
     cancelled: bool = data("cancelled", default=False)
@@ -251,20 +225,17 @@ class WorkerEnded(Event):
 
 
 @of("subagent.selected subagent.deselected")
-@dataclass
 class AgentSelected(Event):
     name: str = data("agentName")
 
 
 @of("hook.start")
-@dataclass
 class HookStarted(Event):
     hook_id: str = data("hookInvocationId")
     about: str = data("input.agentId")
 
 
 @of("hook.end")
-@dataclass
 class HookEnded(Event):
     hook_id: str = data("hookInvocationId")
     hook: str = data("hookType")
@@ -274,7 +245,6 @@ class HookEnded(Event):
 
 
 @of("permission.requested")
-@dataclass
 class PermissionAsked(Event):
     request_id: str = data("requestId")
     request: dict[str, Any] | None = data("permissionRequest", default=None)
@@ -283,7 +253,6 @@ class PermissionAsked(Event):
 
 
 @of("user_input.requested")
-@dataclass
 class QuestionAsked(Event):
     request_id: str = data("requestId")
     call_id: str = data("toolCallId")
@@ -293,13 +262,11 @@ class QuestionAsked(Event):
 
 
 @of("permission.completed user_input.completed")
-@dataclass
 class Answered(Event):
     request_id: str = data("requestId")
 
 
 @of("exit_plan_mode.requested")
-@dataclass
 class ApprovalAsked(Event):
     request_id: str = data("requestId")
     summary: str = data("summary")
@@ -308,38 +275,19 @@ class ApprovalAsked(Event):
 
 
 @of("exit_plan_mode.completed")
-@dataclass
 class ApprovalGiven(Event):
     approved: bool = data("approved", default=False)
     action: str = data("selectedAction")
     feedback: str = data("feedback")
 
 
-@cache
-def _validator(kind: str) -> Any:
-    return TypeAdapter(MODELS.get(kind, Event)).validator
-
-
+_reader = cache(fields.reader)
 _READERS: dict[str, Callable[[str], Event]] = {}
 """By how a line starts. The runtime writes the type first, so nearly every line is parsed once, by the right model."""
 
 
 def from_dict(raw: dict[str, Any]) -> Event:
-    validator = _validator(raw["type"] if raw["type"] in MODELS else "")
-    while True:
-        try:
-            event: Event = validator.validate_python(raw)
-            return event
-        except ValidationError as invalid:
-            raw = _without(raw, invalid.errors()[0]["loc"])
-
-
-def _without(raw: dict[str, Any], path: tuple[int | str, ...]) -> dict[str, Any]:
-    rest = dict(raw)
-    inner = rest.pop(str(path[0]))
-    if len(path) > 1 and isinstance(inner, dict) and path[1] in inner:
-        rest[str(path[0])] = _without(inner, path[1:])
-    return rest
+    return fields.filled(MODELS.get(raw["type"], Event), raw)
 
 
 def from_line(line: str) -> Event | None:
@@ -348,7 +296,7 @@ def from_line(line: str) -> Event | None:
     if reader := _READERS.get(start):
         try:
             return reader(line)
-        except ValidationError:
+        except (msgspec.MsgspecError, UnicodeError, RecursionError):
             pass
     try:
         # The round trip fixes halves of surrogate pairs, which the runtime writes where it cuts a text short.
@@ -360,5 +308,5 @@ def from_line(line: str) -> Event | None:
     if not (isinstance(raw, dict) and isinstance(kind := raw.get("type"), str)):
         return None
     if start.replace(" ", "") == f'{{"type":"{kind}"' and len(_READERS) < 1000:
-        _READERS[start] = _validator(kind if kind in MODELS else "").validate_json
+        _READERS[start] = _reader(MODELS.get(kind, Event))
     return from_dict(raw)

@@ -47,6 +47,7 @@ class NoLogStore:
 class Log:
     def __init__(self, store: LogStore) -> None:
         self._store = store
+        self.is_kept = not isinstance(store, NoLogStore)
         self._keys = array("q")
         self.open: dict[int, Entry] = {}
         self.version = 0

@@ -6,10 +6,9 @@ Each is a `session.info` event, which never reaches the model. Its topic names t
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from functools import cache
 from typing import ClassVar, TypeVar
 
-from pydantic import TypeAdapter
+import msgspec
 
 from fleet_tui.core.checks import CheckState
 from fleet_tui.core.edits import Edit
@@ -148,14 +147,9 @@ class BranchMade(Note):
     remarks: list[str]
 
 
-@cache
-def _adapter(name: str) -> TypeAdapter[Note]:
-    return TypeAdapter(KINDS[name])
-
-
 def read(name: str, message: str) -> Note | None:
     """None for one that is damaged, or from a later release."""
     try:
-        return _adapter(name).validate_python(json.loads(message)) if name in KINDS else None
-    except (ValueError, RecursionError):
+        return msgspec.convert(json.loads(message), KINDS[name]) if name in KINDS else None
+    except (ValueError, msgspec.ValidationError, RecursionError):
         return None

@@ -17,6 +17,8 @@ from fleet_tui.core.text import exactly
 
 RUNTIME_CAP = 32
 """The most workers that the runtime runs at once."""
+MOST_DEEDS = 200
+TICK = 1e-6
 PARENT = ""
 """The parent's id among the agents."""
 
@@ -142,6 +144,8 @@ class Agent:
     """From each end to the message that woke it again."""
     files: dict[str, tuple[int, int]] = field(default_factory=dict)
     """Lines added and removed in each file that it changed."""
+    deeds: deque[int] = field(default_factory=lambda: deque(maxlen=MOST_DEEDS))
+    """The places in the log of its last commands and writes."""
     wrote_at: dict[str, float] = field(default_factory=dict)
     tried: dict[str, int] = field(default_factory=dict)
     """Each file that it wrote or tried to, and the place in the log."""
@@ -404,7 +408,7 @@ class Run:
 
     def advance(self, to: float = 0) -> None:
         """The clock always moves on, so that times keep the events' order even where timestamps are equal or wrong."""
-        self.at = to if to > self.at else self.at + 1e-6
+        self.at = to if to > self.at else self.at + TICK
 
     def agent(self, agent_id: str) -> Agent:
         return self.workers.get(agent_id, self.parent)

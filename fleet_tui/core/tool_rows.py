@@ -38,19 +38,27 @@ def todo_work(query: str) -> str:
     return f"{which} → {statuses.pop().replace('_', ' ')}" if len(statuses) == 1 and todos else ""
 
 
+def _may_have_a_result(text: str) -> bool:
+    """The pattern itself is slow on prose."""
+    verdict = "OK" in text or "ok" in text or "FAIL" in text
+    return verdict or "pass" in text or "fail" in text or "error" in text or "skipped" in text or "ignored" in text
+
+
 def tests_result(output: str) -> str:
     """The result line of pytest, unittest, Jest, Vitest, Mocha, cargo or go."""
-    end = terminal_output(output[-1500:])
-    for line in reversed(end.split("\n")[-8:]):
-        if found := _TEST_RESULT.search(line):
-            ran = _TESTS_RUN.search(end)
+    end = output[-1500:]
+    end = terminal_output(end) if "\r" in end or "\x1b" in end else end.strip("\n")
+    lines = end.rsplit("\n", 8)[-8:]
+    for line in reversed(lines if _may_have_a_result("\n".join(lines)) else ()):
+        if _may_have_a_result(line) and (found := _TEST_RESULT.search(line)):
+            ran = _TESTS_RUN.search(end) if "Ran " in end else None
             return one_line(f"{ran[1]}, {found[0]}" if ran else found[0], 60)
     return ""
 
 
 def found(tool: str, arguments: dict[str, object], result: str) -> str:
     """How much a search or a look found."""
-    lines = result.strip("\n").count("\n") + 1 if result.strip() else 0
+    lines = 0 if not result or result.isspace() else result.strip("\n").count("\n") + 1
     if tool == "view":
         return plural(lines, "line")
     if not lines or re.match(r"No (?:matches|files)\b", result):

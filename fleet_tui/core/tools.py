@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
 
@@ -38,8 +39,13 @@ def todo_query(tool: str, arguments: dict[str, Any]) -> str:
 
 def relative(path: str, cwd: str) -> str:
     """A path from the session's machine, relative to its working directory if it lies in there."""
-    if path.startswith(cwd + "/") and cwd.startswith("/") and "/." not in path and "//" not in path:
-        return path[len(cwd) + 1 :]
+    if cwd[:1] == "/" != cwd[-1] and path[:1] not in "." and path[-1] != "/" and "/." not in path and "//" not in path:
+        return "." if path == cwd else path.removeprefix(cwd + "/")  # pathlib would take ten times as long
+    return _tidied(path, cwd)
+
+
+@lru_cache(maxsize=4096)
+def _tidied(path: str, cwd: str) -> str:
     flavour: type[PurePath] = PureWindowsPath if _WINDOWS.match(cwd) else PurePosixPath
     parts: list[str] = []
     for part in flavour(cwd, path).parts:

@@ -2,6 +2,7 @@
 
 import struct
 from array import array
+from typing import cast
 
 from fleet_tui.core import events, fold, tools
 from fleet_tui.core.state import Run
@@ -19,17 +20,23 @@ class Seen:
     def __init__(self) -> None:
         self._buckets = [b""] * 0x10000
         self._unfiled = array("q")
-        self._latest = ""
+        self._latest, self._of_latest = "", 0
         self._resumed = False
 
     def again(self, event: events.Event) -> bool:
-        code = hash((event.id, event.type))
-        if event.timestamp > self._latest and not self._resumed:  # later than all before it, so it is new
-            self._latest, self._resumed = event.timestamp, event.type == "session.resume"
-            self._unfiled.append(code)
-            return False
-        while self._unfiled:
-            self._file(self._unfiled.pop())
+        code, unfiled = hash((event.id, event.type)), self._unfiled
+        if not self._resumed:
+            if event.timestamp > self._latest:  # later than all before it, so it is new
+                self._latest, self._of_latest, self._resumed = event.timestamp, 1, event.type == "session.resume"
+                unfiled.append(code)
+                return False
+            if event.timestamp == self._latest and 0 < self._of_latest < 32 and code not in unfiled[-self._of_latest :]:
+                self._of_latest += 1
+                unfiled.append(code)
+                return False
+        self._of_latest = 0
+        while unfiled:
+            self._file(unfiled.pop())
         return not self._file(code) and bool(event.id)
 
     def _file(self, code: int) -> bool:
@@ -54,7 +61,7 @@ class Replay:
         if kind is events.Event or self.seen.again(event):
             return
         fold.apply(self.run, event)
-        if kind is events.ToolStarted or (kind is events.ToolEnded and self._queries):
+        if self._queries or (kind is events.ToolStarted and cast(events.ToolStarted, event).tool == "sql"):
             self._follow_sql(event)
 
     def _follow_sql(self, event: events.Event) -> None:

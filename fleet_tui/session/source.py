@@ -84,7 +84,7 @@ class Source(ABC):
         """The run has changed by more than the events that were emitted."""
 
     def emit(self, *events: "Event | Update") -> None:
-        from fleet_tui.core import fold  # it needs pydantic, which the first screen must not wait for
+        from fleet_tui.core import fold  # the first screen must not wait for it
 
         for event in events:
             fold.apply(self.run, event)

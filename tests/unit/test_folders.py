@@ -278,7 +278,7 @@ def test_report_needs_no_sdk_and_ends_quietly_in_a_closed_pipe(tmp_path, monkeyp
     imported = {
         line.rpartition("|")[2].strip() for line in command("report", healthy().save(tmp_path)).stderr.split("\n")
     }
-    assert ("pydantic" in imported, imported & {"copilot", "textual"}) == (True, set())
+    assert ("msgspec" in imported, imported & {"copilot", "textual", "pydantic"}) == (True, set())
     monkeypatch.delenv("PYTHONPROFILEIMPORTTIME")
     reading, writing = os.pipe()
     os.close(reading)

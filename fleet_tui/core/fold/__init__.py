@@ -12,7 +12,7 @@ from fleet_tui.core.events import Event, SessionStarted
 from fleet_tui.core.fold.registry import HANDLERS, STREAMED, UPDATERS
 from fleet_tui.core.fold.session import cut_off
 from fleet_tui.core.fold.workers import adopt
-from fleet_tui.core.state import Run
+from fleet_tui.core.state import TICK, Run
 from fleet_tui.core.updates import Update
 
 
@@ -22,12 +22,12 @@ def apply(run: Run, event: Event | Update) -> None:
         UPDATERS[kind](run, event)
         run.version += 1
         return
-    handler = HANDLERS.get(kind)
-    if handler is None:
+    if (handler := HANDLERS.get(kind)) is None:
         return
     if kind is SessionStarted and not cast(SessionStarted, event).joined:
         cut_off(run)  # before the clock moves: what a crash left open ended with the crash, not with the resume
-    run.advance(event.seconds())
+    at = event.seconds()
+    run.at = at if at > run.at else run.at + TICK  # `advance`, without the cost of a call
     agent = run.parent
     if event.parent_call or event.agent_id:
         known = run.by_runtime_id.get(event.agent_id or "") or run.workers.get(event.parent_call or "")

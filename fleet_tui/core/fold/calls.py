@@ -1,6 +1,7 @@
 """Tool calls: one log entry each, and what they tell of files, commands, workers and approval."""
 
 import re
+from typing import Any
 
 from fleet_tui.core import events, messages, tool_rows, tools
 from fleet_tui.core.fold.commands import MOST_OUTPUT, command_ended, tail
@@ -17,20 +18,26 @@ _ALIAS = re.compile(r"agent_id: ([\w-]+)")
 _AT_REST = re.compile(r"\bstatus: (?:idle|completed)\b")
 
 
+def _subject(run: Run, tool: str, arguments: dict[str, Any], paths: list[str]) -> str:
+    if tool in ("task_complete", "exit_plan_mode"):  # their Markdown is drawn apart
+        return ""
+    if "agent_id" in arguments and (waited_for := run.by_runtime_id.get(tools.text(arguments, "agent_id"))):
+        return waited_for.label
+    subject = ", ".join(paths) or tools.subject(arguments, run.cwd)
+    return "plan.md" if tools.is_plan_file(subject) else subject
+
+
 @folds(events.ToolStarted)
 def _started(run: Run, agent: Agent, event: events.ToolStarted) -> None:
     if event.call_id in agent.calls:
         return
     arguments = tools.arguments_of(event.arguments)
     paths = tools.written(event.tool, arguments, run.cwd) if event.tool in tools.WRITERS else []
-    waited_for = "agent_id" in arguments and run.by_runtime_id.get(tools.text(arguments, "agent_id"))
-    subject = waited_for.label if waited_for else ", ".join(paths) or tools.subject(arguments, run.cwd)
-    if tools.is_plan_file(subject):
-        subject, paths = "plan.md", []
-    subject = "" if event.tool in ("task_complete", "exit_plan_mode") else subject  # their Markdown is drawn apart
+    paths = [] if paths and tools.is_plan_file(", ".join(paths)) else paths
+    subject = _subject(run, event.tool, arguments, paths) if agent.log.is_kept or event.tool in tools.SHELLS else ""
     is_check = event.type == "tool.user_requested" and run.check is not None and run.check.running
     entry = Entry("tool", subject, run.at, "check" if is_check else event.tool, event.call_id, "running")
-    if query := tools.todo_query(event.tool, arguments):
+    if event.tool == "sql" and (query := tools.todo_query(event.tool, arguments)):
         if marked := tool_rows.todo_work(query):
             entry.tool, entry.text = "", marked
         if "in_progress" in query:
@@ -62,6 +69,11 @@ def _ended(run: Run, agent: Agent, event: events.ToolEnded) -> None:
     if call is None:
         return
     entry = agent.log.open[call.place]
+    if event.success and call.tool in tools.SEARCHES:  # the commonest by far
+        entry.state = "ok"
+        entry.result = tool_rows.found(call.tool, call.arguments, event.content) if agent.log.is_kept else ""
+        agent.log.finish(call.place)
+        return
     entry.state = "ok" if event.success else "denied" if event.error_code in ("denied", "rejected") else "failed"
     if not event.success:
         entry.outcome = one_line(event.error, 300) or entry.state
@@ -75,8 +87,6 @@ def _ended(run: Run, agent: Agent, event: events.ToolEnded) -> None:
         _write_ended(run, agent, call, entry, event)
     elif call.tool == "task":
         _dispatch_ended(run, agent, call, entry, event)
-    elif call.tool in tools.SEARCHES and event.success:
-        entry.result = tool_rows.found(call.tool, call.arguments, event.content)
     elif call.tool == "read_agent":
         _worker_read(run, call, event)
     elif call.tool in tools.SHELL_STOPPERS:
@@ -88,6 +98,8 @@ def _ended(run: Run, agent: Agent, event: events.ToolEnded) -> None:
     elif agent.id and event.success and (ids := updated_ids(tools.todo_query(call.tool, call.arguments))):
         agent.brief.updated = list(dict.fromkeys(agent.brief.updated + ids))
         relink(run, agent)
+    if entry.diff or call.tool in tools.SHELLS:
+        agent.deeds.append(call.place)
     agent.log.finish(call.place)
 
 

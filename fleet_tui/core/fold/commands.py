@@ -1,6 +1,7 @@
 """Shell commands: how each ended, and what that says of the work."""
 
 import re
+from functools import lru_cache
 
 from fleet_tui.core import events, shell, tool_rows, tools
 from fleet_tui.core.log import Entry
@@ -39,11 +40,8 @@ def command_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: event
         if call.tool in tools.SHELLS:
             on_purpose = call.arguments.get("detach") is True
             run.background[left[1] if left else shell_id] = Background(agent.id, entry.text, on_purpose)
-    if (
-        call.tool in tools.SHELLS
-        and shell.purpose(entry.text).may_change
-        and not (call.is_check or run.history.scope == "all")
-    ):
+    unrecorded = call.tool in tools.SHELLS and not (call.is_check or run.history.scope == "all")
+    if unrecorded and shell.purpose(entry.text).may_change:
         agent.changed_at = run.at
     if call.is_check and run.check:
         code = 0 if code is None and event.success else code
@@ -60,13 +58,18 @@ def settle(entry: Entry, code: int) -> None:
     entry.state, entry.outcome = "failed" if code else "ok", f"exit {code}"
 
 
+@lru_cache(maxsize=256)
+def _shown(command: str) -> str:
+    return one_line(tool_rows.without_cd(command), 80)
+
+
 def judge(agent: Agent, command: str, entry: Entry, code: int | None, place: int) -> None:
     """Keep the last run of each command that verifies, and of the others the last that does more than look."""
     purpose, failed = shell.purpose(command), entry.state != "ok"
     if purpose.only_looks:
         entry.state = "ok" if code == 1 else entry.state  # a search that found nothing has answered
         return
-    shown, how = one_line(tool_rows.without_cd(command), 80), entry.outcome
+    shown, how = _shown(command), entry.outcome
     if not purpose.verifications or code in NOT_RUNNABLE:
         agent.bad_command = Setback(f"`{shown}`: {how}", place) if failed else None
         return
@@ -81,10 +84,9 @@ def judge(agent: Agent, command: str, entry: Entry, code: int | None, place: int
     # Tests ran, so what stood before them in the command had passed.
     passed = purpose.verifications[: -1 if entry.result else 0] if failed else purpose.verifications
     for one in purpose.verifications:
-        kept = {old: known for old, known in agent.evidence.items() if not (one.covers(old) and one in passed)}
-        kept.pop(one, None)
-        agent.evidence = kept | {
-            one: Evidence(shown, one in passed, "passed" if failed and one in passed else how, place)
-        }
+        agent.evidence.pop(one, None)
+        if agent.evidence and one in passed:
+            agent.evidence = {old: known for old, known in agent.evidence.items() if not one.covers(old)}
+        agent.evidence[one] = Evidence(shown, one in passed, "passed" if failed and one in passed else how, place)
     if len(agent.evidence) > MOST_EVIDENCE:
         del agent.evidence[min(agent.evidence, key=lambda one: not agent.evidence[one].passed)]

@@ -88,6 +88,7 @@ def fall_silent(run: Run, agent: Agent) -> None:
     """Close whatever the agent left open, and drop what it was asking."""
     for call in agent.calls.values():
         agent.log.open[call.place].state = "stopped"
+        agent.deeds.extend([call.place] * (call.tool in tools.SHELLS))
     if agent.thinking is not None:
         agent.log.open[agent.thinking].state = ""
     for index in list(agent.log.open):

@@ -63,7 +63,8 @@ class Record:
         for line in map(self._secrets.mask_known, lines) if self._secrets.known else lines:
             self.line += 1
             if event := events.from_line(line):
-                self.has_events = self.has_events or event.type.startswith(_FAMILIES)
+                if not self.has_events:
+                    self.has_events = event.type.startswith(_FAMILIES)
                 feed(event)
                 if after_event:
                     after_event(event)

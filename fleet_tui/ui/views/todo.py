@@ -2,7 +2,7 @@
 
 from fleet_tui.core.checks import with_check
 from fleet_tui.core.facts import facts
-from fleet_tui.core.state import Agent, Run
+from fleet_tui.core.state import MOST_DEEDS, Agent, Run
 from fleet_tui.core.text import one_line, revealed
 from fleet_tui.core.tools import SHELLS
 from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, joined, para
@@ -79,13 +79,15 @@ def rounds(run: Run) -> list[Block]:
 
 def attempt(worker: Agent, number: int, width: int) -> list[Block]:
     """What one worker was told, did and said."""
-    entries = [entry for entry in worker.log if entry.kind == "tool"]
+    entries = [worker.log[place] for place in sorted([*worker.deeds, *(one.place for one in worker.calls.values())])]
     commands = [tool_line(entry) for entry in entries if entry.tool in SHELLS]
     how = "Linked because" if worker.link.certain else "A guess:"
     blocks: list[Block] = [
         [*marks.section(f"Attempt {number}: {worker.name}"), para(f"{how} {worker.link.evidence}.", "dim")],
         Lines(worker.brief.prompt, head=[marks.BLANK, para("Prompt", "bold")]),
     ]
+    if len(worker.deeds) == MOST_DEEDS:
+        blocks.append([marks.BLANK, para(f"Its last {MOST_DEEDS} commands and writes follow; its log has all.", "dim")])
     if commands:
         blocks.append([marks.BLANK, para("Commands", "bold"), *commands])
     if worker.evidence:

@@ -54,9 +54,8 @@ class Inspector(Glance, can_focus=True):
 
     def build(self) -> Sequence[Block]:
         workers = facts(self.fleet.run).attempts.get(self._about or "", [])
-        # Reading the logs through is the slow part, so it waits for a change in these workers.
         width = self.room[0]
-        state = [(worker, len(worker.log), len(worker.calls), worker.state, width) for worker in workers]
+        state = [(worker, *worker.deeds, len(worker.calls), worker.state, width) for worker in workers]
         if tuple(state) != self._attempts[0]:
             self._attempts = (
                 tuple(state),
