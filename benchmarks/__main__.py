@@ -4,7 +4,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks import background, changes, fleets, logs, screens
+from benchmarks import background, changes, fleets, logs, scaling, screens
 
 BENCHMARKS = {
     "side-by-side": fleets.side_by_side,
@@ -21,7 +21,8 @@ BENCHMARKS = {
     "graph": screens.graph,
     "report": logs.report,
     "watch": logs.watch,
-    "scaling": logs.scaling,
+    "scrubbing": logs.scrubbing,
+    "scaling": scaling.scaling,
     "million": logs.million,
 }
 

@@ -1,23 +1,17 @@
 """Long records."""
 
 import os
+import re
 import subprocess
 import sys
 import time
-import timeit
 
 import anyio
 import psutil
 
 from benchmarks.fleets import PROSE
-from benchmarks.screens import layered
 from benchmarks.terminal import FLEET_TUI, Terminal, clean_env, now
 from fleet_tui.core import events, fold
-from fleet_tui.core.secrets import Secrets
-from fleet_tui.output.report import as_json
-from fleet_tui.session.folder.files import Folder
-from fleet_tui.session.folder.record import read_whole
-from fleet_tui.ui.graph.lanes import lay_out
 from tests.support.driver import driving
 from tests.support.record import Record, Recording
 
@@ -93,39 +87,26 @@ def watch(scratch):
         return figures | {"peak memory, MB": terminal.peak}
 
 
-def _summary(folder):
-    start = now()
-    as_json(anyio.run(read_whole, Folder.at(folder), Secrets({})))
-    return now() - start
+def scrubbing(scratch):
+    """From the key to the screen, tmux's own time included."""
+    figures = {}
+    for shape, write in {"a fleet": big_log, "one reader": reading_log}.items():
+        with Terminal([*FLEET_TUI, "watch", write(scratch)], clean_env(scratch), scratch) as terminal:
+            terminal.wait("omplete: ", pause=0.2)
+            terminal.send("<")
+            terminal.wait("Moment 1 of")
+            total = int(re.search(r"Moment 1 of (\d+)", terminal.screen)[1])
 
+            def timed(key, shown):
+                terminal.send(key)
+                start = now()
+                return 1000 * (terminal.wait(shown, pause=0.002) - start)
 
-def _layout(count):
-    return min(timeit.repeat(lambda: lay_out(layered(count).graph), number=1, repeat=3))
-
-
-async def _search(lines):
-    record = Record().plan(a="").start("a")
-    for number in range(lines):
-        record.say(f"{number} {PROSE}", "a")
-    async with driving(Recording(record.run(alive=True))) as ui:
-        await ui.see("1 running")
-        await ui.press("1")
-        pane, start = ui.app.focused, now()
-        pane.sought = "nowhere"
-        await pane._seek(1).wait()
-        return now() - start
-
-
-def scaling(scratch):
-    def summary(todos, turns):
-        return _summary(write_log(scratch / f"{todos}-{turns}", todos, turns))
-
-    return {
-        "report: 12,000 to 120,000 events, times": summary(20, 1000) / summary(20, 100),
-        "report: 200 to 2,000 todos and workers, times": summary(2000, 2) / summary(200, 2),
-        "layout: 200 to 2,000 todos, times": _layout(2000) / _layout(200),
-        "search: 10,000 to 100,000 lines, times": anyio.run(_search, 100_000) / anyio.run(_search, 10_000),
-    }
+            figures[f"{shape}: the next problem, ms"] = timed(">", "omplete: " if total > 10 else "blocked")
+            terminal.send("." * 3)
+            steps = [timed(",", f"Moment {number} of") for number in range(total - 1, max(0, total - 13), -1)]
+            figures[f"{shape}: the slowest step back, ms"] = max(steps)
+    return figures
 
 
 def million(scratch):

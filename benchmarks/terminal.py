@@ -55,14 +55,15 @@ class Terminal:
         self.peak = max(self.peak, memory / 2**20)
         return seconds
 
-    def shows(self, text):
-        return text in self._tmux("capture-pane", "-p")
+    @property
+    def screen(self):
+        return self._tmux("capture-pane", "-p")
 
     def wait(self, text, pause=0.02):
         deadline = now() + 300
-        while not self.shows(text):
+        while text not in self.screen:
             if now() > deadline:
-                raise TimeoutError(f"never saw {text!r} in:\n{self._tmux('capture-pane', '-p')}")
+                raise TimeoutError(f"never saw {text!r} in:\n{self.screen}")
             if pause >= 0.1:
                 self.cpu()
             time.sleep(pause)

@@ -54,7 +54,8 @@ def built_on(run: Run, todo: str) -> list[str]:
 def losses(run: Run) -> dict[tuple[str | None, str], list[Edit]]:
     """The wipes that stand, by the todo that lost work (None for the user) and the agent that wiped it."""
     history, found = run.history, dict[tuple[str | None, str], list[Edit]]()
-    for wipe in (edit for edit in history.edits.values() if edit.wipe and history.stands(edit) and edit.agents):
+    edits = history.edits.values() if history.wipes else ()
+    for wipe in (edit for edit in edits if edit.wipe and history.stands(edit) and edit.agents):
         others = [edit for edit in history.by_path[wipe.path] if history.stands(edit) and not edit.wipe]
         redone = {
             *owners(run, wipe.agents),

@@ -43,6 +43,7 @@ class History:
     undone: set[int] = field(default_factory=set)
     totals: dict[str, tuple[int, int]] = field(default_factory=dict)
     """Lines added and removed in each file that now differs from how it began."""
+    wipes: int = 0
     version: int = 0
 
     def add(self, edit: Edit) -> None:
@@ -54,6 +55,7 @@ class History:
             earlier.append(edit)
             self._toggle(edit.reverts, below=edit.number)
         self.edits[edit.number] = edit
+        self.wipes += edit.wipe
         self.version += 1
 
     def _toggle(self, numbers: list[int], below: int) -> None:

@@ -61,6 +61,12 @@ class Log:
     def __iter__(self) -> Iterator[Entry]:
         return (self[index] for index in range(len(self)))
 
+    def as_of(self, length: int, unfinished: dict[int, Entry]) -> "Log":
+        """A copy of it as it once stood."""
+        earlier = Log(self._store)
+        earlier._keys, earlier.open = self._keys[:length], unfinished
+        return earlier
+
     def add(self, entry: Entry) -> None:
         self._keys.append(self._store.put(entry))
         self.version += 1

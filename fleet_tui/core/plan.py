@@ -1,7 +1,7 @@
 """The todos, their dependencies, and what follows from the shape of that graph alone."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -139,7 +139,7 @@ class Graph:
 
 @dataclass(frozen=True)
 class Plan:
-    todos: Mapping[str, Todo] = field(default_factory=dict)
+    todos: dict[str, Todo] = field(default_factory=dict)
     graph: Graph = field(default_factory=Graph)
 
     @classmethod
@@ -148,10 +148,9 @@ class Plan:
         return cls(by_id, Graph(tuple(by_id), tuple(edges)))
 
     def updated(self, todos: Iterable[Todo], new_edges: Iterable[Edge] = ()) -> "Plan":
-        by_id = {**self.todos, **{todo.id: todo for todo in todos}}
-        edges = tuple(new_edges)
-        same = len(by_id) == len(self.todos) and not edges
-        return Plan(by_id, self.graph if same else Graph(tuple(by_id), self.graph.edges + edges))
+        rows, edges, graph = {todo.id: todo for todo in todos}, tuple(new_edges), self.graph
+        new = tuple(todo for todo in rows if todo not in self.todos)
+        return Plan(self.todos | rows, Graph(graph.ids + new, graph.edges + edges) if new or edges else graph)
 
     @cached_property
     def done(self) -> int:

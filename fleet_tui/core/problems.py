@@ -176,7 +176,7 @@ def _checks(scene: Scene) -> Iterator[Problem]:
             )
 
 
-def _work_lost(scene: Scene) -> Iterator[Problem]:
+def work_lost(scene: Scene) -> Iterator[Problem]:
     for (todo, agent), wipes in losses(scene.run).items():
         whose = f"the changes of {todo}" if todo else "your own edits"
         paths = listing(dict.fromkeys(edit.path for edit in wipes), 8)
@@ -243,7 +243,7 @@ def _overlapping(workers: list[Agent]) -> list[Agent]:
     return list(together)
 
 
-def _broken_plan(scene: Scene) -> Iterator[Problem]:
+def broken_plan(scene: Scene) -> Iterator[Problem]:
     plan = scene.run.plan
     for cycle in plan.graph.walk.cycles:
         if all(plan.status(todo) != "done" for todo in cycle):
@@ -285,13 +285,13 @@ def _stranded(scene: Scene, found: list[Problem]) -> Iterator[Problem]:
 FINDERS: list[Callable[[Scene], Iterator[Problem]]] = [
     _checks,
     _over_budget,
-    _work_lost,
+    work_lost,
     _blocked,
     _failed,
     _orphaned,
     _unverified,
     _collisions,
-    _broken_plan,
+    broken_plan,
     _refused,
     _check_failed,
 ]

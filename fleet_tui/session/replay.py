@@ -5,6 +5,7 @@ from array import array
 from typing import cast
 
 from fleet_tui.core import events, fold, tools
+from fleet_tui.core.plan import Todo
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
 from fleet_tui.core.updates import Noted, TodosRead
@@ -54,15 +55,19 @@ class Replay:
         self.follows_sql = True
         """False while the session's own database is read instead."""
         self.tables = Tables()
+        self.touched: tuple[Todo, ...] | None = None
+        """The rows that the last call wrote, or None if it may have been any."""
         self._queries: dict[str, str] = {}
 
-    def feed(self, event: events.Event) -> None:
+    def feed(self, event: events.Event) -> bool:
+        """Return False for one that has been met before."""
         kind = type(event)
         if kind is events.Event or self.seen.again(event):
-            return
+            return kind is events.Event
         fold.apply(self.run, event)
         if self._queries or (kind is events.ToolStarted and cast(events.ToolStarted, event).tool == "sql"):
             self._follow_sql(event)
+        return True
 
     def _follow_sql(self, event: events.Event) -> None:
         if isinstance(event, events.ToolStarted) and event.tool == "sql":
@@ -72,8 +77,9 @@ class Replay:
                 return
             before = self.tables.plan
             touched = self.tables.replay(query, event.success)
+            self.touched = None if touched is None else tuple(touched)
             if self.follows_sql and self.tables.plan is not before:
-                fold.apply(self.run, TodosRead(self.tables.plan, None if touched is None else tuple(touched)))
+                fold.apply(self.run, TodosRead(self.tables.plan, self.touched))
             while self.tables.troubles:
                 trouble = one_line(self.tables.troubles.pop(0))
                 if len(self.run.notices) < MOST_TROUBLES:

@@ -88,6 +88,7 @@ class Tables:
         self.troubles: list[str] = []
         self._todos: dict[Any, None] = {}
         self._edges: dict[Edge, None] = {}
+        self._known_edges: set[Edge] = set()
         self._all = self._foreign = False
         self._looks = self._bounded = 0
         self._deadline, self._longest = 0.0, LEAST_VALUE
@@ -186,11 +187,13 @@ class Tables:
         if touched is None:
             self._watch()
             self.plan, cut = plan_of(self._rows(TODO_ROWS), self._rows(EDGE_ROWS))
+            self._known_edges = set(self.plan.graph.edges)
             self.troubles += [TOO_MANY] * cut
         elif touched or self._edges:
             kept = "SELECT 1 FROM todo_deps WHERE todo_id = ? AND depends_on = ?"
             edges = [(_text(a), _text(b)) for a, b in self._edges if self._rows(kept, a, b)]
-            self.plan = self.plan.updated(touched, [edge for edge in edges if edge not in self.plan.graph.edges])
+            self.plan = self.plan.updated(touched, [edge for edge in edges if edge not in self._known_edges])
+            self._known_edges.update(edges)
         self._todos.clear()
         self._edges.clear()
         self._all = False

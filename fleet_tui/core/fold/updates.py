@@ -97,7 +97,7 @@ def _caught_up(run: Run, update: updates.CaughtUp) -> None:
 @updates_with(updates.TodosRead)
 def _todos_read(run: Run, update: updates.TodosRead) -> None:
     old, plan = run.plan, update.plan
-    if plan.graph is not old.graph and plan.graph == old.graph:
+    if update.touched is None and plan.graph is not old.graph and plan.graph == old.graph:
         plan = Plan(plan.todos, old.graph)
     rows = plan.todos.values() if update.touched is None else update.touched
     run.advance(update.at)

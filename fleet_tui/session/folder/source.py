@@ -5,17 +5,16 @@ from typing import Any, Literal
 
 import anyio
 
-from fleet_tui.core import events, fold, updates
+from fleet_tui.core import fold, updates
 from fleet_tui.core.commands import Command, ReadDiff, Seek
 from fleet_tui.core.errors import Failure
-from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.state import Moment, Run
-from fleet_tui.core.text import listing
 from fleet_tui.session.changes.patches import read_diff
 from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.lines import Replaced
-from fleet_tui.session.folder.record import Record
+from fleet_tui.session.folder.moments import Moments
+from fleet_tui.session.folder.record import Reading, Record
 from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.source import Source, Traits
 
@@ -23,30 +22,6 @@ LOOK_EVERY = {True: 0.15, False: 1.0}
 """Seconds between looks at a folder, by whether its session lives."""
 QUIET = 2.0
 """A record has no event for going idle. This much silence between turns is taken for it."""
-
-
-class Moments:
-    """The lines of a log at which the state changes, and what changes there."""
-
-    def __init__(self, record: Record) -> None:
-        self.found: list[tuple[int, str]] = []
-        self._record, self._plan = record, record.run.plan
-        record.after_event = self._note
-
-    def _note(self, event: events.Event) -> None:
-        run, what = self._record.run, ""
-        if run.plan is not self._plan:
-            old, self._plan = self._plan, run.plan
-            if changed := [run.plan.todos[todo] for todo in run.last_changed]:
-                statuses = {todo.status.replace("_", " ") if todo.id in old.todos else "added" for todo in changed}
-                what = f"{listing(todo.id for todo in changed)} {statuses.pop() if len(statuses) == 1 else 'changed'}"
-            elif run.plan.graph is not old.graph:
-                what = "the plan changed"
-        elif isinstance(event, events.WorkerStarted | events.WorkerEnded) and event.call_id in run.workers:
-            worker = run.workers[event.call_id]
-            what = f"worker {worker.label} {'started' if worker.state == 'running' else worker.state}"
-        if what:
-            self.found.append((self._record.line, what))
 
 
 class FolderSource(Source):
@@ -59,16 +34,13 @@ class FolderSource(Source):
         self._start_over()
         super().__init__(self._record.run)
 
-    def _open(self) -> Record:
-        run = Run(FileLogStore(), alive=True, settled=False, progress="Reading the session…")
-        return Record(self._folder, run, self._secrets)
-
     def _stamp(self) -> tuple[int, int]:
         return self._folder.stamp(self._folder.log.name)
 
     def _start_over(self) -> None:
-        self._past: Record | None = None
-        self._record = self._open()
+        self._past: Reading | None = None
+        run = Run(FileLogStore(), alive=True, settled=False, progress="Reading the session…")
+        self._record = Record(self._folder, run, self._secrets)
         self._moments = Moments(self._record)
         self.run = self._record.run
 
@@ -91,12 +63,14 @@ class FolderSource(Source):
                     self.emit(updates.Faulted(str(failure), failure.exit_code))
                     while self._stamp() == stamp:
                         await anyio.sleep(LOOK_EVERY[False])
-                for record in filter(None, (self._record, self._past)):
-                    record.close()
+                self._close()
                 self._start_over()
         finally:
-            for record in filter(None, (self._record, self._past)):
-                record.close()
+            self._close()
+
+    def _close(self) -> None:
+        self._record.close()
+        self._moments.close()
 
     async def _follow(self) -> None:
         record, run = self._record, self._record.run
@@ -125,9 +99,9 @@ class FolderSource(Source):
             with anyio.move_on_after(LOOK_EVERY[alive]):
                 await self._woken.wait()
 
-    async def _read(self, record: Record, last_line: float = float("inf")) -> None:
+    async def _read(self, record: Record) -> None:
         shown = time.monotonic()
-        while record.advance(last_line):
+        while record.advance():
             if time.monotonic() - shown > 0.25:
                 shown = time.monotonic()
                 self.emit(updates.Progressed(f"Reading the session… {record.share_read:.0%}"))
@@ -162,14 +136,8 @@ class FolderSource(Source):
         if isinstance(wanted, int):
             run = await self._at(wanted)
         else:
-            number = self._number if self._number < end else -1
-            known = {problem.key for problem in facts(shown).problems} if number >= 0 else set()
-            run = shown
-            for later in range(number + 1, end + 1):
-                run = await self._at(later)
-                before, known = known, {problem.key for problem in facts(run).problems}
-                if known - before:
-                    break
+            now = self._number if self._number < end else -1
+            run = await self._at(next((number for number in self._moments.troubled if number > now), end))
         if self._wanted == wanted:
             self._wanted = None
         fold.apply(shown, updates.Progressed(""))
@@ -181,11 +149,8 @@ class FolderSource(Source):
         if number == len(found):
             return self._record.run
         line, what = found[number]
-        if self._past is None or self._past.line > line:
-            if self._past:
-                self._past.close()
-            self._past = self._open()
-            fold.apply(self._past.run, updates.PlanRead(self._record.run.plan_text, self._record.run.plan_path))
-        await self._read(self._past, line)
-        fold.apply(self._past.run, updates.MomentShown(Moment(number + 1, len(found) + 1, what)))
-        return self._past.run
+        past = self._past = self._moments.before(line, self._past)
+        while past.advance(line):
+            await anyio.sleep(0)
+        fold.apply(past.run, updates.MomentShown(Moment(number + 1, len(found) + 1, what)))
+        return past.run
