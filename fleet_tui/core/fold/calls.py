@@ -7,7 +7,7 @@ from fleet_tui.core import events, messages, tool_rows, tools
 from fleet_tui.core.fold.commands import MOST_OUTPUT, command_ended, tail
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
-from fleet_tui.core.fold.workers import brief_of, end_worker, link_of_refused, relink
+from fleet_tui.core.fold.workers import MOST_TOGETHER, brief_of, end_worker, link_of_refused, relink
 from fleet_tui.core.links import claimed_ids, updated_ids
 from fleet_tui.core.log import Entry
 from fleet_tui.core.state import Agent, Call, Refusal, Revision, Run, Setback
@@ -42,8 +42,8 @@ def _started(run: Run, agent: Agent, event: events.ToolStarted) -> None:
             entry.tool, entry.text = "", marked
         if "in_progress" in query:
             agent.batch.claims += claimed_ids(query)
-            if agent.batch.workers:
-                relink(run, min((run.workers[one] for one in agent.batch.workers), key=lambda one: one.link.certain))
+            if together := [run.workers[one] for one in agent.batch.workers[-MOST_TOGETHER:]]:
+                relink(run, min(together, key=lambda one: one.link.certain))
     call = agent.calls[event.call_id] = Call(event.tool, arguments, agent.log.begin(entry), paths, is_check)
     agent.turn_tools.add(event.tool)
     for path in paths:

@@ -1,14 +1,16 @@
 """fleet-tui's own events."""
 
+from itertools import islice
+
 from fleet_tui.core import notes, updates
 from fleet_tui.core.errors import failure
 from fleet_tui.core.fold.notes import notify, take
 from fleet_tui.core.fold.registry import updates_with
 from fleet_tui.core.fold.session import begin, cut_off
-from fleet_tui.core.fold.workers import relink
+from fleet_tui.core.fold.workers import MOST_TOGETHER, relink
 from fleet_tui.core.log import Entry
 from fleet_tui.core.plan import Plan
-from fleet_tui.core.state import Check, Run, Unread
+from fleet_tui.core.state import Agent, Check, Run, Unread
 from fleet_tui.core.text import terminal_output
 
 
@@ -113,9 +115,14 @@ def _todos_read(run: Run, update: updates.TodosRead) -> None:
     if plan.graph is not old.graph:
         added = [todo for todo in run.last_changed if todo not in old.todos]
         anew = not old.todos or len(old.todos) + len(added) > len(plan.todos)
-        for worker in run.workers.values():
-            if anew or (not worker.link.certain and worker.brief.names_any(added)):
+        for worker in run.workers.values() if anew else _unsure(run):
+            if anew or worker.brief.names_any(added):
                 relink(run, worker)
+
+
+def _unsure(run: Run) -> list[Agent]:
+    """A todo that is added later can only be that of a recent worker."""
+    return [worker for worker in islice(reversed(run.workers.values()), MOST_TOGETHER) if not worker.link.certain][::-1]
 
 
 @updates_with(updates.TodosEdited)
