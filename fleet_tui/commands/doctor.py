@@ -18,11 +18,17 @@ from fleet_tui.commands.console import say
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.text import clean
 from fleet_tui.session import runtime
+from fleet_tui.session.background.wire import NOT_ON_WINDOWS
 from fleet_tui.session.live import saved_settings, setup
 from fleet_tui.session.live.client import CopilotClient, connected, failing_as, model_access
 from fleet_tui.session.live.trust import bare_session
 from fleet_tui.session.options import Options, plugin_folder, provider
 from fleet_tui.ui.themes import theme_named
+
+LIMITS = {
+    "darwin": "If its background process is killed outright, the workers' commands are left running.",
+    "win32": f"{NOT_ON_WINDOWS} If fleet-tui is killed outright, the workers' commands are left running.",
+}
 
 
 def _line(mark: str, topic: str, text: object) -> None:
@@ -32,6 +38,8 @@ def _line(mark: str, topic: str, text: object) -> None:
 def main(arguments: Namespace) -> int:
     sdk = version("github-copilot-sdk")
     _line("ok", "versions", f"fleet-tui {__version__}, Copilot SDK {sdk}, Python {platform.python_version()}")
+    if limits := LIMITS.get(sys.platform):
+        _line("note", "system", f"fleet-tui has not been tried here. {limits}")
     _terminal()
     code, chosen, path = 0, settings.Settings(model=arguments.model or os.environ.get("COPILOT_MODEL", "")), None
     try:

@@ -12,6 +12,7 @@ from fleet_tui.commands.settings import Settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.session.background.source import BackgroundSource
+from fleet_tui.session.background.wire import NOT_ON_WINDOWS
 from fleet_tui.session.live.source import LiveSource
 from fleet_tui.session.options import Options, plugin_folder, provider, rules
 from fleet_tui.session.paths import expanded
@@ -52,8 +53,10 @@ def _tasks(arguments: Namespace) -> TaskFile | None:
 
 def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> Options:
     detach = getattr(arguments, "detach", False)
-    if detach and (arguments.plain or arguments.connect or os.name != "posix"):
-        raise BadInput("--detach goes with neither --plain nor --connect, and does not work on Windows.")
+    if detach and os.name != "posix":
+        raise BadInput(NOT_ON_WINDOWS)
+    if detach and (arguments.plain or arguments.connect):
+        raise BadInput("--detach goes with neither --plain nor --connect.")
     if arguments.approve and not (arguments.plain or detach):
         raise BadInput("--approve goes with --plain or --detach. On the screen, you approve the plan yourself.")
     base, directory = runtime_options(arguments, chosen, env), getattr(arguments, "directory", None)

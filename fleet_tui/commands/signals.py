@@ -2,13 +2,14 @@
 
 import os
 import signal
+import sys
 from collections.abc import Callable
 
 import anyio
 
 
 async def on_signal(handle: Callable[[int], None]) -> None:
-    if os.name != "posix":
+    if sys.platform == "win32":
         return  # there, Ctrl+C arrives as KeyboardInterrupt
     with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
         async for number in signals:

@@ -12,6 +12,33 @@ import psutil
 MARK = "FLEET_TUI_RUN"
 """In the environment of the runtime and so of all that it starts: how its commands are found once it is dead."""
 _WATCHER = 'read -r line || exec "$0" -P -m fleet_tui.session.leftovers "$@"'
+MARK_IS_READABLE = sys.platform != "darwin"
+LOOK_SECONDS = 1.0
+
+
+class Family:
+    """Where no mark can be read: the runtime's descendants, noted while they still are that."""
+
+    def __init__(self) -> None:
+        self._others = set(psutil.Process().children())
+        self._members: set[psutil.Process] = set()
+
+    def adopt_new_children(self) -> None:
+        """Call it just after the runtime has started."""
+        self._members = set(psutil.Process().children()) - self._others
+
+    def look(self) -> None:
+        self._members = {member for member in self._members if member.is_running()}
+        parents, new = {one: one.info["ppid"] for one in psutil.process_iter(["ppid"])}, set(self._members)
+        while numbers := {one.pid for one in new}:
+            new = {one for one, parent in parents.items() if parent in numbers} - self._members
+            self._members |= new
+
+    def end(self) -> None:
+        self.look()
+        for member in self._members:
+            with contextlib.suppress(psutil.Error):
+                member.kill()
 
 
 def end_marked(mark: str) -> None:

@@ -5,6 +5,7 @@ import os
 import re
 import select
 import signal
+import sys
 
 from textual import events
 from textual._xterm_parser import XTermParser
@@ -43,7 +44,8 @@ class TolerantDriver(LinuxDriver):
             try:
                 text = decode(_BACKDROP.sub(self._take_backdrop, _OLD_MOUSE_REPORT.sub(b"", self._read())))
             except (OSError, EOFError):
-                os.kill(os.getpid(), signal.SIGHUP)  # the terminal is gone, though the shell has not said so
+                if sys.platform != "win32":  # the terminal is gone, though the shell has not said so
+                    os.kill(os.getpid(), signal.SIGHUP)
                 return
             try:
                 found = [*(parser.feed(text) if text else ()), *parser.tick()]

@@ -9,6 +9,7 @@ import pytest
 
 from fleet_tui.demo import server
 from fleet_tui.demo.server import Reply
+from fleet_tui.session import leftovers
 from tests.support.driver import wait
 from tests.support.model import job, story
 from tests.support.terminal import Terminal
@@ -24,6 +25,20 @@ def fix(world):
 
 def workers_for(world, todo):
     return sum(worker["todos"] == [todo] for worker in world.report()["workers"])
+
+
+async def test_where_no_mark_can_be_read_a_dead_runtimes_commands_are_ended_too(world, monkeypatch):
+    looks, look = [], leftovers.Family.look
+    monkeypatch.setattr(leftovers, "MARK_IS_READABLE", False)
+    monkeypatch.setattr(leftovers.Family, "look", lambda family: looks.append(look(family)))
+    world.model.story = HALFWAY
+    async with world.screen("--allow-all", "--fleet") as ui:
+        await ui.until(lambda: ["sleep", "600"] in world.processes())
+        looks.clear()
+        await ui.until(lambda: looks)
+        world.runtime_process().kill()
+        await ui.see("The runtime died")
+        await ui.until(lambda: not world.processes())
 
 
 async def test_when_the_runtime_dies_it_says_so_ends_its_commands_and_resumes(world):

@@ -8,6 +8,7 @@ import contextlib
 import os
 import pickle
 import socket
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ import anyio
 import psutil
 
 from fleet_tui.core import commands, updates
+from fleet_tui.core.errors import BadInput
 from fleet_tui.core.facts import facts
 from fleet_tui.session.background import wire
 from fleet_tui.session.folder import status
@@ -62,6 +64,8 @@ class Owner:
         self._over.set()
 
     async def serve(self, first: socket.socket) -> None:
+        if sys.platform == "win32":
+            raise BadInput(wire.NOT_ON_WINDOWS)
         server = await asyncio.start_unix_server(self._attend, self._socket)
         reader, writer = await asyncio.open_unix_connection(sock=first)
         joined = asyncio.create_task(self._attend(reader, writer))

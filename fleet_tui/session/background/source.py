@@ -62,6 +62,8 @@ class BackgroundSource(Source):
                 self._tell()
 
     async def _connect(self) -> Connection:
+        if sys.platform == "win32":
+            raise BadInput(wire.NOT_ON_WINDOWS)
         try:
             if self._address:
                 return await asyncio.open_unix_connection(self._address)

@@ -18,6 +18,7 @@ from fleet_tui.core.state import Run
 from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.source import Leaving, Traits
 
+NOT_ON_WINDOWS = "On Windows a fleet cannot run in the background: it ends with its terminal, and can be resumed."
 _PLAIN = {("collections", "deque"), ("collections", "Counter"), ("array", "array"), ("array", "_array_reconstructor")}
 
 

@@ -1,5 +1,6 @@
 """The runtime's process, or the connection to one elsewhere: started, asked who is signed in, and left clean."""
 
+import asyncio
 import contextlib
 import logging
 import os
@@ -13,7 +14,7 @@ from copilot import RuntimeConnection
 
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.text import one_line
-from fleet_tui.session.leftovers import MARK, end_marked, in_case_of_death
+from fleet_tui.session import leftovers
 from fleet_tui.session.listing import Listing
 from fleet_tui.session.options import Options, provider
 from fleet_tui.session.runtime import Program
@@ -53,16 +54,31 @@ async def connected(options: Options, program: Program | None) -> AsyncIterator[
     unreachable = f"No runtime answers at {options.connect}" if program is None else "The runtime did not start"
     with failing_as(RuntimeFault, unreachable):
         client = _remote(options) if program is None else _local(options, program, mark)
-    with contextlib.nullcontext() if program is None else in_case_of_death("mark", mark):
+    with contextlib.nullcontext() if program is None else leftovers.in_case_of_death("mark", mark):
+        family, watching = None if program is None or leftovers.MARK_IS_READABLE else leftovers.Family(), None
         try:
             with failing_as(RuntimeFault, unreachable), anyio.fail_after(START_SECONDS):
                 await client.start()
+            if family:
+                family.adopt_new_children()
+                watching = asyncio.create_task(_watch(family))
             yield client
         finally:
+            if family and watching:
+                watching.cancel()
+                family.look()
             with anyio.move_on_after(STOP_SECONDS, shield=True), contextlib.suppress(Exception):
                 await client.stop()  # raises if the runtime has died
-            if program is not None:
-                end_marked(mark)
+            if family:
+                family.end()
+            elif program is not None:
+                leftovers.end_marked(mark)
+
+
+async def _watch(family: leftovers.Family) -> None:
+    while True:
+        await anyio.sleep(leftovers.LOOK_SECONDS)
+        family.look()
 
 
 def _remote(options: Options) -> CopilotClient:
@@ -80,7 +96,9 @@ def _local(options: Options, program: Program, mark: str) -> CopilotClient:
         connection = RuntimeConnection.for_stdio(path=sys.executable, args=shim)
     else:
         connection = RuntimeConnection.for_stdio(path=str(program.host))
-    return CopilotClient(connection=connection, env={**env, MARK: mark}, working_directory=options.cwd or None)
+    return CopilotClient(
+        connection=connection, env={**env, leftovers.MARK: mark}, working_directory=options.cwd or None
+    )
 
 
 async def remote_listings(options: Options) -> list[Listing]:
