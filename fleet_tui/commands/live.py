@@ -7,17 +7,20 @@ from argparse import Namespace
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fleet_tui.commands.settings import Settings
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.session.background.source import BackgroundSource
 from fleet_tui.session.background.wire import NOT_ON_WINDOWS
-from fleet_tui.session.live.source import LiveSource
 from fleet_tui.session.options import Options, plugin_folder, provider, rules
 from fleet_tui.session.paths import expanded
 from fleet_tui.session.session import Session
 from fleet_tui.ui.look import Look
+
+if TYPE_CHECKING:
+    from fleet_tui.session.live.source import LiveSource
 
 
 def runtime_options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> Options:
@@ -102,15 +105,17 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
     )
 
 
-def source_for(arguments: Namespace, options: Options) -> LiveSource | BackgroundSource:
+def source_for(arguments: Namespace, options: Options) -> "LiveSource | BackgroundSource":
     """A fleet with a screen has a process of its own, unless its runtime is elsewhere already."""
-    return (
-        LiveSource(options) if arguments.plain or options.connect or os.name != "posix" else BackgroundSource(options)
-    )
+    if not (arguments.plain or options.connect or os.name != "posix"):
+        return BackgroundSource(options)
+    from fleet_tui.session.live.source import LiveSource
+
+    return LiveSource(options)
 
 
 def carry_out(
-    arguments: Namespace, source: LiveSource | BackgroundSource, look: Look, goal: str = "", *, send: bool = True
+    arguments: Namespace, source: "LiveSource | BackgroundSource", look: Look, goal: str = "", *, send: bool = True
 ) -> int:
     """With `send` off, the screen only proposes the goal."""
     if (

@@ -23,10 +23,8 @@ LONGEST_FOLDER = 70
 async def _own(options: Options, private: Path, first: socket.socket) -> None:
     owner = Owner(options, private)
     log_loop_errors(owner.note)
-    async with anyio.create_task_group() as tasks:
-        tasks.start_soon(on_signal, lambda _: owner.stop())
+    with on_signal(lambda _: owner.stop()):
         await owner.serve(first)
-        tasks.cancel_scope.cancel()
 
 
 def main() -> int:

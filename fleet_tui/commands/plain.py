@@ -74,8 +74,7 @@ class Unattended:
         log_loop_errors(lambda where: say(where, sys.stderr))
         if self._session.traits.welcome:
             self._say(self._session.traits.welcome)
-        async with anyio.create_task_group() as listening:
-            listening.start_soon(on_signal, stop)
+        with on_signal(stop):
             async with anyio.create_task_group() as serving:
                 serving.start_soon(self._session.serve)
                 try:
@@ -84,7 +83,6 @@ class Unattended:
                 except Failure as raised:
                     failure = raised
                 serving.cancel_scope.cancel()
-            listening.cancel_scope.cancel()
         if notifier:
             await notifier.finished()
         return self._end(self._run.fault or failure)

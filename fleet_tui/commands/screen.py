@@ -1,5 +1,6 @@
 """Running an app beside its session, and ending both cleanly whichever ends first."""
 
+import asyncio
 import gc
 import io
 import os
@@ -51,7 +52,7 @@ def _take_terminal(look: Look, *, beside_output: bool = False) -> Look:
 
 async def _run(app: BaseApp, session: Session | None = None) -> int:
     """Return the number of the signal that ended it, or 0."""
-    painted, stopped_by = anyio.Event(), 0
+    painted, stopped_by = asyncio.Event(), 0
 
     def stop(number: int) -> None:
         nonlocal stopped_by
@@ -62,8 +63,6 @@ async def _run(app: BaseApp, session: Session | None = None) -> int:
             app.exit()
 
     async def serve(session: Session) -> None:
-        await painted.wait()
-        gc.collect()
         gc.freeze()
         gc.set_threshold(4000, 2, 2)  # closed screens are large, and only a collection frees them
         gc.enable()
@@ -74,14 +73,15 @@ async def _run(app: BaseApp, session: Session | None = None) -> int:
 
     app.on_painted = painted.set
     log_loop_errors(lambda where: app.say(where, "warn"))
-    async with anyio.create_task_group() as listening:
-        listening.start_soon(on_signal, stop)
+    with on_signal(stop):
+        showing = asyncio.create_task(app.run_async())
+        showing.add_done_callback(lambda _: painted.set())
+        await painted.wait()  # anyio takes a twentieth of the start to load, so it is first used here
         async with anyio.create_task_group() as serving:
-            if session:
+            if session and not showing.done():
                 serving.start_soon(serve, session)
-            await app.run_async()
+            await showing
             serving.cancel_scope.cancel()
-        listening.cancel_scope.cancel()
     if app.crash:
         raise app.crash
     if not app.asked_to_exit:
@@ -94,7 +94,7 @@ def show(session: Session, look: Look, listings: Listings, goal: str, *, send: b
     look = _take_terminal(look)
     app = FleetApp(session, look, goal, send=send, listings=listings)
     try:
-        if stopped_by := anyio.run(_run, app, session):
+        if stopped_by := asyncio.run(_run(app, session)):
             return 128 + stopped_by, ""
     finally:
         for text in app.left_unsent:
@@ -110,6 +110,6 @@ def pick(verb: str, listings: Listings, look: Look, *, beside_output: bool = Fal
     """With `beside_output` it draws on the terminal even where standard output goes to a file or a pipe."""
     look = _take_terminal(look, beside_output=beside_output)
     app = SessionList(verb, listings, look)
-    if stopped_by := anyio.run(_run, app):
+    if stopped_by := asyncio.run(_run(app)):
         raise SystemExit(128 + stopped_by)
     return None if app.return_value is None else str(app.return_value)

@@ -1,20 +1,31 @@
 """Ctrl+C, SIGTERM and a closed terminal, turned into an orderly end."""
 
+import asyncio
+import contextlib
 import os
 import signal
 import sys
-from collections.abc import Callable
-
-import anyio
+from collections.abc import Callable, Iterator
 
 
-async def on_signal(handle: Callable[[int], None]) -> None:
-    if sys.platform == "win32":
-        return  # there, Ctrl+C arrives as KeyboardInterrupt
-    with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
-        async for number in signals:
-            if number == signal.SIGHUP:  # writing to the lost terminal would fail, and get in the way of the rest
-                nowhere = os.open(os.devnull, os.O_RDWR)
-                for stream in (1, 2):
-                    os.dup2(nowhere, stream)
-            handle(number)
+@contextlib.contextmanager
+def on_signal(handle: Callable[[int], None]) -> Iterator[None]:
+    if sys.platform == "win32":  # there, Ctrl+C arrives as KeyboardInterrupt
+        yield
+        return
+
+    def arrived(number: int) -> None:
+        if number == signal.SIGHUP:  # writing to the lost terminal would fail, and get in the way of the rest
+            nowhere = os.open(os.devnull, os.O_RDWR)
+            for stream in (1, 2):
+                os.dup2(nowhere, stream)
+        handle(number)
+
+    loop, numbers = asyncio.get_running_loop(), (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    for number in numbers:
+        loop.add_signal_handler(number, arrived, number)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            loop.remove_signal_handler(number)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from fleet_tui.core.commands import Command
 from fleet_tui.core.state import Run
-from fleet_tui.core.updates import Update
 from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.options import Options
 
 if TYPE_CHECKING:
     from fleet_tui.core.events import Event
+    from fleet_tui.core.updates import Update
 
 
 STARTING = "Starting the Copilot runtime…"

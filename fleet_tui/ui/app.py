@@ -21,18 +21,15 @@ from fleet_tui.ui.guided import GuidedApp
 from fleet_tui.ui.keys import KEYS
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.rows import Row, para
-from fleet_tui.ui.screens.changes import Changes
 from fleet_tui.ui.screens.choice import Choice, Entry
 from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.dashboard import Dashboard
 from fleet_tui.ui.screens.ending import Ending
 from fleet_tui.ui.screens.inbox import Inbox
-from fleet_tui.ui.screens.overview import Overview
 from fleet_tui.ui.screens.page import Page
 from fleet_tui.ui.screens.review import FEEDBACK, Decision, Review
 from fleet_tui.ui.screens.steering import Viewer
 from fleet_tui.ui.screens.talk import Talk
-from fleet_tui.ui.screens.trust import TrustDialog
 from fleet_tui.ui.views.header import window_title
 from fleet_tui.ui.views.marks import glyph
 from fleet_tui.ui.widgets.inspector import Inspector, RunDiff, WorkerTypes
@@ -130,7 +127,7 @@ class FleetApp(GuidedApp):
                 self._summary_due = False
                 self.action_account()
                 if self.session.traits.ends_in_review and run.history.scope == "all":
-                    self.push_screen(Changes(self.fleet))
+                    self.action_run_diff()
 
     def _announce(self) -> None:
         run = self.state
@@ -144,6 +141,8 @@ class FleetApp(GuidedApp):
         self._notices = max(self._notices, len(run.notices))
 
     def _ask_for_trust(self) -> None:
+        from fleet_tui.ui.screens.trust import TrustDialog
+
         def decided(answer: commands.Trust | None) -> None:
             self.when_done(self.session.send(commands.DecideTrust(answer or "no")))
 
@@ -233,6 +232,8 @@ class FleetApp(GuidedApp):
         self.push_screen(Ending(self.fleet))
 
     def action_run_diff(self) -> None:
+        from fleet_tui.ui.screens.changes import Changes  # not needed for the first screen
+
         history = self.state.history
         if history.scope == "all" or (history.totals and self.session.traits.read_only):
             if not isinstance(self.screen, Ending):
@@ -253,6 +254,8 @@ class FleetApp(GuidedApp):
         return "" if own and self._listings else "This fleet cannot be left running, so there is no overview here."
 
     def action_overview(self) -> None:
+        from fleet_tui.ui.screens.overview import Overview
+
         def chosen(name: str | None) -> None:
             if name and name != self.state.id:
                 self._leave("detach", name)

@@ -1,5 +1,6 @@
 """The frame of every screen: a header, a body, a banner, a line to type on, and the footer."""
 
+import time
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -15,10 +16,11 @@ from fleet_tui.ui.keys import Explaining, bind, bindings_of
 from fleet_tui.ui.rows import Para, Row, para
 from fleet_tui.ui.widgets.bars import Banner, FittedFooter, Header
 from fleet_tui.ui.widgets.panel import Canvas, Panel
-from fleet_tui.ui.widgets.prompt import Prompt, Question
+from fleet_tui.ui.widgets.prompt import Field, Prompt, Question
 
 T = TypeVar("T")
 WIDE, TALL = 110, 32
+TYPING_SECONDS, PANES_WHILE_TYPING = 1, 3
 
 
 class Page(Explaining, Screen[T], inherit_bindings=False):
@@ -42,6 +44,7 @@ class Page(Explaining, Screen[T], inherit_bindings=False):
         self.question: Question | None = None
         self.asked_from: Widget | None = None
         self._canvases: list[Canvas] = []
+        self._turn = 0
 
     @property
     def room(self) -> Size:
@@ -96,8 +99,20 @@ class Page(Explaining, Screen[T], inherit_bindings=False):
 
     def paint(self) -> None:
         self.follow_state()
+        typing = isinstance(self.focused, Field) and time.monotonic() - self.app.keyboard.last_used < TYPING_SECONDS
+        panes = [canvas for canvas in self._canvases if typing and isinstance(canvas, Panel)]
         for canvas in self._canvases:
-            canvas.paint()
+            if canvas not in panes:
+                canvas.paint()
+        # The next letter would wait for the whole painting, so the panes take turns.
+        painted, self._turn = 0, self._turn % max(1, len(panes))
+        for pane in panes[self._turn :] + panes[: self._turn]:
+            if painted == PANES_WHILE_TYPING:
+                self.app.wake()
+                break
+            rows, self._turn = pane.rows, self._turn + 1
+            pane.paint()
+            painted += pane.rows != rows
 
     def _banner(self) -> Sequence[Para]:
         flash = self.app.flash
