@@ -217,4 +217,4 @@ class Keymap:
 
     def fill_in(self, text: str) -> str:
         """A sentence of our own, with each {binding_id} replaced by its key."""
-        return text.format_map({name: self.shown(name) for name in KEYS})
+        return re.sub(r"\{(\w+)\}", lambda found: self.shown(found[1]), text)

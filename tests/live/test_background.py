@@ -90,6 +90,17 @@ def test_with_no_screen_a_check_sends_a_worker_back_the_user_is_called_and_plain
     assert [(one["outcome"], one["done"], one["total"]) for one in listed()] == [("incomplete", 1, 2)]
 
 
+async def test_a_plain_follower_answers_no_request(world):
+    name = detach("--fleet")
+    wait(lambda: told(world, name).requests)
+    with world.spawn([*COMMAND, "resume", name, "--plain"], stdout=-1, text=True) as follower:
+        assert follower.stdout.readline()
+        async with joining(world, name) as ui:
+            await ui.see("1 request")
+            await ui.app.session.ask(Allow(*ui.run.requests))
+        assert ("denied" in follower.stdout.read(), follower.wait()) == (False, 0)
+
+
 async def test_two_fleets_wait_for_their_user_two_screens_join_and_stop_leaves_nothing(world):
     planning, asking = detach(), detach("--fleet")
     wait(

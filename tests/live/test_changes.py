@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import pytest
 
+from fleet_tui.core import updates
+from fleet_tui.core.commands import TakeBack
 from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.demo.play import mark, shell
@@ -140,3 +142,17 @@ def test_outside_a_repository_the_file_tools_are_recorded_and_a_branch_is_refuse
     assert "not in a git repository" in world.plain("--commit", "x").stderr
     world.plain("--allow-all")
     assert b"+one\n" in subprocess.check_output([*COMMAND, "report", world.session, "--format", "patch"])
+
+
+async def test_neither_a_running_todo_nor_a_shared_change_is_taken_back(world, project):
+    world.model.hold("api")
+    async with world.screen("--allow-all", "--fleet") as ui:
+        session = ui.app.session
+        await ui.until(lambda: "api" in facts(ui.run).work)
+        assert "still being worked on" in (await session.send(TakeBack("api"))).error
+        world.model.release()
+        await ui.until(lambda: facts(ui.run).ended)
+        ui.run.history.by_path["api.txt"][0].agents[:] = ui.run.workers
+        session.source.emit(updates.Noted("Either worker may have written it."))
+        assert "api.txt (with docs)" in (await session.send(TakeBack("api"))).error
+    assert (project / "api.txt").exists()

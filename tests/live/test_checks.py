@@ -6,6 +6,8 @@ from dataclasses import replace
 import pytest
 
 from fleet_tui.commands.settings import config_path
+from fleet_tui.core.change import Change
+from fleet_tui.core.commands import EditTodos
 from fleet_tui.demo.play import _dispatch, create, mark, shell, sql
 from fleet_tui.demo.server import Reply
 from fleet_tui.session.live.checker import Checker
@@ -74,9 +76,10 @@ def test_a_check_that_never_passes_blocks_its_todo_and_the_parent_is_told_the_tr
 @pytest.mark.parametrize("action", ["autopilot", "interactive"])
 def test_the_parents_own_claim_is_checked_with_the_todos_id_as_plain_text(world, action):
     odd = "it's $(touch H)"
-    world.model.story = story(job("fine"), job(odd, file="odd.txt"))
+    world.model.story = story(job(odd, file="odd.txt"), job("other"))
+    (world.project / "id").write_text(odd)
     world.plain(
-        "--allow-tool", "write", "--check-retries", 0, "--check-each", 'test "$FLEET_TODO" = fine', action=action
+        "--allow-tool", "write", "--check-retries", 0, "--check-each", 'test "$FLEET_TODO" = "$(cat id)"', action=action
     )
     assert [status for status, _, _ in checks(world).values()] == ["done", "blocked"]
     assert not (world.project / "H").exists()
@@ -123,6 +126,8 @@ async def test_a_worker_cannot_weaken_its_check_and_a_new_one_is_a_request(world
     async with world.screen("--allow-tool", "write", "--check-retries", 0) as ui:
         await ui.approve()
         await ui.see("check failed")
+        b = ui.run.plan.todos["b"]  # editing its title is no consent to its check
+        await ui.app.session.ask(EditTodos(Change(altered=((b, b._replace(title="Mine")),))))
         world.model.release()
         await ui.see("1 request")
         await ui.press("a")
@@ -131,6 +136,14 @@ async def test_a_worker_cannot_weaken_its_check_and_a_new_one_is_a_request(world
         await ui.press("y")
         await ui.see("▸ Summary", "1/2 done")
     assert checks(world) == {"a": ("blocked", 1, 1), "b": ("done", 0, 1)}
+
+
+def test_a_second_claim_after_more_changes_is_checked_anew(world):
+    calls = create("a.txt", ""), mark("done", "a"), mark("in_progress", "a"), shell("rm a.txt"), mark("done", "a")
+    steps = *(Reply("", (call,)) for call in calls), Reply("Done.")
+    world.model.story = story(replace(job("a", check="test -f a.txt"), steps=steps))
+    world.plain("--allow-all", "--check-retries", 0)
+    assert checks(world) == {"a": ("blocked", 1, 2)}
 
 
 def test_a_check_that_hangs_has_not_passed(world):

@@ -42,10 +42,12 @@ def test_each_kind_runs_to_its_end_and_is_ticked(world, name, action):
     assert (again.returncode, "Every task" in again.stdout, len(world.model.requests)) == (0, True, calls)
 
 
-def test_a_todo_whose_check_fails_is_not_ticked(world):
+@pytest.mark.parametrize("tick", [True, False])
+def test_a_box_is_ticked_only_on_request_and_only_while_its_check_passes(world, tick):
     path = given(world, "checklist.md")
-    path.write_text(path.read_text() + "\n- [ ] Break it\n  Check: `false`\n")
-    assert (unattended(path, "--tick", "--check-retries", 0).returncode, left(path)) == (1, ["break-it"])
+    path.write_text("- [ ] Early\n  Check: `test ! -f notes-fine.md`\n- [ ] Fine\n- [ ] Broken\n  Check: `false`\n")
+    assert unattended(path, *["--tick"] * tick, "--check-retries", 0).returncode == 1
+    assert left(path) == (["early", "broken"] if tick else ["early", "fine", "broken"])
 
 
 def test_a_saved_plan_is_resumed_and_a_box_ticked_by_hand_stays(world):

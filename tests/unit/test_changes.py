@@ -258,3 +258,38 @@ def test_a_name_that_is_no_text_is_recorded_and_a_file_past_the_limit_is_only_li
 )
 def test_a_command_that_wipes_is_known(command, wipes):
     assert git_effect(command).wipes == wipes
+
+
+def test_a_write_that_fails_halfway_is_undone(fleet, monkeypatch):
+    fleet.work("a", lambda: [swap(fleet.folder / name, b"line 3", b"by a") for name in ("plain.txt", "crlf.txt")])
+    before, write, outcomes = contents(fleet.folder), reverting._write, [None, OSError(28, "No space", "x"), None]
+
+    def failing(*given):
+        if error := outcomes.pop(0):
+            raise error
+        write(*given)
+
+    monkeypatch.setattr(reverting, "_write", failing)
+    with pytest.raises(Failure, match="Nothing was changed: x: No space"):
+        fleet.revert(fleet.edits_of("a"))
+    assert contents(fleet.folder) == before
+
+
+def test_nothing_is_restored_through_a_link(fleet, tmp_path):
+    fleet.work("a", lambda: shutil.rmtree(fleet.folder / "deep"))
+    (outside := tmp_path / "outside").mkdir()
+    fleet.work("b", lambda: (fleet.folder / "deep").symlink_to(outside))
+    with pytest.raises(Failure, match="behind a link"):
+        fleet.revert(fleet.edits_of("a"))
+    assert contents(outside) == {}
+
+
+@pytest.mark.parametrize("status", ["pending", "in_progress", "blocked"])
+def test_a_todo_that_is_not_done_is_not_committed(fleet, status):
+    for todo in "ab":
+        fleet.work(todo, (fleet.folder / f"{todo}.txt").touch)
+    fold.apply(
+        fleet.run, updates.TodosRead(fleet.run.plan.updated([fleet.run.plan.todos["b"]._replace(status=status)]))
+    )
+    assert "b.txt are left out" in fleet.commit().remarks[0]
+    assert git(fleet.folder, "diff", "--name-only", "HEAD", "fleet") == b"a.txt\n"

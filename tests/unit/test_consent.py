@@ -1,0 +1,33 @@
+"""What the user has allowed ahead is granted, and nothing more."""
+
+import pytest
+
+from fleet_tui.core import events, fold, notes, updates
+from tests.support.record import CWD, Record
+
+
+def is_granted(given, **request):
+    record = Record().plan(a="")
+    run = record.run(alive=True)
+    fold.apply(run, given)
+    fold.apply(run, events.from_dict(record.ask(None, **request).events[-1]))
+    assert len(run.granted) + len(run.requests) == 1
+    return bool(run.granted)
+
+
+@pytest.mark.parametrize(
+    ("consented", "more", "granted"),
+    [(True, {}, True), (False, {}, False), (True, {"requestSandboxBypass": True}, False)],
+)
+def test_a_check_is_granted_if_it_was_approved_and_stays_in_the_sandbox(consented, more, granted):
+    note = notes.CheckBegan("call", ["a"], "make test", "", True, consented)
+    asked = {"kind": "shell", "fullCommandText": "make test", "toolCallId": "call", **more}
+    assert is_granted(updates.NoteMade(note.TOPIC, note.message), **asked) == granted
+
+
+@pytest.mark.parametrize(
+    ("path", "more", "granted"),
+    [("a.py", {}, True), (".git/config", {}, False), ("../a.py", {}, False), ("a.py", {"warning": "Careful"}, False)],
+)
+def test_an_edit_is_granted_in_the_folder_alone_and_with_no_warning(path, more, granted):
+    assert is_granted(updates.EditsAllowed(True), kind="write", fileName=f"{CWD}/{path}", **more) == granted
