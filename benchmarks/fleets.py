@@ -148,9 +148,9 @@ def idle(scratch):
         ):
             t.wait(shown)
             time.sleep(5)
-            own, tree = sum(t.process.cpu_times()[:2]), t.cpu()
+            own, tree = t.own_cpu(), t.cpu()
             time.sleep(20)
-            figures[f"{state}: dashboard, % of a core"] = (sum(t.process.cpu_times()[:2]) - own) * 5
+            figures[f"{state}: fleet-tui, % of a core"] = (t.own_cpu() - own) * 5
             figures[f"{state}: with the runtime, %"] = (t.cpu() - tree) * 5
     return figures
 

@@ -10,7 +10,7 @@ import anyio
 
 from benchmarks.fleets import PROSE
 from benchmarks.terminal import Terminal, clean_env, now
-from fleet_tui.commands import screen
+from fleet_tui.commands import screen, sessions
 from fleet_tui.core import events, fold
 from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.updates import TodosRead
@@ -107,4 +107,4 @@ def graph(scratch):
 
 
 if __name__ == "__main__":
-    screen.show(Session(Flood(int(sys.argv[1]))), Look())
+    screen.show(Session(Flood(int(sys.argv[1]))), Look(), sessions.overview, "", send=False)

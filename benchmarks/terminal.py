@@ -55,6 +55,10 @@ class Terminal:
         self.peak = max(self.peak, memory / 2**20)
         return seconds
 
+    def own_cpu(self):
+        """Seconds used by the screen and the fleet's background process, without the runtime."""
+        return sum(sum(process.cpu_times()[:2]) for process in [self.process, *self.process.children()])
+
     @property
     def screen(self):
         return self._tmux("capture-pane", "-p")

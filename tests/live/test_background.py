@@ -91,13 +91,14 @@ def test_with_no_screen_a_check_sends_a_worker_back_the_user_is_called_and_plain
 
 
 async def test_a_plain_follower_answers_no_request(world):
+    world.model.story = story(job("one", run="touch second"))
     name = detach("--fleet")
-    wait(lambda: told(world, name).requests)
     with world.spawn([*COMMAND, "resume", name, "--plain"], stdout=-1, text=True) as follower:
-        assert follower.stdout.readline()
         async with joining(world, name) as ui:
-            await ui.see("1 request")
-            await ui.app.session.ask(Allow(*ui.run.requests))
+            for subject in "one.txt", "touch second":  # by the second, the follower has surely joined
+                assert subject in next(line for line in follower.stdout if " asks: " in line or "denied" in line)
+                await ui.until(lambda subject=subject: [one.subject for one in ui.run.requests.values()] == [subject])
+                await ui.app.session.ask(Allow(*ui.run.requests))
         assert ("denied" in follower.stdout.read(), follower.wait()) == (False, 0)
 
 
