@@ -1,6 +1,7 @@
 """How much longer each action takes with ten times the todos and workers."""
 
 import gc
+import statistics
 import time
 
 import anyio
@@ -58,20 +59,29 @@ async def _timed(work, *given):
 
 
 async def _report(folder):
+    gc.disable()  # as the command does
     as_json(run := await read_whole(folder, Secrets({})))
     as_markdown(run)
+    gc.enable()
 
 
 async def _layout(count):
     lay_out(layered(count).graph)
 
 
-async def _costs(scratch, count):
-    whole, single = (Folder.at(_record(count, way).save(scratch / f"{count}-{way}")) for way in (False, True))
-    jobs = {"report": (_report, whole), "report, todos added one by one": (_report, single), "layout": (_layout, count)}
-    costs = {name: min([await _timed(*job) for _ in range(TRIES)]) for name, job in jobs.items()}
-    start = time.process_time()
-    async with driving(source := FolderSource(single, Secrets({})), size=(200, 50)) as ui:
+async def _ratio(work, few, many):
+    """The small one runs ten times, so that the machine's noise has as long to act on each."""
+
+    async def ten_times():
+        for _ in range(10):
+            await work(few)
+
+    return statistics.median([10 * await _timed(work, many) / await _timed(ten_times) for _ in range(TRIES)])
+
+
+async def _watching(folder):
+    costs, start = {}, time.process_time()
+    async with driving(source := FolderSource(folder, Secrets({})), size=(200, 50)) as ui:
         await ui.until(lambda: facts(ui.run).ended)
         await ui.settle()
         costs["opening it in watch"] = time.process_time() - start
@@ -89,5 +99,15 @@ async def _costs(scratch, count):
 
 def scaling(scratch):
     gc.set_threshold(20_000)  # as the product does
-    few, many = (anyio.run(_costs, scratch, count) for count in (FEW, MANY))
-    return {f"{name}, times": many[name] / few[name] for name in few}
+    whole, single = (
+        [Folder.at(_record(count, way).save(scratch / f"{count}-{way}")) for count in (FEW, MANY)]
+        for way in (False, True)
+    )
+    ratios = {
+        "report": anyio.run(_ratio, _report, *whole),
+        "report, todos added one by one": anyio.run(_ratio, _report, *single),
+        "layout": anyio.run(_ratio, _layout, FEW, MANY),
+    }
+    few, many = (anyio.run(_watching, folder) for folder in single)
+    ratios |= {name: many[name] / few[name] for name in few}
+    return {f"{name}, times": ratio for name, ratio in ratios.items()}
