@@ -9,6 +9,7 @@ import anyio
 from benchmarks.fleets import PROSE
 from benchmarks.screens import layered
 from fleet_tui.core.facts import facts
+from fleet_tui.core.plan import Graph
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.output.report import as_json, as_markdown
 from fleet_tui.session.folder.files import Folder
@@ -65,8 +66,8 @@ async def _report(folder):
     gc.enable()
 
 
-async def _layout(count):
-    lay_out(layered(count).graph)
+async def _layout(graph):
+    return lay_out(Graph(graph.ids, graph.edges)).wires  # a new one, for a graph keeps what it has worked out
 
 
 async def _ratio(work, few, many):
@@ -106,7 +107,7 @@ def scaling(scratch):
     ratios = {
         "report": anyio.run(_ratio, _report, *whole),
         "report, todos added one by one": anyio.run(_ratio, _report, *single),
-        "layout": anyio.run(_ratio, _layout, FEW, MANY),
+        "layout": anyio.run(_ratio, _layout, layered(FEW).graph, layered(MANY).graph),
     }
     few, many = (anyio.run(_watching, folder) for folder in single)
     ratios |= {name: many[name] / few[name] for name in few}

@@ -10,6 +10,7 @@ which feed one shared lane through an arrow. That lane lies on the side where th
 import heapq
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 
 from fleet_tui.core.plan import Graph
@@ -41,15 +42,18 @@ class Layout:
     """The lane that each todo starts or feeds."""
     nodes: dict[str, int] = field(default_factory=dict)
     """Each todo's cell in its row."""
-    wires: list[str] = field(default_factory=list)
     loose: int | None = None
 
     def __post_init__(self) -> None:
         self.row = {todo: number for number, todo in enumerate(self.order)}
 
-    @property
+    @cached_property
     def width(self) -> int:
-        return len(self.wires[0]) if self.wires else 0
+        return 1 + max((*self.nodes.values(), *(lane.x for lane in self.lanes.values())), default=-1)
+
+    @cached_property
+    def wires(self) -> list[str]:
+        return _drawn(self) if self.nodes else []
 
     def below(self, row: int) -> set[int]:
         """The cells in which a lane leaves this row downward."""
@@ -175,26 +179,24 @@ def _wired(order: list[str], needs: dict[str, list[str]]) -> Layout | None:
         lane.x = 2 * column + (loose + 2) * lane.on_right
     layout.nodes = {todo: 2 * seats[todo] if todo in seats else loose for todo in order}
     layout.loose = loose if len(seats) < len(order) else None
-    layout.wires = _drawn(layout)
     return layout
 
 
 def _drawn(layout: Layout) -> list[str]:
-    width = 1 + max((*layout.nodes.values(), *(lane.x for lane in layout.lanes.values())), default=0)
-    rows, running = [], set[Lane]()
+    rows, running = [], [" "] * layout.width
     for row, todo in enumerate(layout.order):
         node, own = layout.nodes[todo], layout.lanes.get(todo)
         joined = {layout.lanes[needed] for needed in layout.needs[todo]} | ({own} if own else set())
         left, right = (edge([node, *(lane.x for lane in joined)]) for edge in (min, max))
-        cells = list(("─" * (right - left + 1)).rjust(right + 1).ljust(width))
-        for lane in running:
-            cells[lane.x] = "│"
+        cells = running.copy()
+        cells[left : right + 1] = "".join(running[left : right + 1]).replace(" ", "─")
         for lane in joined:
             glyphs = _JOINS["start" if lane.first == row else "end" if lane.last == row else "pass"]
             cells[lane.x] = glyphs[0 if lane.x == left else 2 if lane.x == right else 1]
         if own and own.x != node:
             cells[node + (1 if own.x > node else -1)] = "→" if own.x > node else "←"
         cells[node] = NODE
-        running = {lane for lane in running | joined if lane.last > row}
+        for lane in sorted(joined, key=lambda lane: lane.last):  # one may start in the column where another ends
+            running[lane.x] = "│" if lane.last > row else " "
         rows.append("".join(cells))
     return rows
