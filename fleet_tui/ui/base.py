@@ -22,7 +22,7 @@ from fleet_tui.ui.look import Look
 from fleet_tui.ui.themes import DARK, LIGHT, AsciiOnly, Backdrop, Tones, theme_named
 
 T = TypeVar("T")
-FRAME = 1 / 12
+FRAME = 1 / 10
 """Seconds between paintings of news. A key is painted at once."""
 FLASH_SECONDS = {"ok": 4, "warn": 10, "bad": 60, "done": 600}
 

@@ -105,6 +105,6 @@ class Keyboard:
 
     async def _flush(self, node: DOMNode) -> None:
         reached: asyncio.Future[None] = asyncio.Future()
-        if node.call_later(reached.set_result, None):
+        if node.call_later(lambda: reached.set_result(None)):  # Textual reads a built-in's signature slowly
             ends: list[asyncio.Future[Any]] = [reached] if node is self._app else [reached, node.task]  # it may close
             await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)

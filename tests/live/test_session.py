@@ -4,6 +4,7 @@ import contextlib
 import json
 
 import anyio
+import dateutil.parser
 import pytest
 
 from fleet_tui.core import commands, fold
@@ -32,6 +33,17 @@ async def carry_out(session):
     await until(lambda: session.run.approval)
     await session.ask(through_json(commands.Approve("autopilot_fleet")))
     await until(lambda: facts(session.run).ended)
+
+
+async def test_the_sdk_reads_every_timestamp_without_its_slow_parser(world, monkeypatch):
+    guessed, parse = [], dateutil.parser.parse
+    monkeypatch.setattr(dateutil.parser, "parse", lambda text: guessed.append(text) or parse(text))
+    world.model.story = DIAMOND
+    async with serving(world.source("--allow-all")) as session:
+        await until(lambda: session.run.alive)
+        guessed.clear()  # a few replies at the start have parsers of their own
+        await carry_out(session)
+    assert guessed == []
 
 
 async def test_its_events_sent_as_json_build_the_same_state_elsewhere(world):

@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import importlib
 import logging
 import os
 import sys
 import uuid
 from collections.abc import AsyncIterator, Iterator
+from datetime import datetime
 
 import anyio
 from copilot import CopilotClient as CopilotClient
@@ -32,6 +34,10 @@ NO_MODEL = (
 
 # With no handler, the SDK's own complaints would be printed over the screen.
 logging.getLogger("copilot").addHandler(logging.NullHandler())
+
+# The SDK has dateutil guess the form of each timestamp, which takes a fifth of a busy fleet's time. All are ISO 8601.
+for _module in "copilot.client", "copilot.generated.session_events":
+    vars(importlib.import_module(_module))["from_datetime"] = datetime.fromisoformat
 
 
 @contextlib.contextmanager
