@@ -70,14 +70,14 @@ async def _layout(graph):
     return lay_out(Graph(graph.ids, graph.edges)).wires  # a new one, for a graph keeps what it has worked out
 
 
-async def _ratio(work, few, many):
+async def _ratio(work, few, many, pairs=TRIES):
     """The small one runs ten times, so that the machine's noise has as long to act on each."""
 
     async def ten_times():
         for _ in range(10):
             await work(few)
 
-    return statistics.median([10 * await _timed(work, many) / await _timed(ten_times) for _ in range(TRIES)])
+    return statistics.median([10 * await _timed(work, many) / await _timed(ten_times) for _ in range(pairs)])
 
 
 async def _watching(folder):
@@ -107,7 +107,7 @@ def scaling(scratch):
     ratios = {
         "report": anyio.run(_ratio, _report, *whole),
         "report, todos added one by one": anyio.run(_ratio, _report, *single),
-        "layout": anyio.run(_ratio, _layout, layered(FEW).graph, layered(MANY).graph),
+        "layout": anyio.run(_ratio, _layout, layered(FEW).graph, layered(MANY).graph, 25),  # each is too short to trust
     }
     few, many = (anyio.run(_watching, folder) for folder in single)
     ratios |= {name: many[name] / few[name] for name in few}

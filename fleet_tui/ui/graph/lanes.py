@@ -25,7 +25,7 @@ NODE = "o"
 _JOINS = {"start": "╭┬╮", "pass": "├┼┤", "end": "╰┴╯"}
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Lane:
     first: int
     last: int
@@ -83,9 +83,9 @@ def lay_out(graph: Graph) -> Layout:
     if len(order) > MOST_TODOS:
         return Layout(order)
     needs = _without_implied(order, needs)
-    best = _wired(order, needs)
+    best = _wired(order, needs, fan_ins := _fan_ins(needs))
     if best is None or best.width > 2 * FEW_LANES:
-        other = _wired(_branch_by_branch(order, needs), needs)
+        other = _wired(_branch_by_branch(order, needs), needs, fan_ins)
         best = other if other and (best is None or other.width < best.width) else best
     return best or Layout(order)
 
@@ -134,28 +134,32 @@ def _without_implied(order: list[str], needs: dict[str, list[str]]) -> dict[str,
     return kept
 
 
-def _lanes(layout: Layout) -> tuple[dict[str, Lane], set[str]]:
+def _fan_ins(needs: dict[str, list[str]]) -> list[list[str]]:
+    """Each wide group of todos that the very same todos wait for."""
+    groups = defaultdict[tuple[str, ...], list[str]](list)
+    for todo, waiting in _dependents(needs).items():
+        if waiting:
+            groups[tuple(waiting)].append(todo)
+    return [todos for todos in groups.values() if len(todos) >= WIDE_FAN_IN]
+
+
+def _lanes(layout: Layout, fan_ins: list[list[str]]) -> tuple[dict[str, Lane], set[str]]:
     """Each todo's lane, not yet in a column, and the todos that share theirs."""
-    row, alike = layout.row, defaultdict[tuple[str, ...], list[str]](list)
-    dependents = _dependents(layout.needs)
-    for todo in layout.order:
-        if dependents[todo]:
-            alike[tuple(dependents[todo])].append(todo)
-    lanes, feeders = dict[str, Lane](), set[str]()
-    for waiting, todos in alike.items():
-        lanes |= {todo: Lane(row[todo], max(row[one] for one in waiting)) for todo in todos}
-    for todos in sorted(alike.values(), key=lambda todos: row[todos[-1]]):
+    row, feeders = layout.row, set[str]()
+    last = {needed: number for number, todo in enumerate(layout.order) for needed in layout.needs[todo]}
+    lanes = {todo: Lane(row[todo], number) for todo, number in last.items()}
+    for todos in sorted((sorted(todos, key=row.__getitem__) for todos in fan_ins), key=lambda todos: row[todos[-1]]):
         sides = {lanes[needed].on_right for todo in todos for needed in layout.needs[todo]}
-        if len(todos) >= WIDE_FAN_IN and len(sides) < 2:
+        if len(sides) < 2:
             lanes[todos[0]].on_right = True not in sides
             lanes |= dict.fromkeys(todos, lanes[todos[0]])
             feeders.update(todos)
     return lanes, feeders
 
 
-def _wired(order: list[str], needs: dict[str, list[str]]) -> Layout | None:
+def _wired(order: list[str], needs: dict[str, list[str]], fan_ins: list[list[str]]) -> Layout | None:
     layout = Layout(order, needs)
-    layout.lanes, feeders = _lanes(layout)
+    layout.lanes, feeders = _lanes(layout, fan_ins)
     columns, seats = dict[Lane, int](), dict[str, int]()
     taken: dict[bool, dict[int, int]] = {False: {}, True: {}}  # on each side, the last row in which a column is in use
     for row, todo in enumerate(order):
