@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fleet_tui.commands import live, settings
+from fleet_tui.commands.console import say
 from fleet_tui.core.errors import Failure
 from fleet_tui.demo import server, story
 from fleet_tui.demo.play import Play
@@ -22,12 +23,15 @@ WELCOME = (
     "This is a demo. The runtime is the real one, but the model is scripted: it plays one story, whatever you type. "
     "Starting it lets the agents write files and run python in a throw-away folder."
 )
+PARTING = "The demo's folder is now deleted, with any branch in it. For a real run, start fleet-tui in your repository."
 
 
 def main(arguments: Namespace) -> int:
     look = settings.load(arguments).look
     with staged(arguments) as source:
-        return live.carry_out(arguments, source, look, story.GOAL, send=False)
+        code = live.carry_out(arguments, source, look, story.GOAL, send=False)
+    say(PARTING, sys.stderr)
+    return code
 
 
 def _commit_it(project: Path) -> None:

@@ -15,10 +15,12 @@ from tests.support.world import COMMAND, command
 
 def test_the_demo_completes_says_that_it_is_scripted_and_touches_nothing_of_the_users(world, monkeypatch):
     monkeypatch.setenv("COPILOT_PROVIDER_API_KEY", "the-users-own-key")
-    result = command("demo", "--plain", "--approve", "autopilot_fleet")
+    result = command("demo", "--plain", "--approve", "autopilot_fleet", "--commit", "tally-report")
     assert result.returncode == 0
     assert "the model is scripted" in result.stdout
     assert "Complete: 12/12 done, the check passed" in result.stdout
+    assert "The branch tally-report has 12 commits" in result.stdout
+    assert "now deleted, with any branch in it" in result.stderr
     assert (list(world.project.iterdir()), world.home.exists(), dict(world.model.heard)) == ([], False, {})
 
 
