@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import anyio
@@ -12,7 +13,7 @@ from fleet_tui.commands import demo
 from fleet_tui.demo import server
 from fleet_tui.demo.story import GOAL
 from fleet_tui.session.live.source import LiveSource
-from fleet_tui.session.options import Options
+from fleet_tui.session.options import Options, rules
 from fleet_tui.ui.look import Look
 from screenshots.render import picture
 from tests.support.driver import driving
@@ -27,6 +28,11 @@ TROUBLE = story(
     job("refunds", title="Port refunds", outcome="fail"),
     job("invoices", title="Port invoices", outcome="forget"),
     job("rollout", "adapter", "staging", title="Roll out"),
+)
+ASKING = story(
+    job("schema", title="Add the orders table", run="sqlite3 shop.db < migrations/0042_orders.sql"),
+    job("docs", title="Describe the orders API"),
+    job("api", "schema", title="Serve the orders"),
 )
 
 
@@ -47,6 +53,7 @@ async def film_the_demo():
         async with driving(source, GOAL, SIZE, send=False) as ui, anyio.create_task_group() as tasks:
             await ui.until(lambda: ui.run.alive)
             await ui.settle()
+            await save(ui, "goal")
             tasks.start_soon(film, ui)
             await anyio.sleep(1.5)
             await ui.press("enter")
@@ -65,6 +72,10 @@ async def film_the_demo():
             await ui.press("enter", *"j" * 10, "c")
             await ui.press(*"Name the file in the error.", "enter")
             await save(ui, "changes")
+            await anyio.sleep(2)
+            await ui.press("c", "ctrl+u", "enter", "B", "enter")
+            await ui.see("has 12 commits")
+            await save(ui, "branch")
             await anyio.sleep(3)
             tasks.cancel_scope.cancel()
     images = [picture(frame, SIZE[0]) for frame in frames]
@@ -73,19 +84,33 @@ async def film_the_demo():
     first.save(HERE / "demo.gif", save_all=True, append_images=rest, duration=FRAME_SECONDS * 1000, loop=0)
 
 
-async def picture_trouble():
+@asynccontextmanager
+async def playing(told, size=SIZE, look=None, **allowed):
     model = Model()
-    model.story = TROUBLE
+    model.story = told
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as cwd, server.serving(model) as url:
         env = {name: value for name, value in os.environ.items() if not name.startswith("COPILOT_")}
-        options = Options(cwd, env | server.environment(url, home), model="scripted", allow_all=True)
-        async with driving(LiveSource(options), "Ship it", SIZE, Look("light")) as ui:
+        options = Options(cwd, env | server.environment(url, home), model="scripted", **allowed)
+        async with driving(LiveSource(options), "Ship it", size, look) as ui:
             await ui.approve()
-            await ui.see("▸ Summary")
-            await save(ui, "summary")
+            yield ui
+
+
+async def picture_trouble():
+    async with playing(TROUBLE, look=Look("light"), allow_all=True) as ui:
+        await ui.see("▸ Summary")
+        await save(ui, "summary")
+
+
+async def picture_a_request():
+    async with playing(ASKING, (SIZE[0], 24), allowed=rules(["write"])) as ui:
+        await ui.see("1/3 done", "needs you")
+        await ui.press("a")
+        await save(ui, "request")
 
 
 os.environ.pop("NO_COLOR", None)
 os.environ["COLORTERM"] = "truecolor"
 anyio.run(film_the_demo)
 anyio.run(picture_trouble)
+anyio.run(picture_a_request)

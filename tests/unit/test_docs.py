@@ -3,19 +3,21 @@
 import json
 import re
 import shlex
+from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 
 from fleet_tui.cli import COMMANDS, parser
 from fleet_tui.commands.config import Config, read
+from fleet_tui.core import notes
 from fleet_tui.core.problems import REMEDIES
 from fleet_tui.output.report import as_json
 from fleet_tui.session.runtime import RUNTIME_VERSION
 from fleet_tui.ui.keys import KEYS, Keymap
 from tests.support.record import troubled
 
-ROOT = Path(__file__).parents[2]
-PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = {path: path.read_text(encoding="utf-8") for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 
 
 def page(name):
@@ -30,7 +32,7 @@ def test_the_table_of_keys_is_the_declared_one():
 def test_every_key_that_a_page_names_is_bound():
     bound = {key for binding in KEYS.values() for key in binding.keys.split()}
     named = {key for text in PAGES.values() for key in re.findall(r"`([!-_a-~]|ctrl\+\w)`", text)}
-    assert named <= bound
+    assert named - {"@"} <= bound  # it is typed in the prompt
 
 
 def test_the_table_of_flags_is_the_parsers():
@@ -62,10 +64,25 @@ def test_every_report_key_and_problem_kind_is_described():
     report = json.loads(as_json(troubled().run()))
     keys = {*report, *report["session"], *(key for part in ("todos", "workers", "problems") for key in report[part][0])}
     assert [key for key in keys if f"`{key}`" not in page("report")] == []
-    assert [kind for kind in REMEDIES if f"`{kind}`" not in page("fleet")] == []
+    assert [kind for kind in REMEDIES if f"`{kind}`" not in page("problems")] == []
 
 
-def test_links_lead_somewhere_and_versions_are_the_pinned_ones():
+def test_the_table_of_notes_is_what_is_stored():
+    rows = re.findall(r"^\| `(\w+)` \|(.*?)\|", page("session-folder"), re.MULTILINE)
+    stored = {name: [field.name for field in fields(kind)] for name, kind in notes.KINDS.items()}
+    stored |= {notes.CHECK_TOPIC: [], notes.CHANGES_TOPIC: []}
+    assert {notes.PREFIX + name: re.findall(r"\w+", listed) for name, listed in rows} == stored
+
+
+def test_links_lead_to_a_file_and_a_heading():
     for path, text in PAGES.items():
-        assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (path.parent / link).exists()] == []
+        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+            target = (path.parent / file).resolve() if file else path
+            assert target.exists(), (path.name, file)
+            headings = re.findall(r"^#+ (.*)", PAGES.get(target, ""), re.MULTILINE)
+            assert anchor in ["", *(re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings)]
+
+
+def test_versions_are_the_pinned_ones():
+    for text in PAGES.values():
         assert set(re.findall(r"\b1\.0\.\d+", text)) <= {RUNTIME_VERSION, version("github-copilot-sdk")}
