@@ -7,13 +7,14 @@ from dataclasses import replace
 import pytest
 
 from fleet_tui.core import updates
-from fleet_tui.core.commands import TakeBack
+from fleet_tui.core.commands import Allow, TakeBack
 from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.demo.play import mark, shell
 from fleet_tui.demo.server import Reply
 from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.source import FolderSource
+from fleet_tui.session.live.recording import Recording
 from tests.support.driver import driving
 from tests.support.model import job, story
 from tests.support.repository import contents, git, repository, users_state
@@ -123,6 +124,22 @@ async def test_a_wiping_command_says_whose_edits_are_at_stake_and_one_key_puts_t
         await ui.see("The wiped edits are back", "Complete: 2/2 done")
     assert contents(project) == before
     assert [(one["by"], one["path"]) for one in world.report()["other_changes"]] == [("(outside any tool)", "mine.txt")]
+
+
+async def test_a_command_is_the_author_even_if_events_arrive_while_it_is_being_allowed(world, project, monkeypatch):
+    allowing = Recording.before_allowing
+
+    async def then_events_arrive(recording, request):
+        await allowing(recording, request)
+        recording.pause_for_requests()
+
+    monkeypatch.setattr(Recording, "before_allowing", then_events_arrive)
+    world.model.story = story(job("api", run="rm old.txt"))
+    async with world.screen("--allow-tool", "write", "--fleet") as ui:
+        await ui.until(lambda: ui.run.requests)
+        await ui.app.session.send(Allow(*ui.run.requests))
+        await ui.until(lambda: facts(ui.run).ended)
+    assert changes(world) == {"api": [("api.txt", 1, 0), ("old.txt", 0, 1)]}
 
 
 def test_shell_edits_of_workers_that_ran_together_collide(world, project):

@@ -24,6 +24,8 @@ class Window:
     command: str = ""
     end: float = math.inf
     in_background: bool = False
+    allowed: str = ""
+    """Its latest request that the user allowed, which stays listed until the runtime has confirmed the answer."""
 
 
 def suspects(found: Found, windows: Sequence[Window]) -> list[Window]:

@@ -375,7 +375,7 @@ class Controls:
 
     async def _permit(self, request: Request, decision: dict[str, Any]) -> None:
         if decision["kind"] != "reject":
-            await self._hooks.recording.before_allowing(request.call_id)
+            await self._hooks.recording.before_allowing(request)
         self._answered(request, await self._held.decide(request.id, decision))
 
     @_do.register

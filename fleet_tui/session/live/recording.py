@@ -15,7 +15,7 @@ from fleet_tui.core.authorship import losses, owners
 from fleet_tui.core.edits import Edit
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
-from fleet_tui.core.state import Agent
+from fleet_tui.core.state import Agent, Request
 from fleet_tui.core.text import listing
 from fleet_tui.session.changes import branch, patches, recorder, reverting
 from fleet_tui.session.changes.checkout import Checkout
@@ -132,12 +132,14 @@ class Recording:
     def pause_for_requests(self) -> None:
         """What changes while a call waits for the user is not that call's doing."""
         for request in self._run.requests.values():
-            if window := self._windows.get(request.call_id):
+            if (window := self._windows.get(request.call_id)) and window.allowed != request.id:
                 window.start = math.inf
 
-    async def before_allowing(self, call: str) -> None:
-        if (window := self._windows.get(call)) and window.start == math.inf:
-            await self._start(window)
+    async def before_allowing(self, request: Request) -> None:
+        if window := self._windows.get(request.call_id):
+            window.allowed = request.id
+            if window.start == math.inf:
+                await self._start(window)
 
     def _has_ended(self, call: str) -> bool:
         window = self._windows[call]
