@@ -42,13 +42,16 @@ class LineComment(NamedTuple):
     text: str
 
 
+REVIEWED = "I reviewed the changes."
+
+
 def reopen(comments: Iterable[LineComment]) -> str:
     def one(comment: LineComment) -> str:
         about = f"Todo {listing(comment.todos, 20)}, " * bool(comment.todos)
         return f"{about}{comment.path}, line {comment.line}:\n> {comment.quoted[:500]}\n{comment.text}"
 
     ask = (
-        "I reviewed the changes. I have set the todos named below back to pending. Have each one's comments dealt "
+        f"{REVIEWED} I have set the todos named below back to pending. Have each one's comments dealt "
         "with, passing on the file, the line and the text, and then mark it done again."
     )
     return joined(ask, *map(one, comments))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from fleet_tui.core.messages import REVIEWED
 from fleet_tui.demo.server import Call, Reply
 
 READY = (
@@ -71,6 +72,12 @@ def notes_job(todo: str) -> Job:
     return Job(todo, todo, steps=(*steps, Reply("Left a note.")))
 
 
+def second_look(job: Job) -> Job:
+    """For a todo whose changes the user commented on."""
+    steps = Reply(f"{SCRIPTED} The code stays as it is.", (mark("done", job.id),)), Reply("I changed nothing.")
+    return replace(job, description=REVIEWED, steps=steps)
+
+
 class Conversation:
     def __init__(self, request: dict[str, Any]) -> None:
         self.tools = {tool[tool["type"]]["name"] for tool in request.get("tools") or ()}
@@ -119,7 +126,7 @@ class Play:
     def __call__(self, request: dict[str, Any]) -> Reply:
         talk = Conversation(request)
         if talk.todo is not None:
-            reply = self.worker(self.job(talk.todo), talk)
+            reply = self.worker(self.job(talk.todo, talk), talk)
         else:
             reply = self.planner(talk) if talk.planning else self.parent(talk)
         calls = [
@@ -130,8 +137,10 @@ class Play:
             calls = [call._replace(tool="powershell") if call.tool == "bash" else call for call in calls]
         return replace(reply, calls=tuple(calls), rate=reply.rate or self.story.rate)
 
-    def job(self, todo: str) -> Job:
-        return next((job for job in (*self.story.jobs, self.story.afterthought) if job.id == todo), notes_job(todo))
+    def job(self, todo: str, talk: Conversation) -> Job:
+        job = next((job for job in (*self.story.jobs, self.story.afterthought) if job.id == todo), notes_job(todo))
+        last_word = next((text for text in reversed(talk.said("user")) if todo in text), "")
+        return second_look(job) if REVIEWED in last_word else job
 
     def worker(self, job: Job, talk: Conversation) -> Reply:
         turn = len(talk.said("assistant"))
@@ -166,7 +175,7 @@ class Play:
             return step
         if not (answered and answered.arguments.get("query") == READY):
             return Reply("", (sql("Find ready todos", READY),))
-        ready = [self.job(bytes.fromhex(code).decode()) for code in re.findall(r"ready:([0-9A-F]+)", last)]
+        ready = [self.job(bytes.fromhex(code).decode(), talk) for code in re.findall(r"ready:([0-9A-F]+)", last)]
         if ready and not fleet:
             return Reply(f"Next: {ready[0].title}.", (mark("in_progress", ready[0].id),))
         if ready:
@@ -181,7 +190,7 @@ class Play:
                 r"'in_progress' WHERE id IN \('(.+)'\)", talk.calls[place].arguments.get("query", "")
             ):
                 made = len(talk.calls) - place - 1
-                for step in self.job(claim[1].replace("''", "'")).steps:
+                for step in self.job(claim[1].replace("''", "'"), talk).steps:
                     if made <= 0 and step.calls:
                         return step
                     made -= len(step.calls)
