@@ -74,6 +74,14 @@ async def test_a_comment_is_changed_and_removed():
         await ui.gone("✎")
 
 
+async def test_a_comment_on_the_pointer_to_a_long_list_of_checks_is_about_the_checks():
+    record = under_review().plan(**{f"extra-{number}": "" for number in range(20)})
+    async with showing(live(record.sql("UPDATE todos SET description = 'Check: `make ' || id || '`'"))) as ui:
+        await ui.see("checks are listed below the plan")
+        await ui.press("c")
+        await ui.see("Comment on “The checks”")
+
+
 async def test_one_key_turns_advice_into_feedback():
     async with showing(live(revised())) as ui:
         await ui.see("notes depends on nope, which is missing")

@@ -61,7 +61,7 @@ class PlanText(Pager):
                 found = [Piece("The checks", [*listed, Para()]), *found]
             else:
                 pointer = para("The todos' checks are listed below the plan. They run once you approve.", "warn")
-                found = [Piece("", [pointer]), *found, Piece("The checks", [Para(), *listed])]
+                found = [Piece("The checks", [pointer]), *found, Piece("The checks", [Para(), *listed])]
         found = [Piece(text, [para(text, "warn", (("! ", "warn"),))]) for text in self.cautions()] + found
         for source, paras in found:
             key, end = (source, seen[source]), len(paras) - (paras[-1:] == [Para()])
