@@ -88,12 +88,13 @@ class Facts:
         """The todos whose workers may have changed files since; for an agent with no todo, its name."""
         agents = (agent for agent in self.run.agents if agent.changed_at > at)
         names = list(dict.fromkeys(name for agent in agents for name in agent.link.todos or [agent.name]))
+        names += ["a revert"] * (self.run.reverted_at > at)
         return [name for name in names if name != but] or names
 
     @cached_property
     def expired(self) -> list[str]:
         """Done todos whose check passed before later changes."""
-        latest, plan = max(agent.changed_at for agent in self.run.agents), self.run.plan
+        latest, plan = max(self.run.reverted_at, *(agent.changed_at for agent in self.run.agents)), self.run.plan
         passed = (
             todo for todo, one in self.run.checks.items() if one.state in ("passed", "regressed") and one.began < latest
         )

@@ -367,6 +367,8 @@ class Run:
     history: History = field(default_factory=History)
     taken_back: dict[str, tuple[str, list[int], int]] = field(default_factory=dict)
     """For each such todo the status that it had, the edits that took it back, and how many `edits` there were then."""
+    reverted_at: float = 0
+    """When the user last had files taken back, restored or put back."""
     branch: Branch | None = None
     totals: Totals = field(default_factory=Totals)
     unassigned_tokens: int = 0

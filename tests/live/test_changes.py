@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from fleet_tui.core import updates
-from fleet_tui.core.commands import Allow, TakeBack
+from fleet_tui.core.commands import Allow, TakeBack, UndoEdit
 from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.demo.play import mark, shell
@@ -91,21 +91,35 @@ async def test_a_todo_is_reviewed_commented_on_taken_back_and_restored(world, pr
             "pending",
         )
         await ui.press("u")
-        await ui.see("Undone", "2/2 done")
+        await ui.until(lambda: facts(ui.run).headline == "Complete: 2/2 done")
         assert contents(project) == whole
-        world.model.recast(replace(job("api"), steps=(Reply("", (mark("done", "api"),)), Reply("Seen to."))))
         await ui.press("g", "]", "]")
         await ui.see("+ by api")
         runs = ui.run.checks["api"].runs
         await ui.press("c", *"Why here?", "enter", "r")
         await ui.until(lambda: len(ui.run.workers) == 3 and facts(ui.run).ended)
-        assert (ui.run.checks["api"].runs > runs, ui.run.plan.done) == (True, 2)
+        assert (ui.run.checks["api"].runs > runs, facts(ui.run).headline) == (True, "Complete: 2/2 done")
         await ui.press("B")
         await ui.see("fleet/ship-it")
         await ui.press("enter")
         await ui.see("The branch fleet/ship-it has 2 commits", "gh pr create")
     assert world.model.told("Todo api, shared.py, line 3:\n> -line 2\nWhy here?")
     assert world.model.told("I took the changes of the todo `api` out of")
+
+
+async def test_what_passed_before_a_take_back_is_checked_again_and_so_is_the_branch(world, project):
+    world.model.story = story(job("api"), job("docs", "api", check="test -f api.txt"))
+    async with world.screen("--allow-all", "--fleet", "--check", "ls api.txt", "--commit", "fleet") as ui:
+        passing = "Complete: 2/2 done, the check passed"
+        await ui.until(lambda: facts(ui.run).headline == passing)
+        await ui.app.session.send(TakeBack("api"))
+        await ui.until(lambda: facts(ui.run).ended)
+        assert facts(ui.run).headline == "Incomplete: 1/2 done, 2 problems, the check failed"
+        assert "After changes by a revert" in next(p.message for p in facts(ui.run).problems if p.todo == "docs")
+        assert git(project, "diff", "--name-only", "HEAD", "fleet") == b"docs.txt\n"
+        await ui.app.session.send(UndoEdit())
+        await ui.until(lambda: facts(ui.run).ended)
+        assert (facts(ui.run).headline, ui.run.branch.commits) == (passing, 2)
 
 
 async def test_a_wiping_command_says_whose_edits_are_at_stake_and_one_key_puts_them_back(world, project):

@@ -10,6 +10,7 @@ from fleet_tui.core import fold, notes, updates
 from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.shell import git_effect
+from fleet_tui.core.state import Check
 from fleet_tui.session.changes import checkout, patches, recorder, reverting
 from fleet_tui.session.changes.branch import Committer, ensure_possible
 from fleet_tui.session.changes.recorder import Window
@@ -293,3 +294,18 @@ def test_a_todo_that_is_not_done_is_not_committed(fleet, status):
     )
     assert "b.txt are left out" in fleet.commit().remarks[0]
     assert git(fleet.folder, "diff", "--name-only", "HEAD", "fleet") == b"a.txt\n"
+
+
+@pytest.mark.parametrize(("undone", "warnings"), [("a", ["it has c, built on a, which it lacks."]), ("b", [])])
+def test_a_branch_says_when_it_lacks_what_its_todos_were_built_on(fleet, undone, warnings):
+    fleet.work("c", (fleet.folder / "c.txt").touch)
+    plan = fleet.run.plan
+    fold.apply(fleet.run, updates.TodosRead(plan.updated([plan.todos[undone]._replace(status="pending")])))
+    assert [remark.removeprefix("The branch may not work: ") for remark in fleet.commit().remarks] == warnings
+
+
+def test_a_revert_voids_the_last_result_of_the_users_check(fleet):
+    fleet.work("a", (fleet.folder / "a.txt").touch)
+    fleet.run.check = Check("make test", 0, running=False)
+    fleet.revert(fleet.edits_of("a"))
+    assert facts(fleet.run).headline == "Complete: 3/3 done"

@@ -22,6 +22,8 @@ def _changed(note: notes.FilesChanged, run: Run) -> None:
         history.add(edit)
         history.totals.pop(edit.path, None)
         _credit(run, edit)
+        if YOU in edit.agents:
+            run.reverted_at, run.check = run.at, None
     history.totals |= {path: size for path, size in note.totals.items() if path in history.by_path}
 
 

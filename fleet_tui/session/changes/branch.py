@@ -134,6 +134,15 @@ class Committer:
                 raise Failure(f"No branch was made: the changes of {listing(units[0].owners)} apply in no order.")
         return ordered
 
+    def _warn_of_gaps(self, committed: set[str]) -> None:
+        plan = self._run.plan
+        gaps = [todo.id for todo in plan.todos.values() if todo.status != "done" and todo.id not in committed]
+        if resting := [todo for todo in plan.graph.behind(gaps) if todo in committed]:
+            needed = [gap for gap in gaps if committed.intersection(plan.graph.behind([gap]))]
+            self._remarks.append(
+                f"The branch may not work: it has {listing(resting, 8)}, built on {listing(needed, 8)}, which it lacks."
+            )
+
     def _message(self, unit: Unit) -> str:
         todos = [self._run.plan.todos[owner] for owner in unit.owners if owner != BY_PARENT]
         if not todos:
@@ -156,6 +165,7 @@ class Committer:
         ordered, tip = self._in_order(self._units(edits), starts), self._head
         if not ordered:
             raise Failure(" ".join(["No branch was made: no done todo has changes.", *self._remarks]))
+        self._warn_of_gaps({owner for unit, _ in ordered for owner in unit.owners})
         signs = git(self._run.cwd, "config", "--type=bool", "commit.gpgsign", ok=(0, 1)).stdout.startswith(b"true")
         with tempfile.TemporaryDirectory(prefix="fleet-tui-") as scratch:
             index = Path(scratch, "index")

@@ -343,19 +343,25 @@ class Controls:
         await self._held.record(notes.TakenBack(todo, run.plan.status(todo), edits))
         # A parent at work would hand a pending todo out again.
         await self._held.store(changes.marking(run.plan, "blocked" if self._parent_is_at_work else "pending", todo))
-        await self._tell(command, messages.took_back(todo, (run.history.edits[number].path for number in edits)))
+        await self._reverted(command, messages.took_back(todo, (run.history.edits[number].path for number in edits)))
 
     async def _restore(self, command: Command[Any], todo: str) -> None:
         run, (status, edits, _) = self._run, self._run.taken_back[todo]
         await self._hooks.recording.revert(lambda: [run.history.edits[number] for number in edits])
         await self._held.record(notes.TakenBack(todo, "", []))
         await self._held.store(changes.marking(run.plan, status, *[todo] * (todo in run.plan.todos)))
-        await self._tell(command, messages.restored(todo))
+        await self._reverted(command, messages.restored(todo))
 
     @_do.register
     async def _put_back(self, command: commands.PutBack) -> None:
         await self._hooks.recording.put_back()
-        await self._tell(command, messages.PUT_BACK)
+        await self._reverted(command, messages.PUT_BACK)
+
+    async def _reverted(self, command: Command[Any], news: str) -> None:
+        """What was checked or committed at the end is no longer what the files hold."""
+        await self._tell(command, news)
+        if facts(self._run).expired or self._options.check or self._options.commit:
+            self._held.end_again()
 
     @_do.register
     async def _commit(self, command: commands.Commit) -> None:

@@ -29,6 +29,7 @@ class Held:
         self.run, self.options, self._source = source.run, options, source
         self.closing = False
         self.has_unfolded: Callable[[], bool] = lambda: False
+        self.end_again: Callable[[], None] = lambda: None
         self._session: CopilotSession | None = None
         self._reopen: Callable[[], None] = lambda: None
         self._own_calls: list[dict[str, Any]] = []

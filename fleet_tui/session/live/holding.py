@@ -54,7 +54,7 @@ async def hold(
                 pump, first_time = Pump(source, options, ending), bool(options.resume) and not run.id
                 with failing_as(RuntimeFault, "The session could not be opened"):
                     session, saved = await _open(client, source, options, ask, pump, hooks)
-                    held.has_unfolded = pump.has_unfolded
+                    held.has_unfolded, held.end_again = pump.has_unfolded, pump.end_again
                     reopening = anyio.CancelScope()
                     await pump.catch_up(session, first_time)
                     if not run.joined:

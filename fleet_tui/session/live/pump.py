@@ -69,6 +69,10 @@ class Pump:
     def has_unfolded(self) -> bool:
         return self._folding or bool(self._queue)
 
+    def end_again(self) -> None:
+        self._source.emit(updates.EndDue(True))
+        self._arrived.set()
+
     def take(self, event: SessionEvent) -> None:
         if (event.raw_type or event.type.value) in PUSHED:
             self._queue.append(self._ours(event))

@@ -54,10 +54,13 @@ class Keeping(TodoEditing[None]):
     def action_commit(self) -> None:
         app, fleet = self.app, self.fleet
 
-        def commit(name: str) -> None:
-            self.send(
-                commands.Commit(name), lambda _: app.say("\n".join(branch_lines(fleet.run)), "done"), {"branch": name}
+        def made(_: None) -> None:
+            app.say(
+                "\n".join(branch_lines(fleet.run)), "warn" if fleet.run.branch and fleet.run.branch.remarks else "done"
             )
+
+        def commit(name: str) -> None:
+            self.send(commands.Commit(name), made, {"branch": name})
 
         name = self.run.branch.name if self.run.branch else f"fleet/{slug(one_line(self.run.heading, 40))}"
         self.ask(Question("A new branch, with one commit for each done todo", commit, "branch", name))
