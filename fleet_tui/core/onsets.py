@@ -23,7 +23,7 @@ _NO_GRAPH, _NO_HISTORY = Graph(), History()
 class Onsets:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._heard: set[str | None] = set()
+        self._heard: dict[str | None, None] = {}
         self._running: dict[Agent, None] = {}
         self._attempts: dict[str, list[Agent]] = defaultdict(list)
         self._writers: dict[str, list[Agent]] = defaultdict(list)
@@ -36,18 +36,19 @@ class Onsets:
         self._workers = self._refusals = self._wipes = 0
 
     def saw(self, event: events.Event) -> None:
-        self._heard.add(event.parent_call or event.agent_id)
+        self._heard[event.parent_call or event.agent_id] = None
         if isinstance(event, events.WorkerEnded) or (isinstance(event, events.ToolEnded) and not event.parent_call):
-            self._heard.add(event.call_id)
+            self._heard[event.call_id] = None
         elif isinstance(event, events.SessionStarted | events.SessionClosed):
-            self._heard.update(worker.id for worker in self._running)
+            self._heard |= dict.fromkeys(worker.id for worker in self._running)
 
     def arose(self, changed: Iterable[str]) -> bool:
         """Since the last call. `changed` are the todos whose status has been set since."""
+        may_have_broken = self._may_have_broken()  # first, for it notes each todo's place
         scene, whole = self._scene(set(changed)), Scene(self._run, {}, True)
         found = [problem for finder in problems.FINDERS for problem in finder(scene)]
         lasting = [problem for problem in found if problem.kind == "file_collision"]
-        if self._may_have_broken():
+        if may_have_broken:
             lasting += problems.broken_plan(whole)
         if self._wipes != self._run.history.wipes:
             self._wipes = self._run.history.wipes
@@ -66,7 +67,7 @@ class Onsets:
         new = [*islice(reversed(run.workers.values()), len(run.workers) - self._workers)][::-1]
         heard = (run.workers.get(name) or run.by_runtime_id.get(name) for name in self._heard if name)
         stirred = list(dict.fromkeys([*new, *filter(None, heard)]))
-        self._heard, self._workers = set(), len(run.workers)
+        self._heard, self._workers = {}, len(run.workers)
         for worker in stirred:
             self._running.pop(worker, None)
             self._running |= dict.fromkeys([worker] * (worker.state == "running"))
@@ -96,7 +97,8 @@ class Onsets:
             idle = run.plan.status(todo) == "in_progress" and not any(one.state == "running" for one in tries)
             (self._unattended.add if idle else self._unattended.discard)(todo)
         part.workers = {one.id: one for one in workers if all(one in attempts[todo] for todo in one.link.todos)}
-        part.plan = Plan({todo: run.plan.todos[todo] for todo in todos if todo in run.plan.todos}, _NO_GRAPH)
+        known = sorted((todo for todo in todos if todo in run.plan.todos), key=lambda todo: self._places.get(todo, 0))
+        part.plan = Plan({todo: run.plan.todos[todo] for todo in known}, _NO_GRAPH)
         part.history = _NO_HISTORY
         return Scene(part, {todo: tries for todo, tries in attempts.items() if tries}, running)
 

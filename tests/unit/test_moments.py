@@ -70,3 +70,17 @@ def test_each_moment_and_each_onset_is_what_a_plain_reading_finds(tmp_path, monk
             past = found.before(line := found.found[number][0], past)
             assert line - past.line < 25
             assert told(read(past, line)) == states[number]
+
+
+def test_a_collision_arises_once_in_whatever_order_python_holds_a_set(tmp_path):
+    record = Record()
+    for pair in range(80):
+        names = f"a{pair}", f"b{pair}"
+        record.plan(**dict.fromkeys(names, "")).start(names[0]).start(names[1])
+        for name in names:
+            record.write(f"{pair}.py", name)
+        for name in names:
+            record.mark(name, "done", name).end(name)
+    with opened(record.save(tmp_path)) as whole, closing(moments.Moments(whole)) as found:
+        read(whole)
+        assert len(found.troubled) == 80
