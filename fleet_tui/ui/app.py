@@ -88,8 +88,9 @@ class FleetApp(GuidedApp):
 
     def _follow(self) -> None:
         run, page = self.state, self.screen
-        if (isinstance(page, Review) and (page.decided_elsewhere or (run.untrusted and self._offered is True))) or (
-            isinstance(page, Inbox) and page.emptied
+        if not self.keyboard.busy and (  # a key on its way would land on the screen below
+            (isinstance(page, Review) and (page.decided_elsewhere or (run.untrusted and self._offered is True)))
+            or (isinstance(page, Inbox) and page.emptied)
         ):
             page.leave()
             self.wake()
@@ -115,6 +116,8 @@ class FleetApp(GuidedApp):
         run, known, page = self.state, facts(self.state), self.screen
         at_work = known.running and not run.moment and not run.progress
         if at_work and not self._was_at_work and isinstance(page, Ending) and not page.typing:
+            if self.keyboard.busy:
+                return
             page.leave()
         self._summary_due = known.ended and not run.fault and (self._summary_due or self._was_at_work)
         self._was_at_work = at_work

@@ -45,7 +45,7 @@ def _usual(event: events.Key) -> events.Key:
 class Keyboard:
     def __init__(self, app: App[Any], deliver: Callable[[events.Event], Awaitable[None]]) -> None:
         self._app, self._deliver = app, deliver
-        self._queue: asyncio.Queue[tuple[events.Event | Burst, bool]] = asyncio.Queue()
+        self._queue: asyncio.Queue[tuple[events.Event | Burst, bool, float]] = asyncio.Queue()
         self.by_hand = False
         """What is being handled now is a key that the user pressed, and no click or paste."""
         self.last_used = 0.0
@@ -57,12 +57,12 @@ class Keyboard:
         """Drop these keys for a moment, or until another is pressed: they were meant for a screen that has closed."""
         self._ignored, self._ignored_until = keys, time.monotonic() + STRAY_SECONDS
 
-    def _is_stray(self, event: events.Event) -> bool:
+    def _is_stray(self, event: events.Event, pressed_at: float) -> bool:
         stray = isinstance(event, events.Key) and (
             event.key in self._ignored or (event.character or "") in self._ignored
         )
         self._ignored = self._ignored if stray else ()
-        return stray and time.monotonic() < self._ignored_until
+        return stray and pressed_at < self._ignored_until
 
     @property
     def busy(self) -> bool:
@@ -71,15 +71,15 @@ class Keyboard:
     def put(self, event: events.Event | Burst, *, by_hand: bool) -> None:
         self.last_used = time.monotonic()
         self._unfinished += 1
-        self._queue.put_nowait((event, by_hand))
+        self._queue.put_nowait((event, by_hand, self.last_used))
 
     async def run(self, after_each: Callable[[bool], None]) -> None:
         """`after_each` is told whether it was only a letter that went into a text."""
         while True:
-            event, self.by_hand = await self._queue.get()
+            event, self.by_hand, pressed_at = await self._queue.get()
             typed = isinstance(event, events.Key) and typed_text(event) and isinstance(self._app.focused, TextArea)
             for one in self._unpacked(event):
-                if not self._is_stray(one):
+                if not self._is_stray(one, pressed_at):
                     await self._deliver(_usual(one) if isinstance(one, events.Key) else one)
                     await self._settle()
             self.by_hand = False

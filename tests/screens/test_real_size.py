@@ -1,8 +1,10 @@
 """The graph, the panes and the ending, with a plan of real size."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
+from textual import events
 
 from fleet_tui.core import commands as c
 from fleet_tui.core import fold
@@ -184,6 +186,37 @@ async def test_the_inbox_opens_on_the_selected_todo_closes_when_empty_and_drops_
         assert (len(ui.commands), ui.app.clipboard) == (2, "")
         await ui.press("k", "y")
         assert ui.app.clipboard == "api"
+
+
+async def test_a_screen_does_not_close_by_itself_under_a_key_that_is_on_its_way(monkeypatch):
+    async with showing(live(busy())) as ui:
+        await ui.press("a")
+        await ui.see("Inbox")
+        look_up = ui.app._check_bindings
+
+        async def answered_elsewhere_meanwhile(key, priority=False):
+            ui.run.requests.clear()
+            ui.app.tick()
+            return await look_up(key, priority)
+
+        monkeypatch.setattr(ui.app, "_check_bindings", answered_elsewhere_meanwhile)
+        await ui.press("y")
+        await ui.gone("Inbox")
+        assert ui.app.clipboard == ""
+
+
+async def test_a_key_too_many_is_dropped_however_late_it_is_handled(monkeypatch):
+    async with showing(live(busy())) as ui:
+        await ui.see("api")
+        now, keyboard = [0.0], ui.app.keyboard
+        monkeypatch.setattr("fleet_tui.ui.keyboard.time", SimpleNamespace(monotonic=lambda: now[0]))
+        keyboard.ignore({"y"})
+        keyboard.put(events.Key("y", "y"), by_hand=True)
+        now[0] += 60
+        await ui.handled()
+        assert ui.app.clipboard == ""
+        await ui.press("y")
+        assert ui.app.clipboard
 
 
 @pytest.mark.parametrize(
