@@ -6,10 +6,11 @@ import pytest
 
 from fleet_tui.demo import server
 from fleet_tui.session import runtime
+from tests.support import forked
 from tests.support.model import Model
 from tests.support.world import World
 
-gc.set_threshold(50_000, 5, 5)  # as the product does; at Python's default, collections take a sixth of the suite's time
+gc.set_threshold(200_000, 20, 20)  # at Python's default, collections take a sixth of the suite's time
 OWN_ENV = dict(os.environ)
 FOREIGN = (
     "COPILOT_",
@@ -39,6 +40,11 @@ def fetch():
 def program():
     """The real runtime, from fleet-tui's own cache. Session scope: it is found before a test's home is swapped."""
     return fetch()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forks():
+    forked.start_server()
 
 
 @pytest.fixture(autouse=True)

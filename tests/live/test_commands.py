@@ -58,7 +58,7 @@ def test_plain_exits_3_when_the_provider_fails_or_the_runtime_is_none(world, tmp
 
 def test_plain_takes_its_goal_from_a_pipe_and_leaves_no_question_hanging(world):
     world.model.story = story(job("one"), opening=(Reply("", (Call("ask_user", {"question": "Which?"}),)),))
-    result = command("--plain", "--approve", "exit_only", input="Línea one\r\nline two\n")
+    result = command("--plain", "--approve", "exit_only", given="Línea one\r\nline two\n")
     assert (result.returncode, "parent asked: Which?" in result.stdout) == (0, True)
     assert world.model.told("Línea one\nline two")
 

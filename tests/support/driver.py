@@ -56,16 +56,17 @@ class Driver:
         return "\n".join(strip.text for strip in self.lines)
 
     async def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
+        began = time.monotonic()
         while not (result := condition()):
             if self.app.crash:
                 raise self.app.crash
-            assert time.monotonic() < deadline, f"never happened; the screen shows:\n{self.text}"
-            await anyio.sleep(0.02)
+            waited = time.monotonic() - began
+            assert waited < PATIENCE, f"never happened; the screen shows:\n{self.text}"
+            await anyio.sleep(min(0.01 + waited / 4, 0.2))  # each look draws the whole screen
         return result
 
     async def see(self, *texts):
-        await self.until(lambda: all(text in self.text for text in texts))
+        await self.until(lambda: all(map(self.text.__contains__, texts)))
 
     async def gone(self, text):
         await self.until(lambda: text not in self.text)

@@ -10,10 +10,16 @@ from fleet_tui.demo.play import Conversation, Job, Play, Story, create, mark, sh
 from fleet_tui.demo.server import Reply
 
 
+def foreground(command):
+    """Left to itself, the runtime moves a command to the background after 30 seconds, which a slow machine may need."""
+    call = shell(command)
+    return call._replace(arguments={**call.arguments, "initial_wait": 120})
+
+
 def job(name, *needs, title=None, file=None, run=None, outcome="done", say="Working.", check="", **task):
     """`outcome` is done, blocked, forget (never marks its todo) or fail (the provider refuses)."""
     steps = [Reply(say, (create(file or f"{name}.txt", f"{name}\n"),))]
-    steps += [Reply("Checking.", (shell(run),))] if run else []
+    steps += [Reply("Checking.", (foreground(run),))] if run else []
     steps += [Reply("provider says no", status=400)] if outcome == "fail" else []
     steps += [Reply("", (mark(outcome, name),))] if outcome in ("done", "blocked") else []
     steps.append(Reply("The credentials are missing." if outcome == "blocked" else f"Finished {name}."))

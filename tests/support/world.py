@@ -13,14 +13,15 @@ from fleet_tui.cli import parser
 from fleet_tui.commands import live, settings
 from fleet_tui.session.folder import status
 from fleet_tui.session.live.source import LiveSource
+from tests.support import forked
 from tests.support.driver import driving, wait
 
 COMMAND = [sys.executable, "-m", "fleet_tui"]
 
 
-def command(*words, **more):
-    more = more if "input" in more else {"stdin": subprocess.DEVNULL, **more}
-    return subprocess.run([*COMMAND, *map(str, words)], capture_output=True, encoding="utf-8", timeout=100, **more)
+def command(*words, given=""):
+    """Run it to its end. A test of signals, pipes, a terminal or Python's own start needs `COMMAND` instead."""
+    return forked.run([str(word) for word in words], given)
 
 
 class World:

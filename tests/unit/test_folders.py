@@ -14,7 +14,7 @@ from fleet_tui.cli import main
 from fleet_tui.session import tables
 from fleet_tui.session.folder import lines
 from tests.support.record import Record, diamond, healthy, troubled
-from tests.support.world import COMMAND, command
+from tests.support.world import COMMAND
 
 
 @pytest.fixture
@@ -275,9 +275,10 @@ def test_no_secret_reaches_a_report(report, monkeypatch):
 
 def test_report_needs_no_sdk_and_ends_quietly_in_a_closed_pipe(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    imported = {
-        line.rpartition("|")[2].strip() for line in command("report", healthy().save(tmp_path)).stderr.split("\n")
-    }
+    profiled = subprocess.run(
+        [*COMMAND, "report", healthy().save(tmp_path)], capture_output=True, text=True, check=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in profiled.stderr.split("\n")}
     assert ("msgspec" in imported, imported & {"copilot", "textual", "pydantic"}) == (True, set())
     monkeypatch.delenv("PYTHONPROFILEIMPORTTIME")
     reading, writing = os.pipe()

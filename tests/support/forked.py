@@ -1,0 +1,46 @@
+"""Running the command in a fork of a process that has imported it already: the SDK alone takes seconds to import."""
+
+import multiprocessing
+import multiprocessing.forkserver
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from fleet_tui.cli import main
+
+FORKS = multiprocessing.get_context("forkserver")
+STREAMS = "stdin", "stdout", "stderr"
+
+
+def start_server():
+    """Call it outside any test, so that the server is not taken for a process that a test left behind."""
+    FORKS.set_forkserver_preload([__name__, "fleet_tui.session.live.holding", "fleet_tui.commands.report"])
+    multiprocessing.forkserver.ensure_running()
+
+
+def _be_the_command(words, environment, cwd, folder):
+    os.environ.clear()
+    os.environ.update(environment)
+    os.chdir(cwd)
+    tempfile.tempdir = None
+    for number, name in enumerate(STREAMS):
+        os.dup2(os.open(folder / name, os.O_RDWR | os.O_CREAT), number)
+    sys.stdin = sys.__stdin__ = os.fdopen(0, encoding="utf-8", closefd=False)
+    sys.exit(main(words))
+
+
+def run(words, given=""):
+    with tempfile.TemporaryDirectory(dir=Path.home().parent) as name:
+        folder = Path(name)
+        (folder / "stdin").write_bytes(given.encode())
+        process = FORKS.Process(target=_be_the_command, args=(words, dict(os.environ), Path.cwd(), folder))
+        process.start()
+        try:
+            process.join(100)
+            assert process.exitcode is not None, f"{words} never ended"
+        finally:
+            process.kill()
+        printed = ((folder / stream).read_text("utf-8") for stream in STREAMS[1:])
+        return subprocess.CompletedProcess(words, process.exitcode, *printed)
