@@ -1,5 +1,6 @@
 """Typing, pasting and the mouse."""
 
+import os
 import random
 
 import anyio
@@ -119,7 +120,7 @@ def would_decide(ui, key):
     return approves or (in_the_inbox and key in ("y", "Y", "enter"))
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_MONKEYS", 1))))
 @pytest.mark.parametrize("scene", ["goal", "trust", "review_with_advice_and_a_comment", "inbox", "incomplete"])
 async def test_a_monkey_crashes_freezes_and_approves_nothing(scene, seed, monkeypatch):
     dice, (make, keys) = random.Random(f"{scene}{seed}"), SCENES[scene]

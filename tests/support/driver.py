@@ -66,7 +66,11 @@ class Driver:
         return result
 
     async def see(self, *texts):
-        await self.until(lambda: all(map(self.text.__contains__, texts)))
+        def shown():
+            screen = self.text
+            return all(text in screen for text in texts)
+
+        await self.until(shown)
 
     async def gone(self, text):
         await self.until(lambda: text not in self.text)

@@ -1,5 +1,6 @@
 """Running the command in a fork of a process that has imported it already: the SDK alone takes seconds to import."""
 
+import gc
 import multiprocessing
 import multiprocessing.forkserver
 import os
@@ -21,6 +22,7 @@ def start_server():
 
 
 def _be_the_command(words, environment, cwd, folder):
+    gc.freeze()  # a collection would copy every page that the fork shares
     os.environ.clear()
     os.environ.update(environment)
     os.chdir(cwd)
