@@ -1,3 +1,4 @@
+import contextlib
 import gc
 import os
 
@@ -6,7 +7,7 @@ import pytest
 
 from fleet_tui.demo import server
 from fleet_tui.session import runtime
-from tests.support import forked
+from tests.support import forked, github, network
 from tests.support.model import Model
 from tests.support.world import World
 
@@ -62,18 +63,54 @@ def home(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.fixture(scope="session")
+def _proxy():
+    with network.refusing_proxy() as proxy:
+        yield proxy
+
+
+@pytest.fixture(autouse=True)
+def proxy(_proxy, monkeypatch):
+    """The programs that a test starts can reach only loopback, and the test fails if one of them tries more.
+
+    pytest-socket does the same for the tests' own process.
+    """
+    for name, value in _proxy.environment.items():
+        monkeypatch.setenv(name, value)
+    _proxy.asked_for.clear()
+    yield _proxy
+    assert _proxy.asked_for == [], "a program tried to reach another host"
+
+
+@contextlib.contextmanager
+def _world_in(environment, model, program, home, tmp_path, monkeypatch):
+    project = tmp_path.resolve() / "project"
+    project.mkdir()
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("COPILOT_CLI_PATH", str(program.host))
+    monkeypatch.chdir(project)
+    with contextlib.closing(World(model, project, home / "copilot", program)) as world:
+        yield world
+
+
 @pytest.fixture
 def world(program, home, tmp_path, monkeypatch):
-    """A project folder, the real runtime and a scripted model."""
-    model, project = Model(), tmp_path.resolve() / "project"
-    project.mkdir()
+    """A project folder, the real runtime, and a scripted model as the user's own provider."""
+    model = Model()
     with server.serving(model) as url:
-        for name, value in server.environment(url, str(home / "copilot")).items():
-            monkeypatch.setenv(name, value)
-        monkeypatch.setenv("COPILOT_CLI_PATH", str(program.host))
-        monkeypatch.chdir(project)
-        world = World(model, project, home / "copilot", program)
-        try:
+        environment = server.environment(url, str(home / "copilot"))
+        with _world_in(environment, model, program, home, tmp_path, monkeypatch) as world:
             yield world
-        finally:
-            world.close()
+
+
+@pytest.fixture
+def signed_in(program, home, tmp_path, monkeypatch):
+    """The same, but signed in to a stand-in for GitHub, which is at `signed_in.github`."""
+    model = Model()
+    with (
+        github.serving(model) as stand_in,
+        _world_in(stand_in.environment, model, program, home, tmp_path, monkeypatch) as world,
+    ):
+        world.github = stand_in
+        yield world

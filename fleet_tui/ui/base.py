@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from textual import events, work
@@ -25,6 +26,15 @@ T = TypeVar("T")
 FRAME = 1 / 10
 """Seconds between paintings of news. A key is painted at once."""
 FLASH_SECONDS = {"ok": 4, "warn": 10, "bad": 60, "done": 600}
+STYLESHEETS = ("app", "talk", "review", "dashboard", "changes", "dialogs")
+
+
+def _styles() -> Path:
+    """Return the folder of the stylesheets: a wheel has it inside the package, and a clone beside it."""
+    package = Path(__file__).parents[1]
+    if (package / "styles").is_dir():
+        return package / "styles"
+    return package.parent / "styles"
 
 
 class Flash(NamedTuple):
@@ -34,7 +44,7 @@ class Flash(NamedTuple):
 
 
 class BaseApp(App[Any], inherit_bindings=False):
-    CSS_PATH = ["app.tcss", *(f"screens/{name}.tcss" for name in ("talk", "review", "dashboard", "changes", "dialogs"))]
+    CSS_PATH = [_styles() / f"{name}.tcss" for name in STYLESHEETS]
     BINDINGS = bind("suspend", priority=True)
     ENABLE_COMMAND_PALETTE = False  # it is opened by a binding of ours, which has an id
     ESCAPE_TO_MINIMIZE = False
