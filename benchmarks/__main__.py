@@ -11,6 +11,7 @@ BENCHMARKS = {
     "wide": fleets.wide,
     "waves": fleets.waves,
     "recording": changes.recording,
+    "batched-edits": changes.batched_edits,
     "review": changes.review,
     "join": background.join,
     "list": background.listing,

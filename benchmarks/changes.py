@@ -3,9 +3,11 @@
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from benchmarks.fleets import PROSE, fleet, story
 from benchmarks.terminal import FLEET_TUI, Terminal, now
+from fleet_tui.core import events
 from fleet_tui.demo.play import Job, create, mark, shell
 from fleet_tui.demo.server import Call, Reply
 from tests.support.plans import BILLING
@@ -59,3 +61,18 @@ def review(scratch):
         start = now()
         terminal.send("D", pause=0)
         return {"D to the diff's first line, ms": 1000 * (terminal.wait("value_1 ", pause=0.002) - start)}
+
+
+def batched_edits(scratch):
+    """Eight edits of one file in one reply, from the model's reply to its next one."""
+    edits = tuple(Call("edit", {"path": "many.py", "old_str": f"a{n} ", "new_str": f"b{n} "}) for n in range(8))
+    steps = Reply("", edits), Reply("", (mark("done", "many"),)), Reply("Done.")
+    with fleet(scratch, story(Job("many", "Many", "Many.", (), steps))) as (env, repo):
+        repository(repo, {"many.py": "".join(f"a{n} = {n}\n" for n in range(8))})
+        words = [*FLEET_TUI, "--plain", "--fleet", "--allow-all", "Go"]
+        subprocess.run(words, env=env, cwd=repo, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
+        assert (repo / "many.py").read_text().count("b") == len(edits)
+        (log,) = Path(env["COPILOT_HOME"]).glob("session-state/*/events.jsonl")
+        recorded = map(events.from_line, log.read_text().splitlines())
+        replied_at = [event.seconds() for event in recorded if isinstance(event, events.Said) and event.agent_id]
+    return {"eight edits of one file, s": replied_at[1] - replied_at[0]}

@@ -19,8 +19,8 @@ from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.text import clean
 from fleet_tui.session import runtime
 from fleet_tui.session.background.wire import NOT_ON_WINDOWS
-from fleet_tui.session.live import saved_settings, setup
-from fleet_tui.session.live.client import CopilotClient, connected, failing_as, model_access
+from fleet_tui.session.live import saved_settings, setup, sign_in
+from fleet_tui.session.live.client import CopilotClient, check_version, connected, failing_as
 from fleet_tui.session.live.trust import bare_session
 from fleet_tui.session.options import Options, plugin_folder, provider
 from fleet_tui.ui.themes import theme_named
@@ -76,7 +76,7 @@ async def _runtime(options: Options) -> int:
     try:
         program = None if options.connect else await runtime.obtain(options.runtime, options.env, progress)
         async with connected(options, program) as client:
-            found = (await client.get_status()).version
+            found = await check_version(client, options)
             _line("ok", topic, f"{found} at {program.host if program else options.connect}")
             if found != runtime.RUNTIME_VERSION:
                 fix = "leave out --runtime and COPILOT_CLI_PATH to use it"
@@ -84,10 +84,10 @@ async def _runtime(options: Options) -> int:
             topic = "settings"
             model = await _settings(client, options)
             topic = "model"
-            access = await model_access(client, options, model)
+            access = await sign_in.check_access(client, options, model)
         if (own := provider(options.env)) and not options.connect:
             await _reach(own["base_url"])
-        _line("ok", topic, f"{model or 'the default'}, {access}")
+        _line("ok", topic, f"{model or 'the default'}, paid by {access.name}")
     except Failure as failure:
         _line("FAIL", "model" if "No model" in str(failure) else topic, failure)
         return failure.exit_code

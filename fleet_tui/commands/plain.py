@@ -145,7 +145,7 @@ class Unattended:
             return 128 + self._signal
         if failure:
             raise failure
-        if run.parent.error:
+        if run.parent.error or run.sign_in_refused:
             raise RuntimeFault(known.stop_reason)
         if not (saved or run.carrying_out):
             raise Failure(f"The agent put no plan forward. It said: {one_line(run.parent.reply, 600)}")

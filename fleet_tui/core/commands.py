@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from secrets import token_hex
 from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar, cast
 
+from fleet_tui.core.account import ModelOffer
 from fleet_tui.core.change import Change
 from fleet_tui.core.errors import failure
 from fleet_tui.core.messages import LineComment
@@ -236,7 +237,7 @@ class ListWorkerTypes(Command[list[WorkerType]]):
 
 
 @dataclass
-class ListModels(Command[list[str]]):
+class ListModels(Command[list[ModelOffer]]):
     DOING = "listing the models"
 
 

@@ -12,6 +12,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from fleet_tui.core import fields
+from fleet_tui.core.account import Quota
 
 MODELS: dict[str, type["Event"]] = {}
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
@@ -67,6 +68,7 @@ class SessionStarted(Event):
 class SessionClosed(Event):
     models: dict[str, Any] | None = data("modelMetrics", default=None)
     nano_credits: Amount | None = data("totalNanoAiu", default=None)
+    premium_requests: Amount = data("totalPremiumRequests", default=0)
 
 
 @of("session.mcp_server_status_changed")
@@ -100,6 +102,7 @@ class Notice(Event):
 @of("session.error")
 class Errored(Event):
     message: str = data("message")
+    remedy: str = data("remediation")
 
 
 @of("abort")
@@ -173,6 +176,10 @@ class Used(Event):
     output_tokens: Count = data("usage.outputTokens", "outputTokens", default=0)
     nano_credits: Amount | None = data("usage.copilotUsage.totalNanoAiu", "copilotUsage.totalNanoAiu", default=None)
     model: str = data("usage.model", "model")
+    multiplier: Amount | None = data("usage.cost", "cost", default=None)
+    initiator: str = data("usage.initiator", "initiator")
+    own_provider: bool = data("usage.isByok", "isByok", default=False)
+    quota: Quota | None = data("quotaSnapshots.premium_interactions", default=None)
 
 
 @of("model.call_failure")

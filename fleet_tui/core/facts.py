@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from fleet_tui.core import checks, problems
+from fleet_tui.core.account import SIGN_IN_AGAIN
 from fleet_tui.core.authorship import FileWork, work_by_owner
 from fleet_tui.core.problems import TAKEN_BACK, Problem
 from fleet_tui.core.state import Agent, Request, Run
@@ -329,6 +330,8 @@ class Facts:
         run = self.run
         if self.running:
             return ""
+        if run.sign_in_refused:
+            return SIGN_IN_AGAIN
         if run.parent.error:
             return f"The model call failed: {one_line(run.parent.error, 400)}"
         if run.halt == "credits":

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from fleet_tui.core.account import Account, Quota
 from fleet_tui.core.change import Change
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.edits import History
@@ -77,6 +78,8 @@ class Totals(NamedTuple):
     models: dict[str, tuple[int, int]] = {}
     last_tokens: int = 0
     last_credits: float = 0
+    premium_requests: float = 0
+    last_premium_requests: float = 0
 
 
 @dataclass(slots=True)
@@ -374,6 +377,12 @@ class Run:
     unassigned_tokens: int = 0
     unassigned_credits: float = 0
     """What those totals hold beyond the agents' own costs."""
+    premium_requests: float | None = None
+    """It is None where the account is billed otherwise, or nothing has been billed yet."""
+    account: Account | None = None
+    quota: Quota | None = None
+    sign_in_refused: bool = False
+    """GitHub answered a call with 401, and no call has succeeded since."""
     runtime_version: str = ""
     flags: list[str] = field(default_factory=list)
     """Those that it was ever started with."""
@@ -418,6 +427,16 @@ class Run:
     @property
     def agents(self) -> list[Agent]:
         return [self.parent, *self.workers.values()]
+
+    @property
+    def current_model(self) -> str:
+        if self.model or self.account is None:
+            return self.model
+        return self.account.model
+
+    @property
+    def quota_warning(self) -> str:
+        return self.quota.warning if self.quota else ""
 
     @property
     def cap(self) -> int:

@@ -100,6 +100,11 @@ def nearest(word: str, words: Iterable[str]) -> str:
     return difflib.get_close_matches(word[:100].lower(), list(words), n=1, cutoff=0)[0]
 
 
+def version_numbers(version: str) -> tuple[int, ...]:
+    """Return a version such as `1.2.3-4` as its first three numbers, which can be compared."""
+    return tuple(int(number) for number in re.findall(r"\d{1,6}", version)[:3])
+
+
 def clock(seconds: float) -> str:
     minutes, rest = divmod(max(0, int(seconds)), 60)
     return f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"

@@ -12,6 +12,8 @@ SHELL_STOPPERS = {"stop_bash", "stop_powershell"}
 SEARCHES = {"grep", "rg", "glob", "view"}
 WRITERS = {"apply_patch", "create", "edit", "write", "str_replace", "insert", "str_replace_editor"}
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
+_LINE_AFTER_THE_LAST = re.compile(r"\n[+-]\n(?=\n)")
+_DIFF_HEADER = re.compile(r"^--- a/(.*)\n\+\+\+ b/(.*)$", re.MULTILINE)
 _WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 _SUBJECTS = ("command", "pattern", "path", "url", "question", "name", "description", "intent", "summary", "query")
 
@@ -71,6 +73,23 @@ def written(tool: str, arguments: dict[str, Any], cwd: str) -> list[str]:
     else:
         return []
     return [relative(path, cwd) for path in paths if path]
+
+
+def tidied_diff(diff: str) -> str:
+    """The diff of a file that a patch creates or deletes ends in an empty line, which the file does not have."""
+    return _LINE_AFTER_THE_LAST.sub("\n", diff)
+
+
+def diffs_by_file(diff: str, cwd: str) -> dict[str, str]:
+    """Split the diff of a call that wrote several files. A file that was moved has its part under its new name."""
+    parts = {}
+    for part in diff.split("\ndiff --git "):
+        if header := _DIFF_HEADER.search(part):
+            name = header[1] if header[2] == "dev/null" else header[2]
+            if not _WINDOWS.match(name):
+                name = f"/{name}"
+            parts[relative(name, cwd)] = part
+    return parts
 
 
 def is_own_file(path: str, cwd: str) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from fleet_tui.core.account import Account, Quota
 from fleet_tui.core.change import Change
 from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.state import FileChange, Moment, Request, Rights
@@ -78,6 +79,12 @@ class CaughtUp(Update):
 
     mode: str
     at_work: bool
+
+
+@dataclass
+class AccountRead(Update):
+    account: Account
+    quota: Quota | None
 
 
 # The plan
@@ -212,6 +219,11 @@ class CostRead(Update):
     agent: str
     tokens: int
     credits: float | None
+
+
+@dataclass
+class PremiumRequestsRead(Update):
+    count: float
 
 
 # The ending

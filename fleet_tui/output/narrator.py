@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Hashable, Iterator
 
+from fleet_tui.core.account import SIGN_IN_AGAIN
 from fleet_tui.core.advice import advise, shape_line
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
@@ -35,6 +36,12 @@ class Narrator:
             yield "progress", run.progress.partition("…")[0]
         if run.id:
             yield "session", f"session {run.id}"
+        if run.account:
+            yield "account", f"model {run.current_model}, paid by {run.account.name}"
+        if run.quota_warning:
+            yield "quota", f"warning: {run.quota_warning}"
+        if run.sign_in_refused:
+            yield "sign-in", f"warning: {SIGN_IN_AGAIN}"
         yield from ((("notice", notice), f"note: {notice}") for notice in run.notices)
         if run.rights.saved:
             yield "saved", f"allowed by Copilot's saved settings: {', '.join(run.rights.saved)}"

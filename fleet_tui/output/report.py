@@ -139,11 +139,19 @@ def as_json(run: Run) -> str:
         }
         for worker in run.workers.values()
     ]
-    session = {"id": run.id, "title": run.title or run.heading, "outcome": known.outcome, "headline": known.headline}
-    closing = summary.closing_words(run)
+    session = {
+        "id": run.id,
+        "title": run.title or run.heading,
+        "outcome": known.outcome,
+        "headline": known.headline,
+        "tokens": known.tokens,
+        "credits": known.credits,
+        "premium_requests": None if run.premium_requests is None else round(run.premium_requests, 2),
+        "summary": summary.closing_words(run) or None,
+    }
     report = {
         "schema": SCHEMA,
-        "session": {**session, "tokens": known.tokens, "credits": known.credits, "summary": closing or None},
+        "session": session,
         "todos": todos,
         "workers": workers,
         "problems": [

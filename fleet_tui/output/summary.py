@@ -3,6 +3,7 @@
 import shlex
 from typing import NamedTuple
 
+from fleet_tui.core.account import premium_requests
 from fleet_tui.core.advice import shape_line
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.edits import LARGE
@@ -68,6 +69,8 @@ def totals(run: Run) -> str:
         parts.append(f"{amount(known.tokens)} tokens")
     if known.credits is not None:
         parts.append(f"{known.credits:,.1f}{f' of {run.max_credits:g}' if run.max_credits else ''} credits")
+    if run.premium_requests is not None:
+        parts.append(premium_requests(run.premium_requests))
     return " · ".join(parts)
 
 

@@ -20,7 +20,7 @@ from fleet_tui.ui.fleet_view import SLOW, FleetView
 from fleet_tui.ui.guided import GuidedApp
 from fleet_tui.ui.keys import KEYS
 from fleet_tui.ui.look import Look
-from fleet_tui.ui.rows import Row, para
+from fleet_tui.ui.rows import Row
 from fleet_tui.ui.screens.choice import Choice, Entry
 from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.dashboard import Dashboard
@@ -32,6 +32,7 @@ from fleet_tui.ui.screens.steering import Viewer
 from fleet_tui.ui.screens.talk import Talk
 from fleet_tui.ui.views.header import window_title
 from fleet_tui.ui.views.marks import glyph
+from fleet_tui.ui.views.models import model_row
 from fleet_tui.ui.widgets.inspector import Inspector, RunDiff, WorkerTypes
 from fleet_tui.ui.widgets.problems import Problems
 from fleet_tui.ui.widgets.prompt import Field
@@ -272,8 +273,9 @@ class FleetApp(GuidedApp):
 
     def action_model(self) -> None:
         async def models() -> AsyncIterator[Entry]:
-            for model in await self.session.ask(commands.ListModels()):
-                yield Entry(model, para(model))
+            offers = await self.session.ask(commands.ListModels())
+            for offer in offers:
+                yield Entry(offer.id, model_row(self.state, offer, offers))
 
         def use(model: str | None) -> None:
             if model:

@@ -145,7 +145,7 @@ async def test_a_command_is_the_author_even_if_events_arrive_while_it_is_being_a
 
     async def then_events_arrive(recording, request):
         await allowing(recording, request)
-        recording.pause_for_requests()
+        await recording.pause_for_requests()
 
     monkeypatch.setattr(Recording, "before_allowing", then_events_arrive)
     world.model.story = story(job("api", run="rm old.txt"))

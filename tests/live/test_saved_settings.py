@@ -11,7 +11,7 @@ import pytest
 
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.demo.server import Call, Reply
-from fleet_tui.session.live.client import model_access
+from fleet_tui.session.live.sign_in import check_access
 from fleet_tui.session.options import Options
 from tests.support.model import job, story
 from tests.support.world import command
@@ -192,4 +192,4 @@ async def test_a_sign_in_error_keeps_the_runtimes_reason_and_host():
         return SimpleNamespace(isAuthenticated=False, host="https://corp.example", statusMessage="token expired")
 
     with pytest.raises(RuntimeFault, match=r"corp\.example: token expired"):
-        await model_access(SimpleNamespace(get_auth_status=get_auth_status), Options("", {}), "")
+        await check_access(SimpleNamespace(get_auth_status=get_auth_status), Options("", {}), "")

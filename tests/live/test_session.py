@@ -1,6 +1,5 @@
 """Sessions on the real runtime, with no screen."""
 
-import contextlib
 import json
 
 import anyio
@@ -11,28 +10,12 @@ from fleet_tui.core import commands, fold
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.output.report import as_json
-from fleet_tui.session.session import Session
 from tests.support.driver import until
 from tests.support.model import DIAMOND, job, story
+from tests.support.sessions import carry_out, serving
 from tests.support.wire import through_json
 
 pytestmark = pytest.mark.anyio
-
-
-@contextlib.asynccontextmanager
-async def serving(source):
-    session = Session(source)
-    async with anyio.create_task_group() as tasks:
-        tasks.start_soon(session.serve)
-        yield session
-        tasks.cancel_scope.cancel()
-
-
-async def carry_out(session):
-    await session.ask(through_json(commands.Send("Ship it")))
-    await until(lambda: session.run.approval)
-    await session.ask(through_json(commands.Approve("autopilot_fleet")))
-    await until(lambda: facts(session.run).ended)
 
 
 async def test_the_sdk_reads_every_timestamp_without_its_slow_parser(world, monkeypatch):

@@ -1,6 +1,7 @@
 """A run at each point that has a screen, and the keys that lead there."""
 
 from fleet_tui.core import events, fold, updates
+from fleet_tui.core.account import Account
 from fleet_tui.core.edits import Edit
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.notes import FilesChanged, RecordingBegan
@@ -9,6 +10,7 @@ from tests.support.driver import driving
 from tests.support.plans import BILLING
 from tests.support.record import CWD, Record, Recording, diamond, healthy, troubled
 
+ACCOUNT = Account("stand-in at github.com", "premium requests", "large")
 PLAN = """# Ship the orders API
 
 Orders get a **schema**, then an API and its `client`.
@@ -138,7 +140,8 @@ def happen(ui, record, steps):
 
 
 SCENES = {
-    "goal": (lambda: Run(cwd=CWD, alive=True), ""),
+    "goal": (lambda: Run(cwd=CWD, alive=True, account=ACCOUNT), ""),
+    "models": (lambda: Run(cwd=CWD, alive=True, account=ACCOUNT), "escape M"),
     "trust": (lambda: Run(cwd=CWD, untrusted=[".github/hooks/setup.json", ".mcp.json"]), ""),
     "planning": (lambda: live(planning(), plan_text=PLAN), ""),
     "question": (lambda: live(asked(), plan_text=PLAN), ""),

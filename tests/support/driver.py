@@ -135,7 +135,7 @@ class Driver:
             await self.until(lambda: not isinstance(self.app.screen, Talk | Review))
 
 
-def _ignore_the_sdks_own_slips():
+def ignore_the_sdks_own_slips():
     loop = asyncio.get_running_loop()
     usual = loop.get_exception_handler() or type(loop).default_exception_handler
 
@@ -150,7 +150,7 @@ def _ignore_the_sdks_own_slips():
 async def driving(source, goal="", size=(160, 45), look=None, now=None, send=True):
     app = FleetApp(Session(source), look or Look(), goal, send=send)
     app.fleet.now = now or app.fleet.now
-    _ignore_the_sdks_own_slips()
+    ignore_the_sdks_own_slips()
     async with anyio.create_task_group() as tasks:
         async with app.run_test(size=size) as pilot:
             tasks.start_soon(app.session.serve)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import anyio
 
 from fleet_tui.core import commands, events, fold, updates
+from fleet_tui.core.account import ModelOffer
 from fleet_tui.core.change import Change
 from fleet_tui.core.state import Run
 from fleet_tui.demo.play import quote
@@ -145,6 +146,9 @@ def troubled():
     return record.end("refunds", error="500 overloaded").say("Ported.", "invoices").end("invoices").turn()
 
 
+OFFERS = [ModelOffer("small", 0.33), ModelOffer("large", 3), ModelOffer("huge", 15, disabled=True)]
+
+
 class Recording(Source):
     """A run that only the test changes. It keeps the commands that it is sent, and carries none out."""
 
@@ -160,7 +164,7 @@ class Recording(Source):
             self.emit(updates.RequestAnswered(command.request))
         elif isinstance(command, commands.EditTodos):
             self.emit(updates.TodosEdited(command.change))
-        values = {commands.ListModels: ["small", "large"], commands.ListWorkerTypes: [], commands.UndoEdit: Change()}
+        values = {commands.ListModels: OFFERS, commands.ListWorkerTypes: [], commands.UndoEdit: Change()}
         values[commands.ListFiles] = ["README.md", "api/orders.py", "docs/my notes.md"]
         values[commands.ListSlashCommands] = {"release": "Cut a release", "review": "Review the changes"}
         values[commands.ReadDiff] = "@@ -1,2 +1,2 @@\n def total(order):\n-    return 0\n+    return sum(order.lines)\n"

@@ -23,8 +23,8 @@ def _subject(run: Run, tool: str, arguments: dict[str, Any], paths: list[str]) -
         return ""
     if "agent_id" in arguments and (waited_for := run.by_runtime_id.get(tools.text(arguments, "agent_id"))):
         return waited_for.label
-    subject = ", ".join(paths) or tools.subject(arguments, run.cwd)
-    return "plan.md" if tools.is_plan_file(subject) else subject
+    names = paths or [tools.subject(arguments, run.cwd)]
+    return ", ".join("plan.md" if tools.is_plan_file(name) else name for name in names)
 
 
 @folds(events.ToolStarted)
@@ -33,7 +33,6 @@ def _started(run: Run, agent: Agent, event: events.ToolStarted) -> None:
         return
     arguments = tools.arguments_of(event.arguments)
     paths = tools.written(event.tool, arguments, run.cwd) if event.tool in tools.WRITERS else []
-    paths = [] if paths and tools.is_plan_file(", ".join(paths)) else paths
     subject = _subject(run, event.tool, arguments, paths) if agent.log.is_kept or event.tool in tools.SHELLS else ""
     is_check = event.type == "tool.user_requested" and run.check is not None and run.check.running
     entry = Entry("tool", subject, run.at, "check" if is_check else event.tool, event.call_id, "running")
@@ -47,7 +46,8 @@ def _started(run: Run, agent: Agent, event: events.ToolStarted) -> None:
     call = agent.calls[event.call_id] = Call(event.tool, arguments, agent.log.begin(entry), paths, is_check)
     agent.turn_tools.add(event.tool)
     for path in paths:
-        agent.tried[path] = call.place
+        if not tools.is_plan_file(path):
+            agent.tried[path] = call.place
     if event.tool == "exit_plan_mode":
         run.revisions.append(Revision(run.plan_text, run.plan))
 
@@ -122,18 +122,21 @@ def _recorded_action(result: str) -> str:
 def _write_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: events.ToolEnded) -> None:
     edited = [tools.relative(tools.text(edit, "path"), run.cwd) for edit in event.edits or () if edit.get("path")]
     paths = [path for path in edited or call.paths if not tools.is_plan_file(path)]
+    diff = tools.tidied_diff(event.detail)
+    has_diff = event.success and "\n@@" in diff
+    if has_diff:
+        entry.outcome = "+{} −{}".format(*diff_size(diff))
     if not paths:
         return
     if not event.success:
         agent.bad_write = Setback(f"{paths[0]}: {entry.outcome}", call.place)
         return
     agent.bad_write, agent.changed_at = None, run.at
-    if "\n@@" in event.detail:
-        entry.diff = event.detail if len(event.detail) <= MOST_OUTPUT else event.detail[:MOST_OUTPUT] + "\n[cut]"
-        entry.outcome = "+{} −{}".format(*diff_size(event.detail))
-    parts = event.detail.split("\ndiff --git ")[1:] if len(paths) > 1 else [event.detail]
-    for number, path in enumerate(paths):
-        added, removed = diff_size(parts[number]) if len(parts) == len(paths) else (0, 0)
+    if has_diff:
+        entry.diff = diff if len(diff) <= MOST_OUTPUT else diff[:MOST_OUTPUT] + "\n[cut]"
+    parts = tools.diffs_by_file(diff, run.cwd) if len(edited or call.paths) > 1 else {paths[0]: diff}
+    for path in paths:
+        added, removed = diff_size(parts.get(path, ""))
         before = agent.files.get(path, (0, 0))
         if path not in run.history.by_path:  # or the recording counts it, and more exactly
             agent.files[path] = before[0] + added, before[1] + removed

@@ -35,7 +35,7 @@ def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> 
         run.at,
         call_id=tools.text(asked, "toolCallId"),
         reason=tools.text(asked, "intention") or tools.text(asked, "hookMessage"),
-        diff=tools.text(asked, "diff"),
+        diff=tools.tidied_diff(tools.text(asked, "diff")),
         warning=tools.text(asked, "warning") or tools.text(asked, "requestSandboxBypassReason") or caution,
         session_rule=rule,
         session_scope=scope,
@@ -52,7 +52,25 @@ def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> 
     (run.granted if run.allows_edits and own else run.requests)[request.id] = request
 
 
+def _file_edits(request: dict[str, Any]) -> list[dict[str, Any]]:
+    edits = request.get("fileEdits")
+    if not isinstance(edits, list):
+        return []
+    return [edit for edit in edits if isinstance(edit, dict)]
+
+
+def _path_in(edit: dict[str, Any], side: str) -> str:
+    """Return a file's path `before` or `after` an edit, or nothing if there is no file then."""
+    file = edit.get(side)
+    return tools.text(file, "path") if isinstance(file, dict) else ""
+
+
 def _subject(asked: dict[str, Any], cwd: str) -> str:
+    for edit in _file_edits(asked):
+        before = _path_in(edit, "before")
+        after = _path_in(edit, "after")
+        if before and after and before != after:
+            return f"{tools.relative(after, cwd)}, and remove {tools.relative(before, cwd)}"
     if path := tools.text(asked, "fileName") or tools.text(asked, "path"):
         return tools.relative(path, cwd)
     if plain := tools.text(asked, "fullCommandText") or tools.text(asked, "url"):
@@ -83,13 +101,9 @@ def _session_rule(prompt: dict[str, Any], cwd: str) -> tuple[dict[str, Any] | No
 def _writes(asked: dict[str, Any], prompt: dict[str, Any]) -> tuple[str, ...]:
     if prompt.get("kind") != "write" or prompt.get("managedApprovalRequired") or asked.get("requestSandboxBypass"):
         return ()
-    edits = prompt.get("fileEdits")
-    parts = (
-        [asked, prompt, *(edit for edit in edits if isinstance(edit, dict))]
-        if isinstance(edits, list)
-        else [asked, prompt]
-    )
-    names = (tools.text(part, key) for part in parts for key in ("fileName", "resolvedPath", "path"))
+    edits = _file_edits(prompt)
+    names = [tools.text(part, key) for part in (asked, prompt, *edits) for key in ("fileName", "resolvedPath", "path")]
+    names += [_path_in(edit, side) for edit in edits for side in ("before", "after")]
     return tuple(dict.fromkeys(filter(None, names)))
 
 

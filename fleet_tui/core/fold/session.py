@@ -79,6 +79,8 @@ def _errored(run: Run, agent: Agent, event: events.Errored) -> None:
     agent.error = event.message or "an error with no message"
     agent.retries, agent.in_turn = 0, False
     agent.log.add(Entry("error", agent.error, run.at))
+    if event.remedy == "sign_in":
+        run.sign_in_refused = True
     if agent.woken:
         end_worker(run, agent, "failed")
 

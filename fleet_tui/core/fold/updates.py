@@ -96,6 +96,12 @@ def _caught_up(run: Run, update: updates.CaughtUp) -> None:
     run.mode, run.settled, run.resumed = update.mode, not update.at_work, not run.joined
 
 
+@updates_with(updates.AccountRead)
+def _account_read(run: Run, update: updates.AccountRead) -> None:
+    run.account = update.account
+    run.quota = update.quota
+
+
 @updates_with(updates.TodosRead)
 def _todos_read(run: Run, update: updates.TodosRead) -> None:
     old, plan = run.plan, update.plan
@@ -207,6 +213,11 @@ def _message_refused(run: Run, update: updates.MessageRefused) -> None:
 def _cost_read(run: Run, update: updates.CostRead) -> None:
     agent = run.agent(update.agent)
     agent.counted, agent.tokens, agent.credits = update.tokens, update.tokens, update.credits
+
+
+@updates_with(updates.PremiumRequestsRead)
+def _premium_requests_read(run: Run, update: updates.PremiumRequestsRead) -> None:
+    run.premium_requests = update.count
 
 
 @updates_with(updates.EndDue)

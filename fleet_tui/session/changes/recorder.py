@@ -28,10 +28,28 @@ class Window:
     """Its latest request that the user allowed, which stays listed until the runtime has confirmed the answer."""
 
 
+def _begun(path: str, windows: Sequence[Window]) -> list[Window]:
+    """Return the calls that may have reached this file.
+
+    An agent's calls on one file run in order, so none has begun that stands behind one which waits for the user.
+    """
+    begun = []
+    waiting_agents = set()
+    for window in windows:
+        on_the_file = path in window.paths
+        if window.start == math.inf:
+            if on_the_file:
+                waiting_agents.add(window.agent)
+        elif window.command or (on_the_file and (window.allowed or window.agent not in waiting_agents)):
+            begun.append(window)
+    return begun
+
+
 def suspects(found: Found, windows: Sequence[Window]) -> list[Window]:
     """The calls that may have made it, narrowed down by each piece of evidence that leaves one."""
-    begun = [one for one in windows if one.start < math.inf and (one.command or found.path in one.paths)]
-    left = [one for one in begun if found.at is None or one.start - CLOCK_SLACK <= found.at <= one.end]
+    left = [
+        one for one in _begun(found.path, windows) if found.at is None or one.start - CLOCK_SLACK <= found.at <= one.end
+    ]
     name = posixpath.basename(found.path)
     evidence = (
         lambda one: bool(one.paths),

@@ -14,12 +14,13 @@ import anyio
 from copilot import CopilotClient as CopilotClient
 from copilot import RuntimeConnection
 
-from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
-from fleet_tui.core.text import one_line
+from fleet_tui.core.account import SIGN_IN
+from fleet_tui.core.errors import Failure, RuntimeFault
+from fleet_tui.core.text import one_line, version_numbers
 from fleet_tui.session import leftovers
 from fleet_tui.session.listing import Listing
 from fleet_tui.session.options import Options, provider
-from fleet_tui.session.runtime import Program
+from fleet_tui.session.runtime import RUNTIME_VERSION, Program
 
 START_SECONDS = 60
 STOP_SECONDS = 8
@@ -27,7 +28,7 @@ _OWN_SESSION = "import os, sys; os.setsid(); os.execv(sys.argv[1], sys.argv[2:])
 """Ctrl+C and a closing terminal signal the whole process group. The runtime must outlive them to shut down cleanly."""
 NO_MODEL = (
     "No model can be reached: you are not signed in to GitHub, and no provider is set.\n"
-    "Sign in with `npx @github/copilot login`, or set COPILOT_GITHUB_TOKEN. "
+    f"{SIGN_IN} "
     "For a provider of your own, set COPILOT_PROVIDER_BASE_URL and COPILOT_MODEL. "
     "`fleet-tui demo` needs neither."
 )
@@ -51,6 +52,11 @@ def failing_as(kind: type[Failure], what: str) -> Iterator[None]:
         cause = str(error).rpartition("failed with message: ")[2] or type(error).__name__
         if "AUTHENTICATION_FAILED" in cause:
             raise kind("The runtime refused the connection. Set COPILOT_CONNECTION_TOKEN to its token.") from error
+        if "Unhandled method" in cause or "protocol version" in cause.lower():
+            raise kind(
+                f"{what}: this runtime does not fit fleet-tui, which needs version {RUNTIME_VERSION}. "
+                f"Without --runtime, COPILOT_CLI_PATH and --connect, it fetches that one.\n{one_line(cause, 400)}"
+            ) from error
         raise kind(f"{what}: {one_line(cause, 400)}") from error
 
 
@@ -123,15 +129,22 @@ async def remote_listings(options: Options) -> list[Listing]:
     return sorted(found, key=lambda one: -one.changed)
 
 
-async def model_access(client: CopilotClient, options: Options, model: str) -> str:
-    """Who pays for the model, in words. Raises if nobody can."""
-    if own := provider(options.env):
-        if not (model or own.get("model_id") or own.get("wire_model")):
-            raise BadInput("A provider of your own needs a model: pass --model, or set COPILOT_MODEL.")
-        return f"your provider at {own['base_url']}"
-    with failing_as(RuntimeFault, "The sign-in could not be checked"):
-        status = await client.get_auth_status()
-    if not status.isAuthenticated:
-        said = ": ".join(filter(None, [status.host, status.statusMessage]))
-        raise RuntimeFault(NO_MODEL + f"\nThe runtime says: {one_line(said, 400)}" * bool(said))
-    return f"signed in to GitHub as {status.login or 'a token'}" + f" at {status.host}" * bool(status.host)
+async def check_version(client: CopilotClient, options: Options) -> str:
+    """Return the runtime's version, and refuse one that is older than the tested one.
+
+    Older ones lack calls that a session needs, or take the approval of a fleet and then start no worker.
+    """
+    with failing_as(RuntimeFault, "The runtime did not answer"):
+        version = one_line((await client.get_status()).version, 40)
+    if version_numbers(version) < version_numbers(RUNTIME_VERSION):
+        raise RuntimeFault(
+            f"The runtime is version {version}, which is too old to run a fleet: fleet-tui needs {RUNTIME_VERSION}. "
+            + how_to_get_the_runtime(options)
+        )
+    return version
+
+
+def how_to_get_the_runtime(options: Options) -> str:
+    if options.connect:
+        return f"On its machine, install that with `npm install -g @github/copilot@{RUNTIME_VERSION}`."
+    return "Leave out --runtime and COPILOT_CLI_PATH, and fleet-tui fetches that version by itself."

@@ -12,6 +12,7 @@ from copilot.session_events import SessionMode
 
 from fleet_tui.core import change as changes
 from fleet_tui.core import checks, commands, messages, notes, updates
+from fleet_tui.core.account import ModelOffer, usable_model
 from fleet_tui.core.change import Change
 from fleet_tui.core.commands import Command, WorkerType
 from fleet_tui.core.errors import Failure, RuntimeFault
@@ -19,7 +20,7 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.state import PARENT, Request
 from fleet_tui.core.text import joined
 from fleet_tui.core.tools import SHELLS, is_own_file
-from fleet_tui.session.live import budgets, files
+from fleet_tui.session.live import budgets, files, sign_in
 from fleet_tui.session.live.client import failing_as
 from fleet_tui.session.live.ending import Ending, read_changes
 from fleet_tui.session.live.held import Held
@@ -126,7 +127,7 @@ class Controls:
         return None if busy else held
 
     async def after_events(self) -> None:
-        self._hooks.recording.pause_for_requests()
+        await self._hooks.recording.pause_for_requests()
         self._held.stir()
         await self._grant()
         await self.deliver()
@@ -463,10 +464,10 @@ class Controls:
         return types + [WorkerType(name, "built in", description) for name, description in BUILT_IN.items()]
 
     @_do.register
-    async def _list_models(self, command: commands.ListModels) -> list[str]:
+    async def _list_models(self, command: commands.ListModels) -> list[ModelOffer]:
         if provider(self._options.env):
             raise Failure("A provider of your own offers no list of models. Name one with --model.")
-        return [model.id for model in await self._client.list_models()]
+        return await sign_in.list_models(self._client, self._options)
 
     @_do.register
     async def _list_files(self, command: commands.ListFiles) -> list[str]:
@@ -482,5 +483,7 @@ class Controls:
 
     @_do.register
     async def _use_model(self, command: commands.UseModel) -> None:
+        if not provider(self._options.env):
+            usable_model(command.model, await sign_in.list_models(self._client, self._options))
         await self._session.set_model(command.model)
         self._emit(updates.ModelChosen(command.model))

@@ -18,8 +18,8 @@ from fleet_tui.core.errors import BadInput, RuntimeFault
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.session.changes.branch import ensure_possible
 from fleet_tui.session.changes.checkout import is_repository
-from fleet_tui.session.live import saved_settings, setup, sql, trust
-from fleet_tui.session.live.client import connected, failing_as, model_access
+from fleet_tui.session.live import saved_settings, setup, sign_in, sql, trust
+from fleet_tui.session.live.client import check_version, connected, failing_as
 from fleet_tui.session.live.controls import Controls
 from fleet_tui.session.live.ending import Ending
 from fleet_tui.session.live.held import Held
@@ -31,6 +31,10 @@ from fleet_tui.session.runtime import RUNTIME_VERSION, Program
 from fleet_tui.session.source import Source
 
 KEEPS_ITS_FLAGS = "This session was running already, and keeps the flags that it started with."
+UNCOUNTED = {
+    "premium requests": "--max-ai-credits limits nothing here: your account is billed in premium requests.",
+    "own provider": "--max-ai-credits limits nothing here, unless your own provider reports GitHub's AI credits.",
+}
 CarryOut = Callable[[Command[Any]], Awaitable[object]]
 
 
@@ -40,11 +44,10 @@ async def hold(
     """Keep the source's run up to date until cancelled, or until the runtime is lost."""
     run = source.run
     async with connected(options, program) as client:
-        with failing_as(RuntimeFault, "The runtime did not answer"):
-            if (version := (await client.get_status()).version) != RUNTIME_VERSION:
-                source.emit(
-                    updates.Noted(f"The runtime is version {version}; fleet-tui was tested with {RUNTIME_VERSION}.")
-                )
+        version = await check_version(client, options)
+        if version != RUNTIME_VERSION:
+            untested = f"The runtime is version {version}; fleet-tui was tested with {RUNTIME_VERSION}."
+            source.emit(updates.Noted(untested))
         held = Held(source, options)
         hooks = Hooks(held)
         ending = Ending(held, hooks)
@@ -53,12 +56,15 @@ async def hold(
             while True:
                 pump, first_time = Pump(source, options, ending), bool(options.resume) and not run.id
                 with failing_as(RuntimeFault, "The session could not be opened"):
-                    session, saved = await _open(client, source, options, ask, pump, hooks)
+                    session, saved, access = await _open(client, source, options, ask, pump, hooks)
+                    if access:
+                        source.emit(await sign_in.read_account(session, access))
                     held.has_unfolded, held.end_again = pump.has_unfolded, pump.end_again
                     reopening = anyio.CancelScope()
                     await pump.catch_up(session, first_time)
                     if not run.joined:
                         source.emit(*await setup.configure(session, options, saved, run.cwd))
+                        source.emit(*await setup.set_effort(session, options, saved, access))
                         held.attach(session, reopening.cancel)
                         await _note_flags(held)
                         if run.tasks:
@@ -106,7 +112,7 @@ async def _wait_for_the_user(*_: Any) -> Any:
 
 async def _open(
     client: CopilotClient, source: Source, options: Options, ask: trust.AskTrust, pump: Pump, hooks: Hooks
-) -> tuple[CopilotSession, saved_settings.Saved]:
+) -> tuple[CopilotSession, saved_settings.Saved, sign_in.Access | None]:
     run = source.run
     session_id, cwd = run.id or options.resume, run.cwd
     if session_id:
@@ -118,8 +124,9 @@ async def _open(
     saved = await saved_settings.read(client, options, cwd, trusted=trusted["enable_config_discovery"])
     resumed_as_it_was = session_id and not provider(options.env)
     model = run.model or options.model or (None if resumed_as_it_was else saved.get("model"))
+    access = None
     if not (options.connect and options.resume):
-        await model_access(client, options, model or "")
+        access = await sign_in.check_access(client, options, model or "")
     instructions = [
         messages.NAME_WORKERS,
         messages.GIVE_CHECKS,
@@ -148,7 +155,7 @@ async def _open(
     session = await (client.resume_session(session_id, **settings) if session_id else client.create_session(**settings))
     source.emit(updates.Identified(session.session_id, cwd))
     source.emit(*map(updates.Noted, await saved_settings.warnings(client, saved)))
-    return session, saved
+    return session, saved, access
 
 
 async def _fill_tables(held: Held) -> None:
@@ -167,6 +174,8 @@ async def _note_flags(held: Held) -> None:
     run, options = held.run, held.options
     if (options.check_each, options.check_retries) != (run.check_each, run.check_retries):
         await held.record(notes.CheckRules(options.check_each, options.check_retries))
+    if options.max_credits and run.account and run.account.billing in UNCOUNTED:
+        held.emit(updates.Noted(UNCOUNTED[run.account.billing]))
     flags = options.masked_flags
     if dropped := [flag for flag in run.flags if flag not in flags]:
         held.emit(

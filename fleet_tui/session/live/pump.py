@@ -40,7 +40,10 @@ async def _read_plan(session: CopilotSession, run: Run) -> list[updates.Update]:
 async def _read_costs(session: CopilotSession, run: Run) -> list[updates.Update]:
     """The history that the runtime hands out leaves the cost of each call out."""
     costs: list[updates.Update] = []
-    for name, spent in ((await session.rpc.usage.get_metrics()).agent_metrics or {}).items():
+    metrics = await session.rpc.usage.get_metrics()
+    if metrics.total_premium_request_cost and not metrics.total_nano_aiu:
+        costs.append(updates.PremiumRequestsRead(metrics.total_premium_request_cost))
+    for name, spent in (metrics.agent_metrics or {}).items():
         if agent := run.parent if name == "main" else run.by_runtime_id.get(name):
             tokens = sum(m.usage.input_tokens + m.usage.output_tokens for m in spent.model_metrics.values())
             costs.append(updates.CostRead(agent.id, tokens, spent.total_nano_aiu / 1e9 or None))
@@ -175,12 +178,15 @@ class Pump:
             await anyio.sleep(0 if page.has_more else pause)
 
     async def _wait(self, session: CopilotSession) -> None:
-        """A command left in the background, such as a server, keeps the runtime from ever going idle."""
+        """Wait for events. If none come while no agent works, ask the runtime whether the run is over.
+
+        It does not always say so: not while a command such as a server runs on in the background, and not when the
+        last worker ends after the parent's own call has failed.
+        """
         run = self._run
         between_turns = not (run.settled or run.parent.in_turn or facts(run).active)
-        finished = between_turns and (run.summary or run.background or 0 < run.plan.done == len(run.plan.todos))
         if not (self._queue or self._finished):
-            with anyio.move_on_after(LINGER_SECONDS if finished else None) as waiting:
+            with anyio.move_on_after(LINGER_SECONDS if between_turns else None) as waiting:
                 await self._arrived.wait()
             with failing_as(RuntimeFault, self._lost()):
                 if waiting.cancelled_caught and not (await session.rpc.metadata.is_processing()).processing:

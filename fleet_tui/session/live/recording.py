@@ -100,9 +100,11 @@ class Recording:
             )
 
         def same_file() -> bool:
+            # All hooks of one reply come before any of its tools, so an agent must not wait for its own calls.
             return any(
-                set(paths) & set(w.paths) and w.start < math.inf and not self._has_ended(c)
-                for c, w in self._windows.items()
+                other.agent != agent.id and set(paths) & set(other.paths) and not self._has_ended(name)
+                for name, other in self._windows.items()
+                if other.start < math.inf
             )
 
         with anyio.move_on_after(CALL_SECONDS):
@@ -129,10 +131,15 @@ class Recording:
             await self._look(window.paths or None)
         window.start = time.time()
 
-    def pause_for_requests(self) -> None:
+    async def pause_for_requests(self) -> None:
         """What changes while a call waits for the user is not that call's doing."""
-        for request in self._run.requests.values():
-            if (window := self._windows.get(request.call_id)) and window.allowed != request.id:
+        for request in list(self._run.requests.values()):
+            window = self._windows.get(request.call_id)
+            if window is None or window.start == math.inf or window.allowed == request.id:
+                continue
+            if len(window.paths) > 1:  # a patch asks file by file, and has written those that came before
+                await self._look(window.paths)
+            if request.id in self._run.requests and window.allowed != request.id:
                 window.start = math.inf
 
     async def before_allowing(self, request: Request) -> None:

@@ -10,6 +10,7 @@ from fleet_tui.core import updates
 from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.core.state import Rights
 from fleet_tui.core.text import listing
+from fleet_tui.session.live import sign_in
 from fleet_tui.session.live.client import failing_as
 from fleet_tui.session.live.saved_settings import Saved, is_sandboxed
 from fleet_tui.session.options import Options, Rule
@@ -90,7 +91,7 @@ async def configure(session: CopilotSession, options: Options, saved: Saved, cwd
         if options.agent not in names:
             raise BadInput(f"There is no agent {options.agent}. Available: {listing(names, 20) or 'none'}.")
         await session.rpc.agent.select(rpc.AgentSelectRequest(options.agent))
-    return [updates.RightsRead(granted), *await _set_effort(session, options, saved)]
+    return [updates.RightsRead(granted)]
 
 
 async def _permit(session: CopilotSession, options: Options, saved: Saved, *, everything: bool) -> None:
@@ -107,9 +108,14 @@ async def _permit(session: CopilotSession, options: Options, saved: Saved, *, ev
     )
 
 
-async def _set_effort(session: CopilotSession, options: Options, saved: Saved) -> list[updates.Update]:
+async def set_effort(
+    session: CopilotSession, options: Options, saved: Saved, access: sign_in.Access | None
+) -> list[updates.Update]:
+    """The flag's effort is refused if it cannot be set. A saved one is for every model, so it only earns a note."""
     effort = options.effort or saved.get("effortLevel")
     try:
+        if effort and access:
+            sign_in.check_effort(effort, await sign_in.model_in_use(session), access)
         if effort:
             with failing_as(BadInput, f"The reasoning effort {effort} cannot be set"):
                 await session.rpc.model.set_reasoning_effort(rpc.ModelSetReasoningEffortRequest(effort))

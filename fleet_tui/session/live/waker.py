@@ -50,7 +50,8 @@ class Waker:
         held, parent = self._held, self._run.parent
         text, last_turn = messages.OURS + messages.now_ready(ready), parent.turn_started
         # A message of the user's would wait for the running commands, for the sake of the runtime's change tracking.
-        await held.rpc.send(rpc.SendRequest(text, source="system"))
+        # It only brings forward the runtime's own waking, which is not billed as a request of the user's.
+        await held.rpc.send(rpc.SendRequest(text, source="system", billable=False))
         with anyio.move_on_after(TAKEN_SECONDS):
             await held.until(lambda: parent.turn_started != last_turn)
         stuck = [item for item in (await held.rpc.queue.pending_items()).items if item.display_text == text]

@@ -39,6 +39,20 @@ class Welcome(Canvas):
         super().__init__(id="welcome")
         self.fleet = fleet
 
+    def _setting(self) -> list[Para]:
+        """The rows of the model and the account stand there from the start, so that nothing moves when they fill."""
+        run = self.fleet.run
+        unknown = "not known" if run.fault else "…"
+        model = run.current_model or unknown
+        account = unknown
+        if run.account and run.account.billing == "own provider":
+            account = run.account.name
+        elif run.account:
+            account = f"{run.account.name}, billed in {run.account.billing}"
+            model += self.app.keymap.fill_in(" ({back}, then {model} lists the others)")
+        rows = {"Folder": run.cwd or "the runtime's folder", "Model": model, "Account": account}
+        return [para(text, "dim", marks.labelled(label, 9)) for label, text in rows.items()]
+
     def picture(self, width: int, height: int) -> list[Row]:
         traits, room = self.fleet.session.traits, min(70, width - 4)
         tones = {"✓": "ok", "●": "run"}
@@ -46,7 +60,7 @@ class Welcome(Canvas):
         logo[1] = Para((*logo[1].body, ("  fleet-tui", "accent bold")))
         steps = list(_STEPS.items())[2 if traits.skips_planning else 0 :]
         paras = [*logo, marks.BLANK, *(para(text, "", ((name.ljust(9), "run bold"),)) for name, text in steps)]
-        paras += [marks.BLANK, para(self.fleet.run.cwd or "the runtime's folder", "dim", marks.labelled("Folder", 9))]
+        paras += [marks.BLANK, *self._setting()]
         paras += [marks.BLANK, para(traits.welcome, "warn")] * bool(traits.welcome)
         rows = [row for one in paras for row in wrap(one, room)][-height:]
         rows = [()] * ((height - len(rows)) // 2) + rows

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from fleet_tui.core.account import SIGN_IN_AGAIN, Quota, premium_requests
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import amount, clock, listing, one_line, plural
@@ -17,6 +18,9 @@ def _counts(run: Run, now: float) -> list[tuple[int, Row]]:
     """Each with its rank: the higher ones go first when the line is short."""
     known, total = facts(run), len(run.plan.todos)
     running = known.tally["running"] if known.running else 0
+    counts_credits = known.credits is not None or run.account is None or run.account.billing == "AI credits"
+    credits_left = max(0, (run.max_credits or 0) - (known.credits or 0))
+    quota = run.quota or Quota()
     found = [
         (0, total, f"{run.plan.done}/{total} done", "bold"),
         (3, running, f"{running} running", "run"),
@@ -27,7 +31,9 @@ def _counts(run: Run, now: float) -> list[tuple[int, Row]]:
         (4, run.began, clock(known.elapsed(now)), "dim"),
         (6, known.tokens, f"{amount(known.tokens or 0)} tokens", "dim"),
         (6, known.credits is not None and not run.max_credits, f"{known.credits or 0:.1f} credits", "dim"),
-        (3, run.max_credits, f"{max(0, (run.max_credits or 0) - (known.credits or 0)):.0f} credits left", "dim"),
+        (3, run.max_credits and counts_credits, f"{credits_left:.0f} credits left", "dim"),
+        (4, run.premium_requests is not None, premium_requests(run.premium_requests or 0), "dim"),
+        (2, quota.is_low, f"quota {max(0, quota.percent_left):.3g}% left", "warn bold"),
     ]
     return [(rank, ((text, tone),)) for rank, applies, text, tone in found if applies]
 
@@ -93,6 +99,8 @@ def news(fleet: FleetView, keyed: Callable[[str], str], width: int) -> list[Para
         lost := next((one for one in known.problems if one.kind == "work_lost"), None)
     ) and not session.traits.read_only:
         return say(lost.message, "bad", "{put_back} puts them back")
+    if run.sign_in_refused and known.running:
+        return say(SIGN_IN_AGAIN, "bad")
     if retrying := next((agent for agent in (run.parent, *known.active) if agent.retries), None):
         return say(
             f"{retrying.label}: model call {retrying.retries} failed: {retrying.retry_cause}", "warn", "retrying"
@@ -108,7 +116,9 @@ def news(fleet: FleetView, keyed: Callable[[str], str], width: int) -> list[Para
         )
     if run.check and run.check.running:
         return say(f"Running the check: {one_line(run.check.command, 200)}", "run", "{stop_all} stops it")
-    return [] if known.running or not run.began else say(*_at_rest(session))
+    if known.running or not run.began:
+        return say(run.quota_warning, "warn") if run.quota_warning else []
+    return say(*_at_rest(session))
 
 
 def _at_rest(session: Session) -> tuple[str, str, str]:

@@ -34,6 +34,7 @@ class PlanText(Pager):
             run.approval,
             self.fleet.ticks,
             len(run.notices),
+            run.quota_warning,
             run.reviewable and tuple(run.plan.todos.values()),
             tuple(self.fleet.comments.items()),
         )
@@ -99,12 +100,15 @@ class PlanReview(PlanText, Chooser):
 
     def cautions(self) -> list[str]:
         run = self.fleet.run
-        saved = "everything" if "*" in run.rights.saved else ", ".join(run.rights.saved)
-        return self._choices() + (
-            [f"Copilot's saved settings allow without asking: {saved}"] * bool(saved) + run.notices
-            if run.reviewable
-            else []
-        )
+        found = self._choices()
+        if not run.reviewable:
+            return found
+        if run.quota_warning:
+            found.append(run.quota_warning)
+        if run.rights.saved:
+            saved = "everything" if "*" in run.rights.saved else ", ".join(run.rights.saved)
+            found.append(f"Copilot's saved settings allow without asking: {saved}")
+        return found + run.notices
 
     def _choices(self) -> list[str]:
         fleet, keyed, name = self.fleet, self.app.keymap.fill_in, self.fleet.session.traits.task_file

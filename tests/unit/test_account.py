@@ -1,0 +1,116 @@
+"""Billing, the quota, and what the runtime and the account must offer."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from fleet_tui.core.account import ModelOffer, Quota, premium_requests, require_effort, usable_model
+from fleet_tui.core.errors import BadInput, RuntimeFault
+from fleet_tui.session.live.client import check_version, failing_as
+from fleet_tui.session.options import Options
+from fleet_tui.session.runtime import RUNTIME_VERSION
+from tests.support.record import Record
+
+
+@pytest.mark.parametrize(
+    ("quota", "warning"),
+    [
+        (Quota(10.1, 300), ""),
+        (Quota(0, 0), ""),
+        (Quota(0, 300, unlimited=True), ""),
+        (Quota(10, 300), "Only 10% of your Copilot quota is left. GitHub refuses calls that go beyond it."),
+        (Quota(-2, 300, overage_allowed=True), "Your Copilot quota is used up. GitHub bills what goes beyond it."),
+    ],
+)
+def test_the_quota_warns_when_little_is_left(quota, warning):
+    assert quota.warning == warning
+
+
+@pytest.mark.parametrize(
+    ("count", "words"),
+    [
+        (0, "0 premium requests"),
+        (1, "1 premium request"),
+        (0.33 * 3, "0.99 premium requests"),
+        (1200, "1,200 premium requests"),
+    ],
+)
+def test_premium_requests_are_worded(count, words):
+    assert premium_requests(count) == words
+
+
+def test_an_account_with_no_usable_model_is_told_so():
+    with pytest.raises(BadInput, match="no model that can be used"):
+        usable_model("any", [ModelOffer("off", disabled=True)])
+
+
+def test_any_effort_passes_where_the_efforts_are_not_known():
+    assert require_effort("high", ModelOffer("auto")) is None
+
+
+@pytest.mark.parametrize(
+    ("calls", "expected"),
+    [
+        ([{"initiator": "user"}, {"initiator": "agent"}, {"initiator": "user"}], 6),
+        ([{"initiator": "agent"}], 0),
+        ([{"initiator": "user", "isByok": True}], None),
+        ([{"initiator": "user", "copilotUsage": {"totalNanoAiu": 10**9}}], None),
+    ],
+)
+def test_premium_requests_are_the_users_calls_times_their_multiplier(calls, expected):
+    record = Record()
+    for call in calls:
+        record.emit("session.usage_record", usage={"cost": 3, **call})
+    assert record.run().premium_requests == expected
+
+
+@pytest.mark.parametrize(("more", "expected"), [({}, 4), ({"totalNanoAiu": 10**9}, None)])
+def test_a_record_with_only_totals_has_its_premium_requests(more, expected):
+    record = Record()
+    for count in (2, 4):
+        metrics = {"m": {"requests": {"count": count}, "usage": {"inputTokens": 100 * count}}}
+        record.emit("session.shutdown", modelMetrics=metrics, totalPremiumRequests=count, **more)
+    assert record.run().premium_requests == expected
+
+
+def test_a_patch_counts_the_lines_of_each_of_its_files():
+    def part(before, after, hunk):
+        return f"\ndiff --git a/{before} b/{after}\n--- a/{before}\n+++ b/{after}\n@@ -1 +1 @@\n{hunk}\n"
+
+    diff = (
+        part("dev/null", "work/shop/new.py", "+a\n+\n+b\n+\n\n")
+        + part("work/shop/old.py", "work/shop/moved.py", "-x\n+y\n \n")
+        + part("work/shop/gone.py", "dev/null", "-g\n-h\n-\n")
+    )
+    text = "*** Add File: new.py\n*** Update File: old.py\n*** Move to: moved.py\n*** Delete File: gone.py\n"
+    run = Record().tool("apply_patch", input=text, detail=diff).run()
+    row = run.parent.log[-1]
+    assert row.text == "new.py, old.py, moved.py, gone.py"
+    assert row.outcome == "+4 −3"
+    assert run.parent.files == {"new.py": (3, 0), "old.py": (0, 0), "moved.py": (1, 1), "gone.py": (0, 2)}
+
+
+def runtime_of(version):
+    async def get_status():
+        return SimpleNamespace(version=version)
+
+    return SimpleNamespace(get_status=get_status)
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(("connect", "advice"), [("", "Leave out --runtime"), ("host:1", "npm install -g")])
+@pytest.mark.parametrize("version", ["1.0.92", "1.0.80", "0.0.420-1"])
+async def test_an_old_runtime_is_refused_with_the_way_to_the_right_one(version, connect, advice):
+    with pytest.raises(RuntimeFault, match=f"too old.*{RUNTIME_VERSION}.*{advice}"):
+        await check_version(runtime_of(version), Options("", {}, connect=connect))
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("version", [RUNTIME_VERSION, "1.0.1000", "2.0.0-3"])
+async def test_the_tested_runtime_and_later_ones_are_taken(version):
+    assert await check_version(runtime_of(version), Options("", {})) == version
+
+
+def test_a_call_that_the_runtime_lacks_names_the_version_that_has_it():
+    with pytest.raises(RuntimeFault, match=f"needs version {RUNTIME_VERSION}"), failing_as(RuntimeFault, "No"):
+        raise ValueError("JSON-RPC Error -32601: Unhandled method session.quota.get")
