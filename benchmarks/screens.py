@@ -41,7 +41,7 @@ class Flood(Recording):
                 sent, name = sent + 1, self._names[sent % WORKERS]
                 data = {"parentToolCallId": f"call_{name}", "messageId": "m", "deltaContent": f"{next(words)} "}
                 fold.apply(self.run, events.from_dict({"type": "assistant.message_delta", "data": data}))
-                self.on_change()
+                self.notify_change()
             await anyio.sleep(0.005)
 
 

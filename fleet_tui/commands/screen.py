@@ -52,7 +52,7 @@ def _take_terminal(look: Look, *, beside_output: bool = False) -> Look:
 
 async def _run(app: BaseApp, session: Session | None = None) -> int:
     """Return the number of the signal that ended it, or 0."""
-    painted, stopped_by = asyncio.Event(), 0
+    stopped_by = 0
 
     def stop(number: int) -> None:
         nonlocal stopped_by
@@ -71,12 +71,11 @@ async def _run(app: BaseApp, session: Session | None = None) -> int:
         except Exception as error:
             app.fail(error)
 
-    app.on_painted = painted.set
     log_loop_errors(lambda where: app.say(where, "warn"))
     with on_signal(stop):
         showing = asyncio.create_task(app.run_async())
-        showing.add_done_callback(lambda _: painted.set())
-        await painted.wait()  # anyio takes a twentieth of the start to load, so it is first used here
+        showing.add_done_callback(lambda _: app.first_paint.set())
+        await app.first_paint.wait()  # anyio takes a twentieth of the start to load, so it is first used here
         async with anyio.create_task_group() as serving:
             if session and not showing.done():
                 serving.start_soon(serve, session)

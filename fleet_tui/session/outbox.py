@@ -43,7 +43,7 @@ class Outbox:
 
     def _forget(self, command: Command[Any]) -> None:
         self._pending.pop(command.id, None)
-        self._source.on_change()
+        self._source.notify_change()
 
     async def _carry_out(self, command: Command[T]) -> Result[T]:
         try:

@@ -17,7 +17,7 @@ class Session:
         self.source, self.outbox = source, Outbox(source)
         self._listeners: list[Callable[[], None]] = []
         self._telling = False
-        source.on_change = self._tell_soon
+        source.subscribe_to_changes(self._tell_soon)
 
     @property
     def run(self) -> Run:

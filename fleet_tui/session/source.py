@@ -18,44 +18,49 @@ if TYPE_CHECKING:
 
 STARTING = "Starting the Copilot runtime…"
 Leaving = Literal["crash", "quit", "hang up", "detach", "stop"]
+Listener = Callable[[], None]
+EventListener = Callable[[tuple[object, ...]], None]
 
 
 class Traits(NamedTuple):
     """What kind of session a source gives."""
 
     read_only: str = ""
-    """Why commands cannot work here; empty if they can."""
+    """Why commands cannot work here. It is empty if they can."""
     label: str = ""
     """A word for the header, such as `watching`."""
     welcome: str = ""
-    """What the user should know before the goal."""
+    """What the user should know before typing the goal."""
     skips_planning: bool = False
     address: str = ""
-    """Of a runtime elsewhere, whose session other clients may hold too."""
+    """The address of a runtime elsewhere, whose session other clients may hold too."""
     allowed: tuple[str, ...] = ()
-    """The patterns that flags have allowed ahead; `*` for everything."""
+    """The patterns that flags have allowed in advance. `*` stands for everything."""
     resumes: str = ""
-    """The session that it takes up, whose id the run has only once the runtime has opened it."""
+    """The id of the session to resume. The run has that id only once the runtime has opened the session."""
     ends_in_review: bool = False
-    """Its changes open by themselves when the work ends."""
+    """Whether the changes open by themselves when the work ends."""
     in_background: bool = False
-    """Another process owns the fleet, so it can run on when the screen has gone."""
+    """Whether another process owns the fleet, so that it can run on when the screen has gone."""
     follows: bool = False
-    """That process was there already."""
+    """Whether that process was already running when this one joined it."""
     task_file: str = ""
     optional: tuple[str, ...] = ()
-    """The todos that this file marks so."""
+    """The todos that the task file marks as optional."""
     lasting: bool = True
-    """The session can be resumed later."""
+    """Whether the session can be resumed later."""
 
 
 def traits_of(options: Options) -> Traits:
-    allowed, tasks = ("*",) if options.allow_all else tuple(map(str, options.allowed)), options.tasks
+    allowed = ("*",) if options.allow_all else tuple(map(str, options.allowed))
     traits = Traits(skips_planning=options.fleet, address=options.connect, allowed=allowed, resumes=options.resume)
-    return traits._replace(task_file=Path(tasks.path).name, optional=tasks.optional) if tasks else traits
+    if options.tasks:
+        return traits._replace(task_file=Path(options.tasks.path).name, optional=options.tasks.optional)
+    return traits
 
 
 def first_run(options: Options, progress: str, logs: Path | None = None) -> Run:
+    """Return the state that a session has before its first event."""
     return Run.starting_with(
         None if options.resume else options.tasks,
         time.time(),
@@ -75,21 +80,43 @@ class Source(ABC):
     leaving: Leaving = "crash"
     """Why `serve` is about to be cancelled."""
     left_running = False
+    """Whether the fleet runs on in the background now that `serve` has ended."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.on_change: Callable[[], None] = lambda: None
-        self.on_events: Callable[[tuple[object, ...]], None] = lambda events: None
-        self.on_reset: Callable[[], None] = lambda: None
-        """The run has changed by more than the events that were emitted."""
+        self._change_listeners: list[Listener] = []
+        self._event_listeners: list[EventListener] = []
+        self._reset_listeners: list[Listener] = []
+
+    def subscribe_to_changes(self, listener: Listener) -> None:
+        """Call the listener after each change of the run."""
+        self._change_listeners.append(listener)
+
+    def subscribe_to_events(self, listener: EventListener) -> None:
+        """Call the listener with each batch of emitted events, once they have been folded."""
+        self._event_listeners.append(listener)
+
+    def subscribe_to_resets(self, listener: Listener) -> None:
+        """Call the listener whenever the run has changed by more than the events that were emitted."""
+        self._reset_listeners.append(listener)
+
+    def notify_change(self) -> None:
+        for listener in self._change_listeners:
+            listener()
+
+    def notify_reset(self) -> None:
+        for listener in self._reset_listeners:
+            listener()
 
     def emit(self, *events: "Event | Update") -> None:
-        from fleet_tui.core import fold  # the first screen must not wait for it
+        """Fold the events into the run, and tell the subscribers."""
+        from fleet_tui.core import fold  # the first screen must not wait for this import
 
         for event in events:
             fold.apply(self.run, event)
-        self.on_events(events)
-        self.on_change()
+        for listener in self._event_listeners:
+            listener(events)
+        self.notify_change()
 
     @abstractmethod
     async def serve(self) -> None:

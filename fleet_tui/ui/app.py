@@ -69,7 +69,7 @@ class FleetApp(GuidedApp):
         self.session.listen(self.wake)
         if self.state.tasks:
             self.action_plan()
-        self.call_after_refresh(self.on_painted)
+        self.call_after_refresh(self.first_paint.set)
         if self._send and self._goal:
             talk.say(self._goal)
 

@@ -61,7 +61,8 @@ class BaseApp(App[Any], inherit_bindings=False):
         self.history: list[str] = []
         self.away = False
         """The terminal is lent to an editor, or lost."""
-        self.on_painted: Callable[[], None] = lambda: None
+        self.first_paint = asyncio.Event()
+        """It is set once the first screen has been painted."""
         self._due: asyncio.TimerHandle | None = None
         self._painted = 0.0
         self._window_title = ""

@@ -48,7 +48,8 @@ class Owner:
         self._options, self._socket = options, private / "socket"
         self._source = LiveSource(options, logs=private / "logs")
         self._source.traits = self._source.traits._replace(in_background=True)
-        self._source.on_events, self._source.on_reset = self._broadcast, self._resend
+        self._source.subscribe_to_events(self._broadcast)
+        self._source.subscribe_to_resets(self._resend)
         self._session = Session(self._source)
         self._notifier = Notifier(self._session, options)
         self._screens: set[Screen] = set()

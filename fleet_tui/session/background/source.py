@@ -44,7 +44,7 @@ class BackgroundSource(Source):
     def _tell(self) -> None:
         self._news.set()
         self._news = asyncio.Event()
-        self.on_change()
+        self.notify_change()
 
     async def serve(self) -> None:
         while True:

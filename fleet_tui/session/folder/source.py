@@ -95,7 +95,7 @@ class FolderSource(Source):
             elif self._wanted is not None:
                 await self._go()
             if grown or run.version != version:
-                self.on_change()
+                self.notify_change()
             with anyio.move_on_after(LOOK_EVERY[alive]):
                 await self._woken.wait()
 

@@ -117,7 +117,7 @@ class Pump:
                 page = await session.rpc.event_log.read(request)
             for event in page.events:
                 replay.feed(self._ours(event))
-            self._source.on_change()
+            self._source.notify_change()
             request.cursor = page.cursor
             if not page.has_more:
                 break

@@ -78,7 +78,7 @@ class LiveSource(Source):
         finally:
             record.close()
             self.emit(updates.Identified("", options.cwd))  # both are set once the runtime has agreed to open it
-            self.on_reset()
+            self.notify_reset()
         self._progress(STARTING)
 
     async def _ask_trust(self, files: list[str]) -> Trust:
