@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from itertools import chain
 
 from fleet_tui.core.facts import BUSY, facts
 from fleet_tui.core.messages import Comment
@@ -12,49 +11,60 @@ from fleet_tui.session.outbox import Pending
 from fleet_tui.session.session import Session
 
 SLOW = 0.4
-"""Seconds after which a command shows that it is waiting."""
+"""After this many seconds, a command shows that it is waiting."""
 
 
 @dataclass
 class Selection:
     todo: str | None = None
     agent: str | None = None
-    """Set when a pane or a bar was selected, rather than a todo."""
+    """This is set when a pane or a bar was selected, rather than a todo."""
     following: bool = True
-    """It moves with the running work, until the user moves it."""
+    """The selection moves with the running work, until the user moves it."""
 
     @property
     def stamp(self) -> Hashable:
         return self.todo, self.agent, self.following
 
     def select_todo(self, todo: str) -> None:
-        self.todo, self.agent, self.following = todo, None, False
+        self.todo = todo
+        self.agent = None
+        self.following = False
 
     def select_agent(self, agent: Agent) -> None:
-        self.agent, self.following = agent.id, False
+        self.agent = agent.id
+        self.following = False
         if agent.link.todos and self.todo not in agent.link.todos:
             self.todo = agent.link.todos[0]
 
     def follow(self, run: Run) -> None:
-        """Stay on a todo while it runs; then go to the next that does or, with none, to the first that went wrong."""
+        """Stay on a todo while it runs. Then go to the next that runs or, with none, to the first that went wrong."""
         known = facts(run)
-        if self.following and known.states.get(self.todo or "") not in BUSY:
-            busy = (todo for todo, state in known.states.items() if state in BUSY)
-            wrong = (problem.todo for problem in known.causes if problem.todo)
-            changed = run.last_changed if run.moment else ()
-            self.todo = next(chain(changed, busy, wrong), self.todo)
+        if not self.following or known.states.get(self.todo or "") in BUSY:
+            return
+        candidates = list(run.last_changed) if run.moment else []
+        candidates += [todo for todo, state in known.states.items() if state in BUSY]
+        candidates += [problem.todo for problem in known.causes if problem.todo]
+        if candidates:
+            self.todo = candidates[0]
 
     def follow_again(self, run: Run) -> None:
-        self.agent, self.following = None, True
+        self.agent = None
+        self.following = True
         self.follow(run)
 
     def todo_in(self, run: Run) -> str | None:
-        return self.todo if self.todo in run.plan.todos else next(iter(run.plan.todos), None)
+        """Return the selected todo if the plan has it, or else the plan's first todo."""
+        if self.todo in run.plan.todos:
+            return self.todo
+        return next(iter(run.plan.todos), None)
 
     def agent_in(self, run: Run) -> Agent | None:
+        """Return the selected agent, or else the latest worker of the selected todo."""
         if self.agent is not None:
             return run.agent(self.agent)
-        return next(reversed(facts(run).attempts.get(self.todo_in(run) or "", [])), None)
+        workers = facts(run).attempts.get(self.todo_in(run) or "")
+        return workers[-1] if workers else None
 
 
 @dataclass
@@ -62,15 +72,16 @@ class FleetView:
     session: Session
     selection: Selection = field(default_factory=Selection)
     comments: dict[tuple[str, int], Comment] = field(default_factory=dict)
-    """By a block's text and which of its twins it is, or by a todo's id and -1."""
+    """The key is a block's text and the number of equal blocks before it, or a todo's id and -1."""
     line_comments: dict[tuple[str, str, int, str], str] = field(default_factory=dict)
-    """By the todo, the file, the line's number and its text."""
+    """The key is the todo, the file, the line's number and the line's text."""
     ticks: bool | None = None
-    """Chosen in the dialog."""
+    """Whether to tick the task file's boxes. It is None until the user chooses in the approval dialog."""
     seen: set[Hashable] = field(default_factory=set)
+    """These are the changed files that the user has marked as seen."""
     now: Callable[[], float] = time.time
     stopped_waiting: float = 0
-    """Commands sent before this continue unseen."""
+    """Commands that were sent before this time continue unseen."""
 
     @property
     def run(self) -> Run:
@@ -78,26 +89,35 @@ class FleetView:
 
     @property
     def clock(self) -> float:
-        """Now, on the session's own clock."""
+        """The time on the session's own clock, which stands still unless work is running now."""
         run = self.run
-        return max(self.now(), run.at) if run.alive and not run.moment and facts(run).running else run.at
+        if run.alive and not run.moment and facts(run).running:
+            return max(self.now(), run.at)
+        return run.at
 
     @property
     def allowed_ahead(self) -> tuple[str, ...]:
-        """The patterns that flags and Copilot's saved settings allow; `*` for everything."""
+        """The patterns that flags and Copilot's saved settings allow. `*` stands for everything."""
         return self.session.traits.allowed + self.run.rights.saved
 
     @property
     def optional(self) -> list[str]:
+        """The task file's optional todos that are still in the plan."""
         return [todo for todo in self.session.traits.optional if todo in self.run.plan.todos]
 
     @property
     def first_request(self) -> Request | None:
-        """The one that the banner names and the inbox opens on: the selected todo's, or else the oldest."""
+        """The request that the banner names and the inbox opens on: the selected todo's, or else the oldest."""
         agent = self.selection.agent_in(self.run)
-        return (agent and facts(self.run).asking.get(agent.id)) or next(iter(self.run.requests.values()), None)
+        if agent and agent.id in facts(self.run).asking:
+            return facts(self.run).asking[agent.id]
+        return next(iter(self.run.requests.values()), None)
 
     @property
     def waiting_for(self) -> Pending | None:
-        latest = time.monotonic() - SLOW
-        return next((one for one in self.session.outbox if self.stopped_waiting < one.sent_at <= latest), None)
+        """The first command that is slow, and that the user still waits for."""
+        slow_if_sent_by = time.monotonic() - SLOW
+        for pending in self.session.outbox:
+            if self.stopped_waiting < pending.sent_at <= slow_if_sent_by:
+                return pending
+        return None

@@ -10,14 +10,18 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from fleet_tui.core.text import clean
 
 Span = tuple[str, str]
-"""Clean text on one line, and its tone."""
+"""A span is clean text on one line, and its tone."""
 Row = tuple[Span, ...]
 
 _WORDS = re.compile(r"[^ ]+ *| +")
-_PIECE = 2000
+_LONGEST_LINE = 2000
+_PART_OF_A_LONG_LINE = re.compile(rf".{{1,{_LONGEST_LINE}}}(?: |$)|.{{1,{_LONGEST_LINE}}}")
+_DIFF_HEADERS = ("+++ ", "--- ", "diff ", "index ", "create file", "new file")
+_DIFF_TONES = {"+": "ok", "-": "bad", "~": "warn", "@": "accent"}
 
 
 def size(text: str) -> int:
+    """Return the number of cells that the text takes."""
     return len(text) if text.isascii() else cell_len(text)
 
 
@@ -29,62 +33,87 @@ def text_of(row: Row) -> str:
     return "".join(text for text, _ in row)
 
 
-def toned(row: Row, more: str) -> Row:
-    return tuple((text, f"{tone} {more}") for text, tone in row)
+def phrase(text: str, tone: str = "") -> Row:
+    """Return a row of one span. If there is no text the row is empty, and `joined` leaves it out."""
+    return ((text, tone),) if text else ()
+
+
+def toned(row: Row, added_tone: str) -> Row:
+    return tuple((text, f"{tone} {added_tone}") for text, tone in row)
 
 
 def joined(parts: Iterable[Row], between: str = " · ") -> Row:
-    return tuple(span for part in parts if part for span in ((between, "faint"), *part))[1:]
+    """Join the rows that are not empty, with a faint separator between them."""
+    spans: list[Span] = []
+    for part in parts:
+        if part and spans:
+            spans.append((between, "faint"))
+        spans += part
+    return tuple(spans)
 
 
 def split(row: Row, at: int) -> tuple[Row, Row]:
-    """The cells before and from `at`. A wide character that lies across it becomes spaces."""
+    """Return the cells before `at`, and the rest. A wide character that lies across it becomes spaces."""
     for index, (text, tone) in enumerate(row):
         cells = size(text)
         if cells > at:
-            if text.isascii():
-                before, after = text[:at], text[at:]
-            else:
-                before = set_cell_size(text, at)
-                whole = text.startswith(before)
-                after = text[len(before) :] if whole else " " + text[len(before) :]
+            before, after = _split_text(text, at)
             return (*row[:index], (before, tone)), ((after, tone), *row[index + 1 :])
         at -= cells
     return row, ()
 
 
+def _split_text(text: str, at: int) -> tuple[str, str]:
+    if text.isascii():
+        return text[:at], text[at:]
+    before = set_cell_size(text, at)
+    after = text[len(before) :]
+    if text.startswith(before):
+        return before, after
+    return before, " " + after
+
+
 def cut(row: Row, width: int) -> Row:
+    """Shorten a row that is too wide, and end it with an ellipsis."""
     if width_of(row) <= width:
         return row
-    return (*split(row, width - 1)[0], ("…", "dim")) if width > 0 else ()
+    if width <= 0:
+        return ()
+    kept, _ = split(row, width - 1)
+    return (*kept, ("…", "dim"))
 
 
 def fit(row: Row, width: int) -> Row:
-    """Exactly `width` cells."""
+    """Pad or cut the row to exactly `width` cells."""
     spare = width - width_of(row)
-    return (*row, (" " * spare, "")) if spare >= 0 else cut(row, width)
+    if spare < 0:
+        return cut(row, width)
+    return (*row, (" " * spare, ""))
 
 
 def spread(left: Row, right: Row, width: int) -> Row:
-    """Both ends of a line; the left one gives way."""
+    """Put two rows at the two ends of a line. Where both do not fit, the left one is cut first."""
     right = cut(right, width)
-    return (*fit(cut(left, width - width_of(right) - bool(right)), width - width_of(right)), *right)
+    room = width - width_of(right)
+    gap = 1 if right else 0
+    return (*fit(cut(left, room - gap), room), *right)
 
 
 def marked(row: Row, start: int, end: int, tone: str) -> Row:
+    """Add a tone to the cells from `start` up to `end`."""
     before, rest = split(row, start)
     middle, after = split(rest, end - start)
     return (*before, *toned(middle, tone), *after)
 
 
 class Para(NamedTuple):
-    """A line that wraps."""
+    """A paragraph: a line of text that wraps into rows."""
 
     body: Row = ()
     lead: Row = ()
-    """Before its first row."""
+    """This stands before the first row."""
     hang: Row | None = None
-    """Before its other rows; by default, as many spaces."""
+    """This stands before the other rows. The default is spaces as wide as the lead."""
     tail: Row | None = None
     """If given, the line is cut instead of wrapped, and this stands at its right end."""
 
@@ -93,53 +122,88 @@ Block = Sequence[Para]
 
 
 def para(text: str, tone: str = "", lead: Row = ()) -> Para:
+    """Make a paragraph of any text, which is cleaned first."""
     return Para(((clean(text).replace("\n", " "), tone),), lead)
 
 
 def line(*body: Span, tail: Row = ()) -> Para:
+    """Make a paragraph that is cut to one row."""
     return Para(body, tail=tail)
 
 
 @lru_cache(maxsize=2048)
-def wrap(one: Para, width: int) -> tuple[Row, ...]:
-    if one.tail is not None:
-        return (spread((*one.lead, *one.body), one.tail, width),)
-    indent = width_of(one.lead)
+def wrap(paragraph: Para, width: int) -> tuple[Row, ...]:
+    body, lead, hang, tail = paragraph
+    if tail is not None:
+        return (spread((*lead, *body), tail, width),)
+    indent = width_of(lead)
     room = max(2, width - indent)
-    if width_of(one.body) <= room:
-        return ((*one.lead, *one.body),)
+    if width_of(body) <= room:
+        return ((*lead, *body),)
+    if hang is None:
+        hang = ((" " * indent, ""),)
+    rows: list[Row] = []
+    for spans in _break_into_rows(body, room):
+        start = hang if rows else lead
+        visible, _ = split(tuple(spans), room)
+        rows.append((*start, *visible))
+    return tuple(rows)
+
+
+def _break_into_rows(body: Row, room: int) -> list[list[Span]]:
+    """Fill rows word by word. The spaces at the end of a row may reach beyond `room`."""
     rows: list[list[Span]] = [[]]
     used = 0
-    words = [(word, tone) for text, tone in one.body for word in _WORDS.findall(text)]
-    for number, (word, tone) in enumerate(words):
+    words = [(word, tone) for text, tone in body for word in _WORDS.findall(text)]
+    for following, (word, tone) in enumerate(words, 1):
         needed = size(word.rstrip(" "))
-        glued = 0 if word[-1] == " " or number + 1 == len(words) else size(words[number + 1][0].rstrip(" "))
-        if used and glued and needed + glued <= room < used + needed + glued:  # a word may change its tone midway
-            rows.append([])
-            used = 0
-        for piece in chop_cells(word.rstrip(" "), room) if needed > room else [word]:
-            if used and used + min(needed, size(piece)) > room:
+        ends_in_space = word[-1] == " "
+        if used and not ends_in_space and following < len(words):
+            # A word may change its tone midway. Its two parts stay on one row.
+            rest = size(words[following][0].rstrip(" "))
+            if rest and needed + rest <= room and used + needed + rest > room:
+                rows.append([])
+                used = 0
+        is_too_long = needed > room
+        pieces = chop_cells(word.rstrip(" "), room) if is_too_long else [word]
+        for piece in pieces:
+            cells = size(piece)
+            if used and used + min(needed, cells) > room:
                 rows.append([])
                 used = 0
             row = rows[-1]
-            row[-1:] = [(row[-1][0] + piece, tone)] if row and row[-1][1] == tone else [*row[-1:], (piece, tone)]
-            used += size(piece)
-        if needed > room and word.endswith(" "):
+            if row and row[-1][1] == tone:
+                row[-1] = (row[-1][0] + piece, tone)
+            else:
+                row.append((piece, tone))
+            used += cells
+        if is_too_long and ends_in_space:
             rows[-1].append((" ", tone))
             used += 1
-    hang = ((" " * indent, ""),) if one.hang is None else one.hang
-    return tuple((*(hang if number else one.lead), *split(tuple(row), room)[0]) for number, row in enumerate(rows))
+    return rows
+
+
+def _lines_of(text: str) -> list[str]:
+    """Split the text into lines, and each very long line into several."""
+    if not text:
+        return []
+    lines = text.replace("\r\n", "\n").split("\n")
+    if len(text) <= _LONGEST_LINE or max(map(len, lines)) <= _LONGEST_LINE:
+        return lines
+    parts: list[str] = []
+    for whole in lines:
+        parts += _PART_OF_A_LONG_LINE.findall(whole) if whole else [""]
+    return parts
 
 
 class Lines(Sequence[Para]):
     """A text's lines as paragraphs, each made only when it is looked at: a pane shows a few of a million."""
 
     def __init__(self, text: str, tone: str = "", lead: Row = (), head: Sequence[Para] = ()) -> None:
-        self.texts = text.replace("\r\n", "\n").split("\n") if text else []
-        if len(text) > _PIECE and max(map(len, self.texts)) > _PIECE:
-            pieces = re.compile(rf".{{1,{_PIECE}}}(?: |$)|.{{1,{_PIECE}}}")
-            self.texts = [piece for whole in self.texts for piece in pieces.findall(whole) or [""]]
-        self._tone, self._lead, self._head = tone, lead, head
+        self.texts = _lines_of(text)
+        self._tone = tone
+        self._lead = lead
+        self._head = head
 
     def __len__(self) -> int:
         return len(self._head) + len(self.texts)
@@ -155,9 +219,9 @@ class Lines(Sequence[Para]):
             return [self[number] for number in range(len(self))[index]]
         if index < len(self._head):
             return self._head[index]
-        return self.made(self.texts[index - len(self._head)])
+        return self.paragraph(self.texts[index - len(self._head)])
 
-    def made(self, text: str) -> Para:
+    def paragraph(self, text: str) -> Para:
         return Para(((clean(text), self.tone(text)),), self._lead, self._lead)
 
     def tone(self, text: str) -> str:
@@ -165,16 +229,16 @@ class Lines(Sequence[Para]):
 
 
 class CutLines(Lines):
-    """Each on one row."""
+    """Lines that are each cut to one row."""
 
-    def made(self, text: str) -> Para:
-        return super().made(text)._replace(tail=())
+    def paragraph(self, text: str) -> Para:
+        return super().paragraph(text)._replace(tail=())
 
 
 def diff_tone(text: str) -> str:
-    if text.startswith(("+++ ", "--- ", "diff ", "index ", "create file", "new file")):
+    if text.startswith(_DIFF_HEADERS):
         return "dim"
-    return {"+": "ok", "-": "bad", "~": "warn", "@": "accent"}.get(text[:1], "")
+    return _DIFF_TONES.get(text[:1], "")
 
 
 class DiffLines(Lines):
@@ -183,6 +247,10 @@ class DiffLines(Lines):
 
 
 def diff_lines(diff: str, head: Sequence[Para] = ()) -> DiffLines:
-    """A diff of one file needs no header: whoever shows it names the file."""
-    single = diff.count("\ndiff --git ") + diff.startswith("diff --git ") == 1
-    return DiffLines((diff[diff.find("\n@@") + 1 :] if single else diff).strip("\n"), head=head)
+    """Return a diff's lines. A diff of one file loses its header, because whoever shows it names the file."""
+    files = diff.count("\ndiff --git ")
+    if diff.startswith("diff --git "):
+        files += 1
+    if files == 1:
+        diff = diff[diff.find("\n@@") + 1 :]
+    return DiffLines(diff.strip("\n"), head=head)

@@ -1,4 +1,4 @@
-"""The graph's rows: a todo's wires, its id, and what it is doing, waiting for or has changed."""
+"""The parts of the graph's rows: a todo's wires, and what it is doing, waiting for or has changed."""
 
 from itertools import groupby
 
@@ -10,86 +10,159 @@ from fleet_tui.core.tool_rows import without_cd
 from fleet_tui.output.summary import duration
 from fleet_tui.ui.graph.folds import Worth
 from fleet_tui.ui.graph.lanes import NODE, Layout
-from fleet_tui.ui.rows import Row, Span, joined
+from fleet_tui.ui.rows import Row, Span, joined, phrase, width_of
 from fleet_tui.ui.views import checks, marks
+
+MOST_NAMED = 3
+"""A todo that waits for more todos than this shows only their number."""
 
 
 def worth(run: Run, todo: str) -> Worth:
+    """Say how readily the todo's row may be folded away."""
     known = facts(run)
-    if known.states[todo] == "done" and todo not in known.troubled:
+    state = known.states[todo]
+    if state == "done" and todo not in known.troubled:
         return "finished"
-    return "idle" if known.states[todo] in ("waiting", "ready") else "kept"
+    return "idle" if state in ("waiting", "ready") else "kept"
 
 
 def wires(layout: Layout, row: int, node: Span, selected: str) -> Row:
-    lit, line = layout.lit(selected, row), layout.wires[row]
-    tones = (NODE if char == NODE else "accent" if x in lit else "wire" for x, char in enumerate(line))
-    runs = (
-        (tone, "".join(char for _, char in cells))
-        for tone, cells in groupby(zip(tones, line, strict=True), key=lambda cell: cell[0])
-    )
-    return tuple(node if tone == NODE else (text, tone) for tone, text in runs)
+    """Return a row's wires, with `node` in the todo's place and the selected todo's edges highlighted."""
+    highlighted = layout.lit(selected, row)
+    cells = []
+    for x, char in enumerate(layout.wires[row]):
+        if char == NODE:
+            cells.append(node)
+        elif x in highlighted:
+            cells.append((char, "accent"))
+        else:
+            cells.append((char, "wire"))
+    by_tone = groupby(cells, key=lambda cell: cell[1])
+    return tuple(("".join(char for char, _ in neighbours), tone) for tone, neighbours in by_tone)
 
 
-def fold(run: Run, layout: Layout, rows: range, width: int) -> Row:
-    """One line in place of several. `width` is that of the wires."""
-    below, states = layout.below(rows[-1]), facts(run).states
+def fold(run: Run, layout: Layout, rows: range, wires_width: int) -> Row:
+    """Return the one line that stands for several folded rows."""
+    states = facts(run).states
     done = sum(states[layout.order[row]] == "done" for row in rows)
-    counts = [f"{done} done"] * bool(done) + [f"{len(rows) - done} not started"] * (done < len(rows))
-    lanes = "".join("┊" if x in below else " " for x in range(width))
-    return (lanes, "wire"), (f"   … {', '.join(counts)}", "ok" if done == len(rows) else "dim")
+    not_started = len(rows) - done
+    counts = []
+    if done:
+        counts.append(f"{done} done")
+    if not_started:
+        counts.append(f"{not_started} not started")
+    tone = "dim" if not_started else "ok"
+    continuing = layout.below(rows[-1])
+    lanes = "".join("┊" if x in continuing else " " for x in range(wires_width))
+    return (lanes, "wire"), (f"   … {', '.join(counts)}", tone)
 
 
 def undrawn(run: Run, todo: str) -> Row:
-    """The edges that no wire can show."""
+    """Name the edges that no wire can show."""
     graph = run.plan.graph
     closing = [needed for needed in graph.needs[todo] if (todo, needed) in graph.walk.closing]
     missing = [needed for needed in graph.needs[todo] if needed not in graph.needs]
-    notes = [f"↻ waits for {listing(closing)}"] * bool(closing) + [f"✗ {listing(missing)} missing"] * bool(missing)
+    notes = []
+    if closing:
+        notes.append(f"↻ waits for {listing(closing)}")
+    if missing:
+        notes.append(f"✗ {listing(missing)} missing")
     return tuple((f"{one_line(note)}  ", "bad") for note in notes)
 
 
+def legend(run: Run, room: int) -> Row:
+    """Count the todos in each state. The states are named if there is room for that."""
+    counts = facts(run).tally
+    states = [state for state in marks.MARKS if counts[state]]
+    named = joined([(marks.glyph(state), (f"{counts[state]} {state}", "dim")) for state in states], "  ")
+    if width_of(named) < room:
+        return named
+    return joined([(marks.glyph(state), (str(counts[state]), "dim")) for state in states], "  ")
+
+
 def detail(run: Run, todo: str, room: int) -> Row:
-    known = facts(run)
-    state, workers = known.states[todo], known.attempts.get(todo, [])
+    """Return what follows a todo's id in its row."""
     if not run.carrying_out:
-        check = described(run.plan.todos[todo].description)
-        return (
-            (one_line(f"$ {exactly(check)}" if check else run.plan.todos[todo].title, 200), "run" if check else "dim"),
-        )
+        return _planned(run, todo)
+    state = facts(run).states[todo]
     if state == "done":
         return _result(run, todo)
     if state == "needs you":
-        request = next((known.asking[w.id] for w in (*workers, run.parent) if w.id in known.asking), None)
-        return ((f"asks: {one_line(without_cd(request.on_one_line), 200)}" if request else state, "warn"),)
+        return _question(run, todo)
     if state == "running":
-        worker = next((w for w in reversed(workers) if w.state == "running"), None)
-        guess = " (a guess)" * bool(worker and not worker.link.certain)
-        doing = (marks.doing(worker) + guess, "run") if worker else ("in progress", "dim")
-        if todo in known.checking:
-            return (checks.word(run, todo),)
-        sent_back = todo in run.checks and run.checks[todo].state == "sent back"
-        return joined([(checks.word(run, todo),) * sent_back, (doing,)])
+        return _progress(run, todo)
     if state == "waiting":
-        unmet = run.plan.unmet(todo)
-        named = f"waits for {one_line(', '.join(unmet[:3]))}"
-        return ((named if len(unmet) <= 3 and len(named) <= room else f"waits for {len(unmet)}", "dim"),)
-    why = one_line(known.why(todo), 200) if todo in known.troubled else ""
-    failed = todo in run.checks and run.checks[todo].state in ("failed", "cut off")
-    return checks.word(run, todo) if failed else marks.word(state), (f": {why}" * bool(why), "dim")
+        return _awaited(run, todo, room)
+    return _state_and_reason(run, todo)
+
+
+def _planned(run: Run, todo_id: str) -> Row:
+    """Show the todo's check or, if it has none, its title."""
+    todo = run.plan.todos[todo_id]
+    if check := described(todo.description):
+        return phrase(one_line(f"$ {exactly(check)}", 200), "run")
+    return phrase(one_line(todo.title, 200), "dim")
 
 
 def _result(run: Run, todo: str) -> Row:
     known = facts(run)
     workers = known.attempts.get(todo, [])
+    problems = dict.fromkeys(problem.kind.replace("_", " ") for problem in known.troubled.get(todo, ()))
+    parts = [phrase(", ".join(problems), "bad")]
+    if "regressed" not in problems:
+        parts.append(phrase(*checks.word(run, todo)))
+    if workers:
+        parts.append(phrase(clock(sum(duration(run, worker) for worker in workers)), "dim"))
+    else:
+        parts.append(phrase("done", "dim"))
     sizes = [size for worker in workers for size in worker.files.values()]
-    added, removed = sum(size[0] for size in sizes), sum(size[1] for size in sizes)
-    troubles = dict.fromkeys(problem.kind.replace("_", " ") for problem in known.troubled.get(todo, ()))
-    parts = [
-        (", ".join(troubles), "bad"),
-        ("", "") if "regressed" in troubles else checks.word(run, todo),
-        (clock(sum(duration(run, worker) for worker in workers)) if workers else "done", "dim"),
-        (f"+{added}" * bool(added), "ok"),
-        (f"−{removed}" * bool(removed), "bad"),
-    ]
-    return joined(((part,) for part in parts if part[0]), " ")
+    if lines_added := sum(added for added, _ in sizes):
+        parts.append(phrase(f"+{lines_added}", "ok"))
+    if lines_removed := sum(removed for _, removed in sizes):
+        parts.append(phrase(f"−{lines_removed}", "bad"))
+    return joined(parts, " ")
+
+
+def _question(run: Run, todo: str) -> Row:
+    known = facts(run)
+    for agent in (*known.attempts.get(todo, ()), run.parent):
+        if request := known.asking.get(agent.id):
+            return phrase(f"asks: {one_line(without_cd(request.on_one_line), 200)}", "warn")
+    return phrase("needs you", "warn")
+
+
+def _progress(run: Run, todo: str) -> Row:
+    if todo in facts(run).checking:
+        return (checks.word(run, todo),)
+    activity = (_activity(run, todo),)
+    if todo in run.checks and run.checks[todo].state == "sent back":
+        return joined([(checks.word(run, todo),), activity])
+    return activity
+
+
+def _activity(run: Run, todo: str) -> Span:
+    """Say what the todo's latest running worker is doing."""
+    for worker in reversed(facts(run).attempts.get(todo, [])):
+        if worker.state == "running":
+            guess = "" if worker.link.certain else " (a guess)"
+            return marks.doing(worker) + guess, "run"
+    return "in progress", "dim"
+
+
+def _awaited(run: Run, todo: str, room: int) -> Row:
+    unmet = run.plan.unmet(todo)
+    if len(unmet) <= MOST_NAMED:
+        named = f"waits for {one_line(', '.join(unmet))}"
+        if len(named) <= room:
+            return phrase(named, "dim")
+    return phrase(f"waits for {len(unmet)}", "dim")
+
+
+def _state_and_reason(run: Run, todo: str) -> Row:
+    known = facts(run)
+    check_failed = todo in run.checks and run.checks[todo].state in ("failed", "cut off")
+    state = checks.word(run, todo) if check_failed else marks.word(known.states[todo])
+    why = one_line(known.why(todo), 200) if todo in known.troubled else ""
+    if why:
+        return state, (f": {why}", "dim")
+    return (state,)

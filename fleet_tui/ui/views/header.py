@@ -1,147 +1,261 @@
 """The top line, the banner and the window's title."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from fleet_tui.core.account import SIGN_IN_AGAIN, Quota, premium_requests
+from fleet_tui.core.account import SIGN_IN_AGAIN, premium_requests
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import amount, clock, listing, one_line, plural
 from fleet_tui.output import summary
 from fleet_tui.session.session import Session
 from fleet_tui.ui.fleet_view import FleetView
-from fleet_tui.ui.rows import Para, Row, joined, para, spread, width_of
+from fleet_tui.ui.rows import Para, Row, joined, para, phrase, spread, width_of
 
-BAR = 20
+BAR_WIDTH = 20
+LEAST_TITLE_WIDTH = 22
 
 
-def _counts(run: Run, now: float) -> list[tuple[int, Row]]:
-    """Each with its rank: the higher ones go first when the line is short."""
-    known, total = facts(run), len(run.plan.todos)
-    running = known.tally["running"] if known.running else 0
+class _Figure(NamedTuple):
+    """One figure at the right end of the top line."""
+
+    text: str
+    tone: str
+    rank: int
+    """When the line is short, the figures with the highest rank are dropped first."""
+
+
+class _Notice(NamedTuple):
+    """What the banner says."""
+
+    text: str
+    tone: str
+    hint: str = ""
+    """This says which key deals with it. A binding's id in braces stands for its key."""
+
+
+# The top line
+
+
+def _progress_figures(run: Run, now: float) -> Iterator[_Figure]:
+    known = facts(run)
+    if run.plan.todos:
+        yield _Figure(f"{run.plan.done}/{len(run.plan.todos)} done", "bold", rank=0)
+    if known.running and known.tally["running"]:
+        yield _Figure(f"{known.tally['running']} running", "run", rank=3)
+    if run.workers and not known.active:
+        yield _Figure(plural(len(run.workers), "worker"), "dim", rank=5)
+    if run.requests:
+        yield _Figure(plural(len(run.requests), "request"), "warn bold", rank=1)
+    if known.problems:
+        yield _Figure(known.trouble, "bad bold", rank=1)
+    if run.damaged_lines:
+        yield _Figure(plural(len(run.damaged_lines), "damaged line"), "warn", rank=2)
+    if run.began:
+        yield _Figure(clock(known.elapsed(now)), "dim", rank=4)
+
+
+def _cost_figures(run: Run) -> Iterator[_Figure]:
+    known = facts(run)
+    if known.tokens:
+        yield _Figure(f"{amount(known.tokens)} tokens", "dim", rank=6)
+    if known.credits is not None and not run.max_credits:
+        yield _Figure(f"{known.credits:.1f} credits", "dim", rank=6)
     counts_credits = known.credits is not None or run.account is None or run.account.billing == "AI credits"
-    credits_left = max(0, (run.max_credits or 0) - (known.credits or 0))
-    quota = run.quota or Quota()
-    found = [
-        (0, total, f"{run.plan.done}/{total} done", "bold"),
-        (3, running, f"{running} running", "run"),
-        (5, run.workers and not known.active, plural(len(run.workers), "worker"), "dim"),
-        (1, run.requests, plural(len(run.requests), "request"), "warn bold"),
-        (1, known.problems, known.trouble, "bad bold"),
-        (2, run.damaged_lines, plural(len(run.damaged_lines), "damaged line"), "warn"),
-        (4, run.began, clock(known.elapsed(now)), "dim"),
-        (6, known.tokens, f"{amount(known.tokens or 0)} tokens", "dim"),
-        (6, known.credits is not None and not run.max_credits, f"{known.credits or 0:.1f} credits", "dim"),
-        (3, run.max_credits and counts_credits, f"{credits_left:.0f} credits left", "dim"),
-        (4, run.premium_requests is not None, premium_requests(run.premium_requests or 0), "dim"),
-        (2, quota.is_low, f"quota {max(0, quota.percent_left):.3g}% left", "warn bold"),
-    ]
-    return [(rank, ((text, tone),)) for rank, applies, text, tone in found if applies]
+    if run.max_credits and counts_credits:
+        credits_left = max(0, run.max_credits - (known.credits or 0))
+        yield _Figure(f"{credits_left:.0f} credits left", "dim", rank=3)
+    if run.premium_requests is not None:
+        yield _Figure(premium_requests(run.premium_requests), "dim", rank=4)
+    if run.quota and run.quota.is_low:
+        yield _Figure(f"quota {max(0, run.quota.percent_left):.3g}% left", "warn bold", rank=2)
+
+
+def _as_row(figures: list[_Figure]) -> Row:
+    return joined(((figure.text, figure.tone),) for figure in figures)
+
+
+def _figures_that_fit(run: Run, now: float, room: int) -> Row:
+    figures = [*_progress_figures(run, now), *_cost_figures(run)]
+    while len(figures) > 1 and width_of(_as_row(figures)) > room:
+        least_important = max(reversed(figures), key=lambda figure: figure.rank)
+        figures.remove(least_important)
+    return _as_row(figures)
+
+
+def _progress_bar(run: Run) -> Row:
+    filled = BAR_WIDTH * run.plan.done // len(run.plan.todos)
+    return ("━" * filled, "ok"), ("─" * (BAR_WIDTH - filled), "faint"), (" ", "")
 
 
 def header(session: Session, width: int, now: float) -> Row:
     run = session.run
-    counts = _counts(run, now)
-    while len(counts) > 1 and width_of(joined(row for _, row in counts)) > width - 22:
-        counts.remove(max(reversed(counts), key=lambda count: count[0]))
-    right = joined(row for _, row in counts)
-    title = ((one_line(run.heading, 70) if run.began or run.title else "fleet-tui", "bold"),)
-    stage = ((run.stage, "accent"),) if run.began and not session.traits.read_only else ()
-    left = joined([title, stage, ((session.traits.label, "warn"),) if session.traits.label else ()])
+    right = _figures_that_fit(run, now, width - LEAST_TITLE_WIDTH)
+    name = one_line(run.heading, 70) if run.began or run.title else "fleet-tui"
+    title = ((name, "bold"),)
+    label = phrase(session.traits.label, "warn")
+    stage = phrase(run.stage, "accent") if run.began and not session.traits.read_only else ()
+    left = joined([title, stage, label])
     if width_of(left) + width_of(right) + 4 > width:
-        left = joined([((session.traits.label, "warn"),) if session.traits.label else (), title])
-    if run.plan.todos and width_of(left) + width_of(right) + BAR + 6 <= width:
-        filled = BAR * run.plan.done // len(run.plan.todos)
-        right = (("━" * filled, "ok"), ("─" * (BAR - filled), "faint"), (" ", ""), *right)
-    return spread(((" ", ""), *left), (*right, (" ", "")), width)
+        left = joined([label, title])
+    if run.plan.todos and width_of(left) + width_of(right) + BAR_WIDTH + 6 <= width:
+        right = _progress_bar(run) + right
+    margin = (" ", "")
+    return spread((margin, *left), (*right, margin), width)
 
 
 def window_title(run: Run) -> str:
     known = facts(run)
-    state = "needs you" if run.requests or run.approval or run.untrusted else known.outcome if known.ended else ""
-    progress = f"{run.plan.done}/{len(run.plan.todos)}" if run.plan.todos else ""
-    return " · ".join(filter(None, [progress, "fault" if run.fault else state, run.heading[:60], "fleet-tui"]))
+    parts = []
+    if run.plan.todos:
+        parts.append(f"{run.plan.done}/{len(run.plan.todos)}")
+    if run.fault:
+        parts.append("fault")
+    elif run.requests or run.approval or run.untrusted:
+        parts.append("needs you")
+    elif known.ended:
+        parts.append(known.outcome)
+    if run.heading:
+        parts.append(run.heading[:60])
+    return " · ".join([*parts, "fleet-tui"])
+
+
+# The banner
 
 
 def ending_tone(run: Run) -> str:
+    """Return the tone of the run's headline."""
     known = facts(run)
     if known.outcome == "incomplete" or (run.check and run.check.failed):
         return "bad"
-    return "run" if known.running else "warn" if known.problems or not known.succeeded else "ok"
+    if known.running:
+        return "run"
+    if known.problems or not known.succeeded:
+        return "warn"
+    return "ok"
 
 
-def news(fleet: FleetView, keyed: Callable[[str], str], width: int) -> list[Para]:
-    """The most pressing thing, and the key that deals with it."""
-    session, run, known = fleet.session, fleet.run, facts(fleet.run)
+def news(fleet: FleetView, fill_in_keys: Callable[[str], str], width: int) -> list[Para]:
+    """Return the banner: the most pressing thing, and the key that deals with it."""
+    notice = _most_pressing(fleet, width)
+    if notice is None:
+        return []
+    paras = [para(text, notice.tone) for text in notice.text.split("\n")]
+    if notice.hint:
+        hint = fill_in_keys(notice.hint)
+        with_hint = (*paras[-1].body, (f"  {hint}", "dim"))
+        if width_of(with_hint) <= width - 2:
+            paras[-1] = Para(with_hint)
+        else:
+            paras.append(para(hint, "dim"))
+    return paras
 
-    def say(text: str, tone: str, way: str = "") -> list[Para]:
-        *first, last = (para(one, tone) for one in text.split("\n"))
-        hint = ((f"  {keyed(way)}", "dim"),) if way else ()
-        if way and width_of(last.body + hint) > width - 2:
-            return [*first, last, para(keyed(way), "dim")]
-        return [*first, Para(last.body + hint)]
 
+def _most_pressing(fleet: FleetView, width: int) -> _Notice | None:
+    run = fleet.run
+    if notice := _about_the_session(fleet.session):
+        return notice
+    if notice := _about_a_decision(fleet, width):
+        return notice
+    if notice := _about_a_delay(fleet):
+        return notice
+    if run.began and not facts(run).running:
+        return _at_rest(fleet.session)
+    if run.quota_warning:
+        return _Notice(run.quota_warning, "warn")
+    return None
+
+
+def _about_the_session(session: Session) -> _Notice | None:
+    """Say why the session cannot be used as usual, if it cannot."""
+    run = session.run
     if run.fault:
-        way = "{go_on} resumes; interrupted todos start again" if run.began else "{go_on} tries again"
-        return say(str(run.fault), "bad bold", "" if session.traits.read_only else way)
+        if session.traits.read_only:
+            hint = ""
+        elif run.began:
+            hint = "{go_on} resumes; interrupted todos start again"
+        else:
+            hint = "{go_on} tries again"
+        return _Notice(str(run.fault), "bad bold", hint)
     if run.untrusted:
-        return say("This folder has hooks or MCP servers. Clear the prompt to decide on them.", "warn")
+        return _Notice("This folder has hooks or MCP servers. Clear the prompt to decide on them.", "warn")
     if run.progress:
-        return say(run.progress, "dim")
+        return _Notice(run.progress, "dim")
     if run.moment:
-        return say(f"Moment {run.moment.number} of {run.moment.total}: {run.moment.what}", "accent")
+        return _Notice(f"Moment {run.moment.number} of {run.moment.total}: {run.moment.what}", "accent")
+    return None
+
+
+def _about_a_decision(fleet: FleetView, width: int) -> _Notice | None:
+    """Say what waits for the user, if anything does."""
+    run = fleet.run
+    known = facts(run)
     if request := fleet.first_request:
-        label = run.agent(request.agent).label
-        asks = f"{label} asks: {one_line(request.summary, max(20, width - len(label) - 40))}"
-        return say(asks, "warn", "{inbox} opens the inbox")
+        asker = run.agent(request.agent).label
+        subject = one_line(request.summary, max(20, width - len(asker) - 40))
+        return _Notice(f"{asker} asks: {subject}", "warn", "{inbox} opens the inbox")
     if run.approval or (run.tasks and run.reviewable):
-        return say("The plan waits for your decision.", "warn bold", "{plan} returns to it")
-    if (
-        lost := next((one for one in known.problems if one.kind == "work_lost"), None)
-    ) and not session.traits.read_only:
-        return say(lost.message, "bad", "{put_back} puts them back")
+        return _Notice("The plan waits for your decision.", "warn bold", "{plan} returns to it")
+    losses = [problem for problem in known.problems if problem.kind == "work_lost"]
+    if losses and not fleet.session.traits.read_only:
+        return _Notice(losses[0].message, "bad", "{put_back} puts them back")
     if run.sign_in_refused and known.running:
-        return say(SIGN_IN_AGAIN, "bad")
-    if retrying := next((agent for agent in (run.parent, *known.active) if agent.retries), None):
-        return say(
-            f"{retrying.label}: model call {retrying.retries} failed: {retrying.retry_cause}", "warn", "retrying"
-        )
+        return _Notice(SIGN_IN_AGAIN, "bad")
+    return None
+
+
+def _about_a_delay(fleet: FleetView) -> _Notice | None:
+    """Say what the run waits for, if that is not the user."""
+    run = fleet.run
+    known = facts(run)
+    for agent in (run.parent, *known.active):
+        if agent.retries:
+            return _Notice(f"{agent.label}: model call {agent.retries} failed: {agent.retry_cause}", "warn", "retrying")
     if run.parent.unread:
-        return say("The parent reads your message once no command runs and its current step ends.", "dim")
+        return _Notice("The parent reads your message once no command runs and its current step ends.", "dim")
     if awaited := summary.awaited(run):
-        wait = f"Waiting up to {clock(run.waiting_until - fleet.now())}"
-        return say(f"Still running in the background: {awaited}. {wait}.", "run", "{stop_all} stops waiting")
+        time_left = clock(run.waiting_until - fleet.now())
+        text = f"Still running in the background: {awaited}. Waiting up to {time_left}."
+        return _Notice(text, "run", "{stop_all} stops waiting")
     if run.finishing and known.checking:
-        return say(
-            f"Checking again, after later changes: {listing(sorted(known.checking))}", "run", "{stop_all} stops it"
-        )
+        todos = listing(sorted(known.checking))
+        return _Notice(f"Checking again, after later changes: {todos}", "run", "{stop_all} stops it")
     if run.check and run.check.running:
-        return say(f"Running the check: {one_line(run.check.command, 200)}", "run", "{stop_all} stops it")
-    if known.running or not run.began:
-        return say(run.quota_warning, "warn") if run.quota_warning else []
-    return say(*_at_rest(session))
+        return _Notice(f"Running the check: {one_line(run.check.command, 200)}", "run", "{stop_all} stops it")
+    return None
 
 
-def _at_rest(session: Session) -> tuple[str, str, str]:
-    run, known = session.run, facts(session.run)
+def _at_rest(session: Session) -> _Notice:
+    """Say how the run stands, now that nothing is running."""
+    run = session.run
+    known = facts(run)
+    verdict = f"{known.headline}. {known.stop_reason}".strip()
     if session.traits.read_only:
-        return f"{known.headline}. {known.stop_reason}".strip(), ending_tone(run), "{account} summary"
+        return _Notice(verdict, ending_tone(run), "{account} summary")
     if not run.carrying_out and run.parent.error:
-        return known.stop_reason, "bad", "{go_on} continues, once that is fixed"
+        return _Notice(known.stop_reason, "bad", "{go_on} continues, once that is fixed")
     if run.stage == "exit_only":
-        later = f"\nLater: {session.resume_command}" if session.traits.lasting else ""
-        return f"The plan is saved at {run.plan_path}{later}", "ok", "{plan} reviews and starts it now"
+        text = f"The plan is saved at {run.plan_path}"
+        if session.traits.lasting:
+            text += f"\nLater: {session.resume_command}"
+        return _Notice(text, "ok", "{plan} reviews and starts it now")
     if run.stage == "planning":
-        return ("The plan is not approved.", "warn", "{plan} reviews it") if run.reviewable else ("", "", "")
+        if run.reviewable:
+            return _Notice("The plan is not approved.", "warn", "{plan} reviews it")
+        return _Notice("", "")
+    return _Notice(verdict, f"{ending_tone(run)} bold", _hint_after_the_end(run))
+
+
+def _hint_after_the_end(run: Run) -> str:
+    known = facts(run)
     if (run.check and run.check.failed) or known.failing_checks:
-        way = "{reconcile} hands the failure to the parent"
-    elif run.resumed and known.interrupted:
-        way = "{go_on} starts " + listing(known.interrupted).replace("{", "{{").replace("}", "}}") + " again"
-    elif known.can_continue:
-        way = "{go_on} continues"
-    else:
-        way = (
-            "{problems} problems"
-            if known.problems
-            else "{account} summary · {message} follow-up · {plan_again} plan again"
-        )
-    return f"{known.headline}. {known.stop_reason}".strip(), f"{ending_tone(run)} bold", way
+        return "{reconcile} hands the failure to the parent"
+    if run.resumed and known.interrupted:
+        # A brace in a todo's id must not be read as the start of a binding's id.
+        todos = listing(known.interrupted).replace("{", "{{").replace("}", "}}")
+        return "{go_on} starts " + todos + " again"
+    if known.can_continue:
+        return "{go_on} continues"
+    if known.problems:
+        return "{problems} problems"
+    return "{account} summary · {message} follow-up · {plan_again} plan again"

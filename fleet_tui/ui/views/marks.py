@@ -3,12 +3,12 @@
 from fleet_tui.core import checks
 from fleet_tui.core.facts import facts
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Agent, Run
+from fleet_tui.core.state import PARENT, Agent, Run
 from fleet_tui.core.text import amount, clock, one_line
 from fleet_tui.core.tool_rows import without_cd
 from fleet_tui.core.tools import SHELLS
 from fleet_tui.output.summary import duration
-from fleet_tui.ui.rows import Para, Row, Span, joined, para
+from fleet_tui.ui.rows import Para, Row, Span, joined, para, phrase
 
 MARKS: dict[str, Span] = {
     "waiting": ("○", "dim"),
@@ -32,17 +32,28 @@ MARKS: dict[str, Span] = {
 }
 BLANK = Para()
 QUIET_AFTER = 5
-_CALLS = {"": "sql", "check": "checking", "read_agent": "waiting for a worker"} | dict.fromkeys(
-    SHELLS, "running a command"
-)
+"""After this many seconds without a sign of life, an agent in a turn is shown as quiet."""
+_ACTIVITY_BY_TOOL = {
+    "": "sql",
+    "check": "checking",
+    "read_agent": "waiting for a worker",
+    **dict.fromkeys(SHELLS, "running a command"),
+}
+
+
+def tone(state: str) -> str:
+    return MARKS[state][1]
 
 
 def glyph(state: str) -> Span:
-    return f"{MARKS[state][0]} ", MARKS[state][1]
+    """Return the state's sign, followed by a space."""
+    sign, sign_tone = MARKS[state]
+    return f"{sign} ", sign_tone
 
 
 def word(state: str) -> Span:
-    return state, MARKS[state][1]
+    """Return the state's name, in its tone."""
+    return state, tone(state)
 
 
 def section(title: str) -> list[Para]:
@@ -50,71 +61,101 @@ def section(title: str) -> list[Para]:
 
 
 def labelled(label: str, width: int = 11) -> Row:
+    """Return a label that is padded to lead a paragraph."""
     return ((label.ljust(width), "dim"),)
 
 
 def agent_state(run: Run, agent: Agent) -> str:
-    if agent.id in facts(run).asking or (not agent.id and run.approval):
+    known = facts(run)
+    if agent.id in known.asking:
         return "needs you"
-    if agent.id:
+    if agent.id != PARENT:
         return agent.state
-    return "failed" if agent.error else "running" if facts(run).running else "idle"
+    if run.approval:
+        return "needs you"
+    if agent.error:
+        return "failed"
+    return "running" if known.running else "idle"
 
 
 def outcome(run: Run, agent: Agent) -> str:
-    """The agent's state, unless it completed and left its todo undone: that earns no tick."""
+    """Return the agent's state. One that completed but left its todo undone gets the todo's state, and no tick."""
+    known = facts(run)
     state = agent_state(run, agent)
-    if state == "running" and agent.id and facts(run).is_reporting(agent):
+    if state == "running" and agent.id != PARENT and known.is_reporting(agent):
         state = "completed"
-    left = (facts(run).state(todo) for todo in agent.link.todos if state == "completed")
-    return next((one for one in left if one in ("blocked", "orphaned")), state)
+    if state == "completed":
+        for todo in agent.link.todos:
+            todo_state = known.state(todo)
+            if todo_state in ("blocked", "orphaned"):
+                return todo_state
+    return state
 
 
 def cost(run: Run, agent: Agent, now: float) -> Row:
-    parts = [
-        agent.id and clock(duration(run, agent, now)),
-        agent.tokens is not None and amount(agent.tokens),
-        agent.credits is not None and f"{agent.credits:.1f} cr",
-    ]
-    return joined(((part, "dim"),) for part in parts if part)
+    """Return the agent's time, tokens and credits, as far as they are known."""
+    parts = []
+    if agent.id != PARENT:
+        parts.append(clock(duration(run, agent, now)))
+    if agent.tokens is not None:
+        parts.append(amount(agent.tokens))
+    if agent.credits is not None:
+        parts.append(f"{agent.credits:.1f} cr")
+    return joined(phrase(part, "dim") for part in parts)
 
 
-def _current(agent: Agent) -> Entry:
-    """Its oldest open call, or the check which that waits for."""
-    return agent.log.open[min(agent.calls.values(), key=lambda call: call.tool != checks.TOOL).place]
+def _current_call(agent: Agent) -> Entry:
+    """Return the entry of the agent's oldest open call, or of the check which that call waits for."""
+    calls = list(agent.calls.values())
+    current = next((call for call in calls if call.tool == checks.TOOL), calls[0])
+    return agent.log.open[current.place]
 
 
 def doing(agent: Agent) -> str:
-    """What a running agent is busy with, in a few words."""
+    """Say in a few words what a running agent is busy with."""
     if agent.retries:
         return f"retry {agent.retries}: {agent.retry_cause}"
     if agent.calls:
-        entry = _current(agent)
-        return one_line(without_cd(entry.text) if entry.tool in SHELLS else f"{entry.tool} {entry.text}", 200)
-    return "compacting" if agent.compacting else "writing" if agent.speaking else "thinking"
+        entry = _current_call(agent)
+        text = without_cd(entry.text) if entry.tool in SHELLS else f"{entry.tool} {entry.text}"
+        return one_line(text, 200)
+    if agent.compacting:
+        return "compacting"
+    return "writing" if agent.speaking else "thinking"
+
+
+def _current_step(run: Run, agent: Agent) -> tuple[str, float]:
+    """Return what a running agent is doing, and when it began to."""
+    known = facts(run)
+    if agent.calls:
+        entry = _current_call(agent)
+        return _ACTIVITY_BY_TOOL.get(entry.tool, one_line(entry.tool)), entry.at
+    if agent.id != PARENT and known.is_reporting(agent):
+        return "reporting", agent.turn_started
+    if agent.in_turn or agent.compacting:
+        return doing(agent), agent.turn_started
+    if agent.id == PARENT and known.active:
+        return "waiting for the workers", agent.heard
+    if len(agent.log):
+        return "between turns", agent.heard
+    return "starting", agent.heard
 
 
 def activity(run: Run, agent: Agent, now: float) -> Row:
-    """What an agent is doing and for how long: facts, and no verdict."""
+    """Say what an agent is doing and for how long. This gives facts, and no verdict."""
     state = agent_state(run, agent)
     if request := facts(run).asking.get(agent.id):
-        return (word(state), (f" for {clock(now - request.at)}", "warn"))
+        return word(state), (f" for {clock(now - request.at)}", "warn")
     if state != "running":
         result = outcome(run, agent)
-        return joined([(word(state),), ((f"todo {result}", MARKS[result][1]),) if result != state else ()])
+        if result == state:
+            return (word(state),)
+        return joined([(word(state),), phrase(f"todo {result}", tone(result))])
     if agent.retries:
-        return ((doing(agent), "warn"),)
-    since, what = agent.heard, "between turns" if len(agent.log) else "starting"
-    if agent.calls:
-        entry = _current(agent)
-        since, what = entry.at, _CALLS.get(entry.tool) or one_line(entry.tool)
-    elif agent.id and facts(run).is_reporting(agent):
-        since, what = agent.turn_started, "reporting"
-    elif agent.in_turn or agent.compacting:
-        since, what = agent.turn_started, doing(agent)
-    elif facts(run).active and not agent.id:
-        what = "waiting for the workers"
-    quiet = (
-        ((f"quiet {clock(now - agent.heard)}", "dim"),) if now - agent.heard >= QUIET_AFTER and agent.in_turn else ()
-    )
-    return joined([((what, "run"), (f" {clock(now - since)}", "dim")), quiet])
+        return phrase(doing(agent), "warn")
+    step, since = _current_step(run, agent)
+    row = (step, "run"), (f" {clock(now - since)}", "dim")
+    silence = now - agent.heard
+    if agent.in_turn and silence >= QUIET_AFTER:
+        return joined([row, phrase(f"quiet {clock(silence)}", "dim")])
+    return row

@@ -1,133 +1,218 @@
 """The summary on the screen."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from fleet_tui.core.facts import RETRYABLE, facts
 from fleet_tui.core.problems import Problem
-from fleet_tui.core.state import Run
+from fleet_tui.core.state import FileChange, Run
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.output import summary
 from fleet_tui.session.session import Session
-from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, fit, line, para, size
+from fleet_tui.ui.rows import Block, Lines, Para, Row, Span, diff_lines, fit, line, para, size
 from fleet_tui.ui.views import checks, marks
 from fleet_tui.ui.views.header import ending_tone
 from fleet_tui.ui.views.markdown import markdown
 
-_INDENT = (("  ", ""),)
+_GAP = ("  ", "")
+_COLUMNS = ("todo", "state", "time", "tokens", "worker")
+_BRANCH_COMMAND_LINES = (1, 2)
+"""Of the lines about the branch, these are commands for the user to run."""
 
 
-def _table(run: Run, width: int) -> list[Para]:
-    lines = summary.lines(run)
-    if not run.workers:
-        return [
-            Para(((one_line(n.id), "bold"), (f"  {one_line(n.title)}", "")), (marks.glyph(n.state),)) for n in lines
-        ]
-    rows = [("todo", "state", "time", "tokens", "worker")]
-    rows += [(one_line(n.id), n.state, n.time, n.tokens, one_line(n.workers)) for n in lines]
-    widths = [max(size(row[column]) for row in rows) for column in range(5)]
-    widths[4] = min(widths[4], max(12, width // 5))
-
-    def cells(row: tuple[str, ...], tones: tuple[str, ...]) -> list[tuple[str, str]]:
-        padded = (fit(((text, tone),), width) for text, tone, width in zip(row, tones, widths, strict=True))
-        return [span for cell in padded for span in (*cell, ("  ", ""))]
-
-    table = [line(("  ", ""), *cells(rows[0], ("dim",) * 5), ("files", "dim"))]
-    for n, row in zip(lines, rows[1:], strict=True):
-        tones = ("bold", marks.MARKS[n.state][1], "dim", "dim", "")
-        table.append(line(marks.glyph(n.state), *cells(row, tones), (one_line(listing(n.files)), "dim")))
-    return table if lines else []
-
-
-def _check(run: Run, todo: str, command: str, how: str) -> Para:
-    about = (one_line(todo), "bold"), (f"  {one_line(command, 300)}  ", "dim")
-    return Para((*about, (how, checks.word(run, todo)[1])))
+def blocks(session: Session, width: int, fill_in_keys: Callable[[str], str]) -> list[Block]:
+    """Return the whole summary: the verdict, and each section that is not empty."""
+    run = session.run
+    changes_title, files = summary.changes(run)
+    not_done = list(_not_done(run))
+    problems_title = "Other problems" if not_done else "Problems"
+    sections: list[tuple[str, Block]] = [
+        ("Not done", not_done),
+        (problems_title, [_problem(problem) for problem in _other_problems(run)]),
+        ("Check", _final_check(run)),
+        ("The branch", _branch(run)),
+        ("The parent's closing words", markdown(summary.closing_words(run), width)),
+        ("What to do next", _what_to_do_next(session, fill_in_keys)),
+        ("Checks", [_todo_check(run, todo, command, result) for todo, command, result in summary.todo_checks(run)]),
+        ("Todos", _todos(run, width)),
+        (changes_title, [_changed_file(file) for file in files]),
+        ("Notes", [para(note, "warn") for note in summary.notes(run)]),
+    ]
+    found: list[Block] = [_verdict(run, files)]
+    for title, paras in sections:
+        if paras:
+            found += [marks.section(title), paras]
+    return found
 
 
-def _problem(problem: Problem) -> Para:
-    about = (f"{one_line(problem.todo)}  " if problem.todo else "", "bold")
-    return Para((about, (one_line(problem.message), "")), (("! ", "bad bold"),))
-
-
-def diff_blocks(run: Run) -> list[Block]:
-    """The runtime's diff of the whole run or, without it, the diffs of the agents' own writes."""
-    changes = [change for change in run.changes or () if change.diff]
-    writers = [agent for agent in run.agents if agent.files and (run.crashed or not changes)]
-    covered = {change.path for change in changes}
-    writes = [(agent, entry) for agent in writers for entry in agent.log if entry.diff and entry.text not in covered]
-    writes.sort(key=lambda write: write[1].at)
-    own = [diff_lines(entry.diff, marks.section(f"{entry.text}, by {agent.label}")) for agent, entry in writes]
-    return [*own, *(diff_lines(change.diff, marks.section(change.path)) for change in changes)]
+def _verdict(run: Run, files: list[FileChange]) -> list[Para]:
+    known = facts(run)
+    paras = [para(known.headline, f"{ending_tone(run)} bold")]
+    if known.stop_reason:
+        paras.append(para(known.stop_reason, "warn"))
+    if not files and not known.running:
+        paras.append(para(summary.nothing_changed(run), "warn"))
+    if totals := summary.totals(run):
+        paras.append(para(totals, "dim"))
+    return paras
 
 
 def _not_done(run: Run) -> Iterator[Para]:
-    """Each cause once, with the todos that wait behind it."""
-    known, listed = facts(run), set[str]()
-    for todo in sorted(known.states, key=lambda todo: known.states[todo] == "waiting"):
-        if (state := known.states[todo]) != "done" and todo not in listed:
-            about = (one_line(todo), "bold"), (f"  {state}", marks.MARKS[state][1])
-            why = one_line(known.why(todo))
-            yield Para((*about, (f": {why}" * bool(why), "")), (marks.glyph(state),))
-            held = [one for one in known.held_up((todo,)) if one not in listed and known.states[one] == "waiting"]
+    """Name each cause once, with the todos that wait behind it."""
+    known = facts(run)
+    states = known.states
+    listed: set[str] = set()
+    waiting_last = sorted(states, key=lambda todo: states[todo] == "waiting")
+    for todo in waiting_last:
+        state = states[todo]
+        if state == "done" or todo in listed:
+            continue
+        body = [(one_line(todo), "bold"), (f"  {state}", marks.tone(state))]
+        if why := one_line(known.why(todo)):
+            body.append((f": {why}", ""))
+        yield Para(tuple(body), (marks.glyph(state),))
+        held = [other for other in known.held_up((todo,)) if other not in listed and states[other] == "waiting"]
+        if held:
             listed.update(held)
-            yield from [para(f"Holding {len(held)}: {', '.join(held)}", "dim", _INDENT)] * bool(held)
+            yield para(f"Holding {len(held)}: {', '.join(held)}", "dim", (_GAP,))
+
+
+def _other_problems(run: Run) -> Iterator[Problem]:
+    """Yield the problems that neither the section "Not done" nor the section "Check" has."""
+    known = facts(run)
+    reasons_given = {known.why(todo) for todo, state in known.states.items() if state not in ("done", "waiting")}
+    for problem in known.causes:
+        is_the_final_check = problem.kind == "check_failed" and not problem.todo
+        if problem.message not in reasons_given and not is_the_final_check:
+            yield problem
+
+
+def _problem(problem: Problem) -> Para:
+    todo = f"{one_line(problem.todo)}  " if problem.todo else ""
+    return Para(((todo, "bold"), (one_line(problem.message), "")), (("! ", "bad bold"),))
+
+
+def _final_check(run: Run) -> list[Para]:
+    check = run.check
+    if check is None:
+        return []
+    if check.running:
+        state = "running"
+    elif check.failed:
+        state = "failed"
+    elif check.passed:
+        state = "ok"
+    else:
+        state = "stopped"
+    result, output = summary.check_result(run)
+    return [para(f"{check.command} {result}", "", (marks.glyph(state),)), *Lines(output, "dim", (("  │ ", "faint"),))]
+
+
+def _branch(run: Run) -> list[Para]:
+    paras = []
+    for number, text in enumerate(summary.branch_lines(run)):
+        tone = "run" if number in _BRANCH_COMMAND_LINES else ""
+        paras.append(para(text, tone))
+    return paras
+
+
+def _what_to_do_next(session: Session, fill_in_keys: Callable[[str], str]) -> list[Para]:
+    paras = []
+    for binding, effect in _next_steps(session):
+        key = fill_in_keys("{" + binding + "}")
+        paras.append(para(effect, "", ((f"{key:<4} ", "run bold"),)))
+    return paras
 
 
 def _next_steps(session: Session) -> Iterator[tuple[str, str]]:
-    """A binding's id, and what it would do now."""
-    run, known = session.run, facts(session.run)
-    acts = not session.traits.read_only and not known.running
-    if acts and ((run.check and run.check.failed) or known.failing_checks):
-        yield "reconcile", "Hand the failed check to the parent to fix."
-    if acts and any(problem.kind == "work_lost" for problem in known.problems):
-        yield "put_back", "Put back the edits that were wiped."
-    if acts and (known.can_continue or run.fault):
-        yield "go_on", "Continue with what is not done."
+    """Yield the id of each binding that is of use now, and what it would do."""
+    run = session.run
+    known = facts(run)
+    can_act = not session.traits.read_only and not known.running
+    if can_act:
+        if (run.check and run.check.failed) or known.failing_checks:
+            yield "reconcile", "Hand the failed check to the parent to fix."
+        if any(problem.kind == "work_lost" for problem in known.problems):
+            yield "put_back", "Put back the edits that were wiped."
+        if known.can_continue or run.fault:
+            yield "go_on", "Continue with what is not done."
     if known.problems:
-        retry = acts and any(state in RETRYABLE for state in known.states.values())
-        yield "problems", "Go through the problems" + (", and retry a todo with a note." if retry else ".")
-    if summary.changes(run)[1]:
-        yield "run_diff", "Review the changes, todo by todo." if run.history.scope else "Read the changes."
-        if acts and run.history.scope == "all" and not run.branch:
+        if can_act and any(state in RETRYABLE for state in known.states.values()):
+            yield "problems", "Go through the problems, and retry a todo with a note."
+        else:
+            yield "problems", "Go through the problems."
+    _, files = summary.changes(run)
+    if files:
+        if run.history.scope:
+            yield "run_diff", "Review the changes, todo by todo."
+        else:
+            yield "run_diff", "Read the changes."
+        if can_act and run.history.scope == "all" and not run.branch:
             yield "commit", "Make a branch with one commit for each done todo."
-    if acts:
+    if can_act:
         yield "message", "Ask the parent for more."
         yield "plan_again", "Plan another goal."
     yield "back", "Return to the graph and the logs."
 
 
-def blocks(session: Session, width: int, keyed: Callable[[str], str]) -> list[Block]:
-    run, known = session.run, facts(session.run)
-    heading, files = summary.changes(run)
-    unchanged = summary.nothing_changed(run) * (not files and not known.running)
-    verdict = [(known.headline, f"{ending_tone(run)} bold"), (known.stop_reason, "warn"), (unchanged, "warn")]
-    found: list[Block] = [[para(text, tone) for text, tone in [*verdict, (summary.totals(run), "dim")] if text]]
+def _todo_check(run: Run, todo: str, command: str, result: str) -> Para:
+    _, tone = checks.word(run, todo)
+    return Para(((one_line(todo), "bold"), (f"  {one_line(command, 300)}  ", "dim"), (result, tone)))
 
-    def add(title: str, paras: Block) -> None:
-        found.extend([marks.section(title), paras] if paras else [])
 
-    add("Not done", not_done := list(_not_done(run)))
-    told = {known.why(todo) for todo, state in known.states.items() if state not in ("done", "waiting")}
-    others = [p for p in known.causes if p.message not in told and (p.todo or p.kind != "check_failed")]
-    add("Other problems" if not_done else "Problems", list(map(_problem, others)))
-    if run.check:
-        how, output = summary.check_result(run)
-        state = (
-            "running"
-            if run.check.running
-            else "failed"
-            if run.check.failed
-            else "ok"
-            if run.check.passed
-            else "stopped"
-        )
-        result = para(f"{run.check.command} {how}", "", (marks.glyph(state),))
-        add("Check", [result, *Lines(output, "dim", (("  │ ", "faint"),))])
-    add("The branch", [para(text, "run" * (number in (1, 2))) for number, text in enumerate(summary.branch_lines(run))])
-    add("The parent's closing words", markdown(summary.closing_words(run), width))
-    steps = [(keyed(f"{{{name}}}"), text) for name, text in _next_steps(session)]
-    add("What to do next", [para(text, "", ((f"{key:<4} ", "run bold"),)) for key, text in steps])
-    add("Checks", [_check(run, *one) for one in summary.todo_checks(run)])
-    add("Todos", _table(run, width))
-    add(heading, [Para(((one_line(f.path), ""), (f"  +{f.added}", "ok"), (f" −{f.removed}", "bad"))) for f in files])
-    add("Notes", [para(note, "warn") for note in summary.notes(run)])
+def _todos(run: Run, width: int) -> list[Para]:
+    """Return a table of the todos or, if the run had no workers, only their titles."""
+    todos = summary.lines(run)
+    if not todos:
+        return []
+    if run.workers:
+        return _table(todos, width)
+    return [
+        Para(((one_line(todo.id), "bold"), (f"  {one_line(todo.title)}", "")), (marks.glyph(todo.state),))
+        for todo in todos
+    ]
+
+
+def _table(todos: list[summary.Line], width: int) -> list[Para]:
+    rows = [(one_line(todo.id), todo.state, todo.time, todo.tokens, one_line(todo.workers)) for todo in todos]
+    widths = [max(map(size, column)) for column in zip(_COLUMNS, *rows, strict=True)]
+    widest_worker = max(12, width // 5)
+    widths[-1] = min(widths[-1], widest_worker)
+    heading = _cells(_COLUMNS, ["dim"] * len(_COLUMNS), widths)
+    table = [line(_GAP, *heading, ("files", "dim"))]
+    for todo, texts in zip(todos, rows, strict=True):
+        tones = ("bold", marks.tone(todo.state), "dim", "dim", "")
+        files = (one_line(listing(todo.files)), "dim")
+        table.append(line(marks.glyph(todo.state), *_cells(texts, tones, widths), files))
+    return table
+
+
+def _cells(texts: Sequence[str], tones: Sequence[str], widths: Sequence[int]) -> Row:
+    spans: list[Span] = []
+    for text, tone, width in zip(texts, tones, widths, strict=True):
+        spans += fit(((text, tone),), width)
+        spans.append(_GAP)
+    return tuple(spans)
+
+
+def _changed_file(file: FileChange) -> Para:
+    return Para(((one_line(file.path), ""), (f"  +{file.added}", "ok"), (f" −{file.removed}", "bad")))
+
+
+def diff_blocks(run: Run) -> list[Block]:
+    """Return the runtime's diff of the whole run or, without it, the diffs of the agents' own writes."""
+    changes = [change for change in run.changes or () if change.diff]
+    found: list[Block] = []
+    if run.crashed or not changes:
+        found += _diffs_of_writes(run, covered={change.path for change in changes})
+    found += [diff_lines(change.diff, marks.section(change.path)) for change in changes]
     return found
+
+
+def _diffs_of_writes(run: Run, covered: set[str]) -> list[Block]:
+    """Return the diff of each write to a file that is not covered, in the order of the writes."""
+    writes = []
+    for agent in run.agents:
+        if agent.files:
+            writes += [(agent, entry) for entry in agent.log if entry.diff and entry.text not in covered]
+    writes.sort(key=lambda write: write[1].at)
+    return [diff_lines(entry.diff, marks.section(f"{entry.text}, by {agent.label}")) for agent, entry in writes]

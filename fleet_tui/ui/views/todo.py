@@ -5,7 +5,7 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.state import MOST_DEEDS, Agent, Run
 from fleet_tui.core.text import one_line, revealed
 from fleet_tui.core.tools import SHELLS
-from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, joined, para
+from fleet_tui.ui.rows import Block, Lines, Para, Row, diff_lines, joined, para, phrase
 from fleet_tui.ui.views import checks, marks
 from fleet_tui.ui.views.log import tool_line
 from fleet_tui.ui.views.markdown import markdown
@@ -13,93 +13,144 @@ from fleet_tui.ui.views.markdown import markdown
 MOST_NEIGHBOURS = 200
 
 
-def _neighbours(run: Run, label: str, todos: list[str], whole: bool) -> list[Para]:
-    def one(todo: str) -> tuple[tuple[str, str], ...]:
-        if todo not in run.plan.todos:
-            return ((f"{one_line(todo)} (missing)", "bad"),)
-        state = facts(run).state(todo)
-        return (
-            (f"{marks.MARKS[state][0]}\u00a0", marks.MARKS[state][1]),
-            (one_line(todo), ""),
-            (f" ({state})" * whole, "dim"),
-        )
+def summary(run: Run, todo_id: str, now: float, *, whole: bool) -> list[Block]:
+    """Describe a todo. If it has a problem, its details come before its description."""
+    todo = run.plan.todos[todo_id]
+    title = Lines(revealed(todo.title), "bold")
+    without_check = with_check(todo.description, "")
+    without_title = without_check.removeprefix(f"{todo.title}\n").lstrip("\n")
+    description = Lines(revealed(without_title) or "No description.", "dim")
+    details = _details(run, todo_id, now, whole)
+    if todo_id in facts(run).troubled:
+        return [title, details, description]
+    return [title, description, details]
 
-    rows = [one(todo) for todo in todos[:MOST_NEIGHBOURS]]
-    rows += [((f"{len(todos) - MOST_NEIGHBOURS} more", "dim"),)] * (len(todos) > MOST_NEIGHBOURS)
-    rows = rows if whole or not rows else [joined(rows, "  ")]
-    return [Para(row, marks.labelled("" if number else label)) for number, row in enumerate(rows)]
+
+def _details(run: Run, todo: str, now: float, whole: bool) -> list[Para]:
+    workers = facts(run).attempts.get(todo, [])
+    paras = _reasons(run, todo)
+    paras += checks.of_todo(run, todo)
+    paras += [_worker(run, worker, now) for worker in workers]
+    if workers:
+        paras += _evidence(workers[-1])
+    paras += _neighbours(run, "Waits for", run.plan.graph.needs[todo], whole)
+    paras += _neighbours(run, "Needed by", run.plan.graph.needed_by[todo], whole)
+    return paras
+
+
+def _reasons(run: Run, todo: str) -> list[Para]:
+    """Say why the todo is not running, and name its other problems."""
+    known = facts(run)
+    problems = known.troubled.get(todo, [])
+    why = known.why(todo) if run.carrying_out else ""
+    paras = []
+    if why:
+        tone = "warn" if problems else ""
+        paras.append(para(why, tone, marks.labelled("Why")))
+    for problem in problems:
+        if problem.message != why and problem in known.causes:
+            paras.append(para(problem.message, "bad", marks.labelled("Problem")))
+    return paras
+
+
+def _under_one_label(label: str, rows: list[Row]) -> list[Para]:
+    """Put the label before the first row, and indent the others as far."""
+    paras = []
+    for row in rows:
+        paras.append(Para(row, marks.labelled(label)))
+        label = ""
+    return paras
+
+
+def _neighbours(run: Run, label: str, todos: list[str], whole: bool) -> list[Para]:
+    """List the todos: each on a row with its state if `whole`, or else all in one paragraph."""
+    if not todos:
+        return []
+    rows = [_neighbour(run, todo, whole) for todo in todos[:MOST_NEIGHBOURS]]
+    if len(todos) > MOST_NEIGHBOURS:
+        rows.append(phrase(f"{len(todos) - MOST_NEIGHBOURS} more", "dim"))
+    if not whole:
+        rows = [joined(rows, "  ")]
+    return _under_one_label(label, rows)
+
+
+def _neighbour(run: Run, todo: str, whole: bool) -> Row:
+    if todo not in run.plan.todos:
+        return phrase(f"{one_line(todo)} (missing)", "bad")
+    state = facts(run).state(todo)
+    sign, tone = marks.MARKS[state]
+    row = (f"{sign}\N{NO-BREAK SPACE}", tone), (one_line(todo), "")
+    if whole:
+        return *row, (f" ({state})", "dim")
+    return row
 
 
 def _worker(run: Run, worker: Agent, now: float) -> Para:
-    name = (one_line(worker.name), ""), ("" if worker.link.certain else " (a guess)", "warn")
-    about = [((one_line(text), "dim"),) for text in (worker.kind, worker.model) if text]
-    parts = [name, (marks.word(marks.agent_state(run, worker)),), marks.cost(run, worker, now), *about]
+    name: Row = ((one_line(worker.name), ""),)
+    if not worker.link.certain:
+        name += phrase(" (a guess)", "warn")
+    parts = [
+        name,
+        (marks.word(marks.agent_state(run, worker)),),
+        marks.cost(run, worker, now),
+        phrase(one_line(worker.kind), "dim"),
+        phrase(one_line(worker.model), "dim"),
+    ]
     return Para(joined(parts), marks.labelled("Worker"))
 
 
 def _evidence(worker: Agent) -> list[Para]:
-    """The last run of each command with which it verified its work."""
-    found = dict.fromkeys(worker.evidence.values())
-    rows = (
-        (marks.glyph("ok" if one.passed else "failed"), (one.command, ""), (f"  {one.how}", "dim")) for one in found
-    )
-    return [Para(row, marks.labelled("" if number else "It ran")) for number, row in enumerate(rows)]
-
-
-def summary(run: Run, todo_id: str, now: float, *, whole: bool) -> list[Block]:
-    known, todo, graph = facts(run), run.plan.todos[todo_id], run.plan.graph
-    why = known.why(todo_id) if run.carrying_out else ""
-    troubles = [problem for problem in known.troubled.get(todo_id, ()) if problem.message != why]
-    facts_of_it = [
-        *([para(why, "warn" if todo_id in known.troubled else "", marks.labelled("Why"))] if why else []),
-        *(para(problem.message, "bad", marks.labelled("Problem")) for problem in troubles if problem in known.causes),
-        *checks.of_todo(run, todo_id),
-        *(_worker(run, worker, now) for worker in known.attempts.get(todo_id, ())),
-        *(one for worker in known.attempts.get(todo_id, [])[-1:] for one in _evidence(worker)),
-        *_neighbours(run, "Waits for", graph.needs[todo_id], whole),
-        *_neighbours(run, "Needed by", graph.needed_by[todo_id], whole),
-    ]
-    text = with_check(todo.description, "")
-    description = Lines(revealed(text.removeprefix(f"{todo.title}\n").lstrip("\n")) or "No description.", "dim")
-    title = Lines(revealed(todo.title), "bold")
-    return [title, facts_of_it, description] if todo_id in known.troubled else [title, description, facts_of_it]
+    """List the last run of each command with which the worker verified its work."""
+    rows: list[Row] = []
+    for evidence in dict.fromkeys(worker.evidence.values()):
+        state = "ok" if evidence.passed else "failed"
+        rows.append((marks.glyph(state), (evidence.command, ""), (f"  {evidence.how}", "dim")))
+    return _under_one_label("It ran", rows)
 
 
 def rounds(run: Run) -> list[Block]:
-    """The todos by when each can start at the earliest."""
-    plan, by_round = run.plan, dict[int, list[Para]]()
-    starts = plan.graph.shape.rounds
-    for todo in sorted((todo for todo in plan.todos if todo in starts), key=starts.__getitem__):
-        number = starts[todo]
-        label = marks.labelled("" if number in by_round else f"Round {number + 1}")
+    """Group the todos by when each can start at the earliest."""
+    plan = run.plan
+    round_of = plan.graph.shape.rounds
+    startable = [todo for todo in plan.todos if todo in round_of]
+    if not startable:
+        return []
+    by_round: dict[int, list[Para]] = {}
+    for todo in sorted(startable, key=lambda todo: round_of[todo]):
+        number = round_of[todo]
+        label = "" if number in by_round else f"Round {number + 1}"
         body = (one_line(todo), "bold"), (f"  {one_line(plan.todos[todo].title)}", "")
-        by_round.setdefault(number, []).append(Para(body, label, tail=()))
-    return [marks.section("What can run together"), *by_round.values()] if by_round else []
+        by_round.setdefault(number, []).append(Para(body, marks.labelled(label), tail=()))
+    return [marks.section("What can run together"), *by_round.values()]
+
+
+def _subheading(text: str) -> list[Para]:
+    return [marks.BLANK, para(text, "bold")]
 
 
 def attempt(worker: Agent, number: int, width: int) -> list[Block]:
-    """What one worker was told, did and said."""
-    entries = [worker.log[place] for place in sorted([*worker.deeds, *(one.place for one in worker.calls.values())])]
+    """Show what one worker was told, what it did and what it said."""
+    open_places = [call.place for call in worker.calls.values()]
+    entries = [worker.log[place] for place in sorted([*worker.deeds, *open_places])]
     commands = [tool_line(entry) for entry in entries if entry.tool in SHELLS]
-    how = "Linked because" if worker.link.certain else "A guess:"
+    certainty = "Linked because" if worker.link.certain else "A guess:"
     blocks: list[Block] = [
-        [*marks.section(f"Attempt {number}: {worker.name}"), para(f"{how} {worker.link.evidence}.", "dim")],
-        Lines(worker.brief.prompt, head=[marks.BLANK, para("Prompt", "bold")]),
+        [*marks.section(f"Attempt {number}: {worker.name}"), para(f"{certainty} {worker.link.evidence}.", "dim")],
+        Lines(worker.brief.prompt, head=_subheading("Prompt")),
     ]
     if len(worker.deeds) == MOST_DEEDS:
         blocks.append([marks.BLANK, para(f"Its last {MOST_DEEDS} commands and writes follow; its log has all.", "dim")])
     if commands:
-        blocks.append([marks.BLANK, para("Commands", "bold"), *commands])
+        blocks.append(_subheading("Commands") + commands)
     if worker.evidence:
         blocks.append([marks.BLANK, *_evidence(worker)])
     if worker.files:
         files = [para(f"{path}  +{added} −{removed}") for path, (added, removed) in worker.files.items()]
-        blocks.append([marks.BLANK, para("Files", "bold"), *files])
+        blocks.append(_subheading("Files") + files)
     if worker.reply and worker.state != "running":
-        blocks += [
-            [marks.BLANK, para("Last words" if worker.error else "Report", "bold")],
-            markdown(worker.reply, width),
-        ]
+        blocks.append(_subheading("Last words" if worker.error else "Report"))
+        blocks.append(markdown(worker.reply, width))
     if worker.error:
-        blocks.append(Lines(worker.error, "bad", head=[marks.BLANK, para("Error", "bold")]))
-    return blocks + [diff_lines(e.diff, [marks.BLANK, para(e.text, "bold")]) for e in entries if e.diff]
+        blocks.append(Lines(worker.error, "bad", head=_subheading("Error")))
+    blocks += [diff_lines(entry.diff, _subheading(entry.text)) for entry in entries if entry.diff]
+    return blocks

@@ -7,9 +7,10 @@ from functools import lru_cache
 from fleet_tui.core.change import Change
 from fleet_tui.core.text import listing, one_line, plural, revealed
 from fleet_tui.ui.fleet_view import FleetView
-from fleet_tui.ui.rows import Block, Lines, Para, Row, para
+from fleet_tui.ui.rows import Block, Lines, Para, Row, para, phrase
 from fleet_tui.ui.views import checks
 from fleet_tui.ui.views.markdown import Piece, markdown, pieces
+from fleet_tui.ui.views.marks import BLANK
 from fleet_tui.ui.widgets.pager import Chooser, Pager
 
 MOST_DRAWN = 60_000
@@ -25,74 +26,107 @@ class PlanText(Pager):
         super().__init__(id="plan")
         self.fleet = fleet
         self.keys: list[tuple[str, int]] = []
-        """What a comment on each block is filed under."""
+        """For each block, this has the key that a comment on it is filed under."""
 
     def version(self) -> Hashable:
         run = self.fleet.run
+        todos_under_review = tuple(run.plan.todos.values()) if run.reviewable else None
         return (
             run.plan_text,
             run.approval,
             self.fleet.ticks,
             len(run.notices),
             run.quota_warning,
-            run.reviewable and tuple(run.plan.todos.values()),
+            todos_under_review,
             tuple(self.fleet.comments.items()),
         )
 
     def cautions(self) -> list[str]:
+        """Return the warnings that stand above everything else."""
         return []
 
     def checks(self) -> list[Para]:
+        """Return the list of the todos' checks."""
         return []
 
     def summary(self) -> str:
+        """Return the agent's summary, which stands above the plan."""
         return ""
 
-    def build(self) -> Sequence[Block]:
-        comments, blocks, self.keys = dict(self.fleet.comments), list[Block](), []
-        width, seen = self.room[0] - self.GUTTER, Counter[str]()
-        found = _pieces(self.fleet.run.plan_text, width)
+    def _all_pieces(self) -> list[Piece]:
+        """Return the plan's pieces, and those that stand above and below it."""
+        width = self.room[0] - self.GUTTER
+        above = [Piece(text, [para(text, "warn", (("! ", "warn"),))]) for text in self.cautions()]
+        below = []
+        listed_checks = self.checks()
+        if len(listed_checks) > MOST_ABOVE:
+            pointer = para("The todos' checks are listed below the plan. They run once you approve.", "warn")
+            above.append(Piece("The checks", [pointer]))
+            below.append(Piece("The checks", [BLANK, *listed_checks]))
+        elif listed_checks:
+            above.append(Piece("The checks", [*listed_checks, BLANK]))
         if summary := self.summary():
-            found = [
-                Piece(summary, [para("The agent's summary", "dim bold"), *markdown(summary, width), Para()]),
-                *found,
-            ]
-        if listed := self.checks():
-            if len(listed) <= MOST_ABOVE:
-                found = [Piece("The checks", [*listed, Para()]), *found]
+            above.append(Piece(summary, [para("The agent's summary", "dim bold"), *markdown(summary, width), BLANK]))
+        return [*above, *_plan_pieces(self.fleet.run.plan_text, width), *below]
+
+    def build(self) -> Sequence[Block]:
+        unplaced = dict(self.fleet.comments)
+        occurrences: Counter[str] = Counter()
+        blocks: list[Block] = []
+        self.keys = []
+        for source, paras in self._all_pieces():
+            key = (source, occurrences[source])
+            occurrences[source] += 1
+            if key in unplaced:
+                blocks.append(_with_comment(paras, unplaced.pop(key).text))
             else:
-                pointer = para("The todos' checks are listed below the plan. They run once you approve.", "warn")
-                found = [Piece("The checks", [pointer]), *found, Piece("The checks", [Para(), *listed])]
-        found = [Piece(text, [para(text, "warn", (("! ", "warn"),))]) for text in self.cautions()] + found
-        for source, paras in found:
-            key, end = (source, seen[source]), len(paras) - (paras[-1:] == [Para()])
-            seen[source] += 1
-            comment = _comment(comments.pop(key).text) if key in comments else []
-            blocks.append([*paras[:end], *comment, *paras[end:]])
+                blocks.append(paras)
             self.keys.append(key)
-        for key, left in comments.items():
-            about = "the todo" if key[1] < 0 else "text that has since changed:"
-            place = len(blocks) if key[1] < 0 else 0  # one that lost its block must not get lost itself
-            blocks.insert(place, [para(f"On {about} {one_line(left.about, 200)}", "dim italic"), *_comment(left.text)])
+        for key, comment in unplaced.items():
+            is_on_a_todo = key[1] < 0
+            if is_on_a_todo:
+                about = "the todo"
+                place = len(blocks)
+            else:
+                about = "text that has since changed:"
+                place = 0  # a comment that lost its block must not get lost itself
+            title = para(f"On {about} {one_line(comment.about, 200)}", "dim italic")
+            blocks.insert(place, [title, *_comment_lines(comment.text)])
             self.keys.insert(place, key)
-        return blocks or [[para("No plan has been written yet.", "dim")]]
+        if not blocks:
+            return [[para("No plan has been written yet.", "dim")]]
+        return blocks
 
     def heading(self) -> Row:
-        return (("Plan", "bold"),)
+        return phrase("Plan", "bold")
 
     def whole_text(self) -> str:
         return self.fleet.run.plan_text
 
 
 @lru_cache(maxsize=2)
-def _pieces(text: str, width: int) -> list[Piece]:
+def _plan_pieces(text: str, width: int) -> list[Piece]:
+    if not text:
+        return []
     if len(text) > MOST_DRAWN:
-        return [Piece(line, [Para(((revealed(line), "bold" * line.startswith("#")),))]) for line in text.split("\n")]
-    return pieces(text, width) if text else []
+        return [_plain_piece(line) for line in text.split("\n")]
+    return pieces(text, width)
 
 
-def _comment(text: str) -> list[Para]:
-    return list(Lines(text, "warn", (("  ✎ ", "warn"),)))
+def _plain_piece(line: str) -> Piece:
+    tone = "bold" if line.startswith("#") else ""
+    return Piece(line, [Para(((revealed(line), tone),))])
+
+
+def _comment_lines(text: str) -> Lines:
+    return Lines(text, "warn", (("  ✎ ", "warn"),))
+
+
+def _with_comment(paras: list[Para], comment: str) -> list[Para]:
+    """Put the comment under the paragraphs, but above an empty line that ends them."""
+    if paras and paras[-1] == BLANK:
+        return [*paras[:-1], *_comment_lines(comment), BLANK]
+    return [*paras, *_comment_lines(comment)]
 
 
 class PlanReview(PlanText, Chooser):
@@ -100,9 +134,9 @@ class PlanReview(PlanText, Chooser):
 
     def cautions(self) -> list[str]:
         run = self.fleet.run
-        found = self._choices()
         if not run.reviewable:
-            return found
+            return []
+        found = self._task_file_choices()
         if run.quota_warning:
             found.append(run.quota_warning)
         if run.rights.saved:
@@ -110,34 +144,50 @@ class PlanReview(PlanText, Chooser):
             found.append(f"Copilot's saved settings allow without asking: {saved}")
         return found + run.notices
 
-    def _choices(self) -> list[str]:
-        fleet, keyed, name = self.fleet, self.app.keymap.fill_in, self.fleet.session.traits.task_file
-        ticks = fleet.run.ticks if fleet.ticks is None else fleet.ticks
-        found = [f"{keyed('{tick}')} [{' x'[ticks]}] tick the boxes in {name} as their todos are done"] * bool(name)
-        found += [f"{keyed('{drop_optional}')} drops the optional tasks: {listing(fleet.optional)}"] * bool(
-            fleet.optional
-        )
-        return found * fleet.run.reviewable
+    def _task_file_choices(self) -> list[str]:
+        fleet = self.fleet
+        fill_in_keys = self.app.keymap.fill_in
+        choices = []
+        if task_file := fleet.session.traits.task_file:
+            ticks = fleet.run.ticks if fleet.ticks is None else fleet.ticks
+            box = "[x]" if ticks else "[ ]"
+            choices.append(f"{fill_in_keys('{tick}')} {box} tick the boxes in {task_file} as their todos are done")
+        if fleet.optional:
+            choices.append(f"{fill_in_keys('{drop_optional}')} drops the optional tasks: {listing(fleet.optional)}")
+        return choices
 
     def checks(self) -> list[Para]:
-        return checks.for_approval(self.fleet.run) if self.fleet.run.reviewable else []
+        run = self.fleet.run
+        return checks.for_approval(run) if run.reviewable else []
 
     def summary(self) -> str:
         run = self.fleet.run
-        summary = run.approval.summary.strip() if run.approval else ""
+        if run.approval is None:
+            return ""
+        summary = run.approval.summary.strip()
         return "" if summary == run.plan_text.strip() else summary
 
     @property
     def chosen(self) -> tuple[str, int] | None:
-        return self.keys[min(self.cursor, len(self.keys) - 1)] if self.count() and self.keys else None
+        """The key that a comment on the block under the cursor is filed under."""
+        self.count()  # brings the keys up to date
+        if not self.keys:
+            return None
+        return self.keys[min(self.cursor, len(self.keys) - 1)]
 
     def heading(self) -> Row:
         run = self.fleet.run
         title = ("Approve the plan?" if run.reviewable else "Plan", "bold")
-        if len(run.revisions) < 2:
-            return (title, (" · revision 1" * bool(run.revisions), "dim"))
-        brief = Change.between(run.revisions[-2].plan, run.revisions[-1].plan).brief()
-        return (title, (" · ", "faint"), (f"revision {len(run.revisions)}{', ' * bool(brief)}{brief}", "accent"))
+        if not run.revisions:
+            return (title,)
+        if len(run.revisions) == 1:
+            return title, (" · revision 1", "dim")
+        revision = f"revision {len(run.revisions)}"
+        if changes := Change.between(run.revisions[-2].plan, run.revisions[-1].plan).brief():
+            revision += f", {changes}"
+        return title, (" · ", "faint"), (revision, "accent")
 
     def corner(self) -> Row:
-        return ((f"✎ {plural(len(self.fleet.comments), 'comment')}", "warn"),) if self.fleet.comments else ()
+        if not self.fleet.comments:
+            return ()
+        return phrase(f"✎ {plural(len(self.fleet.comments), 'comment')}", "warn")

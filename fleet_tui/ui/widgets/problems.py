@@ -7,12 +7,15 @@ from textual.message import Message
 
 from fleet_tui.core.facts import facts
 from fleet_tui.core.problems import REMEDIES, Problem
+from fleet_tui.core.state import PARENT
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.ui.fleet_view import FleetView, Selection
 from fleet_tui.ui.keys import bind
-from fleet_tui.ui.rows import Block, Para, Row, para
+from fleet_tui.ui.rows import Block, Para, Row, para, phrase
 from fleet_tui.ui.views import marks
 from fleet_tui.ui.widgets.pager import Chooser
+
+_INDENT = (("  ", ""),)
 
 
 class Problems(Chooser):
@@ -26,42 +29,65 @@ class Problems(Chooser):
     def __init__(self, fleet: FleetView) -> None:
         super().__init__()
         self.fleet = fleet
-        self._found: list[Problem] = []
+        self._problems: list[Problem] = []
 
     @property
     def chosen(self) -> Problem | None:
-        return self._found[min(self.cursor, len(self._found) - 1)] if self._found else None
+        if not self._problems:
+            return None
+        return self._problems[min(self.cursor, len(self._problems) - 1)]
 
     def count(self) -> int:
-        found, chosen = facts(self.fleet.run).causes, self.chosen
-        if found is not self._found:
-            self._found = found
-            self.cursor = next((n for n, one in enumerate(found) if chosen and one.key == chosen.key), self.cursor)
-        return len(found)
+        self._update()
+        return len(self._problems)
+
+    def _update(self) -> None:
+        """Take the current problems. The cursor stays on its problem while that lasts."""
+        current = facts(self.fleet.run).causes
+        if current is self._problems:
+            return
+        chosen = self.chosen
+        self._problems = current
+        keys = [problem.key for problem in current]
+        if chosen and chosen.key in keys:
+            self.cursor = keys.index(chosen.key)
 
     def block(self, index: int) -> Block:
-        problem = self._found[index]
-        todos = tuple(filter(None, (problem.todo, *problem.also)))
-        held_up = facts(self.fleet.run).held_up(problem.holds_up)
-        about = listing(todos) or (self.fleet.run.agent(problem.worker).label if problem.worker else "")
-        indent = (("  ", ""),)
-        return [
-            Para((("! ", "bad bold"), (problem.kind, "bad bold"), (f"  {one_line(about)}", "bold"))),
-            para(problem.message, "", indent),
-            *([para(f"Holding {len(held_up)}: {listing(held_up, 20)}", "warn", indent)] * bool(held_up)),
-            para(REMEDIES[problem.kind], "dim", indent),
-            *[marks.BLANK] * (index + 1 < len(self._found)),
+        problem = self._problems[index]
+        subject = one_line(self._subject(problem))
+        paras = [
+            Para((("! ", "bad bold"), (problem.kind, "bad bold"), (f"  {subject}", "bold"))),
+            para(problem.message, "", _INDENT),
         ]
+        if held_up := facts(self.fleet.run).held_up(problem.holds_up):
+            paras.append(para(f"Holding {len(held_up)}: {listing(held_up, 20)}", "warn", _INDENT))
+        paras.append(para(REMEDIES[problem.kind], "dim", _INDENT))
+        if index < len(self._problems) - 1:
+            paras.append(marks.BLANK)
+        return paras
+
+    def _subject(self, problem: Problem) -> str:
+        """Name the problem's todos or, if it has none, its worker."""
+        todos = [todo for todo in (problem.todo, *problem.also) if todo]
+        if todos:
+            return listing(todos)
+        if problem.worker:
+            return self.fleet.run.agent(problem.worker).label
+        return ""
 
     @property
     def selection(self) -> Selection:
-        """What retry and the other keys act on here."""
-        chosen = self.chosen if self.count() else None
-        todo = chosen and chosen.todo
-        return Selection(todo or None, None if todo else (chosen and chosen.worker) or "", following=False)
+        """The todo or the agent that retry and the other keys act on here."""
+        self._update()
+        chosen = self.chosen
+        if chosen and chosen.todo:
+            return Selection(todo=chosen.todo, following=False)
+        if chosen and chosen.worker:
+            return Selection(agent=chosen.worker, following=False)
+        return Selection(agent=PARENT, following=False)
 
     def heading(self) -> Row:
-        return ((facts(self.fleet.run).trouble or "Problems", "bold"),)
+        return phrase(facts(self.fleet.run).trouble or "Problems", "bold")
 
     def nothing(self) -> Block:
         return [para(self.app.keymap.fill_in("No problems. Any that arise appear here; {back} goes back."), "dim")]

@@ -9,21 +9,34 @@ from textual.message import Message
 from fleet_tui.core.advice import shape_line
 from fleet_tui.core.facts import BUSY, State, facts
 from fleet_tui.core.plan import Graph
-from fleet_tui.core.text import listing, one_line
+from fleet_tui.core.text import one_line
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.graph.folds import folded
 from fleet_tui.ui.graph.lanes import Layout, lay_out
 from fleet_tui.ui.keys import MOVES, bind
-from fleet_tui.ui.rows import Row, Span, fit, joined, size, toned, width_of
+from fleet_tui.ui.rows import Row, fit, joined, phrase, size, toned
 from fleet_tui.ui.views import checks, graph, marks
 from fleet_tui.ui.views.timeline import Timeline
+from fleet_tui.ui.views.todo_rows import TodoRows
 from fleet_tui.ui.widgets.panel import Panel
 from fleet_tui.ui.widgets.prompt import Question
 
-DETAIL = 24
-"""The room that a row would like after its id."""
+DETAIL_WIDTH = 24
+"""A row would like this much room after its id."""
 LONGEST_ALIGNED = 36
 """A longer id pushes its own row's detail aside, and not every row's."""
+_NO_CURSOR = ("  ", "")
+_TITLES = {"graph": "Todos", "list": "Todos, as a list", "timeline": "Timeline"}
+
+
+class _Geometry:
+    """The layout and the width of the ids. They change with the graph alone, never with a state."""
+
+    def __init__(self, plan_graph: Graph) -> None:
+        self.graph = plan_graph
+        self.layout: Layout = lay_out(plan_graph)
+        widest_id = max((size(one_line(todo)) for todo in plan_graph.ids), default=0)
+        self.id_width = min(LONGEST_ALIGNED, widest_id)
 
 
 class Todos(Panel):
@@ -45,201 +58,249 @@ class Todos(Panel):
         """The user wants what matters most about the selected todo now."""
 
     class Inspected(Message):
-        """The user wants all that is known of it."""
+        """The user wants all that is known of the selected todo."""
 
     def __init__(self, fleet: FleetView, *, reviewing: bool = False) -> None:
         super().__init__(id="todos")
-        self.fleet, self.filter = fleet, ""
+        self.fleet = fleet
+        self.filter = ""
         self._reviewing = reviewing
-        self._view = "graph"
-        self._laid_out: tuple[Graph, Layout, int] | None = None
-        self._y = self._total = 0
-        self._shown: list[str] = []
-        """What a click on each line selects."""
+        self._chosen_view = "graph"
+        self._last_geometry: _Geometry | None = None
+        self._first_line = 0
+        self._line_count = 0
+        self._click_targets: list[str] = []
+        """A click on a line selects the id that stands at the same place here."""
         self._revealed: Hashable = None
         self._came_from: str | None = None
 
     # Layout
 
-    def _measured(self) -> tuple[Layout, int]:
-        """The layout and the width of the ids. They change with the graph alone, never with a state."""
-        graph = self.fleet.run.plan.graph
-        if self._laid_out is None or (self._laid_out[0] is not graph and self._laid_out[0] != graph):
-            widths = [size(one_line(todo)) for todo in graph.ids]
-            self._laid_out = graph, lay_out(graph), min(LONGEST_ALIGNED, max(widths, default=0))
-        self._laid_out = graph, *self._laid_out[1:]
-        return self._laid_out[1:]
+    @property
+    def _geometry(self) -> _Geometry:
+        plan_graph = self.fleet.run.plan.graph
+        last = self._last_geometry
+        if last is not None and (last.graph is plan_graph or last.graph == plan_graph):
+            last.graph = plan_graph  # so that the cheap test of identity is enough next time
+            return last
+        self._last_geometry = _Geometry(plan_graph)
+        return self._last_geometry
 
     @property
-    def _wired(self) -> bool:
-        layout, ids = self._measured()
-        return bool(layout.wires) and layout.width + min(ids, DETAIL) + 5 <= self.room[0]
+    def _has_wires(self) -> bool:
+        geometry = self._geometry
+        if not geometry.layout.wires:
+            return False
+        return geometry.layout.width + min(geometry.id_width, DETAIL_WIDTH) + 5 <= self.room[0]
 
     def wanted_width(self) -> int:
-        layout, ids = self._measured()
-        return max(1, layout.width) + ids + DETAIL + 11
+        geometry = self._geometry
+        return max(1, geometry.layout.width) + geometry.id_width + DETAIL_WIDTH + 11
 
     def wanted_height(self) -> int:
         run = self.fleet.run
-        return max(1, len(run.workers) + 1 if self.view == "timeline" else len(run.plan.todos)) + 2
+        lines = len(run.workers) + 1 if self.view == "timeline" else len(run.plan.todos)
+        return max(1, lines) + 2
 
     @property
     def view(self) -> str:
-        return "list" if self._view == "graph" and self.filter else self._view
+        """The view that is drawn. While a filter is set, the list stands in for the graph."""
+        if self._chosen_view == "graph" and self.filter:
+            return "list"
+        return self._chosen_view
 
     @property
-    def _todo(self) -> str:
+    def _selected_todo(self) -> str:
         return self.fleet.selection.todo_in(self.fleet.run) or ""
 
-    def _matches(self, *texts: str) -> bool:
+    def _matches(self, state: str, *texts: str) -> bool:
         if self.filter in marks.MARKS:
-            return self.filter == texts[0]
-        return all(word in " ".join(texts).lower() for word in self.filter.split())
+            return self.filter == state
+        searched = " ".join([state, *texts]).lower()
+        return all(word in searched for word in self.filter.split())
 
     def _listed(self) -> list[str]:
-        """The ids of the todos, or in the timeline of the workers, from the top down."""
-        run, order = self.fleet.run, self._measured()[0].order
+        """Return the ids of the todos, or in the timeline of the workers, from the top down."""
+        run = self.fleet.run
         if self.view == "timeline":
-            return [w.id for w in run.workers.values() if self._matches(w.state, w.label, w.name)]
+            workers = run.workers.values()
+            return [worker.id for worker in workers if self._matches(worker.state, worker.label, worker.name)]
+        order = self._geometry.layout.order
         if not self.filter:
             return order
-        states, todos = facts(run).states, run.plan.todos
-        return [todo for todo in order if self._matches(states[todo], todos[todo].status, *todos[todo][:3])]
+        states = facts(run).states
+        todos = (run.plan.todos[todo] for todo in order)
+        return [t.id for t in todos if self._matches(states[t.id], t.status, t.id, t.title, t.description)]
 
-    def _place(self, listed: list[str]) -> int:
-        agent = self.fleet.selection.agent_in(self.fleet.run)
-        chosen = (agent and agent.id) if self.view == "timeline" else self._todo
-        return listed.index(chosen) if chosen is not None and chosen in listed else -1
+    def _selected_place(self, listed: list[str]) -> int:
+        """Return the place of the selected todo or worker in the list, or -1 if it is not there."""
+        selected = self._selected_todo
+        if self.view == "timeline":
+            agent = self.fleet.selection.agent_in(self.fleet.run)
+            if agent is None:
+                return -1
+            selected = agent.id
+        return listed.index(selected) if selected in listed else -1
 
     # Drawing
 
     def stamp(self) -> Hashable:
-        run, tick = self.fleet.run, int(self.fleet.clock) if self._view == "timeline" else 0
-        return run, run.version, self.fleet.selection.stamp, len(self.fleet.comments), self._view, self.filter, tick
+        fleet = self.fleet
+        second = int(fleet.clock) if self.view == "timeline" else 0
+        settings = self._chosen_view, self.filter
+        return fleet.run, fleet.run.version, fleet.selection.stamp, len(fleet.comments), settings, second
 
     def draw(self, width: int, height: int) -> list[Row]:
-        self.thumb, self._shown = None, []
-        if listed := self._listed():
-            return self._graph(width, height) if self.view == "graph" else self._rows(listed, width, height)
+        self.thumb = None
+        self._click_targets = []
+        listed = self._listed()
+        if not listed:
+            return [phrase(self._why_empty(), "dim")]
+        if self.view == "graph":
+            return self._draw_graph(width, height)
+        if self.view == "list":
+            return self._draw_list(listed, width, height)
+        return self._draw_timeline(listed, width, height)
+
+    def _why_empty(self) -> str:
         if self.filter:
-            return [((self.app.keymap.fill_in("Nothing matches. {back} clears the filter."), "dim"),)]
-        nothing = "No worker has started yet." if self.view == "timeline" else "No todos yet."
-        return [((nothing if facts(self.fleet.run).running else nothing.replace(" yet", ""), "dim"),)]
+            return self.app.keymap.fill_in("Nothing matches. {back} clears the filter.")
+        nothing = "No worker has started" if self.view == "timeline" else "No todos"
+        return f"{nothing} yet." if facts(self.fleet.run).running else f"{nothing}."
 
-    def _scroll(self, total: int, height: int, *wanted: int) -> None:
-        """Bring these lines into view, the last one at any rate, unless the wheel has moved away from them."""
-        if self._revealed != (wanted, height):
-            self._revealed = wanted, height
+    def _todo_rows(self) -> TodoRows:
+        return TodoRows(
+            run=self.fleet.run,
+            layout=self._geometry.layout,
+            id_width=self._geometry.id_width,
+            selected=self._selected_todo,
+            comments=self.fleet.comments,
+            has_wires=self._has_wires,
+            underlines_chain=self._reviewing,
+        )
+
+    def _scroll(self, line_count: int, height: int, wanted: list[int]) -> None:
+        """Bring the wanted lines into view, the last one at any rate, unless the wheel has moved away from them."""
+        if self._revealed != (tuple(wanted), height):
+            self._revealed = tuple(wanted), height
             for line in wanted:
-                self._y = min(max(self._y, line + 1 - height), line)
-        self._y, self._total = max(0, min(self._y, total - height)), total
-        self.thumb = self._y / (total - height) if total > height else None
+                self._first_line = min(max(self._first_line, line + 1 - height), line)
+        hidden = line_count - height
+        self._line_count = line_count
+        self._first_line = max(0, min(self._first_line, hidden))
+        self.thumb = self._first_line / hidden if hidden > 0 else None
 
-    def _with_cursor(self, row: Row, here: bool, width: int) -> Row:
+    def _with_cursor(self, rows: list[Row], cursor_line: int, width: int) -> list[Row]:
+        """Indent the visible rows, and highlight the one under the cursor."""
         cursor = ("▸ ", "run bold" if self.active else "dim")
-        return toned(fit((cursor, *row), width), "lit") if here else (("  ", ""), *row)
+        drawn = []
+        for line, row in enumerate(rows, self._first_line):
+            if line == cursor_line:
+                drawn.append(toned(fit((cursor, *row), width), "lit"))
+            else:
+                drawn.append((_NO_CURSOR, *row))
+        return drawn
 
-    def _graph(self, width: int, height: int) -> list[Row]:
-        run, layout = self.fleet.run, self._measured()[0]
-        here, worth = layout.row[self._todo], [graph.worth(run, todo) for todo in layout.order]
-        worth[here] = "kept"
-        lines = folded(worth, height)
-        place = next(number for number, rows in enumerate(lines) if here in rows)
-        around = [place + 1, place - 1] * (height > 2)
+    def _draw_graph(self, width: int, height: int) -> list[Row]:
+        run = self.fleet.run
+        layout = self._geometry.layout
+        selected_row = layout.row[self._selected_todo]
+        worths = [graph.worth(run, todo) for todo in layout.order]
+        worths[selected_row] = "kept"
+        lines = folded(worths, height)
+        cursor_line = next(number for number, rows in enumerate(lines) if selected_row in rows)
+        wanted = [cursor_line + 1, cursor_line - 1] if height > 2 else []
         if self.fleet.selection.following:
             states = facts(run).states
-            busy = [n for n, rows in enumerate(lines) if states[layout.order[rows[0]]] in BUSY]
-            around += busy[-1:] + busy[:1]
-        self._scroll(len(lines), height, *around, place)
-        lines, wires = lines[self._y : self._y + height], layout.width if self._wired else 0
-        self._shown = [layout.order[rows[-1]] for rows in lines]
-        drawn = (self._row(r[0], width - 2) if len(r) == 1 else graph.fold(run, layout, r, wires) for r in lines)
-        return [self._with_cursor(row, here in rows, width) for row, rows in zip(drawn, lines, strict=True)]
+            busy = [number for number, rows in enumerate(lines) if states[layout.order[rows[0]]] in BUSY]
+            if busy:
+                wanted += [busy[-1], busy[0]]
+        self._scroll(len(lines), height, [*wanted, cursor_line])
+        visible = lines[self._first_line : self._first_line + height]
+        self._click_targets = [layout.order[rows[-1]] for rows in visible]
+        todo_rows = self._todo_rows()
+        return self._with_cursor([todo_rows.in_graph(rows, width - 2) for rows in visible], cursor_line, width)
 
-    def _row(self, number: int, width: int) -> Row:
-        run, (layout, ids) = self.fleet.run, self._measured()
-        todo, needs = layout.order[number], run.plan.graph.needs
-        node = marks.MARKS[facts(run).states[todo]]
-        wires = graph.wires(layout, number, node, self._todo) if self._wired else (node,)
-        arrow = "↑" if todo in needs[self._todo] else "↓" if self._todo in needs[todo] else " "
-        start = (*wires, (f" {arrow} ", "accent"), *self._labelled(todo, ids, related=arrow != " "))
-        return *start, *graph.undrawn(run, todo), *graph.detail(run, todo, width - width_of(start))
+    def _scroll_list(self, listed: list[str], cursor_line: int, height: int) -> list[str]:
+        """Bring the cursor into view, and return the ids that are visible then."""
+        wanted = [cursor_line] if cursor_line >= 0 else []
+        self._scroll(len(listed), height, wanted)
+        return listed[self._first_line : self._first_line + height]
 
-    def _labelled(self, todo: str, width: int, *, related: bool = False) -> Row:
-        run, name = self.fleet.run, one_line(todo)
-        quiet = run.carrying_out and facts(run).states[todo] in ("waiting", "done")
-        tone = "bold" if todo == self._todo else "accent" if related else "dim" if quiet else ""
-        chain = self._reviewing and todo in run.plan.graph.shape.chain
-        return (name, tone + " underline" * chain), self._mark(todo), (" " * max(1, width + 1 - size(name)), "")
+    def _draw_list(self, todos: list[str], width: int, height: int) -> list[Row]:
+        cursor_line = self._selected_place(todos)
+        visible = self._scroll_list(todos, cursor_line, max(1, height))
+        self._click_targets = visible
+        todo_rows = self._todo_rows()
+        return self._with_cursor([todo_rows.in_list(todo) for todo in visible], cursor_line, width)
 
-    def _mark(self, todo: str) -> Span:
-        if (todo, -1) in self.fleet.comments:
-            return "✎", "accent"
-        troubles = facts(self.fleet.run).troubled.get(todo, ())
-        return ("!", "bad bold") if any(problem.kind != "stranded" for problem in troubles) else (" ", "")
-
-    def _rows(self, listed: list[str], width: int, height: int) -> list[Row]:
-        run, place = self.fleet.run, self._place(listed)
-        timeline = Timeline(run, width - 2, self.fleet.clock) if self.view == "timeline" else None
-        height = max(1, height - bool(timeline))
-        self._scroll(len(listed), height, *[place] * (place >= 0))
-        shown = listed[self._y : self._y + height]
-        self._shown = shown[:1] * bool(timeline) + shown
-        rows = (timeline.bar(run.workers[key]) if timeline else self._list_row(key) for key in shown)
-        axis = [(("  ", ""), *timeline.axis())] if timeline else []
-        return [*axis, *(self._with_cursor(row, n == place, width) for n, row in enumerate(rows, self._y))]
-
-    def _list_row(self, todo: str) -> Row:
-        plan, state = self.fleet.run.plan, facts(self.fleet.run).states[todo]
-        needs = f"  ← {one_line(listing(plan.graph.needs[todo]))}" if plan.graph.needs[todo] else ""
-        about = (one_line(plan.todos[todo].title, 200), ""), (needs, "dim")
-        return marks.glyph(state), *self._labelled(todo, self._measured()[1]), *fit((marks.word(state),), 10), *about
+    def _draw_timeline(self, workers: list[str], width: int, height: int) -> list[Row]:
+        run = self.fleet.run
+        cursor_line = self._selected_place(workers)
+        visible = self._scroll_list(workers, cursor_line, max(1, height - 1))
+        self._click_targets = [visible[0], *visible]  # the first line is the axis
+        timeline = Timeline(run, width - 2, self.fleet.clock)
+        bars = [timeline.bar(run.workers[worker]) for worker in visible]
+        return [(_NO_CURSOR, *timeline.axis()), *self._with_cursor(bars, cursor_line, width)]
 
     def heading(self) -> Row:
-        run, view = self.fleet.run, self._view
-        title = (({"graph": "Todos", "list": "Todos, as a list", "timeline": "Timeline"}[view], "bold"),)
+        run = self.fleet.run
+        parts = [phrase(_TITLES[self._chosen_view], "bold")]
         if self.filter:
-            matches = f"{len(self._listed())} of {len(run.workers if view == 'timeline' else run.plan.todos)}"
-            return joined([title, ((f"/{one_line(self.filter, 24)}", "warn"),), ((matches, "warn"),)])
-        unwired = view == "graph" and run.plan.graph.edges and not self._wired
-        return joined([title, (("too many lines to draw", "warn"),) if unwired else ()])
+            total = len(run.workers) if self.view == "timeline" else len(run.plan.todos)
+            parts.append(phrase(f"/{one_line(self.filter, 24)}", "warn"))
+            parts.append(phrase(f"{len(self._listed())} of {total}", "warn"))
+        elif self.view == "graph" and run.plan.graph.edges and not self._has_wires:
+            parts.append(phrase("too many lines to draw", "warn"))
+        return joined(parts)
 
     def corner(self) -> Row:
-        """The selected todo's title, where no pane beside the graph has it."""
+        """Show the selected todo's title, where no pane beside the graph has it."""
         run = self.fleet.run
-        narrow = self._todo and run.carrying_out and self.screen.has_class("-narrow")
-        return ((one_line(run.plan.todos[self._todo].title), "dim"),) if narrow else ()
+        todo = self._selected_todo
+        if todo and run.carrying_out and self.screen.has_class("-narrow"):
+            return ((one_line(run.plan.todos[todo].title), "dim"),)
+        return ()
 
     def footing(self) -> Row:
         run = self.fleet.run
-        if not run.carrying_out:
-            bare = checks.coverage(run)
-            return joined([((shape_line(run.plan), "bold"),), ((bare, "dim"),) * bool(bare)]) if run.plan.todos else ()
-        counts = facts(run).tally
-        states = [state for state in marks.MARKS if counts[state]]
-        legend = joined(((marks.glyph(state), (f"{counts[state]} {state}", "dim")) for state in states), "  ")
-        short = joined(((marks.glyph(state), (str(counts[state]), "dim")) for state in states), "  ")
-        return legend if width_of(legend) < self.room[0] else short
+        if run.carrying_out:
+            return graph.legend(run, self.room[0])
+        if not run.plan.todos:
+            return ()
+        return joined([phrase(shape_line(run.plan), "bold"), phrase(checks.coverage(run), "dim")])
 
     # Keys and the mouse
 
     def _select(self, listed: list[str], place: int) -> None:
         self._came_from = None
-        if listed and self.view == "timeline":
-            self.fleet.selection.select_agent(self.fleet.run.workers[listed[max(0, min(place, len(listed) - 1))]])
-        elif listed:
-            self.fleet.selection.select_todo(listed[max(0, min(place, len(listed) - 1))])
+        if not listed:
+            return
+        selected = listed[max(0, min(place, len(listed) - 1))]
+        if self.view == "timeline":
+            self.fleet.selection.select_agent(self.fleet.run.workers[selected])
+        else:
+            self.fleet.selection.select_todo(selected)
 
     def _move(self, rows: int) -> None:
-        self._select(listed := self._listed(), self._place(listed) + rows)
+        listed = self._listed()
+        self._select(listed, self._selected_place(listed) + rows)
 
-    def _walk(self, edges: dict[str, list[str]]) -> None:
-        """Along an edge: back along the one just walked, or else to the nearest row."""
-        todo, row = self._todo, self._measured()[0].row
-        if linked := [other for other in edges.get(todo, ()) if other in row and other != todo]:
-            target = min(linked, key=lambda other: (other != self._came_from, abs(row[other] - row[todo])))
-            self._came_from, self.filter = todo, self.filter if target in self._listed() else ""
-            self.fleet.selection.select_todo(target)
+    def _follow_edge(self, edges: dict[str, list[str]]) -> None:
+        """Move back along the edge that was just followed, or else along the one to the nearest row."""
+        todo = self._selected_todo
+        row_of = self._geometry.layout.row
+        linked = [other for other in edges.get(todo, ()) if other in row_of and other != todo]
+        if not linked:
+            return
+        if self._came_from in linked:
+            target = self._came_from
+        else:
+            target = min(linked, key=lambda other: abs(row_of[other] - row_of[todo]))
+        if target not in self._listed():
+            self.filter = ""
+        self._came_from = todo
+        self.fleet.selection.select_todo(target)
 
     def action_up(self) -> None:
         self._move(-1)
@@ -248,10 +309,10 @@ class Todos(Panel):
         self._move(1)
 
     def action_left(self) -> None:
-        self._walk(self.fleet.run.plan.graph.needs)
+        self._follow_edge(self.fleet.run.plan.graph.needs)
 
     def action_right(self) -> None:
-        self._walk(self.fleet.run.plan.graph.needed_by)
+        self._follow_edge(self.fleet.run.plan.graph.needed_by)
 
     def action_page_up(self) -> None:
         self._move(-self.room[1])
@@ -263,18 +324,24 @@ class Todos(Panel):
         self._select(self._listed(), 0)
 
     def action_bottom(self) -> None:
-        self._select(listed := self._listed(), len(listed))
+        listed = self._listed()
+        self._select(listed, len(listed) - 1)
 
     def cannot_follow(self) -> bool:
         return self._reviewing or self.fleet.selection.following or not self.fleet.run.carrying_out
 
     def action_follow(self) -> None:
-        self.filter, self._revealed = "", None
+        self.filter = ""
+        self._revealed = None
         self.fleet.selection.follow_again(self.fleet.run)
 
     def action_view(self) -> None:
-        views = ["graph", "list"] + ["timeline"] * self.fleet.run.carrying_out
-        self._view = views[(views.index(self._view) + 1) % len(views)] if self._view in views else "graph"
+        if self._chosen_view == "graph":
+            self._chosen_view = "list"
+        elif self._chosen_view == "list" and self.fleet.run.carrying_out:
+            self._chosen_view = "timeline"
+        else:
+            self._chosen_view = "graph"
 
     def action_find(self) -> None:
         label = "Filter todos by text or state"
@@ -284,8 +351,8 @@ class Todos(Panel):
         self.filter = " ".join(text.lower().split())
         if self.filter:
             listed = self._listed()
-            named = (number for number, key in enumerate(listed) if key.lower() == self.filter)
-            self._select(listed, next(named, self._place(listed)))
+            exact = [place for place, name in enumerate(listed) if name.lower() == self.filter]
+            self._select(listed, exact[0] if exact else self._selected_place(listed))
 
     def cannot_back(self) -> bool:
         return not self.filter
@@ -297,7 +364,7 @@ class Todos(Panel):
         return "" if self.fleet.run.plan.todos else "No todo is selected."
 
     def action_copy(self) -> None:
-        self.app.copy(self._todo, "the todo's id")
+        self.app.copy(self._selected_todo, "the todo's id")
 
     def cannot_open(self) -> str:
         agent = self.fleet.selection.agent_in(self.fleet.run)
@@ -316,11 +383,11 @@ class Todos(Panel):
     def clicked(self, at: Offset, times: int) -> None:
         if times == 2 and self.can_focus and not self.cannot_open():
             self.action_open()
-        elif 0 <= at.y < len(self._shown):
-            self._select(self._shown, at.y)
+        elif 0 <= at.y < len(self._click_targets):
+            self._select(self._click_targets, at.y)
 
     def scroll_by(self, rows: int) -> None:
-        self._y += rows
+        self._first_line += rows
 
     def scroll_to_share(self, share: float) -> None:
-        self._y = round(share * (self._total - self.room[1]))
+        self._first_line = round(share * (self._line_count - self.room[1]))
