@@ -1,5 +1,6 @@
 """A live session without a screen."""
 
+import contextlib
 import sys
 
 import anyio
@@ -11,7 +12,7 @@ from fleet_tui.core import commands, messages
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
-from fleet_tui.core.state import Run
+from fleet_tui.core.state import Request, Run
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.output import summary
 from fleet_tui.output.narrator import Narrator
@@ -25,27 +26,35 @@ def carry_out(session: Session, options: Options, goal: str, action: str | None)
     try:
         return anyio.run(Unattended(session, options, goal, action).main)
     finally:
-        if session.run.began and not session.run.tasks and session.traits.lasting:
-            way = (
-                "The fleet is still running. To join it"
-                if session.source.left_running
-                else "To take this session up again"
-            )
-            say(f"{way}: {session.resume_command}", sys.stderr)
+        _say_how_to_return(session)
+
+
+def _say_how_to_return(session: Session) -> None:
+    if not session.run.began or session.run.tasks or not session.traits.lasting:
+        return
+    if session.source.left_running:
+        say(f"The fleet is still running. To join it: {session.resume_command}", sys.stderr)
+    else:
+        say(f"To take this session up again: {session.resume_command}", sys.stderr)
 
 
 class Unattended:
     """Stands in for the user, with nothing but what the flags allow."""
 
     def __init__(self, session: Session, options: Options, goal: str, action: str | None) -> None:
-        self._session, self._options = session, options
-        self._goal, self._action = goal, action
+        self._session = session
+        self._options = options
+        self._goal = goal
+        self._action = action
         self._narrator = Narrator(lambda: session.run, lambda: session.run.joined or session.traits.follows)
-        session.source.leaving = "quit"
         self._changed = anyio.Event()
-        self._denied = 0
-        self._signal = 0
-        self._unwritten: Failure | None = None
+        self._has_approved = False
+        self._last_approval: object = None
+        """The agent's request for approval that was answered last, which may stay in the run a little longer."""
+        self._denied_requests = 0
+        self._stop_signal = 0
+        self._output_failure: Failure | None = None
+        session.source.leaving = "quit"
         session.listen(self._narrate)
 
     @property
@@ -56,7 +65,7 @@ class Unattended:
         try:
             say(text)
         except Failure as failure:
-            self._unwritten = failure  # it is no reason to cut the work off
+            self._output_failure = failure  # it is no reason to cut the work off
 
     def _narrate(self) -> None:
         for line in self._narrator.news():
@@ -64,16 +73,26 @@ class Unattended:
         self._changed.set()
 
     async def main(self) -> int:
-        failure, driving = None, anyio.CancelScope()
-
-        def stop(number: int) -> None:
-            self._signal = number
-            driving.cancel()
-
-        notifier = None if self._session.traits.in_background else Notifier(self._session, self._options)
+        """Run the session to its end, print the summary, and return the exit code."""
         log_loop_errors(lambda where: say(where, sys.stderr))
         if self._session.traits.welcome:
             self._say(self._session.traits.welcome)
+        async with contextlib.AsyncExitStack() as stack:
+            if not self._session.traits.in_background:  # a background process has a notifier of its own
+                await stack.enter_async_context(Notifier(self._session, self._options))
+            failure = await self._serve_and_drive()
+        self._say_summary()
+        return self._exit_code(self._run.fault or failure)
+
+    async def _serve_and_drive(self) -> Failure | None:
+        """Return the failure that cut the session short, if there was one."""
+        failure = None
+        driving = anyio.CancelScope()
+
+        def stop(number: int) -> None:
+            self._stop_signal = number
+            driving.cancel()
+
         with on_signal(stop):
             async with anyio.create_task_group() as serving:
                 serving.start_soon(self._session.serve)
@@ -83,76 +102,108 @@ class Unattended:
                 except Failure as raised:
                     failure = raised
                 serving.cancel_scope.cancel()
-        if notifier:
-            await notifier.finished()
-        return self._end(self._run.fault or failure)
+        return failure
 
     async def _drive(self) -> None:
-        ask, decided = self._session.ask, None
-        await ask(commands.Open())
-        run, follows = self._run, self._session.traits.follows
+        """Send the goal, and then take each step that the user would, until the work is over."""
+        await self._session.ask(commands.Open())
+        follows = self._session.traits.follows
         if self._goal:
-            await ask(commands.Send(self._goal, mentions(self._goal)))
-        to_continue = run.resumed and not (run.reviewable or follows)
-        while not (run := self._run).fault:
+            await self._session.ask(commands.Send(self._goal, mentions(self._goal)))
+        may_continue = self._run.resumed and not self._run.reviewable and not follows
+        while not self._run.fault:
             self._changed = anyio.Event()
             if not follows:  # a fleet in the background waits for its user
                 await self._answer_requests()
-            waiting = run.approval or (run.reviewable and not decided and not run.parent.error)
-            if waiting and waiting != decided and (self._action or not (run.joined or follows)):
-                if not self._action:
-                    raise BadInput("The plan needs approving: pass --approve ACTION.")
-                decided = waiting
-                await ask(commands.Approve(self._action))
-            elif not (facts(run).running or (follows and run.tasks and run.alive)):
-                if not (to_continue and facts(run).outcome == "incomplete"):
+            decides_here = self._action or not (self._run.joined or follows)
+            if self._plan_awaits_decision() and decides_here:
+                await self._approve()
+            elif not self._is_at_work(follows=follows):
+                if not may_continue or facts(self._run).outcome != "incomplete":
                     return
-                to_continue = False
-                await ask(commands.Continue())
+                may_continue = False
+                await self._session.ask(commands.Continue())
             await self._changed.wait()
 
-    async def _answer_requests(self) -> None:
-        ask, options = self._session.ask, self._options
-        for request in list(self._run.requests.values()):
-            asker = f"the check of {request.check_of}" if request.check_of else self._run.agent(request.agent).label
-            try:
-                if self._run.joined:  # the dashboard that started the session is there to answer
-                    if options.allow_all and not options.denied and request.kind != "question":
-                        await ask(commands.Allow(request.id))
-                elif request.kind == "question":
-                    self._say(one_line(f"unanswered: {asker} asked: {request.subject}"))
-                    await ask(commands.Answer(request.id, messages.NO_USER))
-                else:
-                    self._denied += 1
-                    self._say(one_line(f"denied, for want of --allow-tool or --allow-all: {asker}: {request.summary}"))
-                    await ask(commands.Deny(request.id))
-            except Failure as failure:
-                if isinstance(failure, RuntimeFault):
-                    raise
+    def _is_at_work(self, *, follows: bool) -> bool:
+        run = self._run
+        if facts(run).running:
+            return True
+        return follows and bool(run.tasks) and run.alive  # another screen may still start the task file
 
-    def _end(self, failure: Failure | None) -> int:
-        run, known = self._run, facts(self._run)
-        saved = run.stage == "exit_only"
-        if saved:
+    def _plan_awaits_decision(self) -> bool:
+        run = self._run
+        if run.approval:
+            return run.approval != self._last_approval
+        return run.reviewable and not self._has_approved and not run.parent.error
+
+    async def _approve(self) -> None:
+        if not self._action:
+            raise BadInput("The plan needs approving: pass --approve ACTION.")
+        self._has_approved = True
+        self._last_approval = self._run.approval
+        await self._session.ask(commands.Approve(self._action))
+
+    async def _answer_requests(self) -> None:
+        for request in list(self._run.requests.values()):
+            try:
+                await self._answer(request)
+            except RuntimeFault:
+                raise
+            except Failure:
+                continue  # the request may have been withdrawn or answered meanwhile
+
+    async def _answer(self, request: Request) -> None:
+        if self._run.joined:  # the dashboard that started the session is there to answer
+            if self._options.allow_all and not self._options.denied and request.kind != "question":
+                await self._session.ask(commands.Allow(request.id))
+            return
+        asker = f"the check of {request.check_of}" if request.check_of else self._run.agent(request.agent).label
+        if request.kind == "question":
+            self._say(one_line(f"unanswered: {asker} asked: {request.subject}"))
+            await self._session.ask(commands.Answer(request.id, messages.NO_USER))
+        else:
+            self._denied_requests += 1
+            self._say(one_line(f"denied, for want of --allow-tool or --allow-all: {asker}: {request.summary}"))
+            await self._session.ask(commands.Deny(request.id))
+
+    @property
+    def _only_saved_the_plan(self) -> bool:
+        return self._run.stage == "exit_only"
+
+    def _say_summary(self) -> None:
+        run = self._run
+        if self._only_saved_the_plan:
             self._say(f"The plan is saved at {one_line(run.plan_path)}")
         elif run.carrying_out:
             self._say(f"\n{as_text(run)}")
         if lines := summary.branch_lines(run):
-            self._say("\n".join(["", *map(one_line, lines)]))
-        if self._denied:
-            self._say(f"\n{plural(self._denied, 'request')} denied for want of --allow-tool or --allow-all.")
-        if self._signal:
-            return 128 + self._signal
+            self._say("\n" + "\n".join(map(one_line, lines)))
+        if self._denied_requests:
+            self._say(f"\n{plural(self._denied_requests, 'request')} denied for want of --allow-tool or --allow-all.")
+
+    def _exit_code(self, failure: Failure | None) -> int:
+        """Return the exit code, or raise the Failure that has it."""
+        run = self._run
+        if self._stop_signal:
+            return 128 + self._stop_signal
         if failure:
             raise failure
         if run.parent.error or run.sign_in_refused:
-            raise RuntimeFault(known.stop_reason)
-        if not (saved or run.carrying_out):
+            raise RuntimeFault(facts(run).stop_reason)
+        if not self._only_saved_the_plan and not run.carrying_out:
             raise Failure(f"The agent put no plan forward. It said: {one_line(run.parent.reply, 600)}")
-        if self._unwritten:
-            raise self._unwritten
-        committed = run.branch or not any(
-            flag.startswith("--commit ")
-            for flag in (run.flags if self._session.traits.follows else self._options.flags)
-        )
-        return 0 if (saved or (known.succeeded and committed)) and not self._denied else 1
+        if self._output_failure:
+            raise self._output_failure
+        if self._denied_requests:
+            return 1
+        if self._only_saved_the_plan:
+            return 0
+        if facts(run).succeeded and not self._lacks_the_wanted_branch():
+            return 0
+        return 1
+
+    def _lacks_the_wanted_branch(self) -> bool:
+        flags = self._run.flags if self._session.traits.follows else self._options.flags
+        wants_a_branch = any(flag.startswith("--commit ") for flag in flags)
+        return wants_a_branch and not self._run.branch

@@ -1,9 +1,9 @@
-"""When a fleet needs its user, and running the user's own command then."""
+"""Finds out when a fleet needs its user, and runs the user's own command then."""
 
-import asyncio
 import contextlib
-import subprocess
 from collections.abc import Hashable
+from subprocess import DEVNULL
+from typing import Literal, NamedTuple, Self
 
 import anyio
 
@@ -12,74 +12,95 @@ from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
 from fleet_tui.session.options import Options
 from fleet_tui.session.session import Session
+from fleet_tui.session.task_owner import TaskOwner
 
-PATIENCE = 30
+COMMAND_SECONDS = 30
+
+
+class Alert(NamedTuple):
+    event: Literal["needs_you", "ended"]
+    message: str
 
 
 class Attention:
-    """Each reason to call the user, once."""
+    """Reports each reason to call the user once, for as long as that reason lasts."""
 
     def __init__(self) -> None:
-        self._called_for: set[Hashable] = set()
+        self._reported: set[Hashable] = set()
+        self._was_running = False
 
-    def news(self, run: Run) -> list[tuple[str, str]]:
-        """`needs_you` or `ended`, and a sentence."""
-        known, reasons = facts(run), dict[Hashable, tuple[str, str]]()
-        if run.requests:
-            reasons["request"] = "needs_you", "a request waits for you"
-        if run.approval:
-            reasons[run.approval] = "needs_you", "the plan waits for your decision"
-        if run.tasks and run.reviewable:
-            reasons["tasks"] = "needs_you", "the plan waits for your decision"
-        if run.fault or run.untrusted:
-            reasons["fault"] = "needs_you", one_line(str(run.fault or "it needs you"), 200)
-        if not known.running and "running" in self._called_for and not run.fault:
-            reasons["end"] = (
-                ("ended", known.headline) if run.stage != "planning" else ("needs_you", "the agent waits for you")
-            )
-        new = [reason for key, reason in reasons.items() if key not in self._called_for]
-        self._called_for = {*reasons, *["running"] * (known.running and not run.progress and not run.moment)}
+    def news(self, run: Run) -> list[Alert]:
+        """Return the alerts that have arisen since the last call."""
+        alerts = self._current_alerts(run)
+        new = [alert for reason, alert in alerts.items() if reason not in self._reported]
+        self._reported = set(alerts)
+        self._was_running = facts(run).running and not run.progress and not run.moment
         return new
+
+    def _current_alerts(self, run: Run) -> dict[Hashable, Alert]:
+        alerts: dict[Hashable, Alert] = {}
+        if run.requests:
+            alerts["request"] = Alert("needs_you", "a request waits for you")
+        if run.approval:
+            alerts[run.approval] = Alert("needs_you", "the plan waits for your decision")
+        if run.tasks and run.reviewable:
+            alerts["tasks"] = Alert("needs_you", "the plan waits for your decision")
+        if run.fault:
+            alerts["fault"] = Alert("needs_you", one_line(str(run.fault), 200))
+        elif run.untrusted:
+            alerts["fault"] = Alert("needs_you", "it needs you")
+        if self._was_running and not facts(run).running and not run.fault:
+            if run.stage == "planning":
+                alerts["end"] = Alert("needs_you", "the agent waits for you")
+            else:
+                alerts["end"] = Alert("ended", facts(run).headline)
+        return alerts
 
 
 class Notifier:
-    """The facts go in the command's environment, and never into its text."""
+    """Runs the user's `notify_command` for each alert. Leaving its `async with` block waits for those commands."""
 
     def __init__(self, session: Session, options: Options) -> None:
-        self._session, self._options, self._attention = session, options, Attention()
-        self._running: set[asyncio.Task[None]] = set()
+        self._session = session
+        self._options = options
+        self._attention = Attention()
+        self._tasks = TaskOwner()
         if options.notify_command:
-            session.listen(self._look)
+            session.listen(self._notify_of_news)
 
-    def _look(self) -> None:
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, error_type: type[BaseException] | None, *details: object) -> None:
+        async with self._tasks:
+            if error_type is None:
+                await anyio.sleep(0)  # the session calls its listeners one turn of the loop after its last change
+                await self._tasks.wait_for_all()
+
+    def _notify_of_news(self) -> None:
         run = self._session.run
-        for event, message in self._attention.news(run):
-            told = {
-                "EVENT": event,
-                "MESSAGE": message,
-                "ID": run.id,
-                "TITLE": run.heading,
-                "FOLDER": run.cwd,
-                "OUTCOME": facts(run).outcome,
-                "DONE": run.plan.done,
-                "TOTAL": len(run.plan.todos),
-                "REQUESTS": len(run.requests),
-            }
-            if event == "ended" or not self._options.unattended:
-                task = asyncio.create_task(
-                    self._call({f"FLEET_{name}": one_line(str(fact)) for name, fact in told.items()})
-                )
-                self._running.add(task)
-                task.add_done_callback(self._running.discard)
+        for alert in self._attention.news(run):
+            if alert.event == "ended" or not self._options.unattended:
+                self._tasks.start(self._run_command(_variables(alert, run)))
 
-    async def _call(self, told: dict[str, str]) -> None:
-        nowhere = subprocess.DEVNULL
-        with contextlib.suppress(OSError), anyio.move_on_after(PATIENCE):
-            env = {**self._options.env, **told}
-            await anyio.run_process(
-                self._options.notify_command, stdin=nowhere, stdout=nowhere, stderr=nowhere, env=env, check=False
-            )
+    async def _run_command(self, variables: dict[str, str]) -> None:
+        command = self._options.notify_command
+        env = {**self._options.env, **variables}
+        with contextlib.suppress(OSError), anyio.move_on_after(COMMAND_SECONDS):
+            await anyio.run_process(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, env=env, check=False)
 
-    async def finished(self) -> None:
-        await anyio.sleep(0)
-        await asyncio.gather(*self._running)
+
+def _variables(alert: Alert, run: Run) -> dict[str, str]:
+    """Return the facts for the command. They go in its environment, and never into its text."""
+    values = {
+        "FLEET_EVENT": alert.event,
+        "FLEET_MESSAGE": alert.message,
+        "FLEET_ID": run.id,
+        "FLEET_TITLE": run.heading,
+        "FLEET_FOLDER": run.cwd,
+        "FLEET_OUTCOME": facts(run).outcome,
+        "FLEET_DONE": run.plan.done,
+        "FLEET_TOTAL": len(run.plan.todos),
+        "FLEET_REQUESTS": len(run.requests),
+    }
+    return {name: one_line(str(value)) for name, value in values.items()}

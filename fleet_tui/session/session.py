@@ -1,27 +1,27 @@
 """One fleet, with no screen. The screens and the plain printer read its state and send it commands."""
 
 import asyncio
-from collections.abc import Callable
 from typing import TypeVar
 
 from fleet_tui.core.commands import Command, Result
 from fleet_tui.core.state import Run
 from fleet_tui.session.outbox import Outbox
-from fleet_tui.session.source import Source, Traits
+from fleet_tui.session.source import Listener, Source, Traits
 
 T = TypeVar("T")
 
 
 class Session:
     def __init__(self, source: Source) -> None:
-        self.source, self.outbox = source, Outbox(source)
-        self._listeners: list[Callable[[], None]] = []
-        self._telling = False
-        source.subscribe_to_changes(self._tell_soon)
+        self.source = source
+        self.outbox = Outbox(source)
+        self._listeners: list[Listener] = []
+        self._notification_is_scheduled = False
+        source.subscribe_to_changes(self._schedule_notification)
 
     @property
     def run(self) -> Run:
-        """Look it up each time: scrubbing and a restart put another in its place."""
+        """The current state. Look it up each time, because scrubbing and a restart put another run in its place."""
         return self.source.run
 
     @property
@@ -30,21 +30,23 @@ class Session:
 
     @property
     def resume_command(self) -> str:
-        address = self.traits.address
-        return f"fleet-tui resume {self.run.id or self.traits.resumes}" + f" --connect {address}" * bool(address)
+        session_id = self.run.id or self.traits.resumes
+        if self.traits.address:
+            return f"fleet-tui resume {session_id} --connect {self.traits.address}"
+        return f"fleet-tui resume {session_id}"
 
-    def listen(self, listener: Callable[[], None]) -> None:
-        """Have it called after each change of the state or the outbox."""
+    def listen(self, listener: Listener) -> None:
+        """Call the listener after each change of the state or the outbox."""
         self._listeners.append(listener)
 
-    def _tell_soon(self) -> None:
-        """Once the source pauses, so that nobody sees a state between two events that belong together."""
-        if not self._telling:
-            self._telling = True
-            asyncio.get_running_loop().call_soon(self._tell_listeners)
+    def _schedule_notification(self) -> None:
+        """Call the listeners once the source pauses, so that none sees a state between two related events."""
+        if not self._notification_is_scheduled:
+            self._notification_is_scheduled = True
+            asyncio.get_running_loop().call_soon(self._notify_listeners)
 
-    def _tell_listeners(self) -> None:
-        self._telling = False
+    def _notify_listeners(self) -> None:
+        self._notification_is_scheduled = False
         for listener in self._listeners:
             listener()
 
@@ -52,12 +54,13 @@ class Session:
         return self.outbox.send(command)
 
     async def ask(self, command: Command[T]) -> T:
-        """Send a command and wait for its value. Raises the Failure that says why there is none."""
-        return (await self.send(command)).unwrap()
+        """Send a command and wait for its value, or raise the Failure that says why there is none."""
+        result = await self.send(command)
+        return result.unwrap()
 
     async def serve(self) -> None:
         """Run until cancelled."""
         try:
             await self.source.serve()
         finally:
-            self.outbox.withdraw_all()
+            await self.outbox.withdraw_all()

@@ -1,6 +1,6 @@
 """The process that owns a fleet: the runtime, the checks, the recording and the waiting requests.
 
-It ends when its fleet has ended and nobody is joined. Nothing here waits for a screen.
+It ends when its fleet has ended and no screen is joined. Nothing here waits for a screen.
 """
 
 import asyncio
@@ -26,6 +26,7 @@ from fleet_tui.session.live.source import LiveSource
 from fleet_tui.session.notifier import Notifier
 from fleet_tui.session.options import Options
 from fleet_tui.session.session import Session
+from fleet_tui.session.task_owner import TaskOwner
 
 MOST_BEHIND = 4 << 20
 """A screen that has this many bytes unread gets no more events, and the whole state once it reads again."""
@@ -34,8 +35,14 @@ STATUS_SECONDS = 0.3
 
 @dataclass(eq=False)
 class Screen:
+    """The connection to one screen."""
+
     writer: asyncio.StreamWriter
-    catching_up: asyncio.Task[None] | None = None
+    is_behind: bool = False
+
+    @property
+    def unread_bytes(self) -> int:
+        return self.writer.transport.get_write_buffer_size()
 
     def send(self, packed: bytes) -> None:
         if not self.writer.is_closing():
@@ -45,141 +52,184 @@ class Screen:
 class Owner:
     def __init__(self, options: Options, private: Path) -> None:
         """`private` is a folder that only this user can enter."""
-        self._options, self._socket = options, private / "socket"
+        self._options = options
+        self._socket_path = private / "socket"
         self._source = LiveSource(options, logs=private / "logs")
         self._source.traits = self._source.traits._replace(in_background=True)
-        self._source.subscribe_to_events(self._broadcast)
-        self._source.subscribe_to_resets(self._resend)
         self._session = Session(self._source)
         self._notifier = Notifier(self._session, options)
         self._screens: set[Screen] = set()
-        self._detached, self._approve = False, ""
-        self._changed, self._over = asyncio.Event(), asyncio.Event()
-        self._written: status.Status | None = None
+        self._screen_tasks = TaskOwner()
+        self._was_detached = False
+        self._approve_action = ""
+        """The action to approve the first plan with, if a screen asked for that as it left."""
+        self._changed = asyncio.Event()
+        self._stop_requested = asyncio.Event()
+        self._written_status: status.Status | None = None
+        self._source.subscribe_to_events(self._broadcast)
+        self._source.subscribe_to_resets(self._resend_state)
         self._session.listen(self._changed.set)
 
     def note(self, text: str) -> None:
         self._source.emit(updates.Noted(text))
 
     def stop(self) -> None:
-        self._over.set()
+        self._stop_requested.set()
 
-    async def serve(self, first: socket.socket) -> None:
+    async def serve(self, first_socket: socket.socket) -> None:
+        """Run the fleet until it is stopped. `first_socket` leads to the screen that started this process."""
         if sys.platform == "win32":
             raise BadInput(wire.NOT_ON_WINDOWS)
-        server = await asyncio.start_unix_server(self._attend, self._socket)
-        reader, writer = await asyncio.open_unix_connection(sock=first)
-        joined = asyncio.create_task(self._attend(reader, writer))
+        async with self._screen_tasks:
+            server = await asyncio.start_unix_server(self._accept, self._socket_path)
+            reader, writer = await asyncio.open_unix_connection(sock=first_socket)
+            first_screen = self._screen_tasks.start(self._attend(reader, writer))
+            async with self._notifier:
+                await self._run_until_stopped(server, first_screen)
+            await self._say_farewell()
+
+    async def _run_until_stopped(self, server: asyncio.Server, first_screen: asyncio.Task[None]) -> None:
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._session.serve)
-                tasks.start_soon(self._follow, joined)
-                await self._over.wait()
+                tasks.start_soon(self._follow_fleet, first_screen)
+                await self._stop_requested.wait()
                 server.close()
                 tasks.cancel_scope.cancel()
         finally:
             self._write_status(ended=True)
-        await self._notifier.finished()
+
+    # The fleet
+
+    @property
+    def _has_ended(self) -> bool:
+        run = self._session.run
+        if run.fault:
+            return True
+        if facts(run).running or any(self._session.outbox):
+            return False
+        waits_for_approval = run.approval or run.tasks or (self._approve_action and run.reviewable)
+        return not waits_for_approval
+
+    async def _follow_fleet(self, first_screen: asyncio.Task[None]) -> None:
+        """After each change, write the status, and stop if the fleet has ended and no screen is joined."""
+        while True:
+            await self._changed.wait()
+            self._changed.clear()
+            await self._approve_if_asked()
+            self._write_status()
+            await anyio.sleep(STATUS_SECONDS)
+            all_screens_left = first_screen.done() and not self._screens
+            if all_screens_left and self._has_ended and not self._changed.is_set():
+                self.stop()
+
+    async def _approve_if_asked(self) -> None:
+        run = self._session.run
+        if self._approve_action and run.reviewable and not run.parent.error:
+            approval = commands.Approve(self._approve_action)
+            self._approve_action = ""
+            await self._session.send(approval)
+
+    def _write_status(self, *, ended: bool = False) -> None:
+        run = self._session.run
+        has_begun = run.began or facts(run).running
+        if not run.id or not has_begun:
+            return
+        folder = Folder.at(sessions_home(self._options.env) / run.id)
+        current = self._status()
+        if ended:
+            current = current._replace(socket="", log_size=folder.stamp("events.jsonl").size)
+        if current != self._written_status:
+            self._written_status = current
+            status.write(folder.path, current)
+
+    def _status(self) -> status.Status:
+        run = self._session.run
+        known = facts(run)
+        return status.Status(
+            pid=os.getpid(),
+            started=psutil.Process().create_time(),
+            socket=str(self._socket_path),
+            title=run.heading,
+            outcome=known.outcome,
+            done=run.plan.done,
+            total=len(run.plan.todos),
+            requests=len(run.requests),
+            needs_you=bool(run.requests or run.approval or (run.tasks and run.reviewable)),
+            problems=len(known.causes),
+            tokens=known.tokens or 0,
+        )
+
+    # Sending to the screens
+
+    def _snapshot(self) -> bytes:
+        return wire.packed(wire.Snapshot(self._source.run, self._source.traits))
+
+    def _resend_state(self) -> None:
+        for screen in self._screens:
+            if not screen.is_behind:
+                screen.send(self._snapshot())
+
+    def _broadcast(self, events: tuple[object, ...]) -> None:
+        if not self._screens or not events:
+            return
+        packed = wire.packed(list(events))
+        for screen in self._screens:
+            if screen.is_behind:
+                continue
+            screen.send(packed)
+            if screen.unread_bytes > MOST_BEHIND:
+                screen.is_behind = True
+                self._screen_tasks.start(self._catch_up(screen))
+
+    async def _catch_up(self, screen: Screen) -> None:
+        """Wait until the screen reads again, and then send it the whole state."""
+        with contextlib.suppress(OSError):
+            await screen.writer.drain()
+            screen.send(self._snapshot())
+            screen.is_behind = False
+
+    async def _say_farewell(self) -> None:
         for screen in self._screens:
             screen.send(wire.packed(wire.Farewell(fleet_continues=False)))
             with anyio.move_on_after(1), contextlib.suppress(OSError):
                 screen.writer.transport.set_write_buffer_limits(0)
                 await screen.writer.drain()
 
-    @property
-    def _has_ended(self) -> bool:
-        run = self._session.run
-        busy = (
-            facts(run).running
-            or run.approval
-            or run.tasks
-            or any(self._session.outbox)
-            or (self._approve and run.reviewable)
-        )
-        return bool(run.fault) or not busy
+    # Listening to the screens
 
-    async def _follow(self, first: asyncio.Task[None]) -> None:
-        while True:
-            await self._changed.wait()
-            self._changed.clear()
-            if self._approve and self._session.run.reviewable and not self._session.run.parent.error:
-                action, self._approve = self._approve, ""
-                await self._session.send(commands.Approve(action))
-            self._write_status()
-            await anyio.sleep(STATUS_SECONDS)
-            if first.done() and not self._screens and self._has_ended and not self._changed.is_set():
-                self.stop()
-
-    def _write_status(self, *, ended: bool = False) -> None:
-        run, known = self._session.run, facts(self._session.run)
-        if not (run.id and (run.began or known.running)):
-            return
-        folder = Folder.at(sessions_home(self._options.env) / run.id)
-        now = status.Status(
-            os.getpid(),
-            psutil.Process().create_time(),
-            "" if ended else str(self._socket),
-            run.heading,
-            known.outcome,
-            run.plan.done,
-            len(run.plan.todos),
-            len(run.requests),
-            bool(run.requests or run.approval or (run.tasks and run.reviewable)),
-            len(known.causes),
-            known.tokens or 0,
-            folder.stamp("events.jsonl")[1] * ended,
-        )
-        if now != self._written:
-            self._written = now
-            status.write(folder.path, now)
-
-    # The screens
-
-    def _snapshot(self) -> bytes:
-        return wire.packed(wire.Snapshot(self._source.run, self._source.traits))
-
-    def _resend(self) -> None:
-        for screen in self._screens:
-            if screen.catching_up is None:
-                screen.send(self._snapshot())
-
-    def _broadcast(self, events: tuple[object, ...]) -> None:
-        packed = wire.packed(list(events)) if self._screens and events else b""
-        for screen in (screen for screen in self._screens if screen.catching_up is None):
-            screen.send(packed)
-            if screen.writer.transport.get_write_buffer_size() > MOST_BEHIND:
-                screen.catching_up = asyncio.create_task(self._catch_up(screen))
-
-    async def _catch_up(self, screen: Screen) -> None:
-        with contextlib.suppress(OSError):
-            await screen.writer.drain()
-            screen.send(self._snapshot())
-            screen.catching_up = None
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._screen_tasks.start(self._attend(reader, writer))
 
     async def _attend(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Serve one screen until it leaves."""
         screen = Screen(writer)
         self._screens.add(screen)
         screen.send(wire.greeting() + self._snapshot())
-        with contextlib.suppress(OSError, ValueError, pickle.UnpicklingError):
-            message = await wire.received(reader) if await reader.readline() == wire.greeting() else None
-            while isinstance(message, commands.Command):
-                self._carry_out(message, screen)
-                message = await wire.received(reader)
-            if isinstance(message, wire.Leave) and self._ends_with(message):
+        leave = await self._take_commands(reader, screen)
+        if leave is not None:
+            self._remember_choices(leave)
+            if self._ends_the_fleet(leave):
                 self.stop()
-                return  # it is told when all has been cleaned up
+                return  # the screen gets its farewell when everything has been cleaned up
         self._screens.discard(screen)
         self._write_status()
         screen.send(wire.packed(wire.Farewell(fleet_continues=True)))
         writer.close()
         self._changed.set()
 
-    def _ends_with(self, leave: wire.Leave) -> bool:
-        self._detached |= leave.how == "detach"
-        self._approve = leave.approve or self._approve
-        alone, kept = len(self._screens) == 1, self._detached or self._options.keep_running
-        unused = leave.how == "quit" and self._session.run.tasks is not None and not kept
-        return leave.how == "stop" or (alone and (unused or self._has_ended or (leave.how == "hang up" and not kept)))
+    async def _take_commands(self, reader: asyncio.StreamReader, screen: Screen) -> wire.Leave | None:
+        """Carry out the screen's commands. Return how it left, or None if it went without saying so."""
+        with contextlib.suppress(OSError, ValueError, pickle.UnpicklingError):
+            if await reader.readline() != wire.greeting():
+                return None
+            message = await wire.received(reader)
+            while isinstance(message, commands.Command):
+                self._carry_out(message, screen)
+                message = await wire.received(reader)
+            if isinstance(message, wire.Leave):
+                return message
+        return None
 
     def _carry_out(self, command: commands.Command[Any], screen: Screen) -> None:
         def answer(done: "asyncio.Task[Any]") -> None:
@@ -187,3 +237,21 @@ class Owner:
                 screen.send(wire.packed(done.result()))
 
         self._session.send(command).add_done_callback(answer)
+
+    def _remember_choices(self, leave: wire.Leave) -> None:
+        if leave.how == "detach":
+            self._was_detached = True
+        if leave.approve:
+            self._approve_action = leave.approve
+
+    def _ends_the_fleet(self, leave: wire.Leave) -> bool:
+        if leave.how == "stop":
+            return True
+        if len(self._screens) > 1:
+            return False
+        if self._has_ended:
+            return True
+        if self._was_detached or self._options.keep_running:
+            return False
+        has_unstarted_task_file = self._session.run.tasks is not None
+        return leave.how == "hang up" or (leave.how == "quit" and has_unstarted_task_file)

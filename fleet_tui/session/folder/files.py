@@ -3,7 +3,6 @@
 # Over a thousand sessions, pathlib would take a third of the time.
 # ruff: noqa: PTH100, PTH110, PTH113, PTH116, PTH123, PTH208
 
-import contextlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,15 +15,27 @@ from fleet_tui.core.text import encoding_of, listing
 from fleet_tui.session.paths import expanded
 
 MOST_SMALL_FILE = 8 << 20
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-"""Ten times as quick, but deep nesting would overflow its stack, so it gets only short files."""
-_MARKS = ("events.jsonl", "session.db", "workspace.yaml")
+_FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+"""It is ten times as quick, but deep nesting would overflow its stack, so it gets only short files."""
+_SESSION_FILES = ("events.jsonl", "session.db", "workspace.yaml")
+_WAL_FLAG_OFFSET = 18
+"""The byte at this place in a database's header is 2 if the database is in WAL mode."""
 
 
 class Workspace(NamedTuple):
     id: str = ""
     title: str = ""
     cwd: str = ""
+
+
+class Stamp(NamedTuple):
+    """When a file changed, and its size."""
+
+    changed_ns: int
+    size: int
+
+
+NO_FILE = Stamp(0, 0)
 
 
 class Folder(NamedTuple):
@@ -37,61 +48,79 @@ class Folder(NamedTuple):
 
     @property
     def is_session(self) -> bool:
-        return any(os.path.isfile(f"{self.path}/{name}") for name in _MARKS)
+        return any(os.path.isfile(f"{self.path}/{name}") for name in _SESSION_FILES)
 
-    def stamp(self, name: str) -> tuple[int, int]:
-        """When a file changed, and its size."""
+    def stamp(self, name: str) -> Stamp:
         try:
             stat = os.stat(f"{self.path}/{name}")
         except OSError:
-            return 0, 0
-        return stat.st_mtime_ns, stat.st_size
+            return NO_FILE
+        return Stamp(stat.st_mtime_ns, stat.st_size)
+
+    def log_stamp(self) -> Stamp:
+        return self.stamp(self.log.name)
 
     def text(self, name: str) -> str:
+        """Return the text of a small file, which is empty if the file cannot be read."""
         try:
             with open(f"{self.path}/{name}", "rb", buffering=0) as file:
-                raw = file.read(min(MOST_SMALL_FILE, os.fstat(file.fileno()).st_size))
+                size = os.fstat(file.fileno()).st_size
+                raw = file.read(min(MOST_SMALL_FILE, size))
         except OSError:
             return ""
         return raw.decode(encoding_of(raw), "replace").replace("\r\n", "\n")
 
     def workspace(self) -> Workspace:
-        text = self.text("workspace.yaml")[:100_000]
-        try:
-            # Nothing is converted, so a title such as `no` or `1.10` stays as written.
-            content = yaml.compose(text, _LOADER if len(text) < 2000 else yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError):
-            content = None
-        pairs = content.value if isinstance(content, yaml.MappingNode) else []
-        texts = {str(key.value): node.value.strip() for key, node in pairs if isinstance(node.value, str)}
-        texts = {key: text for key, text in texts.items() if text not in ("null", "~")}
-        return Workspace(texts.get("id", ""), texts.get("name") or texts.get("summary", ""), texts.get("cwd", ""))
-
-    def _names(self) -> list[str]:
-        try:
-            return os.listdir(self.path)
-        except OSError:
-            return []
+        fields = _yaml_texts(self.text("workspace.yaml")[:100_000])
+        title = fields.get("name") or fields.get("summary", "")
+        return Workspace(fields.get("id", ""), title, fields.get("cwd", ""))
 
     def is_live(self) -> bool:
-        for lock in (
-            self.path / name for name in self._names() if name.startswith("inuse.") and name.endswith(".lock")
-        ):
-            import psutil  # few sessions have a lock, and `list` has no time to import what it does not need
-
-            with contextlib.suppress(ValueError, OverflowError, OSError, psutil.Error):
-                process = psutil.Process(int(lock.name.split(".")[1]))
-                # A process that is much younger than the lock has merely inherited the number.
-                if process.status() != psutil.STATUS_ZOMBIE and process.create_time() < lock.stat().st_mtime + 60:
-                    return True
-        return False
+        """Return whether a running runtime holds the session."""
+        try:
+            names = os.listdir(self.path)
+        except OSError:
+            return False
+        locks = [name for name in names if name.startswith("inuse.") and name.endswith(".lock")]
+        return any(_is_held(self.path / lock) for lock in locks)
 
     def database_uri(self) -> str:
         path = os.path.abspath(f"{self.path}/session.db")
         with open(path, "rb", buffering=0) as file:
+            header = file.read(_WAL_FLAG_OFFSET + 1)
+        uri = f"{Path(path).as_uri()}?mode=ro"
+        is_in_wal_mode = header[_WAL_FLAG_OFFSET:] == b"\2"
+        if is_in_wal_mode and not os.path.exists(f"{path}-wal"):
             # Even to read it, SQLite would make files beside a database in WAL mode that nobody has open.
-            at_rest = file.read(19)[18:] == b"\2" and not os.path.exists(f"{path}-wal")
-        return f"{Path(path).as_uri()}?mode=ro{'&immutable=1' * at_rest}"
+            return f"{uri}&immutable=1"
+        return uri
+
+
+def _yaml_texts(text: str) -> dict[str, str]:
+    """Return the top-level keys that have a text. Nothing is converted, so `no` or `1.10` stays as written."""
+    loader = _FAST_LOADER if len(text) < 2000 else yaml.BaseLoader
+    try:
+        content = yaml.compose(text, loader)
+    except (yaml.YAMLError, RecursionError):
+        return {}
+    if not isinstance(content, yaml.MappingNode):
+        return {}
+    texts = {str(key.value): node.value.strip() for key, node in content.value if isinstance(node.value, str)}
+    return {key: value for key, value in texts.items() if value not in ("null", "~")}
+
+
+def _is_held(lock: Path) -> bool:
+    """Return whether the process that a lock file names still runs."""
+    import psutil  # few sessions have a lock, and `list` has no time to import what it does not need
+
+    try:
+        process = psutil.Process(int(lock.name.split(".")[1]))
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return False
+        # A process that is much younger than the lock has merely inherited the number.
+        return process.create_time() < lock.stat().st_mtime + 60
+    except (ValueError, OverflowError, OSError, psutil.Error):
+        return False
 
 
 def sessions_home(env: Mapping[str, str]) -> Path:
@@ -103,17 +132,9 @@ def all_folders(home: Path) -> list[Folder]:
 
 
 def locate(name: str, home: Path) -> Folder:
-    """The session with this id or unique prefix, or at this path."""
-    path = expanded(name)
+    """Return the session that has this id, this unique prefix of an id, or this path."""
     try:
-        if name and path.is_file():
-            return Folder.at(path.parent) if path.name in _MARKS else Folder(path.parent, path)
-        if name and Folder.at(path).is_session:
-            return Folder.at(path)
-        found = [folder for folder in all_folders(home) if name and folder.path.name.startswith(name)]
-        found = [folder for folder in found if folder.path.name == name] or found
-        if not found and name and path.is_dir():
-            raise BadInput(f"{name} is not a Copilot session: it has no events.jsonl.")
+        found = _candidates(name, home)
     except OSError as error:
         raise BadInput(f"{name[:200]} cannot be read: {error.strerror}.") from error
     if len(found) > 1:
@@ -121,3 +142,21 @@ def locate(name: str, home: Path) -> Folder:
     if not found:
         raise BadInput(f"There is no session, folder or file {name!r}; sessions were looked for in {home}.")
     return found[0]
+
+
+def _candidates(name: str, home: Path) -> list[Folder]:
+    if not name:
+        return []
+    path = expanded(name)
+    if path.is_file():
+        if path.name in _SESSION_FILES:
+            return [Folder.at(path.parent)]
+        return [Folder(path.parent, log=path)]
+    if Folder.at(path).is_session:
+        return [Folder.at(path)]
+    by_prefix = [folder for folder in all_folders(home) if folder.path.name.startswith(name)]
+    if exact := [folder for folder in by_prefix if folder.path.name == name]:
+        return exact
+    if not by_prefix and path.is_dir():
+        raise BadInput(f"{name} is not a Copilot session: it has no events.jsonl.")
+    return by_prefix

@@ -22,8 +22,9 @@ from fleet_tui.session.folder.lines import Lines
 from fleet_tui.session.folder.record import Reading, Record
 
 LEAST_SECONDS = 0.025
-"""Of reading, between two saves."""
+"""The log is read for at least this long between two saves."""
 READING_PER_SAVING = 4
+"""It is also read for at least this many times as long as the last save took."""
 
 
 class Save(NamedTuple):
@@ -31,8 +32,9 @@ class Save(NamedTuple):
     lines: Lines
     plan: Plan
     logs: list[Log]
-    """Those of the whole run. They only grow, so a save needs no more than their lengths."""
+    """The logs of the whole run. They only grow, so a save needs no more than their lengths."""
     offset: int
+    """Where the rest of the run lies in the file of saves."""
     size: int
 
 
@@ -43,94 +45,160 @@ class Rows(NamedTuple):
     new_edges: tuple[Edge, ...]
 
 
+def _pickled(run: Run) -> tuple[bytes, list[Log]]:
+    """Return the run's fields as a pickle, and the logs that the pickle refers to by their numbers."""
+    logs: list[Log] = []
+
+    def refer_to(log: Log) -> tuple[Any, ...]:
+        logs.append(log)
+        return _Loader.log, (len(logs) - 1, len(log), log.open)
+
+    buffer = io.BytesIO()
+    pickler = pickle.Pickler(buffer, pickle.HIGHEST_PROTOCOL)
+    pickler.dispatch_table = {Log: refer_to}
+    pickler.dump({**vars(run), "memo": None, "log_store": None, "plan": None})
+    return buffer.getvalue(), logs
+
+
 class _Loader(pickle.Unpickler):
-    logs: list[Log]
+    def __init__(self, pickled: bytes, logs: list[Log]) -> None:
+        super().__init__(io.BytesIO(pickled))
+        self._logs = logs
 
     def log(self, number: int, length: int, unfinished: dict[int, Entry]) -> Log:
-        return self.logs[number].as_of(length, unfinished)
+        return self._logs[number].as_of(length, unfinished)
 
     def find_class(self, module: str, name: str) -> Any:
-        return self.log if module == __name__ else super().find_class(module, name)
+        if module == __name__:
+            return self.log
+        return super().find_class(module, name)
 
 
 class Moments:
+    """Observes a record while it is first read."""
+
     def __init__(self, record: Record) -> None:
         self.found: list[tuple[int, str]] = []
-        """Each one's line, and what changes there."""
+        """The line of each moment, and what changes there."""
         self.troubled = array("q")
-        """The numbers of those at which a problem has arisen."""
-        self._record, self._plan, self._onsets = record, record.run.plan, Onsets(record.run)
-        self._tables, self._changes = record.replay.tables.plan, dict[int, Plan | Rows]()
-        self._repeats: set[int] = set()
+        """The indexes of the moments at which a problem has arisen."""
+        self._record = record
+        self._onsets = Onsets(record.run)
+        self._last_plan = record.run.plan
+        self._last_tables = record.replay.tables.plan
+        self._table_changes: dict[int, Plan | Rows] = {}
+        """What each line changed in the todo tables, so that its SQL need not run again."""
+        self._repeated_lines: set[int] = set()
         self._file = tempfile.SpooledTemporaryFile(1 << 20)  # noqa: SIM115 - see `close`
         self._saves: list[Save] = []
-        self._due, self._needed = 0.0, False
-        record.after_event, record.before_stretch = self._note, self._save
+        self._next_save_at = 0.0
+        self._last_save_is_needed = False
+        """Whether a moment has come after the last save."""
+        record.subscribe(self)
 
     def close(self) -> None:
         self._file.close()
 
-    def _note(self, event: events.Event, is_new: bool) -> None:
-        record, run, what, changed = self._record, self._record.run, "", list[str]()
+    # Finding the moments
+
+    def after_event(self, event: events.Event, is_new: bool) -> None:
+        run = self._record.run
         if not is_new:
-            self._repeats.add(record.line)
+            self._repeated_lines.add(self._record.line)
         self._onsets.saw(event)
-        if (tables := record.replay.tables.plan) is not self._tables:
-            rows, edges = record.replay.touched, tables.graph.edges[len(self._tables.graph.edges) :]
-            self._tables, self._changes[record.line] = tables, tables if rows is None else Rows(rows, edges)
-        if run.plan is not self._plan:
-            old, self._plan, changed = self._plan, run.plan, run.last_changed
-            statuses = {run.plan.status(todo).replace("_", " ") if todo in old.todos else "added" for todo in changed}
-            what = "the plan changed" * (run.plan.graph is not old.graph)
-            what = f"{listing(changed)} {statuses.pop() if len(statuses) == 1 else 'changed'}" if changed else what
+        if self._record.replay.tables.plan is not self._last_tables:
+            self._note_table_change()
+        if run.plan is not self._last_plan:
+            description = _describe_plan_change(self._last_plan, run.plan, run.last_changed)
+            self._last_plan = run.plan
+            if description:
+                self._add_moment(description, run.last_changed)
         elif isinstance(event, events.WorkerStarted | events.WorkerEnded) and event.call_id in run.workers:
             worker = run.workers[event.call_id]
-            what = f"worker {worker.label} {'started' if worker.state == 'running' else worker.state}"
-        if what:
-            self.troubled.extend([len(self.found)] * self._onsets.arose(changed))
-            self.found.append((record.line, what))
-            self._needed = True
+            state = "started" if worker.state == "running" else worker.state
+            self._add_moment(f"worker {worker.label} {state}", [])
+
+    def _note_table_change(self) -> None:
+        replay = self._record.replay
+        tables = replay.tables.plan
+        if replay.touched is None:
+            self._table_changes[self._record.line] = tables
+        else:
+            new_edges = tables.graph.edges[len(self._last_tables.graph.edges) :]
+            self._table_changes[self._record.line] = Rows(replay.touched, new_edges)
+        self._last_tables = tables
+
+    def _add_moment(self, description: str, changed_todos: list[str]) -> None:
+        if self._onsets.arose(changed_todos):
+            self.troubled.append(len(self.found))
+        self.found.append((self._record.line, description))
+        self._last_save_is_needed = True
+
+    # Saving the run
+
+    def before_chunk(self) -> None:
+        started = time.process_time()
+        if started < self._next_save_at:
+            return
+        self._save()
+        ended = time.process_time()
+        self._next_save_at = ended + max(LEAST_SECONDS, READING_PER_SAVING * (ended - started))
 
     def _save(self) -> None:
-        if (start := time.process_time()) < self._due:
-            return
-        record, logs, saved = self._record, list[Log](), io.BytesIO()
-
-        def reduced(log: Log) -> tuple[Any, ...]:
-            logs.append(log)
-            return _Loader.log, (len(logs) - 1, len(log), log.open)
-
-        pickler = pickle.Pickler(saved, pickle.HIGHEST_PROTOCOL)
-        pickler.dispatch_table = {Log: reduced}
-        pickler.dump({**vars(record.run), "memo": None, "log_store": None, "plan": None})
-        if self._saves and not self._needed:  # no moment came after the last
+        record = self._record
+        pickled, logs = _pickled(record.run)
+        if self._saves and not self._last_save_is_needed:
             self._file.truncate(self._saves.pop().offset)
         offset = self._file.seek(0, io.SEEK_END)
-        size = self._file.write(saved.getbuffer())
+        size = self._file.write(pickled)
         self._saves.append(Save(record.line, copy.deepcopy(record.lines), record.run.plan, logs, offset, size))
-        self._needed, now = False, time.process_time()
-        self._due = now + max(LEAST_SECONDS, READING_PER_SAVING * (now - start))
+        self._last_save_is_needed = False
+
+    # Going back
 
     def before(self, line: int, shown: Reading | None) -> Reading:
-        """A reading that stands shortly before this line: the one that is shown, if that is nearest."""
-        save = self._saves[bisect_right(self._saves, line - 1, key=lambda save: save.line) - 1]
+        """Return a reading that stands shortly before this line. That is the one that is shown, if it is nearest."""
+        saves_before = bisect_right(self._saves, line - 1, key=lambda save: save.line)
+        save = self._saves[saves_before - 1]
         if shown and save.line <= shown.line <= line:
             return shown
-        whole, run = self._record.run, Run()
-        self._file.seek(save.offset)
-        loader = _Loader(io.BytesIO(self._file.read(save.size)))
-        loader.logs = save.logs
-        vars(run).update(loader.load(), log_store=whole.log_store, plan=save.plan)
-        fold.apply(run, updates.PlanRead(whole.plan_text, whole.plan_path))
+        run = self._load(save)
 
         def feed(event: events.Event) -> bool:
-            if past.line not in self._repeats:
-                fold.apply(run, event)
-            if isinstance(change := self._changes.get(past.line), Rows):
-                fold.apply(run, updates.TodosRead(run.plan.updated(*change), change.todos))
-            elif change:
-                fold.apply(run, updates.TodosRead(change))
+            self._fold_again(run, event, past.line)
             return True
 
         past = Reading(copy.deepcopy(save.lines), run, self._record.secrets, feed, save.line)
         return past
+
+    def _load(self, save: Save) -> Run:
+        whole = self._record.run
+        self._file.seek(save.offset)
+        fields = _Loader(self._file.read(save.size), save.logs).load()
+        run = Run()
+        vars(run).update(fields, log_store=whole.log_store, plan=save.plan)
+        fold.apply(run, updates.PlanRead(whole.plan_text, whole.plan_path))
+        return run
+
+    def _fold_again(self, run: Run, event: events.Event, line: int) -> None:
+        if line not in self._repeated_lines:
+            fold.apply(run, event)
+        change = self._table_changes.get(line)
+        if isinstance(change, Rows):
+            fold.apply(run, updates.TodosRead(run.plan.updated(change.todos, change.new_edges), change.todos))
+        elif change:
+            fold.apply(run, updates.TodosRead(change))
+
+
+def _describe_plan_change(old: Plan, new: Plan, changed_todos: list[str]) -> str:
+    """Say what has changed. The text is empty if the change is not worth a moment."""
+    if not changed_todos:
+        return "" if new.graph is old.graph else "the plan changed"
+    statuses = set()
+    for todo in changed_todos:
+        if todo in old.todos:
+            statuses.add(new.status(todo).replace("_", " "))
+        else:
+            statuses.add("added")
+    change = statuses.pop() if len(statuses) == 1 else "changed"
+    return f"{listing(changed_todos)} {change}"

@@ -1,4 +1,4 @@
-"""A session that another program runs, or ran: followed while it lives, and scrubbed through afterwards."""
+"""A session that another program runs, or ran. It is followed while it lives, and can be scrubbed through later."""
 
 import time
 from typing import Any, Literal
@@ -11,38 +11,43 @@ from fleet_tui.core.errors import Failure
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.state import Moment, Run
 from fleet_tui.session.changes.patches import read_diff
-from fleet_tui.session.folder.files import Folder
+from fleet_tui.session.folder.files import NO_FILE, Folder
 from fleet_tui.session.folder.lines import Replaced
 from fleet_tui.session.folder.moments import Moments
 from fleet_tui.session.folder.record import Reading, Record
 from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.source import Source, Traits
 
-LOOK_EVERY = {True: 0.15, False: 1.0}
-"""Seconds between looks at a folder, by whether its session lives."""
-QUIET = 2.0
+LIVE_POLL_SECONDS = 0.15
+ENDED_POLL_SECONDS = 1.0
+PROGRESS_SECONDS = 0.25
+QUIET_SECONDS = 2.0
 """A record has no event for going idle. This much silence between turns is taken for it."""
 
 
 class FolderSource(Source):
-    traits = Traits("This session is only watched. To act on it, take it up with `fleet-tui resume`.", "watching")
+    traits = Traits(
+        read_only="This session is only watched. To act on it, take it up with `fleet-tui resume`.", label="watching"
+    )
 
     def __init__(self, folder: Folder, secrets: Secrets) -> None:
-        self._folder, self._secrets = folder, secrets
-        self._wanted: int | Literal["problem"] | None = None
-        self._woken: anyio.Event | None = None
+        self._folder = folder
+        self._secrets = secrets
+        self._wanted_moment: int | Literal["problem"] | None = None
+        self._seek_arrived: anyio.Event | None = None
         self._start_over()
         super().__init__(self._record.run)
 
-    def _stamp(self) -> tuple[int, int]:
-        return self._folder.stamp(self._folder.log.name)
-
     def _start_over(self) -> None:
-        self._past: Reading | None = None
-        run = Run(FileLogStore(), alive=True, settled=False, progress="Reading the session…")
-        self._record = Record(self._folder, run, self._secrets)
+        self.run = Run(FileLogStore(), alive=True, settled=False, progress="Reading the session…")
+        self._record = Record(self._folder, self.run, self._secrets)
         self._moments = Moments(self._record)
-        self.run = self._record.run
+        self._past: Reading | None = None
+        self._last_activity = 0.0
+
+    def _close(self) -> None:
+        self._record.close()
+        self._moments.close()
 
     def examine(self) -> None:
         """Read as far as the first event, so that what is no session is refused before a screen opens."""
@@ -51,61 +56,82 @@ class FolderSource(Source):
         if not self._record.has_events:
             anyio.run(self._record.catch_up, self._folder.is_live())
 
+    # Following the folder
+
     async def serve(self) -> None:
         try:
             while True:
-                stamp = self._stamp()
-                try:
-                    await self._follow()
-                except Replaced:
-                    pass
-                except Failure as failure:
-                    self.emit(updates.Faulted(str(failure), failure.exit_code))
-                    while self._stamp() == stamp:
-                        await anyio.sleep(LOOK_EVERY[False])
+                await self._follow_until_replaced()
                 self._close()
                 self._start_over()
         finally:
             self._close()
 
-    def _close(self) -> None:
-        self._record.close()
-        self._moments.close()
+    async def _follow_until_replaced(self) -> None:
+        """Return when the log has to be read anew. After a failure, that is when the log has changed."""
+        stamp = self._folder.log_stamp()
+        try:
+            await self._follow()
+        except Replaced:
+            return
+        except Failure as failure:
+            self.emit(updates.Faulted(str(failure), failure.exit_code))
+            while self._folder.log_stamp() == stamp:
+                await anyio.sleep(ENDED_POLL_SECONDS)
 
     async def _follow(self) -> None:
-        record, run = self._record, self._record.run
-        heard, stamp = 0.0, self._stamp()
+        stamp = self._folder.log_stamp()
         while True:
-            if not run.alive and self._stamp() not in (stamp, (0, 0)):
-                raise Replaced  # it was taken for ended, and its last line for whole
-            stamp = self._stamp()
-            self._woken = anyio.Event()
-            alive, line, version = self._folder.is_live(), record.line, run.version
-            await self._read(record)
-            grown = record.line > line
-            if grown or alive or run.alive or run.progress:
-                await record.catch_up(alive)
-            if grown or run.progress:
-                heard = min(run.at, time.time()) if run.progress else time.time()
-            if run.progress or (not run.settled and not run.parent.in_turn and time.time() - heard > QUIET):
-                fold.apply(run, updates.Progressed(""))
-                fold.apply(run, updates.SettledChanged(run.settled or time.time() - heard > QUIET))
-            if alive:
-                self.run = run
-            elif self._wanted is not None:
-                await self._go()
-            if grown or run.version != version:
-                self.notify_change()
-            with anyio.move_on_after(LOOK_EVERY[alive]):
-                await self._woken.wait()
+            earlier_stamp = stamp
+            stamp = self._folder.log_stamp()
+            if not self._record.run.alive and stamp not in (earlier_stamp, NO_FILE):
+                raise Replaced  # the session was taken for ended, and its last line for whole
+            self._seek_arrived = anyio.Event()
+            alive = self._folder.is_live()
+            await self._refresh(alive)
+            with anyio.move_on_after(LIVE_POLL_SECONDS if alive else ENDED_POLL_SECONDS):
+                await self._seek_arrived.wait()
 
-    async def _read(self, record: Record) -> None:
-        shown = time.monotonic()
-        while record.advance():
-            if time.monotonic() - shown > 0.25:
-                shown = time.monotonic()
-                self.emit(updates.Progressed(f"Reading the session… {record.share_read:.0%}"))
+    async def _refresh(self, alive: bool) -> None:
+        """Take in what is new in the folder, and show the moment that the user wants."""
+        run = self._record.run
+        line_before = self._record.line
+        version_before = run.version
+        await self._read_log()
+        has_grown = self._record.line > line_before
+        if has_grown or alive or run.alive or run.progress:
+            await self._record.catch_up(alive)
+        self._settle_if_quiet(has_grown)
+        if alive:
+            self.run = run
+        elif self._wanted_moment is not None:
+            await self._show_wanted_moment()
+        if has_grown or run.version != version_before:
+            self.notify_change()
+
+    async def _read_log(self) -> None:
+        progress_shown_at = time.monotonic()
+        while self._record.advance():
+            if time.monotonic() - progress_shown_at > PROGRESS_SECONDS:
+                progress_shown_at = time.monotonic()
+                self.emit(updates.Progressed(f"Reading the session… {self._record.share_read:.0%}"))
             await anyio.sleep(0.001)  # long enough for a key to be handled and the screen painted
+
+    def _settle_if_quiet(self, has_grown: bool) -> None:
+        """Take the progress line away, and mark the run as settled if it has been silent for long enough."""
+        run = self._record.run
+        now = time.time()
+        if run.progress:
+            self._last_activity = min(run.at, now)
+        elif has_grown:
+            self._last_activity = now
+        is_quiet = now - self._last_activity > QUIET_SECONDS
+        has_gone_idle = is_quiet and not run.settled and not run.parent.in_turn
+        if run.progress or has_gone_idle:
+            fold.apply(run, updates.Progressed(""))
+            fold.apply(run, updates.SettledChanged(run.settled or is_quiet))
+
+    # Commands and scrubbing
 
     async def carry_out(self, command: Command[Any]) -> object:
         if isinstance(command, ReadDiff):
@@ -115,42 +141,54 @@ class FolderSource(Source):
         self._seek(command.target)
         return None
 
+    @property
+    def _end_index(self) -> int:
+        """The index that stands for the session's end, which is one past its last moment."""
+        return len(self._moments.found)
+
+    @property
+    def _shown_index(self) -> int:
+        if self.run.moment:
+            return self.run.moment.number - 1
+        return self._end_index
+
     def _seek(self, target: int | Literal["problem"]) -> None:
         if self._record.run.progress or self._record.run.alive:
             raise Failure("A session can be scrubbed through once it has been read and has ended.")
         if target == "problem":
-            self._wanted = target
+            self._wanted_moment = target
         else:
-            base = self._wanted if isinstance(self._wanted, int) else self._number
-            self._wanted = max(0, min(len(self._moments.found), base + target))
-        if self._woken:
-            self._woken.set()
+            start = self._wanted_moment if isinstance(self._wanted_moment, int) else self._shown_index
+            self._wanted_moment = max(0, min(self._end_index, start + target))
+        if self._seek_arrived:
+            self._seek_arrived.set()
 
-    @property
-    def _number(self) -> int:
-        return self.run.moment.number - 1 if self.run.moment else len(self._moments.found)
-
-    async def _go(self) -> None:
-        """Show the wanted moment. One past the last stands for the session's end."""
-        wanted, end, shown = self._wanted, len(self._moments.found), self.run
-        if isinstance(wanted, int):
-            run = await self._at(wanted)
-        else:
-            now = self._number if self._number < end else -1
-            run = await self._at(next((number for number in self._moments.troubled if number > now), end))
-        if self._wanted == wanted:
-            self._wanted = None
-        fold.apply(shown, updates.Progressed(""))
+    async def _show_wanted_moment(self) -> None:
+        wanted = self._wanted_moment
+        shown_before = self.run
+        index = wanted if isinstance(wanted, int) else self._next_problem_index()
+        run = await self._run_at(index)
+        if self._wanted_moment == wanted:  # the user may have asked for another meanwhile
+            self._wanted_moment = None
+        fold.apply(shown_before, updates.Progressed(""))
         self.run = run
         self.emit(updates.Progressed(""))
 
-    async def _at(self, number: int) -> Run:
-        found = self._moments.found
-        if number == len(found):
+    def _next_problem_index(self) -> int:
+        """Return the next moment at which a problem arises. From the session's end, the search starts over."""
+        starts_over = self._shown_index >= self._end_index
+        for index in self._moments.troubled:
+            if starts_over or index > self._shown_index:
+                return index
+        return self._end_index
+
+    async def _run_at(self, index: int) -> Run:
+        if index == self._end_index:
             return self._record.run
-        line, what = found[number]
-        past = self._past = self._moments.before(line, self._past)
+        line, description = self._moments.found[index]
+        past = self._moments.before(line, self._past)
+        self._past = past
         while past.advance(line):
             await anyio.sleep(0)
-        fold.apply(past.run, updates.MomentShown(Moment(number + 1, len(found) + 1, what)))
+        fold.apply(past.run, updates.MomentShown(Moment(index + 1, self._end_index + 1, description)))
         return past.run
