@@ -1,4 +1,4 @@
-"""A run as lines, one for each change: for CI and for screen readers."""
+"""Describes a run in plain lines, one for each change, for CI and for screen readers."""
 
 import time
 from collections.abc import Callable, Hashable, Iterator
@@ -10,67 +10,118 @@ from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
 from fleet_tui.output import summary
 
+Statement = tuple[Hashable, str]
+"""A key for what a line is about, and the line. A line is printed when it differs from the last one with its key."""
+
 
 class Narrator:
     def __init__(self, current: Callable[[], Run], requests_wait: Callable[[], bool]) -> None:
-        self._current, self._requests_wait = current, requests_wait
+        self._current_run = current
+        self._requests_wait = requests_wait
         self._version = -1
-        self._told: dict[Hashable, str] = {}
-
-    @property
-    def _run(self) -> Run:
-        return self._current()
+        self._last_lines: dict[Hashable, str] = {}
 
     def news(self) -> list[str]:
-        """What holds now and did not when this was last asked."""
-        if self._version == self._run.version:
+        """Return a line for each thing that has changed since the last call."""
+        run = self._current_run()
+        if self._version == run.version:
             return []
-        now, before = dict(self._statements()), self._told
-        self._version, self._told = self._run.version, now
-        fixed = [f"fixed: {line}" for key, line in before.items() if key not in now and line.startswith("problem ")]
-        return [one_line(line) for line in [*(v for key, v in now.items() if before.get(key) != v), *fixed]]
+        before = self._last_lines
+        now = dict(self._statements(run))
+        self._version = run.version
+        self._last_lines = now
+        changed = [line for key, line in now.items() if before.get(key) != line]
+        gone = [line for key, line in before.items() if key not in now]
+        fixed = [f"fixed: {line}" for line in gone if line.startswith("problem ")]
+        return [one_line(line) for line in changed + fixed]
 
-    def _statements(self) -> Iterator[tuple[Hashable, str]]:
-        run, known = self._run, facts(self._run)
-        if run.progress:
-            yield "progress", run.progress.partition("…")[0]
-        if run.id:
-            yield "session", f"session {run.id}"
-        if run.account:
-            yield "account", f"model {run.current_model}, paid by {run.account.name}"
-        if run.quota_warning:
-            yield "quota", f"warning: {run.quota_warning}"
-        if run.sign_in_refused:
-            yield "sign-in", f"warning: {SIGN_IN_AGAIN}"
-        yield from ((("notice", notice), f"note: {notice}") for notice in run.notices)
-        if run.rights.saved:
-            yield "saved", f"allowed by Copilot's saved settings: {', '.join(run.rights.saved)}"
-        if awaited := summary.awaited(run):
-            wait = f"waiting up to {run.waiting_until - time.time():.0f} s"
-            yield "awaited", self._told.get("awaited") or f"still running in the background: {awaited}; {wait}"
-        if run.approval or run.tasks:
-            yield "plan", f"plan: {run.heading}: {shape_line(run.plan)}"
-            yield from ((advice, f"advice: {advice.sentence}") for advice in advise(run.plan, run.cap))
-        if run.stage != "goal":
-            yield "stage", f"stage: {run.stage}"
-        for agent in run.agents:
-            if agent.id:
-                error = f": {agent.error}" if agent.state == "failed" else ""
-                yield ("worker", agent.id), f"worker {agent.name}: {agent.state}{error}"
-            if agent.retries:
-                yield ("retry", agent.id), f"{agent.label}: model call {agent.retries} failed: {agent.retry_cause}"
-        for request in run.requests.values() if self._requests_wait() else ():
-            yield request.id, f"{run.agent(request.agent).label} asks: {request.summary}"
+    def _statements(self, run: Run) -> Iterator[Statement]:
+        yield from _about_session(run)
+        yield from self._about_background(run)
+        yield from _about_plan(run)
+        yield from _about_agents(run)
+        if self._requests_wait():
+            yield from _about_requests(run)
         if run.carrying_out:
-            yield from ((("todo", todo), f"todo {todo}: {known.state(todo)}") for todo in run.plan.todos)
-            for todo, check in run.checks.items():
-                if check.state not in ("", "not passed"):
-                    times = f" ({check.sent_back} of {run.check_retries})" * (check.state == "sent back")
-                    yield ("check", todo), f"check of {todo}: {check.state}{times}"
-            for problem in known.problems:
-                yield (
-                    problem.key,
-                    f"problem {problem.kind}{f', {problem.todo}' * bool(problem.todo)}: {problem.message}",
-                )
+            yield from _about_todos(run)
+            yield from _about_todo_checks(run)
+            yield from _about_problems(run)
         if run.check:
-            yield "check", f"check {run.check.command} {summary.check_result(run)[0]}"
+            yield "check", f"check {run.check.command} {summary.check_result(run).how}"
+
+    def _about_background(self, run: Run) -> Iterator[Statement]:
+        commands = summary.awaited(run)
+        if not commands:
+            return
+        # The first line is kept, or the countdown in it would print a new one each time.
+        line = self._last_lines.get("awaited")
+        if not line:
+            seconds = run.waiting_until - time.time()
+            line = f"still running in the background: {commands}; waiting up to {seconds:.0f} s"
+        yield "awaited", line
+
+
+def _about_session(run: Run) -> Iterator[Statement]:
+    if run.progress:
+        yield "progress", run.progress.partition("…")[0]
+    if run.id:
+        yield "session", f"session {run.id}"
+    if run.account:
+        yield "account", f"model {run.current_model}, paid by {run.account.name}"
+    if run.quota_warning:
+        yield "quota", f"warning: {run.quota_warning}"
+    if run.sign_in_refused:
+        yield "sign-in", f"warning: {SIGN_IN_AGAIN}"
+    for notice in run.notices:
+        yield ("notice", notice), f"note: {notice}"
+    if run.rights.saved:
+        yield "saved", f"allowed by Copilot's saved settings: {', '.join(run.rights.saved)}"
+
+
+def _about_plan(run: Run) -> Iterator[Statement]:
+    if run.approval or run.tasks:
+        yield "plan", f"plan: {run.heading}: {shape_line(run.plan)}"
+        for advice in advise(run.plan, run.cap):
+            yield advice, f"advice: {advice.sentence}"
+    if run.stage != "goal":
+        yield "stage", f"stage: {run.stage}"
+
+
+def _about_agents(run: Run) -> Iterator[Statement]:
+    for agent in run.agents:
+        if agent is not run.parent:
+            line = f"worker {agent.name}: {agent.state}"
+            if agent.state == "failed":
+                line += f": {agent.error}"
+            yield ("worker", agent.id), line
+        if agent.retries:
+            yield ("retry", agent.id), f"{agent.label}: model call {agent.retries} failed: {agent.retry_cause}"
+
+
+def _about_requests(run: Run) -> Iterator[Statement]:
+    for request in run.requests.values():
+        yield request.id, f"{run.agent(request.agent).label} asks: {request.summary}"
+
+
+def _about_todos(run: Run) -> Iterator[Statement]:
+    known = facts(run)
+    for todo in run.plan.todos:
+        yield ("todo", todo), f"todo {todo}: {known.state(todo)}"
+
+
+def _about_todo_checks(run: Run) -> Iterator[Statement]:
+    for todo, check in run.checks.items():
+        if check.state in ("", "not passed"):
+            continue
+        line = f"check of {todo}: {check.state}"
+        if check.state == "sent back":
+            line += f" ({check.sent_back} of {run.check_retries})"
+        yield ("check", todo), line
+
+
+def _about_problems(run: Run) -> Iterator[Statement]:
+    for problem in facts(run).problems:
+        subject = f"problem {problem.kind}"
+        if problem.todo:
+            subject += f", {problem.todo}"
+        yield problem.key, f"{subject}: {problem.message}"

@@ -1,145 +1,194 @@
-"""The summary as Markdown, plain text, JSON or Mermaid. In each, titles and messages stay text."""
+"""Writes the summary as Markdown, plain text, JSON or Mermaid. In each, titles and messages never act as markup."""
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from typing import NamedTuple
 
 from fleet_tui.core.advice import advise
 from fleet_tui.core.authorship import FileWork
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.facts import facts
-from fleet_tui.core.state import Run
+from fleet_tui.core.plan import Todo
+from fleet_tui.core.problems import Problem
+from fleet_tui.core.state import Agent, Run
 from fleet_tui.core.text import clean, listing, one_line
 from fleet_tui.output import summary
 
 SCHEMA = 1
-_MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])")
-_LINE_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)])(?=\s|[-=]|$)")
+MOST_FILES_OF_A_TODO = 12
+_MARKDOWN_MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])")
+_MARKDOWN_LINE_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)])(?=\s|[-=]|$)")
+_MERMAID_MARKUP = re.compile(r"[^\w ,.:/()-]|\b_|_\b")
 _COLOURS = {"done": "#2da44e", "running": "#0969da", "needs you": "#bf8700", "waiting": "#8c959f", "ready": "#8c959f"}
+_TROUBLE_COLOUR = "#cf222e"
+_COLUMNS = ["todo", "title", "state", "worker", "time", "tokens", "files"]
+
+Escape = Callable[[str], str]
+"""Makes foreign text harmless in one format."""
 
 
-def _escaped(text: str) -> str:
-    return _LINE_START.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(text)))
+class Section(NamedTuple):
+    heading: str
+    items: list[str]
 
 
-def _fenced(text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}text\n{clean(text)}\n{fence}"
+def _shared_sections(run: Run, escape: Escape) -> list[Section]:
+    """Return the lists that the Markdown and the plain summary both end with."""
+    unfinished = [f"{todo.id} ({todo.state}): {todo.why}".removesuffix(": ") for todo in summary.unfinished(run)]
+    checks = [f"{check.todo}: {check.command}: {check.how}" for check in summary.todo_checks(run)]
+    return [
+        Section("Not done", [escape(line) for line in unfinished]),
+        Section("Problems", [_problem_item(problem, escape) for problem in facts(run).causes]),
+        Section("Advice", [escape(sentence) for sentence in _advice(run)]),
+        Section("Checks", [escape(line) for line in checks]),
+        _changes_section(run, escape),
+        Section("Changes of no todo", [escape(line) for line in _changes_of_no_todo(run)]),
+        Section("Notes", [escape(note) for note in summary.notes(run)]),
+    ]
 
 
-def _sections(run: Run, text: Callable[[str], str]) -> Iterator[tuple[str, list[str]]]:
-    """The lists that the Markdown and the plain summary share."""
-    yield (
-        "Not done",
-        [text(f"{todo} ({state}): {why}".removesuffix(": ")) for todo, state, why in summary.unfinished(run)],
-    )
-    yield (
-        "Problems",
-        [f"{p.kind}{text(f', {p.todo}') if p.todo else ''}: {text(p.message)}" for p in facts(run).causes],
-    )
-    yield "Advice", list(map(text, _advice(run)))
-    yield "Checks", [text(f"{todo}: {command}: {how}") for todo, command, how in summary.todo_checks(run)]
+def _problem_item(problem: Problem, escape: Escape) -> str:
+    todo = escape(f", {problem.todo}") if problem.todo else ""
+    return f"{problem.kind}{todo}: {escape(problem.message)}"
+
+
+def _advice(run: Run) -> list[str]:
+    if not run.tasks:
+        return []
+    return [advice.sentence for advice in advise(run.plan, run.cap)]
+
+
+def _changes_section(run: Run, escape: Escape) -> Section:
     heading, files = summary.changes(run)
-    yield (
-        heading,
-        [summary.nothing_changed(run)] * bool(not files and run.carrying_out)
-        + [text(f.path) + (f" +{f.added} −{f.removed}" if f.added or f.removed else "") for f in files],
-    )
-    others = {
-        owner: files for owner, files in facts(run).work.items() if owner not in run.plan.todos and run.history.scope
-    }
-    yield (
-        "Changes of no todo",
-        [text(f"{owner}: {listing((f.path for f in files), 20)}") for owner, files in others.items()],
-    )
-    yield "Notes", list(map(text, summary.notes(run)))
+    if not files and run.carrying_out:
+        return Section(heading, [summary.nothing_changed(run)])
+    items = []
+    for file in files:
+        item = escape(file.path)
+        if file.added or file.removed:
+            item += f" +{file.added} −{file.removed}"
+        items.append(item)
+    return Section(heading, items)
+
+
+def _work_of_no_todo(run: Run) -> dict[str, list[FileWork]]:
+    return {owner: files for owner, files in facts(run).work.items() if owner not in run.plan.todos}
+
+
+def _changes_of_no_todo(run: Run) -> list[str]:
+    if not run.history.scope:
+        return []
+    lines = []
+    for owner, files in _work_of_no_todo(run).items():
+        paths = [file.path for file in files]
+        lines.append(f"{owner}: {listing(paths, 20)}")
+    return lines
 
 
 def as_markdown(run: Run) -> str:
     known = facts(run)
-    parts = [f"# {_escaped(run.heading or run.id)}", f"**{known.headline}**", _escaped(known.stop_reason)]
-    parts.append(summary.totals(run))
-    if closing := summary.closing_words(run):
-        parts += ["## The parent's closing words", _fenced(closing)]
+    paragraphs = [
+        f"# {_escaped(run.heading or run.id)}",
+        f"**{known.headline}**",
+        _escaped(known.stop_reason),
+        summary.totals(run),
+    ]
+    if closing_words := summary.closing_words(run):
+        paragraphs += ["## The parent's closing words", _fenced(closing_words)]
     if lines := summary.lines(run):
-        cells = [(n.id, n.title, n.state, n.workers, n.time, n.tokens, listing(n.files, 12)) for n in lines]
-        rows = ["| todo | title | state | worker | time | tokens | files |", "| --- " * 7 + "|"]
-        parts.append("\n".join(rows + [f"| {' | '.join(map(_escaped, row))} |" for row in cells]))
+        paragraphs.append(_markdown_table(lines))
     if run.check:
-        how, output = summary.check_result(run)
-        parts += ["## Check", f"{_escaped(run.check.command)} **{how}**", output and _fenced(output)]
-    for heading, items in _sections(run, _escaped):
-        parts += [f"## {heading}", "\n".join(f"- {item}" for item in items)] if items else []
-    return "\n\n".join(filter(None, parts))
+        result = summary.check_result(run)
+        paragraphs += ["## Check", f"{_escaped(run.check.command)} **{result.how}**"]
+        if result.output:
+            paragraphs.append(_fenced(result.output))
+    for heading, items in _shared_sections(run, _escaped):
+        if items:
+            paragraphs.append(f"## {heading}")
+            paragraphs.append("\n".join(f"- {item}" for item in items))
+    return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
+
+
+def _escaped(text: str) -> str:
+    """Put text on one line, with a backslash before whatever Markdown would act on."""
+    escaped = _MARKDOWN_MARKUP.sub(r"\\\g<0>", one_line(text))
+    return _MARKDOWN_LINE_START.sub(r"\1\\\2", escaped)
+
+
+def _fenced(text: str) -> str:
+    """Put text in a code block whose fence is too long for the text to close."""
+    longest = max((len(backticks) for backticks in re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}text\n{clean(text)}\n{fence}"
+
+
+def _markdown_table(lines: list[summary.Line]) -> str:
+    rows = [_COLUMNS, ["---"] * len(_COLUMNS)]
+    for line in lines:
+        files = listing(line.files, MOST_FILES_OF_A_TODO)
+        cells = [line.id, line.title, line.state, line.workers, line.time, line.tokens, files]
+        rows.append([_escaped(cell) for cell in cells])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def as_text(run: Run) -> str:
     known = facts(run)
-    out = [one_line(run.heading or run.id), known.headline, known.stop_reason, summary.totals(run)]
-    todos = []
-    for n in summary.lines(run):
-        cost = [n.workers and f"worker {n.workers}", n.time, n.tokens and f"{n.tokens} tokens", listing(n.files, 12)]
-        todos.append(one_line(f"{n.id} ({n.state}): {'; '.join(filter(None, [n.title, *cost]))}"))
-    how, output = summary.check_result(run)
-    check = [one_line(f"{run.check.command} {how}"), *clean(output).splitlines()] if run.check else []
-    closing = clean(summary.closing_words(run)).splitlines()
-    for heading, items in [
-        ("The parent's closing words", closing),
-        ("Todos", todos),
-        ("Check", check),
-        *_sections(run, one_line),
-    ]:
-        out += [f"\n{heading}", *(f"  {item}" for item in items)] if items else []
-    return "\n".join(filter(None, out))
+    lines = [one_line(run.heading or run.id), known.headline, known.stop_reason, summary.totals(run)]
+    sections = [
+        Section("The parent's closing words", clean(summary.closing_words(run)).splitlines()),
+        Section("Todos", [_plain_todo(line) for line in summary.lines(run)]),
+        Section("Check", _plain_check(run)),
+        *_shared_sections(run, one_line),
+    ]
+    for heading, items in sections:
+        if items:
+            lines.append(f"\n{heading}")
+            lines += [f"  {item}" for item in items]
+    return "\n".join(line for line in lines if line)
 
 
-def _check_of(run: Run, todo: str) -> dict[str, object] | None:
-    commands, check = facts(run).commands_of(todo), run.checks.get(todo) or TodoCheck()
-    command = check.command if check.exit_code else " && ".join(commands)
-    state = (check.state or "not run").replace(" ", "_")
-    return {"command": command, "exit_code": check.exit_code, "runs": check.runs, "state": state} if commands else None
+def _plain_todo(line: summary.Line) -> str:
+    parts = [
+        line.title,
+        f"worker {line.workers}" if line.workers else "",
+        line.time,
+        f"{line.tokens} tokens" if line.tokens else "",
+        listing(line.files, MOST_FILES_OF_A_TODO),
+    ]
+    details = "; ".join(part for part in parts if part)
+    return one_line(f"{line.id} ({line.state}): {details}")
 
 
-def _advice(run: Run) -> list[str]:
-    return [advice.sentence for advice in advise(run.plan, run.cap)] if run.tasks else []
-
-
-def _file(work: FileWork) -> dict[str, object]:
-    return {"path": work.path, "added": work.added, "removed": work.removed, "shared_with": work.shared_with}
+def _plain_check(run: Run) -> list[str]:
+    if run.check is None:
+        return []
+    result = summary.check_result(run)
+    return [one_line(f"{run.check.command} {result.how}"), *clean(result.output).splitlines()]
 
 
 def as_json(run: Run) -> str:
+    changes = summary.changes(run).files
+    report = {
+        "schema": SCHEMA,
+        "session": _json_session(run),
+        "todos": [_json_todo(run, todo) for todo in run.plan.todos.values()],
+        "workers": [_json_worker(run, worker) for worker in run.workers.values()],
+        "problems": [_json_problem(problem) for problem in facts(run).problems],
+        "check": _json_check(run),
+        "changes": [{"path": file.path, "added": file.added, "removed": file.removed} for file in changes],
+        "other_changes": _json_other_changes(run),
+        "branch": _json_branch(run),
+        "advice": _advice(run),
+        "notes": run.notices,
+        "damaged_lines": run.damaged_lines,
+    }
+    return json.dumps(report, indent=2)
+
+
+def _json_session(run: Run) -> dict[str, object]:
     known = facts(run)
-    todos = [
-        {
-            "id": todo.id,
-            "title": todo.title,
-            "status": todo.status,
-            "depends_on": sorted(run.plan.graph.needs[todo.id]),
-            "workers": [worker.id for worker in known.attempts.get(todo.id, ()) if worker.link.certain],
-            "state": known.state(todo.id),
-            "why": known.why(todo.id),
-            "check": _check_of(run, todo.id),
-            "changes": [_file(one) for one in known.work.get(todo.id, ())],
-        }
-        for todo in run.plan.todos.values()
-    ]
-    workers = [
-        {
-            "id": worker.id,
-            "name": worker.name,
-            "state": worker.state,
-            "todos": worker.link.todos if worker.link.certain else [],
-            "guessed_todos": [] if worker.link.certain else worker.link.todos,
-            "tokens": worker.tokens,
-            "files": list(worker.files),
-            "type": worker.kind,
-            "model": worker.model,
-            "seconds": round(summary.duration(run, worker), 3),
-        }
-        for worker in run.workers.values()
-    ]
-    session = {
+    return {
         "id": run.id,
         "title": run.title or run.heading,
         "outcome": known.outcome,
@@ -149,48 +198,107 @@ def as_json(run: Run) -> str:
         "premium_requests": None if run.premium_requests is None else round(run.premium_requests, 2),
         "summary": summary.closing_words(run) or None,
     }
-    report = {
-        "schema": SCHEMA,
-        "session": session,
-        "todos": todos,
-        "workers": workers,
-        "problems": [
-            {"kind": p.kind, "todo": p.todo, "worker": p.worker, "message": p.message} for p in known.problems
-        ],
-        "check": run.check and {"command": run.check.command, "exit_code": run.check.exit_code},
-        "changes": [{"path": f.path, "added": f.added, "removed": f.removed} for f in summary.changes(run)[1]],
-        "other_changes": [
-            {"by": owner, **_file(one)}
-            for owner, files in known.work.items()
-            if owner not in run.plan.todos
-            for one in files
-        ],
-        "branch": run.branch
-        and {"name": run.branch.name, "commits": run.branch.commits, "remarks": run.branch.remarks},
-        "advice": _advice(run),
-        "notes": run.notices,
-        "damaged_lines": run.damaged_lines,
+
+
+def _json_todo(run: Run, todo: Todo) -> dict[str, object]:
+    known = facts(run)
+    return {
+        "id": todo.id,
+        "title": todo.title,
+        "status": todo.status,
+        "depends_on": sorted(run.plan.graph.needs[todo.id]),
+        "workers": [worker.id for worker in known.attempts.get(todo.id, ()) if worker.link.certain],
+        "state": known.state(todo.id),
+        "why": known.why(todo.id),
+        "check": _json_todo_check(run, todo.id),
+        "changes": [_json_file(file) for file in known.work.get(todo.id, ())],
     }
-    return json.dumps(report, indent=2)
+
+
+def _json_todo_check(run: Run, todo: str) -> dict[str, object] | None:
+    commands = facts(run).commands_of(todo)
+    if not commands:
+        return None
+    check = run.checks.get(todo) or TodoCheck()
+    state = check.state or "not run"
+    return {
+        "command": check.command if check.exit_code else " && ".join(commands),
+        "exit_code": check.exit_code,
+        "runs": check.runs,
+        "state": state.replace(" ", "_"),
+    }
+
+
+def _json_worker(run: Run, worker: Agent) -> dict[str, object]:
+    return {
+        "id": worker.id,
+        "name": worker.name,
+        "state": worker.state,
+        "todos": worker.link.todos if worker.link.certain else [],
+        "guessed_todos": [] if worker.link.certain else worker.link.todos,
+        "tokens": worker.tokens,
+        "files": list(worker.files),
+        "type": worker.kind,
+        "model": worker.model,
+        "seconds": round(summary.duration(run, worker), 3),
+    }
+
+
+def _json_problem(problem: Problem) -> dict[str, object]:
+    return {"kind": problem.kind, "todo": problem.todo, "worker": problem.worker, "message": problem.message}
+
+
+def _json_check(run: Run) -> dict[str, object] | None:
+    if run.check is None:
+        return None
+    return {"command": run.check.command, "exit_code": run.check.exit_code}
+
+
+def _json_file(file: FileWork) -> dict[str, object]:
+    return {"path": file.path, "added": file.added, "removed": file.removed, "shared_with": file.shared_with}
+
+
+def _json_other_changes(run: Run) -> list[dict[str, object]]:
+    changes = []
+    for owner, files in _work_of_no_todo(run).items():
+        changes += [{"by": owner, **_json_file(file)} for file in files]
+    return changes
+
+
+def _json_branch(run: Run) -> dict[str, object] | None:
+    if run.branch is None:
+        return None
+    return {"name": run.branch.name, "commits": run.branch.commits, "remarks": run.branch.remarks}
 
 
 def as_mermaid(run: Run) -> str:
-    def label(text: str, most: int = 120) -> str:
-        return re.sub(r"[^\w ,.:/()-]|\b_|_\b", lambda match: f"#{ord(match[0])};", one_line(text, most))
-
-    known, graph = facts(run), run.plan.graph
+    known = facts(run)
+    graph = run.plan.graph
     missing = list(dict.fromkeys(needed for _, needed in graph.missing))
-    node = {todo: f"t{number}" for number, todo in enumerate([*graph.ids, *missing])}
+    nodes = {todo: f"t{number}" for number, todo in enumerate([*graph.ids, *missing])}
     states = {todo: known.state(todo) for todo in graph.ids}
-    out = [f'{node[t.id]}["{label(f"{t.id}: {t.title}")} ({states[t.id]})"]' for t in run.plan.todos.values()]
-    out += [f'{node[todo]}["{label(todo)} (missing)"]' for todo in missing]
-    out += [f"{node[needed]} --> {node[todo]}" for todo, needs in graph.needs.items() for needed in needs]
-    out += [
-        f"style {node[todo]} stroke:{_COLOURS.get(states.get(todo, ''), '#cf222e')},stroke-width:2px" for todo in node
-    ]
+
+    lines = ["flowchart LR"]
+    for row in run.plan.todos.values():
+        label = _mermaid_text(f"{row.id}: {row.title}")
+        lines.append(f'{nodes[row.id]}["{label} ({states[row.id]})"]')
+    for todo in missing:
+        lines.append(f'{nodes[todo]}["{_mermaid_text(todo)} (missing)"]')
+    for todo, needs in graph.needs.items():
+        lines += [f"{nodes[needed]} --> {nodes[todo]}" for needed in needs]
+    for todo, node in nodes.items():
+        colour = _COLOURS.get(states.get(todo, "missing"), _TROUBLE_COLOUR)
+        lines.append(f"style {node} stroke:{colour},stroke-width:2px")
     if run.tasks:
-        out += [f"%% {label(line, 400)}" for line in (*(p.message for p in known.causes), *_advice(run), *run.notices)]
-    return "\n    ".join(["flowchart LR", *out])
+        problems = [problem.message for problem in known.causes]
+        for comment in [*problems, *_advice(run), *run.notices]:
+            lines.append(f"%% {_mermaid_text(comment, 400)}")
+    return "\n    ".join(lines)
+
+
+def _mermaid_text(text: str, limit: int = 120) -> str:
+    """Put text on one line, with an entity code in place of whatever Mermaid would act on."""
+    return _MERMAID_MARKUP.sub(lambda match: f"#{ord(match[0])};", one_line(text, limit))
 
 
 FORMATS = {"md": as_markdown, "json": as_json, "mermaid": as_mermaid}

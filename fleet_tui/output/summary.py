@@ -1,4 +1,4 @@
-"""The summary of a run, as the facts that every form of it shows."""
+"""Works out the parts of a run's summary, which the screen and the reports then lay out."""
 
 import shlex
 from typing import NamedTuple
@@ -12,6 +12,12 @@ from fleet_tui.core.state import Agent, FileChange, Run
 from fleet_tui.core.text import amount, clock, listing, one_line, plural, terminal_output
 
 CHECK_LINES = 20
+_CHECK_STATE_WORDS = {
+    "": "not run",
+    "accepted": "accepted by the user without passing",
+    "sent back": "failed",
+    "not passed": "failed",
+}
 
 
 class Line(NamedTuple):
@@ -26,141 +32,214 @@ class Line(NamedTuple):
     files: list[str]
 
 
+class UnfinishedTodo(NamedTuple):
+    id: str
+    state: State
+    why: str
+
+
+class ChangedFiles(NamedTuple):
+    heading: str
+    """It says so if the list may be incomplete."""
+    files: list[FileChange]
+
+
+class TodoCheckLine(NamedTuple):
+    todo: str
+    command: str
+    how: str
+
+
+class CheckResult(NamedTuple):
+    how: str
+    """It continues a sentence that starts with the command, as `passed` does."""
+    output: str = ""
+
+
 def duration(run: Run, worker: Agent, now: float = 0) -> float:
-    return (worker.ended or max(now, run.at)) - worker.started
+    end = worker.ended or max(now, run.at)
+    return end - worker.started
+
+
+def _worker_name(worker: Agent) -> str:
+    if worker.link.todos and not worker.link.certain:
+        return f"{worker.name} (a guess)"
+    return worker.name
 
 
 def _line(run: Run, name: str, title: str, state: str, workers: list[Agent]) -> Line:
-    counted = [worker.tokens for worker in workers if worker.tokens is not None]
+    seconds = sum(duration(run, worker) for worker in workers)
+    tokens = [worker.tokens for worker in workers if worker.tokens is not None]
+    paths = [path for worker in workers for path in worker.files]
     return Line(
-        name,
-        title,
-        state,
-        ", ".join(w.name + (" (a guess)" if w.link.todos and not w.link.certain else "") for w in workers),
-        clock(sum(duration(run, worker) for worker in workers)) if workers else "",
-        amount(sum(counted)) if counted else "",
-        list(dict.fromkeys(path for worker in workers for path in worker.files)),
+        id=name,
+        title=title,
+        state=state,
+        workers=", ".join(_worker_name(worker) for worker in workers),
+        time=clock(seconds) if workers else "",
+        tokens=amount(sum(tokens)) if tokens else "",
+        files=list(dict.fromkeys(paths)),
     )
 
 
 def lines(run: Run) -> list[Line]:
+    """Return a line for each todo, and then one for each worker that had no todo."""
     known = facts(run)
-    todos = [
-        _line(run, t.id, t.title, known.state(t.id), known.attempts.get(t.id, [])) for t in run.plan.todos.values()
-    ]
-    loose = [worker for worker in run.workers.values() if not worker.link.todos]
-    return todos + [_line(run, "(no todo)", w.brief.description, w.state, [w]) for w in loose]
+    found = []
+    for todo in run.plan.todos.values():
+        workers = known.attempts.get(todo.id, [])
+        found.append(_line(run, todo.id, todo.title, known.state(todo.id), workers))
+    for worker in run.workers.values():
+        if not worker.link.todos:
+            found.append(_line(run, "(no todo)", worker.brief.description, worker.state, [worker]))
+    return found
 
 
-def unfinished(run: Run) -> list[tuple[str, State, str]]:
-    """Each todo that is not done, its state, and why."""
-    known = facts(run)
+def unfinished(run: Run) -> list[UnfinishedTodo]:
+    """Return the todos that are not done. A task file that has not been started has none."""
     if run.tasks:
         return []
-    return [(t.id, known.state(t.id), known.why(t.id)) for t in run.plan.todos.values() if t.status != "done"]
+    known = facts(run)
+    todos = [todo.id for todo in run.plan.todos.values() if todo.status != "done"]
+    return [UnfinishedTodo(todo, known.state(todo), known.why(todo)) for todo in todos]
 
 
 def totals(run: Run) -> str:
-    known = facts(run)
     if run.tasks:
         return shape_line(run.plan)
+    known = facts(run)
     parts = [clock(known.elapsed(run.at)), plural(len(run.workers), "worker")]
     if known.tokens is not None:
         parts.append(f"{amount(known.tokens)} tokens")
     if known.credits is not None:
-        parts.append(f"{known.credits:,.1f}{f' of {run.max_credits:g}' if run.max_credits else ''} credits")
+        limit = f" of {run.max_credits:g}" if run.max_credits else ""
+        parts.append(f"{known.credits:,.1f}{limit} credits")
     if run.premium_requests is not None:
         parts.append(premium_requests(run.premium_requests))
     return " · ".join(parts)
 
 
-def changes(run: Run) -> tuple[str, list[FileChange]]:
-    """A heading, and the files. Without the runtime's diff they are only those that the agents' tools wrote."""
+def changes(run: Run) -> ChangedFiles:
+    """Return the changed files. Without the runtime's diff they are only those that the agents' tools wrote."""
     if run.history.scope == "all":
-        return "Changes", [FileChange(path, *size) for path, size in sorted(run.history.totals.items())]
+        recorded = sorted(run.history.totals.items())
+        return ChangedFiles("Changes", [FileChange(path, added, removed) for path, (added, removed) in recorded])
     if run.changes is not None and not run.crashed:
-        return "Changes", run.changes
-    sizes: dict[str, tuple[int, int]] = {}
+        return ChangedFiles("Changes", run.changes)
+    files = _written_by_tools(run)
+    if run.changes is None:
+        return ChangedFiles("Files written (without shell edits)", sorted(files.values()))
+    for change in run.changes:
+        files[change.path] = change
+    return ChangedFiles("Changes (shell edits before the crash are not known)", sorted(files.values()))
+
+
+def _written_by_tools(run: Run) -> dict[str, FileChange]:
+    files: dict[str, FileChange] = {}
     for agent in run.agents:
         for path, (added, removed) in agent.files.items():
-            before = sizes.get(path, (0, 0))
-            sizes[path] = before[0] + added, before[1] + removed
-    files = {path: FileChange(path, *size) for path, size in sizes.items()} | {f.path: f for f in run.changes or ()}
-    known = (
-        "Files written (without shell edits)"
-        if run.changes is None
-        else "Changes (shell edits before the crash are not known)"
-    )
-    return known, sorted(files.values())
+            before = files.get(path, FileChange(path, 0, 0))
+            files[path] = FileChange(path, before.added + added, before.removed + removed)
+    return files
 
 
 def nothing_changed(run: Run) -> str:
-    whole = run.history.scope == "all" or not (run.changes is None or run.crashed)
-    return "No file was changed." if whole else "No file was written by a tool."
+    """Return the sentence for an empty list of changes. It claims no more than is known."""
+    has_whole_diff = run.changes is not None and not run.crashed
+    if run.history.scope == "all" or has_whole_diff:
+        return "No file was changed."
+    return "No file was written by a tool."
 
 
 def branch_lines(run: Run) -> list[str]:
-    """What was committed, and the commands that publish it. fleet-tui never runs those."""
-    if (branch := run.branch) is None:
+    """Say what was committed, and give the commands that publish it. fleet-tui never runs those."""
+    branch = run.branch
+    if branch is None:
         return []
-    name, title = shlex.quote(branch.name), shlex.quote(one_line(run.heading, 72) or branch.name)
+    name = shlex.quote(branch.name)
+    title = shlex.quote(one_line(run.heading, 72) or branch.name)
+    session = shlex.quote(run.id[:8])
     return [
         f"The branch {branch.name} has {plural(branch.commits, 'commit')}. To push it and open a pull request:",
         f"git push -u origin {name}",
-        f"fleet-tui report {shlex.quote(run.id[:8])} | gh pr create --head {name} --title {title} --body-file -",
+        f"fleet-tui report {session} | gh pr create --head {name} --title {title} --body-file -",
         *branch.remarks,
     ]
 
 
-def todo_checks(run: Run) -> list[tuple[str, str, str]]:
-    """Each todo that has a check, its command, and how that went."""
-    words = {
-        "": "not run",
-        "accepted": "accepted by the user without passing",
-        "sent back": "failed",
-        "not passed": "failed",
-    }
+def todo_checks(run: Run) -> list[TodoCheckLine]:
+    """Return a line for each todo that has a check."""
+    known = facts(run)
     found = []
     for todo in run.plan.todos:
-        if commands := facts(run).commands_of(todo):
+        if commands := known.commands_of(todo):
             check = run.checks.get(todo) or TodoCheck()
-            code = f" with exit code {check.exit_code}" * bool(check.exit_code and check.state != "accepted")
-            runs = f", {plural(check.runs, 'run')}" * bool(check.runs)
-            found.append((todo, " && ".join(commands), f"{words.get(check.state, check.state)}{code}{runs}"))
+            found.append(TodoCheckLine(todo, " && ".join(commands), _how_it_went(check)))
     return found
 
 
+def _how_it_went(check: TodoCheck) -> str:
+    how = _CHECK_STATE_WORDS.get(check.state, check.state)
+    if check.exit_code and check.state != "accepted":
+        how += f" with exit code {check.exit_code}"
+    if check.runs:
+        how += f", {plural(check.runs, 'run')}"
+    return how
+
+
 def awaited(run: Run) -> str:
-    """The commands that the end waits for."""
-    names = (f"`{one_line(one.command, 60)}` of {run.agent(one.agent).label}" for one in run.background.values())
-    return listing(names, 3) if run.waiting_until else ""
+    """Name the background commands that the end of the run waits for."""
+    if not run.waiting_until:
+        return ""
+    names = []
+    for started in run.background.values():
+        names.append(f"`{one_line(started.command, 60)}` of {run.agent(started.agent).label}")
+    return listing(names, 3)
 
 
 def verdict(run: Run) -> str:
-    """One line, for when the screen has closed."""
+    """Return the line that is printed after the screen has closed."""
     known = facts(run)
-    return known.headline.replace("Running", "Left while running", 1) + f". {known.stop_reason}".rstrip()
+    headline = known.headline.replace("Running", "Left while running", 1)
+    return f"{headline}. {known.stop_reason}".rstrip()
 
 
 def closing_words(run: Run) -> str:
-    return "" if facts(run).running else run.closing_words
+    if facts(run).running:
+        return ""
+    return run.closing_words
 
 
-def check_result(run: Run) -> tuple[str, str]:
-    """How the check went, and the end of its output if it failed."""
+def check_result(run: Run) -> CheckResult:
+    """Return how the run's own check went, with the end of its output if it did not pass."""
     check = run.check
-    if check is None or check.running:
-        return ("is running" if check else ""), ""
+    if check is None:
+        return CheckResult("")
+    if check.running:
+        return CheckResult("is running")
     if check.passed:
-        return "passed", ""
-    unfinished = "was cut off" if check.cut_off else "could not be run"
-    how = unfinished if check.exit_code is None else f"failed with exit code {check.exit_code}"
-    return how, "\n".join(terminal_output(check.output).split("\n")[-CHECK_LINES:])
+        return CheckResult("passed")
+    if check.exit_code is not None:
+        how = f"failed with exit code {check.exit_code}"
+    elif check.cut_off:
+        how = "was cut off"
+    else:
+        how = "could not be run"
+    last_lines = terminal_output(check.output).split("\n")[-CHECK_LINES:]
+    return CheckResult(how, "\n".join(last_lines))
 
 
 def notes(run: Run) -> list[str]:
-    damaged = run.damaged_lines
-    skipped = f"{plural(len(damaged), 'damaged line')} of the log could not be read: {listing(map(str, damaged), 10)}."
-    large = [path for path in run.history.totals if any(one.startswith(LARGE) for one in run.history.whole(path))]
-    unkept = [f"Too large to be kept, and so in no diff, patch or commit: {listing(large, 10)}."] * bool(large)
-    return [*run.notices, *unkept, *([skipped] if damaged else [])]
+    found = list(run.notices)
+    large = [path for path in run.history.totals if _is_too_large(run, path)]
+    if large:
+        found.append(f"Too large to be kept, and so in no diff, patch or commit: {listing(large, 10)}.")
+    if run.damaged_lines:
+        count = plural(len(run.damaged_lines), "damaged line")
+        numbers = listing(map(str, run.damaged_lines), 10)
+        found.append(f"{count} of the log could not be read: {numbers}.")
+    return found
+
+
+def _is_too_large(run: Run, path: str) -> bool:
+    return any(version.startswith(LARGE) for version in run.history.whole(path))
