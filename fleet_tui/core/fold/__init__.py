@@ -1,4 +1,4 @@
-"""Events in, state out. Nothing but `apply` changes a run, whether it is live, watched or replayed."""
+"""Applies events to the state. Nothing but `apply` changes a run, whether it is live, watched or replayed."""
 
 from typing import cast
 
@@ -22,17 +22,26 @@ def apply(run: Run, event: Event | Update) -> None:
         UPDATERS[kind](run, event)
         run.version += 1
         return
-    if (handler := HANDLERS.get(kind)) is None:
+    handler = HANDLERS.get(kind)
+    if handler is None:
         return
     if kind is SessionStarted and not cast(SessionStarted, event).joined:
-        cut_off(run)  # before the clock moves: what a crash left open ended with the crash, not with the resume
+        # This comes before the clock moves: what a crash left open ended with the crash, not with the resume.
+        cut_off(run)
+
+    # This is `run.advance`, without the cost of a call.
     at = event.seconds()
-    run.at = at if at > run.at else run.at + TICK  # `advance`, without the cost of a call
+    run.at = at if at > run.at else run.at + TICK
+
     agent = run.parent
     if event.parent_call or event.agent_id:
-        known = run.by_runtime_id.get(event.agent_id or "") or run.workers.get(event.parent_call or "")
-        # A worker whose start was lost must not pass for the parent: its error or its idling would end the run.
-        agent = known or adopt(run, event)
+        worker = run.by_runtime_id.get(event.agent_id or "")
+        if worker is None:
+            worker = run.workers.get(event.parent_call or "")
+        if worker is None:
+            # A worker whose start was lost must not pass for the parent: its error or its idling would end the run.
+            worker = adopt(run, event)
+        agent = worker
     agent.heard = run.at
     handler(run, agent, event)
     if kind not in STREAMED:

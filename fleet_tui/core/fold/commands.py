@@ -1,4 +1,4 @@
-"""Shell commands: how each ended, and what that says of the work."""
+"""Folds the end of a shell command, and notes what that says of the agent's work."""
 
 import re
 from functools import lru_cache
@@ -9,6 +9,7 @@ from fleet_tui.core.state import Agent, Background, Call, Check, Evidence, Run, 
 from fleet_tui.core.text import one_line
 
 MOST_OUTPUT = 200_000
+KEPT_OUTPUT = MOST_OUTPUT * 3 // 4
 MOST_EVIDENCE = 50
 NOT_RUNNABLE = (126, 127)
 _EXIT = re.compile(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,10})>\s*$")
@@ -16,77 +17,147 @@ _IN_BACKGROUND = re.compile(r"<command (?:started in (?:detached )?background )?
 
 
 def tail(output: str) -> str:
-    return output if len(output) <= MOST_OUTPUT else "[earlier output cut]\n" + output[-MOST_OUTPUT * 3 // 4 :]
+    """Return the output, or only its end if it is too long."""
+    if len(output) <= MOST_OUTPUT:
+        return output
+    return "[earlier output cut]\n" + output[-KEPT_OUTPUT:]
 
 
 def exit_trailer(content: str) -> tuple[str, int | None]:
-    """A command's output, and the exit code that the runtime wrote after it."""
-    trailer = _EXIT.match(content, max(0, content.rfind("<")))
-    return (content[: trailer.start()], int(trailer[1])) if trailer else (content, None)
+    """Split a result into the command's output and the exit code that the runtime wrote after it."""
+    last_bracket = max(0, content.rfind("<"))
+    trailer = _EXIT.match(content, last_bracket)
+    if trailer is None:
+        return content, None
+    return content[: trailer.start()], int(trailer[1])
+
+
+def _output_and_exit_code(event: events.ToolEnded) -> tuple[str, int | None]:
+    # The runtime calls a command that exits 3 a success, and each version keeps the code somewhere else.
+    output, code = exit_trailer(event.content)
+    if event.exit_code is not None:
+        code = event.exit_code
+    for part in event.parts or ():
+        if isinstance(part.get("exitCode"), int):
+            code = part["exitCode"]
+    if code and not output:
+        output = event.error
+    return output, code
 
 
 def command_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: events.ToolEnded) -> None:
-    # The runtime calls a command that exits 3 a success, and each version keeps the code somewhere else.
-    recorded, code = exit_trailer(event.content)
-    code = code if event.exit_code is None else event.exit_code
-    for part in event.parts or ():
-        code = part["exitCode"] if isinstance(part.get("exitCode"), int) else code
-    entry.output = entry.output or tail(recorded or (event.error if code else ""))
-    shell_id = tools.text(call.arguments, "shellId") or tools.text(call.arguments, "sessionId")
+    """Fold the end of a call that ran a command, or that read the output of one in the background."""
+    output, code = _output_and_exit_code(event)
+    if not entry.output:
+        entry.output = tail(output)
     if code is not None:
         settle(entry, code)
-    elif event.success and ((left := _IN_BACKGROUND.search(event.content)) or call.arguments.get("mode") == "async"):
-        entry.state, entry.outcome = "background", "continues in the background"
-        if call.tool in tools.SHELLS:
-            on_purpose = call.arguments.get("detach") is True
-            run.background[left[1] if left else shell_id] = Background(agent.id, entry.text, on_purpose)
-    unrecorded = call.tool in tools.SHELLS and not (call.is_check or run.history.scope == "all")
-    if unrecorded and shell.purpose(entry.text).may_change:
+    elif event.success:
+        _note_if_in_background(run, agent, call, entry, event.content)
+
+    ran_command = call.tool in tools.SHELLS
+    changes_unrecorded = ran_command and not call.is_check and run.history.scope != "all"
+    if changes_unrecorded and shell.purpose(entry.text).may_change:
         agent.changed_at = run.at
+
     if call.is_check and run.check:
-        code = 0 if code is None and event.success else code
-        cut_off = code is None and "cancel" in event.error
-        run.check = Check(run.check.command, code, entry.output or event.error, False, cut_off)
-    elif call.tool in tools.SHELLS and entry.state != "background":
+        run.check = _ended_check(run.check.command, code, entry.output, event)
+    elif ran_command and entry.state != "background":
         judge(agent, entry.text, entry, code, call.place)
-    elif code is not None and (started := run.background.pop(shell_id, None)):
-        judge(agent, started.command, entry, code, call.place)
+    elif code is not None:
+        started = run.background.pop(_shell_id(call), None)
+        if started:
+            judge(agent, started.command, entry, code, call.place)
+
+
+def _shell_id(call: Call) -> str:
+    return tools.text(call.arguments, "shellId") or tools.text(call.arguments, "sessionId")
+
+
+def _note_if_in_background(run: Run, agent: Agent, call: Call, entry: Entry, result: str) -> None:
+    announcement = _IN_BACKGROUND.search(result)
+    if announcement is None and call.arguments.get("mode") != "async":
+        return
+    entry.state = "background"
+    entry.outcome = "continues in the background"
+    if call.tool in tools.SHELLS:
+        shell_id = announcement[1] if announcement else _shell_id(call)
+        on_purpose = call.arguments.get("detach") is True
+        run.background[shell_id] = Background(agent.id, entry.text, on_purpose)
+
+
+def _ended_check(command: str, code: int | None, output: str, event: events.ToolEnded) -> Check:
+    if code is None and event.success:
+        code = 0
+    cut_off = code is None and "cancel" in event.error
+    return Check(command, code, output or event.error, running=False, cut_off=cut_off)
 
 
 def settle(entry: Entry, code: int) -> None:
+    """Write a command's exit code, and the result of any tests that it ran, into its log entry."""
     entry.result = tool_rows.tests_result(entry.output)
-    entry.state, entry.outcome = "failed" if code else "ok", f"exit {code}"
+    entry.state = "failed" if code else "ok"
+    entry.outcome = f"exit {code}"
 
 
 @lru_cache(maxsize=256)
-def _shown(command: str) -> str:
+def _shortened(command: str) -> str:
     return one_line(tool_rows.without_cd(command), 80)
 
 
 def judge(agent: Agent, command: str, entry: Entry, code: int | None, place: int) -> None:
     """Keep the last run of each command that verifies, and of the others the last that does more than look."""
-    purpose, failed = shell.purpose(command), entry.state != "ok"
+    purpose = shell.purpose(command)
     if purpose.only_looks:
-        entry.state = "ok" if code == 1 else entry.state  # a search that found nothing has answered
-        return
-    shown, how = _shown(command), entry.outcome
-    if not purpose.verifications or code in NOT_RUNNABLE:
-        agent.bad_command = Setback(f"`{shown}`: {how}", place) if failed else None
-        return
-    if entry.result and (purpose.hides_exit or (failed and purpose.ends_looking) or shell.says_failed(entry.result)):
-        failed, how = shell.says_failed(entry.result), entry.result + f" ({how})" * (not purpose.hides_exit)
-        entry.state = "failed" if failed else "ok"
+        if code == 1:  # A search that found nothing has answered.
+            entry.state = "ok"
+    elif purpose.verifications and code not in NOT_RUNNABLE:
+        _judge_verification(agent, command, entry, code, place)
+    elif entry.state == "ok":
+        agent.bad_command = None
+    else:
+        agent.bad_command = Setback(f"`{_shortened(command)}`: {entry.outcome}", place)
+
+
+def _judge_verification(agent: Agent, command: str, entry: Entry, code: int | None, place: int) -> None:
+    purpose = shell.purpose(command)
+    failed = entry.state != "ok"
+    how = entry.outcome
+    if entry.result:
+        result_failed = shell.says_failed(entry.result)
+        exit_misleads = purpose.hides_exit or (failed and purpose.ends_looking)
+        if result_failed or exit_misleads:
+            failed = result_failed
+            entry.state = "failed" if failed else "ok"
+        how = entry.result if purpose.hides_exit else f"{entry.result} ({entry.outcome})"
     elif purpose.hides_exit and code is not None and (purpose.ends_looking or not failed):
-        return  # neither its exit code nor its output tells
-    elif entry.result:
-        how = f"{entry.result} ({how})"
+        return  # Neither its exit code nor its output tells how it went.
+
     agent.bad_command = None
-    # Tests ran, so what stood before them in the command had passed.
-    passed = purpose.verifications[: -1 if entry.result else 0] if failed else purpose.verifications
-    for one in purpose.verifications:
-        agent.evidence.pop(one, None)
-        if agent.evidence and one in passed:
-            agent.evidence = {old: known for old, known in agent.evidence.items() if not one.covers(old)}
-        agent.evidence[one] = Evidence(shown, one in passed, "passed" if failed and one in passed else how, place)
+    shown = _shortened(command)
+    for verification in purpose.verifications:
+        if not failed:
+            evidence = Evidence(shown, True, how, place)
+        elif entry.result and verification in purpose.verifications[:-1]:
+            # Tests ran, so what stood before them in the command had passed.
+            evidence = Evidence(shown, True, "passed", place)
+        else:
+            evidence = Evidence(shown, False, how, place)
+        _keep_evidence(agent, verification, evidence)
     if len(agent.evidence) > MOST_EVIDENCE:
-        del agent.evidence[min(agent.evidence, key=lambda one: not agent.evidence[one].passed)]
+        _forget_oldest_evidence(agent)
+
+
+def _keep_evidence(agent: Agent, verification: shell.Verification, evidence: Evidence) -> None:
+    """Store it as the newest. A pass also replaces the earlier runs that it covers."""
+    agent.evidence.pop(verification, None)
+    if agent.evidence and evidence.passed:
+        agent.evidence = {earlier: kept for earlier, kept in agent.evidence.items() if not verification.covers(earlier)}
+    agent.evidence[verification] = evidence
+
+
+def _forget_oldest_evidence(agent: Agent) -> None:
+    """Forget the oldest pass, or the oldest failure if nothing passed."""
+    passes = [verification for verification, evidence in agent.evidence.items() if evidence.passed]
+    candidates = passes or list(agent.evidence)
+    del agent.evidence[candidates[0]]

@@ -1,17 +1,19 @@
-"""The notes that the recording of changes leaves in the record."""
+"""Folds the notes that the recording of changes leaves in the session's log."""
 
 from fleet_tui.core import notes
 from fleet_tui.core.edits import YOU, Edit
 from fleet_tui.core.fold.notes import take
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Branch, Run
+from fleet_tui.core.state import Agent, Branch, Run
 
 
 @take.register
 def _began(note: notes.RecordingBegan, run: Run) -> None:
     history = run.history
-    history.head = history.head if history.edits else note.head
-    history.scope, history.prefix = note.scope, note.prefix
+    if not history.edits:
+        history.head = note.head
+    history.scope = note.scope
+    history.prefix = note.prefix
     history.dirty |= {path for path in note.dirty if path not in history.by_path}
 
 
@@ -21,33 +23,50 @@ def _changed(note: notes.FilesChanged, run: Run) -> None:
     for edit in note.edits:
         history.add(edit)
         history.totals.pop(edit.path, None)
-        _credit(run, edit)
+        _recount_lines(run, edit.path)
+        _note_who_wrote(run, edit)
         if YOU in edit.agents:
-            run.reverted_at, run.check = run.at, None
-    history.totals |= {path: size for path, size in note.totals.items() if path in history.by_path}
+            run.reverted_at = run.at
+            run.check = None
+    for path, size in note.totals.items():
+        if path in history.by_path:
+            history.totals[path] = size
 
 
-def _credit(run: Run, edit: Edit) -> None:
-    on_path = run.history.by_path[edit.path]
-    for agent in {run.agent(one) for earlier in on_path for one in earlier.agents if one != YOU}:
-        own = [one for one in on_path if agent.id in one.agents and run.history.stands(one)]
-        agent.files.pop(edit.path, None)
+def _agents_of(run: Run, edit: Edit) -> list[Agent]:
+    return [run.agent(agent_id) for agent_id in edit.agents if agent_id != YOU]
+
+
+def _recount_lines(run: Run, path: str) -> None:
+    """Count again the lines that each agent has added to this file and removed from it."""
+    edits = run.history.by_path[path]
+    agents = {agent for edit in edits for agent in _agents_of(run, edit)}
+    for agent in agents:
+        own = [edit for edit in edits if agent.id in edit.agents and run.history.stands(edit)]
+        agent.files.pop(path, None)
         if own:
-            agent.files[edit.path] = sum(one.added for one in own), sum(one.removed for one in own)
-    for agent in (run.agent(one) for one in edit.agents if one != YOU):
+            added = sum(edit.added for edit in own)
+            removed = sum(edit.removed for edit in own)
+            agent.files[path] = (added, removed)
+
+
+def _note_who_wrote(run: Run, edit: Edit) -> None:
+    is_own_work = len(edit.agents) == 1 and not edit.wipe and not edit.reverts
+    for agent in _agents_of(run, edit):
         agent.changed_at = run.at
-        if len(edit.agents) == 1 and not (edit.wipe or edit.reverts):
+        if is_own_work:
+            last_place = max(0, len(agent.log) - 1)
             agent.wrote_at[edit.path] = run.at
-            agent.tried.setdefault(edit.path, max(0, len(agent.log) - 1))
+            agent.tried.setdefault(edit.path, last_place)
 
 
 @take.register
 def _taken_back(note: notes.TakenBack, run: Run) -> None:
     run.taken_back.pop(note.todo, None)
     if note.status:
-        run.taken_back[note.todo] = note.status, note.edits, len(run.edits)
-    what = "took back" if note.status else "restored"
-    run.parent.log.add(Entry("note", f"you {what} the changes of {note.todo}", run.at))
+        run.taken_back[note.todo] = (note.status, note.edits, len(run.edits))
+    verb = "took back" if note.status else "restored"
+    run.parent.log.add(Entry("note", f"you {verb} the changes of {note.todo}", run.at))
 
 
 @take.register

@@ -1,4 +1,4 @@
-"""Which function folds which event."""
+"""Records which function folds which event."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -9,13 +9,17 @@ from fleet_tui.core.updates import Update
 
 U = TypeVar("U", bound=Update)
 Handler = Callable[[Run, Agent, E], None]
+Updater = Callable[[Run, U], None]
 
 HANDLERS: dict[type, Handler[Any]] = {}
-UPDATERS: dict[type, Callable[[Run, Any], None]] = {}
+UPDATERS: dict[type, Updater[Any]] = {}
 STREAMED = (Words, Thoughts, ShellOutput)
+"""These events raise the version of a log, and not that of the run."""
 
 
 def folds(event: type[E]) -> Callable[[Handler[E]], Handler[E]]:
+    """Register the decorated function as the handler of one of the runtime's events."""
+
     def register(handler: Handler[E]) -> Handler[E]:
         HANDLERS[event] = handler
         return handler
@@ -23,8 +27,10 @@ def folds(event: type[E]) -> Callable[[Handler[E]], Handler[E]]:
     return register
 
 
-def updates_with(update: type[U]) -> Callable[[Callable[[Run, U], None]], Callable[[Run, U], None]]:
-    def register(handler: Callable[[Run, U], None]) -> Callable[[Run, U], None]:
+def updates_with(update: type[U]) -> Callable[[Updater[U]], Updater[U]]:
+    """Register the decorated function as the handler of one of fleet-tui's own updates."""
+
+    def register(handler: Updater[U]) -> Updater[U]:
         UPDATERS[update] = handler
         return handler
 

@@ -1,9 +1,9 @@
-"""What waits for the user: permissions, questions and the approval of a plan."""
+"""Folds what waits for the user: permissions, questions and the approval of a plan."""
 
 import json
 import re
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from fleet_tui.core import events, shell, tools
 from fleet_tui.core.actions import ACTIONS
@@ -17,39 +17,69 @@ from fleet_tui.core.text import listing
 _ORIGIN = re.compile(r"https?://[\w.-]+(?::\d+)?(?=[/?#]|$)")
 
 
+class SessionOffer(NamedTuple):
+    """What the user can allow for the rest of the session, along with one request."""
+
+    rule: dict[str, Any] | None = None
+    """It is added to the decision that the runtime gets."""
+    scope: str = ""
+    """It says in words what the rule allows."""
+
+
 @folds(events.PermissionAsked)
 def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> None:
     if event.resolved or not event.request_id:
         return
-    asked, prompt = event.request or {}, event.prompt or {}
-    rule, scope = _session_rule(prompt, run.cwd)
-    caution = "It reaches outside the working folder." if prompt.get("kind") == "path" else ""
-    effect = shell.git_effect(tools.text(asked, "fullCommandText"))
-    if effect.wipes and (victims := at_risk(run, effect.paths, agent.id)):
-        caution = f"It can wipe the edits of: {listing(victims, 20)}. {caution}".strip()
+    asked = event.request or {}
+    prompt = event.prompt or {}
+    offer = _session_offer(prompt, run.cwd)
     request = Request(
-        event.request_id,
-        agent.id,
-        tools.text(asked, "kind") or "tool",
-        _subject(asked, run.cwd),
-        run.at,
+        id=event.request_id,
+        agent=agent.id,
+        kind=tools.text(asked, "kind") or "tool",
+        subject=_subject(asked, run.cwd),
+        at=run.at,
         call_id=tools.text(asked, "toolCallId"),
         reason=tools.text(asked, "intention") or tools.text(asked, "hookMessage"),
         diff=tools.tidied_diff(tools.text(asked, "diff")),
-        warning=tools.text(asked, "warning") or tools.text(asked, "requestSandboxBypassReason") or caution,
-        session_rule=rule,
-        session_scope=scope,
+        warning=_warning(run, agent, asked, prompt),
+        session_rule=offer.rule,
+        session_scope=offer.scope,
         writes=_writes(asked, prompt),
     )
     if check := run.check_calls.get(request.call_id):
-        why = f"It is the check of {check.todos[0]}, and you have not approved it."
-        request = replace(request, agent=check.agent, check_of=check.todos[0], reason=why)
-        (run.granted if check.consented and not asked.get("requestSandboxBypass") else run.requests)[request.id] = (
-            request
-        )
-        return
-    own = request.writes and not request.warning and all(tools.is_own_file(path, run.cwd) for path in request.writes)
-    (run.granted if run.allows_edits and own else run.requests)[request.id] = request
+        todo = check.todos[0]
+        reason = f"It is the check of {todo}, and you have not approved it."
+        request = replace(request, agent=check.agent, check_of=todo, reason=reason)
+        is_granted = check.consented and not asked.get("requestSandboxBypass")
+    else:
+        is_granted = run.allows_edits and _only_edits_working_folder(request, run.cwd)
+    if is_granted:
+        run.granted[request.id] = request
+    else:
+        run.requests[request.id] = request
+
+
+def _only_edits_working_folder(request: Request, cwd: str) -> bool:
+    if not request.writes or request.warning:
+        return False
+    return all(tools.is_own_file(path, cwd) for path in request.writes)
+
+
+def _warning(run: Run, agent: Agent, asked: dict[str, Any], prompt: dict[str, Any]) -> str:
+    """Return the runtime's warning about a request, or fleet-tui's own if the runtime gives none."""
+    from_runtime = tools.text(asked, "warning") or tools.text(asked, "requestSandboxBypassReason")
+    if from_runtime:
+        return from_runtime
+    sentences = []
+    effect = shell.git_effect(tools.text(asked, "fullCommandText"))
+    if effect.wipes:
+        owners = at_risk(run, effect.paths, agent.id)
+        if owners:
+            sentences.append(f"It can wipe the edits of: {listing(owners, 20)}.")
+    if prompt.get("kind") == "path":
+        sentences.append("It reaches outside the working folder.")
+    return " ".join(sentences)
 
 
 def _file_edits(request: dict[str, Any]) -> list[dict[str, Any]]:
@@ -71,52 +101,68 @@ def _subject(asked: dict[str, Any], cwd: str) -> str:
         after = _path_in(edit, "after")
         if before and after and before != after:
             return f"{tools.relative(after, cwd)}, and remove {tools.relative(before, cwd)}"
-    if path := tools.text(asked, "fileName") or tools.text(asked, "path"):
+    path = tools.text(asked, "fileName") or tools.text(asked, "path")
+    if path:
         return tools.relative(path, cwd)
-    if plain := tools.text(asked, "fullCommandText") or tools.text(asked, "url"):
-        return plain
+    command_or_url = tools.text(asked, "fullCommandText") or tools.text(asked, "url")
+    if command_or_url:
+        return command_or_url
     # A kind that has no form of its own is shown whole: the user must see all that they allow.
     rest = {key: value for key, value in asked.items() if key not in ("kind", "toolCallId")}
     return json.dumps(rest, ensure_ascii=False, default=str)
 
 
-def _session_rule(prompt: dict[str, Any], cwd: str) -> tuple[dict[str, Any] | None, str]:
-    """What to add to a decision for the session, and what that allows, in words."""
-    kind, names, paths = prompt.get("kind"), prompt.get("commandIdentifiers"), prompt.get("paths")
+def _session_offer(prompt: dict[str, Any], cwd: str) -> SessionOffer:
+    kind = prompt.get("kind")
+    can_offer = prompt.get("canOfferSessionApproval") is True
     if kind == "mcp":
-        rule = {"kind": kind, "serverName": prompt.get("serverName"), "toolName": prompt.get("toolName")}
-        return {"approval": rule}, f"{rule['toolName']} of {rule['serverName']}"
-    if kind == "url" and (origin := _ORIGIN.match(tools.text(prompt, "url"))):
-        return {"domain": origin[0]}, f"every URL at {origin[0]}"
-    if kind == "path" and isinstance(paths, list):
-        return {"paths": paths}, f"access to {listing((tools.relative(str(path), cwd) for path in paths), most=50)}"
-    if prompt.get("canOfferSessionApproval") is True:
-        if kind == "write":
-            return {"approval": {"kind": kind}}, "every write"
-        if kind == "commands" and isinstance(names, list):
-            return {"approval": {"kind": kind, "commandIdentifiers": names}}, listing(map(str, names), most=50)
-    return None, ""
+        server = prompt.get("serverName")
+        tool = prompt.get("toolName")
+        approval = {"kind": kind, "serverName": server, "toolName": tool}
+        return SessionOffer({"approval": approval}, f"{tool} of {server}")
+    if kind == "url":
+        origin = _ORIGIN.match(tools.text(prompt, "url"))
+        if origin:
+            return SessionOffer({"domain": origin[0]}, f"every URL at {origin[0]}")
+    if kind == "path":
+        paths = prompt.get("paths")
+        if isinstance(paths, list):
+            shown = [tools.relative(str(path), cwd) for path in paths]
+            return SessionOffer({"paths": paths}, f"access to {listing(shown, most=50)}")
+    if kind == "write" and can_offer:
+        return SessionOffer({"approval": {"kind": kind}}, "every write")
+    if kind == "commands" and can_offer:
+        names = prompt.get("commandIdentifiers")
+        if isinstance(names, list):
+            approval = {"kind": kind, "commandIdentifiers": names}
+            return SessionOffer({"approval": approval}, listing(map(str, names), most=50))
+    return SessionOffer()
 
 
 def _writes(asked: dict[str, Any], prompt: dict[str, Any]) -> tuple[str, ...]:
+    """Return every name that the runtime gives for the files of a plain edit. Any other request has none."""
     if prompt.get("kind") != "write" or prompt.get("managedApprovalRequired") or asked.get("requestSandboxBypass"):
         return ()
     edits = _file_edits(prompt)
-    names = [tools.text(part, key) for part in (asked, prompt, *edits) for key in ("fileName", "resolvedPath", "path")]
-    names += [_path_in(edit, side) for edit in edits for side in ("before", "after")]
-    return tuple(dict.fromkeys(filter(None, names)))
+    names = []
+    for part in (asked, prompt, *edits):
+        names += [tools.text(part, key) for key in ("fileName", "resolvedPath", "path")]
+    for edit in edits:
+        names += [_path_in(edit, "before"), _path_in(edit, "after")]
+    return tuple(dict.fromkeys(name for name in names if name))
 
 
 @folds(events.QuestionAsked)
 def _question_asked(run: Run, agent: Agent, event: events.QuestionAsked) -> None:
-    agent = next((asker for asker in run.agents if event.call_id in asker.calls), agent)
+    callers = (caller for caller in run.agents if event.call_id in caller.calls)
+    asker = next(callers, agent)
     choices = tuple(event.choices or ())
     run.requests[event.request_id] = Request(
-        event.request_id,
-        agent.id,
-        "question",
-        event.question,
-        run.at,
+        id=event.request_id,
+        agent=asker.id,
+        kind="question",
+        subject=event.question,
+        at=run.at,
         call_id=event.call_id,
         choices=choices,
         freeform=event.freeform or not choices,
@@ -131,18 +177,23 @@ def _answered(run: Run, agent: Agent, event: events.Answered) -> None:
 
 @folds(events.ApprovalAsked)
 def _approval_asked(run: Run, agent: Agent, event: events.ApprovalAsked) -> None:
-    run.plan_text = event.text or run.plan_text
+    if event.text:
+        run.plan_text = event.text
     run.approval = Approval(event.request_id, event.summary, event.recommended)
     # The call that asks has opened this revision already, perhaps before its text and todos were known.
-    run.revisions[-1:] = [Revision(run.plan_text, run.plan)]
+    if run.revisions:
+        run.revisions.pop()
+    run.revisions.append(Revision(run.plan_text, run.plan))
 
 
 @folds(events.ApprovalGiven)
 def _approval_given(run: Run, agent: Agent, event: events.ApprovalGiven) -> None:
-    run.approval, run.edits = None, []
+    run.approval = None
+    run.edits = []
     if event.approved:
-        begin(run, event.action if event.action in ACTIONS else "interactive")
-        run.mode = "autopilot" if run.action.startswith("autopilot") else "interactive"
-        run.parent.log.add(Entry("note", f"plan approved: {run.action}", run.at))
+        action = event.action if event.action in ACTIONS else "interactive"
+        begin(run, action)
+        run.mode = "autopilot" if action.startswith("autopilot") else "interactive"
+        run.parent.log.add(Entry("note", f"plan approved: {action}", run.at))
     elif event.feedback:
         run.parent.log.add(Entry("user", event.feedback, run.at))

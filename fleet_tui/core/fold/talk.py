@@ -1,4 +1,4 @@
-"""Turns, messages and what they cost."""
+"""Folds an agent's conversation: its prompts, turns, messages and reasoning, and model calls that fail."""
 
 from fleet_tui.core import events, messages, tools
 from fleet_tui.core.fold.registry import folds
@@ -10,85 +10,135 @@ from fleet_tui.core.text import amount, one_line
 MOST_REPLY = 20_000
 
 
-def _mark_read(run: Run, agent: Agent, event: events.Prompted) -> None:
-    if agent is run.parent:
-        run.receipts.append(event.message_id)
-        read = (key for key, message in agent.unread.items() if message.receipt == event.message_id)
-    else:  # the runtime gives no id for a message to a worker, but hands each over whole, and in order
-        read = (key for key, message in agent.unread.items() if message.text == event.text)
-    agent.unread.pop(next(read, ""), None)
-
-
 @folds(events.Prompted)
 def _prompted(run: Run, agent: Agent, event: events.Prompted) -> None:
-    if event.text.startswith(messages.OURS) or (agent.id and not event.text):
-        if agent is run.parent:
-            agent.log.add(Entry("quiet", f"woken: {one_line(event.text.removeprefix(messages.OURS), 200)}", run.at))
+    if agent is run.parent:
+        _parent_prompted(run, event)
+    else:
+        _worker_prompted(run, agent, event)
+
+
+def _worker_prompted(run: Run, worker: Agent, event: events.Prompted) -> None:
+    if not event.text or event.text.startswith(messages.OURS):
         return
-    _mark_read(run, agent, event)
-    if agent is not run.parent:
-        if not agent.brief.prompt:
-            agent.brief.prompt = event.text
-            relink(run, agent)
-        elif agent.tokens is not None or agent.reply or agent.in_turn:
-            agent.log.add(Entry("user", event.text, run.at))
+    # The runtime gives no id for a message to a worker, but hands each over whole, and in order.
+    for key, message in worker.unread.items():
+        if message.text == event.text:
+            del worker.unread[key]
+            break
+    if not worker.brief.prompt:
+        worker.brief.prompt = event.text
+        relink(run, worker)
+    elif worker.tokens is not None or worker.reply or worker.in_turn:
+        worker.log.add(Entry("user", event.text, run.at))
+
+
+def _parent_prompted(run: Run, event: events.Prompted) -> None:
+    parent = run.parent
+    if event.text.startswith(messages.OURS):
+        reason = one_line(event.text.removeprefix(messages.OURS), 200)
+        parent.log.add(Entry("quiet", f"woken: {reason}", run.at))
         return
+    run.receipts.append(event.message_id)
+    for key, message in parent.unread.items():
+        if message.receipt == event.message_id:
+            del parent.unread[key]
+            break
     run.settled = False
     if event.continuation or not event.text:
-        agent.log.add(Entry("quiet", "autopilot continues", run.at))
+        parent.log.add(Entry("quiet", "autopilot continues", run.at))
+    else:
+        parent.log.add(Entry("user", event.text, run.at))
+        _user_prompted(run, event)
+
+
+def _user_prompted(run: Run, event: events.Prompted) -> None:
+    """Start the work, or start it again, because the user has said something to the parent."""
+    _forget_last_ending(run)
+    run.prompted_at = run.at
+    run.tasks = None
+    if not run.goal:
+        run.goal = one_line(event.text, 200)
+    if not run.began:
+        run.began = run.at
+    if event.delivery == "steering":
         return
-    agent.log.add(Entry("user", event.text, run.at))
-    agent.error, run.aborted, run.halt, run.resumed, run.check = "", False, "", False, None
-    run.summary, run.prompted_at, run.tasks = "", run.at, None
-    run.goal = run.goal or one_line(event.text, 200)
-    run.began = run.began or run.at
-    if event.delivery != "steering":
-        run.written_off = {w.id for w in run.workers.values() if w.state in ("cancelled", "interrupted")}
-        if run.action == "exit_only" or event.text.endswith(messages.ONLY_SAVE):
-            run.action = "exit_only" if event.text.endswith(messages.ONLY_SAVE) else "interactive"
+    run.written_off = {worker.id for worker in run.workers.values() if worker.state in ("cancelled", "interrupted")}
+    if event.text.endswith(messages.ONLY_SAVE):
+        run.action = "exit_only"
+    elif run.action == "exit_only":
+        run.action = "interactive"
+
+
+def _forget_last_ending(run: Run) -> None:
+    run.parent.error = ""
+    run.aborted = False
+    run.halt = ""
+    run.resumed = False
+    run.check = None
+    run.summary = ""
 
 
 @folds(events.TurnStarted)
 def _turn_started(run: Run, agent: Agent, event: events.TurnStarted) -> None:
-    agent.in_turn, agent.turn_started, agent.error = True, run.at, ""
+    agent.in_turn = True
+    agent.turn_started = run.at
+    agent.error = ""
     agent.turn_tools.clear()
-    if agent.batch.workers or agent.batch.claims:
-        agent.batch = Batch(earlier_claims=[] if agent.batch.workers else agent.batch.claims)
+    if agent.batch.workers:
+        agent.batch = Batch()
+    elif agent.batch.claims:
+        agent.batch = Batch(earlier_claims=agent.batch.claims)
     if agent is run.parent:
-        run.settled = run.aborted = False
+        run.settled = False
+        run.aborted = False
     elif agent.state != "running":
         # A finished worker that is messaged wakes with no new start, and will not report its end.
         agent.rests.append((agent.ended or run.at, run.at))
-        agent.state, agent.ended, agent.woken = "running", None, True
+        agent.state = "running"
+        agent.ended = None
+        agent.woken = True
 
 
 @folds(events.TurnEnded)
 def _turn_ended(run: Run, agent: Agent, event: events.TurnEnded) -> None:
     agent.in_turn = False
+    ended_reply = not agent.turn_tools
     if agent is run.parent:
         run.stopped_at = run.at
-        if not agent.turn_tools or agent.turn_tools & {"task", "task_complete"}:
+        if ended_reply or "task" in agent.turn_tools or "task_complete" in agent.turn_tools:
             run.moved_on_at = agent.turn_started
-        if not agent.turn_tools:
+        if ended_reply:
             run.rested_at = agent.turn_started
-    elif agent.woken and not agent.turn_tools:
+    elif agent.woken and ended_reply:
         end_worker(run, agent, "failed" if agent.error else "completed")
 
 
 @folds(events.Words)
 def _words(run: Run, agent: Agent, event: events.Words) -> None:
-    if event.message_id in agent.spoken or (agent.id and agent.state != "running"):
+    if event.message_id in agent.spoken:
         return
-    if agent.speaking and agent.speaking[0] == event.message_id:
-        agent.log.open[agent.speaking[1]].text += event.text
-        agent.log.version += 1
-    elif event.text.strip():
-        _stop_thinking(agent)
-        run.version += 1  # what it is doing has changed
-        if agent.speaking:
-            agent.log.finish(agent.speaking[1])
-        agent.speaking = event.message_id, agent.log.begin(Entry("say", event.text.lstrip(), run.at))
-        agent.retries = 0
+    if agent.id and agent.state != "running":
+        return
+    if agent.speaking:
+        message_id, place = agent.speaking
+        if message_id == event.message_id:
+            agent.log.open[place].text += event.text
+            agent.log.version += 1
+            return
+    if event.text.strip():
+        _start_speaking(run, agent, event)
+
+
+def _start_speaking(run: Run, agent: Agent, event: events.Words) -> None:
+    _stop_thinking(agent)
+    if agent.speaking:
+        _, earlier_place = agent.speaking
+        agent.log.finish(earlier_place)
+    place = agent.log.begin(Entry("say", event.text.lstrip(), run.at))
+    agent.speaking = (event.message_id, place)
+    agent.retries = 0
+    run.version += 1  # What the agent is doing has changed.
 
 
 @folds(events.Thoughts)
@@ -100,16 +150,52 @@ def _thoughts(run: Run, agent: Agent, event: events.Thoughts) -> None:
         agent.log.version += 1
     elif event.text.strip():
         agent.thinking = agent.log.begin(Entry("think", event.text.lstrip(), run.at, state="running"))
-        agent.thought, agent.retries = True, 0
+        agent.thought = True
+        agent.retries = 0
         run.version += 1
 
 
-def _stop_thinking(agent: Agent, whole: str = "") -> None:
+def _stop_thinking(agent: Agent, whole_text: str = "") -> None:
+    if agent.thinking is None:
+        return
+    entry = agent.log.open[agent.thinking]
+    if whole_text:
+        entry.text = whole_text
+    entry.state = ""
+    agent.log.finish(agent.thinking)
+    agent.thinking = None
+
+
+@folds(events.Said)
+def _said(run: Run, agent: Agent, event: events.Said) -> None:
+    reasoning = event.reasoning.strip()[:MOST_REPLY]
     if agent.thinking is not None:
-        entry = agent.log.open[agent.thinking]
-        entry.text, entry.state = whole or entry.text, ""
-        agent.log.finish(agent.thinking)
-        agent.thinking = None
+        _stop_thinking(agent, reasoning)
+    elif reasoning and not agent.thought:
+        agent.log.add(Entry("think", reasoning, run.at))
+    agent.thought = False
+    agent.said_at = event.timestamp
+    agent.spoken.append(event.message_id)
+    agent.retries = 0
+
+    text = event.text.strip()
+    if text:
+        agent.reply = text[:MOST_REPLY]
+        agent.replied_at = run.at
+    if agent.speaking:
+        message_id, place = agent.speaking
+        if message_id == event.message_id:
+            _stop_speaking(agent, place, text)
+            return
+    if text:
+        agent.log.add(Entry("say", text, run.at))
+
+
+def _stop_speaking(agent: Agent, place: int, whole_text: str) -> None:
+    if whole_text:
+        agent.log.open[place].text = whole_text
+    agent.log.finish(place)
+    agent.speaking = None
 
 
 @folds(events.CompactionStarted)
@@ -122,38 +208,22 @@ def _compaction_started(run: Run, agent: Agent, event: events.CompactionStarted)
 def _compaction_ended(run: Run, agent: Agent, event: events.CompactionEnded) -> None:
     agent.compacting = False
     if not event.success:
-        agent.log.add(Entry("error", f"compaction failed: {one_line(event.error) or 'no reason was given'}", run.at))
-    else:
-        sizes = f": {amount(event.before)} → {amount(event.after)} tokens" if event.before and event.after else ""
-        agent.log.add(Entry("note", f"context compacted{sizes}", run.at))
-
-
-@folds(events.Said)
-def _said(run: Run, agent: Agent, event: events.Said) -> None:
-    text, reasoning = event.text.strip(), event.reasoning.strip()[:MOST_REPLY]
-    if agent.thinking is not None:
-        _stop_thinking(agent, reasoning)
-    elif reasoning and not agent.thought:
-        agent.log.add(Entry("think", reasoning, run.at))
-    agent.thought, agent.said_at = False, event.timestamp
-    agent.spoken.append(event.message_id)
-    agent.retries = 0
-    if agent.speaking and agent.speaking[0] == event.message_id:
-        entry = agent.log.open[agent.speaking[1]]
-        entry.text = text or entry.text
-        agent.log.finish(agent.speaking[1])
-        agent.speaking = None
-    elif text:
-        agent.log.add(Entry("say", text, run.at))
-    if text:
-        agent.reply, agent.replied_at = text[:MOST_REPLY], run.at
+        reason = one_line(event.error) or "no reason was given"
+        agent.log.add(Entry("error", f"compaction failed: {reason}", run.at))
+        return
+    text = "context compacted"
+    if event.before and event.after:
+        text += f": {amount(event.before)} → {amount(event.after)} tokens"
+    agent.log.add(Entry("note", text, run.at))
 
 
 @folds(events.CallFailed)
 def _call_failed(run: Run, agent: Agent, event: events.CallFailed) -> None:
     body = tools.arguments_of(event.message)
     message = tools.text(body, "message") or event.message or "no answer"
+    if event.status:
+        message = f"{event.status} {message}"
     _stop_thinking(agent)
     agent.retries += 1
-    agent.retry_cause = one_line(f"{event.status or ''} {message}", 300)
+    agent.retry_cause = one_line(message, 300)
     agent.log.add(Entry("note", f"model call {agent.retries} failed: {agent.retry_cause}", run.at))
