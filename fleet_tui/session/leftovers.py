@@ -10,14 +10,14 @@ from collections.abc import Iterator
 import psutil
 
 MARK = "FLEET_TUI_RUN"
-"""In the environment of the runtime and so of all that it starts: how its commands are found once it is dead."""
+"""The runtime and all that it starts have this variable, by which its commands are found once it is dead."""
 _WATCHER = 'read -r line || exec "$0" -P -m fleet_tui.session.leftovers "$@"'
 MARK_IS_READABLE = sys.platform != "darwin"
 LOOK_SECONDS = 1.0
 
 
 class Family:
-    """Where no mark can be read: the runtime's descendants, noted while they still are that."""
+    """The runtime's descendants, for systems where no mark can be read. Each is noted while its parent lives."""
 
     def __init__(self) -> None:
         self._others = set(psutil.Process().children())
@@ -28,11 +28,15 @@ class Family:
         self._members = set(psutil.Process().children()) - self._others
 
     def look(self) -> None:
+        """Forget the members that have ended, and add the descendants of the others."""
         self._members = {member for member in self._members if member.is_running()}
-        parents, new = {one: one.info["ppid"] for one in psutil.process_iter(["ppid"])}, set(self._members)
-        while numbers := {one.pid for one in new}:
-            new = {one for one, parent in parents.items() if parent in numbers} - self._members
-            self._members |= new
+        parent_pids = {process: process.info["ppid"] for process in psutil.process_iter(["ppid"])}
+        generation = set(self._members)
+        while generation:
+            pids = {process.pid for process in generation}
+            children = {process for process, parent_pid in parent_pids.items() if parent_pid in pids}
+            generation = children - self._members
+            self._members |= generation
 
     def end(self) -> None:
         self.look()
@@ -41,9 +45,18 @@ class Family:
                 member.kill()
 
 
+def _marked(mark: str) -> list[psutil.Process]:
+    found = []
+    for process in psutil.process_iter(["environ"]):
+        env = process.info["environ"] or {}
+        if env.get(MARK) == mark:
+            found.append(process)
+    return found
+
+
 def end_marked(mark: str) -> None:
     for _ in range(5):  # one may fork while the others are being ended
-        left = [p for p in psutil.process_iter(["environ"]) if (p.info["environ"] or {}).get(MARK) == mark]
+        left = _marked(mark)
         if not left:
             return
         for process in left:
@@ -54,13 +67,20 @@ def end_marked(mark: str) -> None:
 
 @contextlib.contextmanager
 def in_case_of_death(what: str, name: str) -> Iterator[None]:
-    """Should this process be killed outright, a shell that waits on a pipe ends a `mark` or removes a `folder`."""
+    """Have a shell that waits on a pipe clean up, should this process be killed outright.
+
+    If `what` is `mark`, it ends the processes with the mark `name`. If it is `folder`, it removes that folder.
+    """
     if os.name != "posix":
         yield
         return
-    words, nowhere = ["/bin/sh", "-c", _WATCHER, sys.executable, what, name], subprocess.DEVNULL
     with subprocess.Popen(
-        words, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, cwd="/", start_new_session=True
+        ["/bin/sh", "-c", _WATCHER, sys.executable, what, name],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        start_new_session=True,
     ) as watcher:
         try:
             yield

@@ -9,6 +9,7 @@ class Listing(NamedTuple):
     title: str
     cwd: str
     changed: float
+    """When the session last changed, in seconds since the epoch."""
     outcome: str = ""
     done: int = 0
     total: int = 0
@@ -17,7 +18,7 @@ class Listing(NamedTuple):
     problems: int = 0
     tokens: int = 0
     held_by: str = ""
-    """`owner` if it can be joined, or `other` if another program runs it."""
+    """It is `owner` if the session can be joined, `other` if another program runs it, and otherwise empty."""
 
     @property
     def progress(self) -> str:
@@ -25,8 +26,14 @@ class Listing(NamedTuple):
 
     @property
     def state(self) -> str:
-        waits = f"{self.requests} request{'s' * (self.requests > 1)}" if self.requests else "plan waits"
-        return waits if self.needs_you else "read-only" if self.held_by == "other" else self.outcome
+        if self.needs_you and self.requests:
+            noun = "requests" if self.requests > 1 else "request"
+            return f"{self.requests} {noun}"
+        if self.needs_you:
+            return "plan waits"
+        if self.held_by == "other":
+            return "read-only"
+        return self.outcome
 
 
 Listings = Callable[[], Awaitable[list[Listing]]]

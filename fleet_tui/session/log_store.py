@@ -6,43 +6,61 @@ import weakref
 from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
+from typing import IO
 
 from fleet_tui.core.log import Entry
 
 _FIELDS = attrgetter(*Entry.__slots__)
 IN_MEMORY = 1 << 20
+_LENGTH_BYTES = 4
 
 
 class FileLogStore:
+    """An entry's key is its offset, counted from the start of the earlier store if there is one."""
+
     def __init__(self, path: Path | None = None, earlier: tuple[str, int] = ("", 0)) -> None:
-        """With a path, other processes can read it. `earlier` is such a store's path and size, which this continues."""
-        self._path, self._start = path, earlier[1]
-        self._file = path.open("w+b") if path else tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 - closed with the store
-        self._earlier = Path(earlier[0]).open("rb") if self._start else self._file  # noqa: SIM115
-        self._end = 0
-        self._at_end = True
-        self._cached = lru_cache(maxsize=1024)(self._read)
+        """Other processes can read a store that has a path. To continue one, pass its `shared()` as `earlier`."""
+        earlier_path, self._earlier_size = earlier
+        self._path = path
+        self._file: IO[bytes]
+        if path:
+            self._file = path.open("w+b")
+        else:
+            self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 - closed with the store
+        self._earlier_file: IO[bytes] = self._file
+        if self._earlier_size:
+            self._earlier_file = Path(earlier_path).open("rb")  # noqa: SIM115 - closed with the store
+        self._size = 0
+        self._is_at_end = True
+        self._read_cached = lru_cache(maxsize=1024)(self._read)
         weakref.finalize(self, self._file.close)
-        weakref.finalize(self, self._earlier.close)
+        weakref.finalize(self, self._earlier_file.close)
 
     def shared(self) -> tuple[str, int]:
+        """Return the path and the size with which another process can read the entries so far."""
         self._file.flush()
-        return str(self._path), self._end
+        return str(self._path), self._size
 
     def put(self, entry: Entry) -> int:
         packed = marshal.dumps(_FIELDS(entry))
-        if not self._at_end:  # seeking flushes, so it is not done for each entry
-            self._file.seek(self._end)
-            self._at_end = True
-        key = self._end
-        self._end += self._file.write(len(packed).to_bytes(4) + packed)
-        return self._start + key
+        if not self._is_at_end:  # seeking flushes, so it is not done for each entry
+            self._file.seek(self._size)
+            self._is_at_end = True
+        key = self._earlier_size + self._size
+        self._size += self._file.write(len(packed).to_bytes(_LENGTH_BYTES) + packed)
+        return key
 
     def get(self, key: int) -> Entry:
-        return self._cached(key)
+        return self._read_cached(key)
 
     def _read(self, key: int) -> Entry:
-        self._at_end = False
-        file = self._earlier if key < self._start else self._file
-        file.seek(key if key < self._start else key - self._start)
-        return Entry(*marshal.loads(file.read(int.from_bytes(file.read(4)))))
+        self._is_at_end = False
+        if key < self._earlier_size:
+            return _entry_at(self._earlier_file, key)
+        return _entry_at(self._file, key - self._earlier_size)
+
+
+def _entry_at(file: IO[bytes], offset: int) -> Entry:
+    file.seek(offset)
+    length = int.from_bytes(file.read(_LENGTH_BYTES))
+    return Entry(*marshal.loads(file.read(length)))

@@ -5,5 +5,5 @@ from pathlib import Path
 
 
 def expanded(path: str) -> Path:
-    """Path.expanduser raises for a `~name` that is no user's."""
+    """Expand a leading `~`. Path.expanduser would raise for a `~name` that is no user's."""
     return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -2,7 +2,6 @@
 
 import struct
 from array import array
-from typing import cast
 
 from fleet_tui.core import events, fold, tools
 from fleet_tui.core.plan import Todo
@@ -12,40 +11,59 @@ from fleet_tui.core.updates import Noted, TodosRead
 from fleet_tui.session.tables import Tables
 
 MOST_TROUBLES = 20
-_PACK = struct.Struct("q").pack
+MOST_AT_ONE_TIME = 32
+"""Up to this many events with the same timestamp are compared with each other directly."""
+_BUCKET_COUNT = 0x10000
+_pack_hash = struct.Struct("q").pack
 
 
 class Seen:
-    """The events met so far, in eight bytes each: a set of their ids would outweigh the rest of a long run."""
+    """The events met so far, in eight bytes each: a set of their ids would outweigh the rest of a long run.
+
+    While timestamps rise, every event is new and its hash is merely noted. Hashes are sorted into buckets, where they
+    can be looked up, only when an event comes that may be a repeat.
+    """
 
     def __init__(self) -> None:
-        self._buckets = [b""] * 0x10000
-        self._unfiled = array("q")
-        self._latest, self._of_latest = "", 0
-        self._resumed = False
+        self._buckets = [b""] * _BUCKET_COUNT
+        self._unsorted = array("q")
+        self._latest_time = ""
+        self._count_at_latest_time = 0
+        self._has_resumed = False
 
     def again(self, event: events.Event) -> bool:
-        code, unfiled = hash((event.id, event.type)), self._unfiled
-        if not self._resumed:
-            if event.timestamp > self._latest:  # later than all before it, so it is new
-                self._latest, self._of_latest, self._resumed = event.timestamp, 1, event.type == "session.resume"
-                unfiled.append(code)
+        """Note the event, and return whether it has been met before."""
+        code = hash((event.id, event.type))
+        if not self._has_resumed:
+            if event.timestamp > self._latest_time:
+                self._latest_time = event.timestamp
+                self._count_at_latest_time = 1
+                self._has_resumed = event.type == "session.resume"
+                self._unsorted.append(code)
                 return False
-            if event.timestamp == self._latest and 0 < self._of_latest < 32 and code not in unfiled[-self._of_latest :]:
-                self._of_latest += 1
-                unfiled.append(code)
+            if event.timestamp == self._latest_time and self._is_new_at_latest_time(code):
+                self._count_at_latest_time += 1
+                self._unsorted.append(code)
                 return False
-        self._of_latest = 0
-        while unfiled:
-            self._file(unfiled.pop())
-        return not self._file(code) and bool(event.id)
+        self._count_at_latest_time = 0
+        while self._unsorted:
+            self._add(self._unsorted.pop())
+        is_new = self._add(code)
+        return not is_new and bool(event.id)
 
-    def _file(self, code: int) -> bool:
-        """Return whether it is new."""
-        mark, bucket = _PACK(code), self._buckets[code & 0xFFFF]
-        if new := bucket.find(mark) < 0:
-            self._buckets[code & 0xFFFF] = bucket + mark
-        return new
+    def _is_new_at_latest_time(self, code: int) -> bool:
+        """Return True only if the few events that share the latest timestamp are enough to tell."""
+        count = self._count_at_latest_time
+        return 0 < count < MOST_AT_ONE_TIME and code not in self._unsorted[-count:]
+
+    def _add(self, code: int) -> bool:
+        """Put the hash into its bucket, and return whether it is new there."""
+        packed = _pack_hash(code)
+        index = code % _BUCKET_COUNT
+        if packed in self._buckets[index]:
+            return False
+        self._buckets[index] += packed
+        return True
 
 
 class Replay:
@@ -53,34 +71,34 @@ class Replay:
         self.run = run
         self.seen = Seen()
         self.follows_sql = True
-        """False while the session's own database is read instead."""
+        """It is False while the todos come from the session's own database instead."""
         self.tables = Tables()
         self.touched: tuple[Todo, ...] | None = None
         """The rows that the last call wrote, or None if it may have been any."""
-        self._queries: dict[str, str] = {}
+        self._running_queries: dict[str, str] = {}
 
     def feed(self, event: events.Event) -> bool:
-        """Return False for one that has been met before."""
-        kind = type(event)
-        if kind is events.Event or self.seen.again(event):
-            return kind is events.Event
+        """Fold the event, unless it has been met before. Return False in that case."""
+        if type(event) is events.Event:  # fleet-tui has no use for its type
+            return True
+        if self.seen.again(event):
+            return False
         fold.apply(self.run, event)
-        if self._queries or (kind is events.ToolStarted and cast(events.ToolStarted, event).tool == "sql"):
-            self._follow_sql(event)
+        if type(event) is events.ToolStarted and event.tool == "sql":
+            self._running_queries[event.call_id] = tools.todo_query(event.tool, tools.arguments_of(event.arguments))
+        elif self._running_queries and isinstance(event, events.ToolEnded):
+            query = self._running_queries.pop(event.call_id, "")
+            if query and event.error_code != "denied":
+                self._replay_query(query, event.success)
         return True
 
-    def _follow_sql(self, event: events.Event) -> None:
-        if isinstance(event, events.ToolStarted) and event.tool == "sql":
-            self._queries[event.call_id] = tools.todo_query(event.tool, tools.arguments_of(event.arguments))
-        elif isinstance(event, events.ToolEnded) and (query := self._queries.pop(event.call_id, "")):
-            if event.error_code == "denied":
-                return
-            before = self.tables.plan
-            touched = self.tables.replay(query, event.success)
-            self.touched = None if touched is None else tuple(touched)
-            if self.follows_sql and self.tables.plan is not before:
-                fold.apply(self.run, TodosRead(self.tables.plan, self.touched))
-            while self.tables.troubles:
-                trouble = one_line(self.tables.troubles.pop(0))
-                if len(self.run.notices) < MOST_TROUBLES:
-                    fold.apply(self.run, Noted(trouble))
+    def _replay_query(self, query: str, succeeded: bool) -> None:
+        before = self.tables.plan
+        touched = self.tables.replay(query, succeeded)
+        self.touched = None if touched is None else tuple(touched)
+        if self.follows_sql and self.tables.plan is not before:
+            fold.apply(self.run, TodosRead(self.tables.plan, self.touched))
+        while self.tables.troubles:
+            trouble = one_line(self.tables.troubles.pop(0))
+            if len(self.run.notices) < MOST_TROUBLES:
+                fold.apply(self.run, Noted(trouble))

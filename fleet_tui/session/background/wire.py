@@ -19,67 +19,88 @@ from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.source import Leaving, Traits
 
 NOT_ON_WINDOWS = "On Windows a fleet cannot run in the background: it ends with its terminal, and can be resumed."
-_PLAIN = {("collections", "deque"), ("collections", "Counter"), ("array", "array"), ("array", "_array_reconstructor")}
+_STANDARD_TYPES = {
+    ("collections", "deque"),
+    ("collections", "Counter"),
+    ("array", "array"),
+    ("array", "_array_reconstructor"),
+}
+_LENGTH_BYTES = 4
 
 
 class Snapshot(NamedTuple):
-    """The state, after which come the events that change it. Finished log entries are read from the owner's file."""
+    """The whole state, which later events change. Finished log entries are read from the owner's file."""
 
     run: Run
     traits: Traits
 
 
 class Leave(NamedTuple):
+    """A screen's last message."""
+
     how: Leaving
     approve: str = ""
     """The action to approve the first plan with, as the user's flag said."""
 
 
 class Farewell(NamedTuple):
+    """The owner's last message to a screen."""
+
     fleet_continues: bool
 
 
 @cache
 def greeting() -> bytes:
-    """Both sides fold the same events, so they must have the very same code for that."""
+    """Return the line that names this version. Both sides fold the same events, so they need the very same code."""
     package = Path(__file__).parents[2]
-    sources = b"".join(path.read_bytes() for path in [*sorted(package.glob("core/**/*.py")), Path(__file__)])
-    return f"fleet-tui {__version__} ({hashlib.sha256(sources).hexdigest()[:8]})\n".encode()
+    files = [*sorted(package.glob("core/**/*.py")), Path(__file__)]
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    return f"fleet-tui {__version__} ({digest[:8]})\n".encode()
 
 
-class _Writer(pickle.Pickler):
+class _SnapshotWriter(pickle.Pickler):
+    """Writes a log store as the place where the other side can read it."""
+
     def persistent_id(self, obj: object) -> object:
-        return obj.shared() if isinstance(obj, FileLogStore) else None
+        if isinstance(obj, FileLogStore):
+            return obj.shared()
+        return None
 
 
 class _Reader(pickle.Unpickler):
     _store: LogStore | None = None
 
     def persistent_load(self, pid: Any) -> LogStore:
-        self._store = self._store or FileLogStore(earlier=pid)
+        if self._store is None:
+            self._store = FileLogStore(earlier=pid)
         return self._store
 
     def find_class(self, module: str, name: str) -> Any:
-        ours = module.startswith("fleet_tui.core.") or module in (__name__, Traits.__module__)
-        found = super().find_class(module, name) if (module, name) in _PLAIN or (ours and "." not in name) else None
-        if found is None or (ours and not (isinstance(found, type) and found.__module__ == module)):
-            raise pickle.UnpicklingError(f"{module}.{name} is not fleet-tui's plain data")
-        return found
+        if (module, name) in _STANDARD_TYPES:
+            return super().find_class(module, name)
+        is_our_module = module.startswith("fleet_tui.core.") or module in (__name__, Traits.__module__)
+        if is_our_module and "." not in name:
+            found = super().find_class(module, name)
+            if isinstance(found, type) and found.__module__ == module:  # not a function, and not an import
+                return found
+        raise pickle.UnpicklingError(f"{module}.{name} is not fleet-tui's plain data")
 
 
 def packed(message: object) -> bytes:
     if isinstance(message, Snapshot):
-        _Writer(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(message)
+        buffer = io.BytesIO()
+        _SnapshotWriter(buffer, pickle.HIGHEST_PROTOCOL).dump(message)
         body = buffer.getvalue()
     else:
         body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    return len(body).to_bytes(4) + body
+    return len(body).to_bytes(_LENGTH_BYTES) + body
 
 
 async def received(reader: asyncio.StreamReader) -> Any:
-    """None once the other side has gone."""
+    """Return the next message, or None once the other side has gone."""
     try:
-        body = await reader.readexactly(int.from_bytes(await reader.readexactly(4)))
+        length = int.from_bytes(await reader.readexactly(_LENGTH_BYTES))
+        body = await reader.readexactly(length)
     except (asyncio.IncompleteReadError, OSError):
         return None
     return _Reader(io.BytesIO(body)).load()

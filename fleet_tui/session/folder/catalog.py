@@ -1,61 +1,123 @@
-"""The sessions in a Copilot home. It is quick, for it reads no log through unless it must."""
+"""The sessions in a Copilot home. Listing them is quick, because a whole log is read only where it must be."""
 
 import contextlib
 import sqlite3
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from fleet_tui.core.errors import Failure
 from fleet_tui.session.folder import status
-from fleet_tui.session.folder.files import Folder, all_folders
+from fleet_tui.session.folder.files import Folder, Stamp, all_folders
 from fleet_tui.session.listing import Listing
 
 WORTH_REPLAYING = 1 << 20
 """Where there is no database, progress is only worked out from logs up to this size."""
-TAIL = 16_000
+TAIL_BYTES = 16_000
+
+
+class Progress(NamedTuple):
+    done: int = 0
+    total: int = 0
+    last_turn_ended_well: bool = False
+
+    @property
+    def is_complete(self) -> bool:
+        if self.total:
+            return self.done == self.total
+        return self.last_turn_ended_well
 
 
 def listings(home: Path) -> list[Listing]:
-    """Those that need the user, then those that run, then the newest."""
-    found = map(_listing, all_folders(home))
-    return sorted(found, key=lambda one: (not one.needs_you, one.outcome != "running", not one.held_by, -one.changed))
+    """Return the sessions that need the user, then those that run, and then the rest, each with the newest first."""
+    return sorted(map(_listing, all_folders(home)), key=_rank)
+
+
+def _rank(listing: Listing) -> tuple[bool, bool, bool, float]:
+    return not listing.needs_you, listing.outcome != "running", not listing.held_by, -listing.changed
 
 
 def _listing(folder: Folder) -> Listing:
-    log, told = folder.stamp("events.jsonl"), status.read(folder.path)
-    workspace, changed = folder.workspace(), max(log, folder.stamp("workspace.yaml"))[0] / 1e9
-    known = folder.path.name, told.title or workspace.title, workspace.cwd, changed
-    held_by = "owner" if told.owner else "other" if folder.is_live() else ""
-    if held_by == "owner" or (not held_by and told.log_size == log[1] > 0):
-        counts = {
-            name: getattr(told, name) for name in ("done", "total", "requests", "needs_you", "problems", "tokens")
-        }
-        return Listing(*known, told.outcome, held_by=held_by, **counts)
-    done, total, ended_well = _progress(folder, log, folder.stamp("session.db"))
-    outcome = "running" if held_by else "complete" if (done == total if total else ended_well) else "incomplete"
-    return Listing(*known, outcome, done, total, held_by=held_by)
+    log = folder.stamp("events.jsonl")
+    stored = status.read(folder.path)
+    workspace = folder.workspace()
+    title = stored.title or workspace.title
+    changed = max(log.changed_ns, folder.stamp("workspace.yaml").changed_ns) / 1e9
+    held_by = _holder(folder, stored)
+    ended_under_an_owner = not held_by and log.size > 0 and stored.log_size == log.size
+    if held_by == "owner" or ended_under_an_owner:
+        return Listing(
+            id=folder.path.name,
+            title=title,
+            cwd=workspace.cwd,
+            changed=changed,
+            outcome=stored.outcome,
+            done=stored.done,
+            total=stored.total,
+            requests=stored.requests,
+            needs_you=stored.needs_you,
+            problems=stored.problems,
+            tokens=stored.tokens,
+            held_by=held_by,
+        )
+    progress = _progress(folder, log, folder.stamp("session.db"))
+    if held_by:
+        outcome = "running"
+    elif progress.is_complete:
+        outcome = "complete"
+    else:
+        outcome = "incomplete"
+    return Listing(
+        folder.path.name, title, workspace.cwd, changed, outcome, progress.done, progress.total, held_by=held_by
+    )
+
+
+def _holder(folder: Folder, stored: status.Status) -> str:
+    if stored.owner:
+        return "owner"
+    if folder.is_live():
+        return "other"
+    return ""
 
 
 @lru_cache(maxsize=8192)
-def _progress(folder: Folder, log: tuple[int, int], database: tuple[int, int]) -> tuple[int, int, bool]:
-    """Todos done, todos, and whether its last turn ended well. The stamps only tell the cache when to look again."""
+def _progress(folder: Folder, log: Stamp, database: Stamp) -> Progress:
+    """Work the progress out from the session's files. The stamps tell the cache when to look again."""
     with contextlib.suppress(sqlite3.Error, OSError):
-        with contextlib.closing(sqlite3.connect(folder.database_uri(), uri=True, timeout=0.05)) as db:
-            done, total = db.execute("SELECT total(status = 'done'), count(*) FROM todos").fetchone()
-        if total:
-            return int(done), total, True
-    with contextlib.suppress(OSError, Failure), folder.log.open("rb") as file:
-        file.seek(0 if log[1] <= WORTH_REPLAYING else log[1] - TAIL)
+        progress = _progress_in_database(folder)
+        if progress.total:
+            return progress
+    with contextlib.suppress(OSError, Failure):
+        return _progress_in_log(folder, log.size)
+    return Progress()
+
+
+def _progress_in_database(folder: Folder) -> Progress:
+    with contextlib.closing(sqlite3.connect(folder.database_uri(), uri=True, timeout=0.05)) as db:
+        done, total = db.execute("SELECT total(status = 'done'), count(*) FROM todos").fetchone()
+    return Progress(int(done), total, last_turn_ended_well=True)
+
+
+def _progress_in_log(folder: Folder, size: int) -> Progress:
+    is_short = size <= WORTH_REPLAYING
+    with folder.log.open("rb") as file:
+        if not is_short:
+            file.seek(size - TAIL_BYTES)
         text = file.read()
-        if log[1] <= WORTH_REPLAYING and b"INTO todos" in text:
-            return _replayed(folder)
-        last_turn = text[max(0, text.rfind(b'"assistant.turn_start"')) :]
-        unfinished = b'"assistant.turn_start"' in last_turn and b'"assistant.turn_end"' not in last_turn
-        return 0, 0, not (unfinished or b'"abort"' in last_turn or b'"session.error"' in last_turn)
-    return 0, 0, False
+    if is_short and b"INTO todos" in text:
+        return _replayed(folder)
+    return Progress(last_turn_ended_well=_last_turn_ended_well(text))
 
 
-def _replayed(folder: Folder) -> tuple[int, int, bool]:
+def _last_turn_ended_well(log: bytes) -> bool:
+    start = log.rfind(b'"assistant.turn_start"')
+    last_turn = log[max(0, start) :]
+    if start >= 0 and b'"assistant.turn_end"' not in last_turn:
+        return False
+    return b'"abort"' not in last_turn and b'"session.error"' not in last_turn
+
+
+def _replayed(folder: Folder) -> Progress:
     from fleet_tui.core.secrets import Secrets
     from fleet_tui.core.state import Run
     from fleet_tui.session.folder.record import Record  # it takes a tenth of a second to import
@@ -63,4 +125,5 @@ def _replayed(folder: Folder) -> tuple[int, int, bool]:
     with contextlib.closing(Record(folder, Run(), Secrets({}))) as record:
         while record.advance():
             pass
-        return record.run.plan.done, len(record.run.plan.todos), not record.run.aborted
+        plan = record.run.plan
+        return Progress(plan.done, len(plan.todos), last_turn_ended_well=not record.run.aborted)

@@ -14,7 +14,7 @@ NAME = "fleet-tui/status.json"
 class Status(NamedTuple):
     pid: int = 0
     started: float = 0
-    """Of that process, for a number alone may have been given to another."""
+    """When that process started. Its number alone may since have been given to another process."""
     socket: str = ""
     title: str = ""
     outcome: str = "running"
@@ -25,10 +25,11 @@ class Status(NamedTuple):
     problems: int = 0
     tokens: int = 0
     log_size: int = 0
-    """Once it has ended. With a longer log the session has been continued, and this is stale."""
+    """The log's size when the fleet ended. If the log is longer, the session has gone on and this status is stale."""
 
     @property
     def owner(self) -> "psutil.Process | None":
+        """The fleet's background process, if it still runs."""
         if not self.socket:
             return None
         import psutil  # `list` has no time to import what it does not need
@@ -40,20 +41,25 @@ class Status(NamedTuple):
         return None
 
 
+_FIELD_TYPES = {name: type(default) for name, default in Status._field_defaults.items()} | {"started": float}
+
+
 def read(folder: Path) -> Status:
+    """Return the folder's status. What is missing or damaged gets its default."""
     try:
-        found = json.loads((folder / NAME).read_bytes())
-        wanted = {
-            name: float if name == "started" else type(default) for name, default in Status._field_defaults.items()
-        }
-        return Status(**{name: found[name] for name, kind in wanted.items() if isinstance(found.get(name), kind)})
-    except (OSError, ValueError, AttributeError, RecursionError):
+        stored = json.loads((folder / NAME).read_bytes())
+    except (OSError, ValueError, RecursionError):
         return Status()
+    if not isinstance(stored, dict):
+        return Status()
+    valid = {name: stored[name] for name, kind in _FIELD_TYPES.items() if isinstance(stored.get(name), kind)}
+    return Status(**valid)
 
 
 def write(folder: Path, status: Status) -> None:
+    path = folder / NAME
+    draft = path.with_suffix(".new")
     with contextlib.suppress(OSError):  # a full disk is no reason to stop a fleet
-        path = folder / NAME
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        path.with_suffix(".new").write_text(json.dumps(status._asdict()), encoding="ascii")
-        path.with_suffix(".new").replace(path)
+        draft.write_text(json.dumps(status._asdict()), encoding="ascii")
+        draft.replace(path)
