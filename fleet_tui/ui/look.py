@@ -1,4 +1,4 @@
-"""How the user wants the screens."""
+"""The user's settings for how the screens look and which keys they use."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple

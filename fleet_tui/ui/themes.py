@@ -43,13 +43,17 @@ LIGHT = Theme(
 THEMES = {"dark": DARK, "light": LIGHT, **BUILTIN_THEMES}
 
 _LOOK_ALIKES = '-─−–— =━ |│▌┊ #┃■▁▂▃▄▅▆▇ +┌┐└┘╭╮╰╯├┤┬┴┼ >▶▸›→↪⇥ <←⏎ ^↑␛ v↓✓ x✗ *●◆✎• o○◐ @◎ /⊘ ~◌↻… .· "“”'
-_ASCII = {ord(char): group[0] for group in _LOOK_ALIKES.split() for char in group[1:]} | {0xA0: " "}
-_FOREIGN = re.compile(r"[^\x00-\x7f]")
+"""Each group is an ASCII character, followed by the characters that it stands in for."""
+_TO_ASCII = {ord(char): group[0] for group in _LOOK_ALIKES.split() for char in group[1:]}
+_TO_ASCII[ord("\N{NO-BREAK SPACE}")] = " "
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_ROLES = {"run": "primary", "accent": "accent", "ok": "success", "warn": "warning", "bad": "error"}
+"""For each tone that is a colour, this names the theme's colour."""
 
 
 @dataclass
 class Backdrop(Message):
-    """The terminal has told its background colour."""
+    """The terminal has reported its background colour."""
 
     light: bool
 
@@ -61,7 +65,8 @@ def theme_named(name: str) -> Theme:
 
 
 def _in_ascii(text: str) -> str:
-    return _FOREIGN.sub(lambda match: "?" * cell_len(match[0]), text.translate(_ASCII))
+    """Replace each character that is not ASCII by its look-alike, or else by a question mark for each of its cells."""
+    return _NOT_ASCII.sub(lambda match: "?" * cell_len(match[0]), text.translate(_TO_ASCII))
 
 
 class AsciiOnly(LineFilter):
@@ -69,54 +74,73 @@ class AsciiOnly(LineFilter):
         return [Segment(_in_ascii(segment.text), segment.style) for segment in segments]
 
 
+def _blended_styles(colours: dict[str, str], foreground: Color, background: Color) -> dict[str, Style]:
+    """Return the styles that are mixed from the background and another colour."""
+    return {
+        "dim": Style(color=background.blend(foreground, 0.66).rich_color),
+        "faint": Style(color=background.blend(foreground, 0.3).rich_color),
+        "wire": Style(color=background.blend(foreground, 0.45).rich_color),
+        "added": Style(bgcolor=background.blend(Color.parse(colours["success"]), 0.14).rich_color),
+        "removed": Style(bgcolor=background.blend(Color.parse(colours["error"]), 0.14).rich_color),
+        "lit": Style(bgcolor=background.blend(foreground, 0.09).rich_color),
+    }
+
+
+def _ansi_styles(theme: Theme) -> dict[str, Style]:
+    """Return the styles for a theme that uses the terminal's own colours, which cannot be mixed."""
+    styles = {
+        "dim": Style(dim=True),
+        "faint": Style(dim=True),
+        "wire": Style(dim=True),
+        "added": Style(),
+        "removed": Style(),
+        "lit": Style(),
+        "accent": Style(color="magenta"),
+    }
+    if theme.dark:  # many terminals' blue cannot be read on black
+        styles["run"] = Style(color="cyan")
+    return styles
+
+
 class Tones:
     """Turns rows into strips. A tone is a few words, such as `ok bold`."""
 
     def __init__(self, theme: Theme, ascii_only: bool, filters: Callable[[], Iterable[LineFilter]]) -> None:
-        self._ascii, self._filters = ascii_only, filters
-        system = theme.to_color_system().generate()
-        ink, paper = Color.parse(system["foreground"]), Color.parse(system["background"])
-        roles = {"run": "primary", "accent": "accent", "ok": "success", "warn": "warning", "bad": "error"}
-        self._paper = paper
-        self._base = Style(color=ink.rich_color, bgcolor=paper.rich_color)
-        self._words = {tone: Style(color=Color.parse(system[role]).rich_color) for tone, role in roles.items()}
-        if ink.ansi is None:
-            self._words["dim"] = Style(color=paper.blend(ink, 0.66).rich_color)
-            self._words["faint"] = Style(color=paper.blend(ink, 0.3).rich_color)
-            self._words["wire"] = Style(color=paper.blend(ink, 0.45).rich_color)
-            for shade, role in ("added", "success"), ("removed", "error"):
-                self._words[shade] = Style(bgcolor=paper.blend(Color.parse(system[role]), 0.14).rich_color)
-            self._words["lit"] = Style(bgcolor=paper.blend(ink, 0.09).rich_color)
+        self._ascii_only = ascii_only
+        self._filters = filters
+        colours = theme.to_color_system().generate()
+        foreground = Color.parse(colours["foreground"])
+        background = Color.parse(colours["background"])
+        self._background = background
+        self._base = Style(color=foreground.rich_color, bgcolor=background.rich_color)
+        self._by_word = {word: Style(color=Color.parse(colours[role]).rich_color) for word, role in _ROLES.items()}
+        if foreground.ansi is None:
+            self._by_word |= _blended_styles(colours, foreground, background)
         else:
-            self._words |= {
-                "dim": Style(dim=True),
-                "faint": Style(dim=True),
-                "wire": Style(dim=True),
-                "added": Style(),
-                "removed": Style(),
-                "lit": Style(),
-                "accent": Style(color="magenta"),
-            }
-            if theme.dark:  # many terminals' blue cannot be read on black
-                self._words["run"] = Style(color="cyan")
-        self.style = lru_cache(maxsize=None)(self._style)
+            self._by_word |= _ansi_styles(theme)
+        self.style = lru_cache(maxsize=None)(self._final_style)
 
-    def _style(self, tone: str) -> Style:
-        sample = [Segment(" ", self._base + self._ink(tone))]
-        for line_filter in self._filters():  # NO_COLOR is one; once for each tone is far cheaper than for each row
-            sample = line_filter.apply(sample, self._paper)
+    def _own_style(self, tone: str) -> Style:
+        """Return only what the tone's words say, without the theme's foreground and background."""
+        styles = (self._by_word[word] if word in self._by_word else Style.parse(word) for word in tone.split())
+        return Style.chain(Style(), *styles)
+
+    def _final_style(self, tone: str) -> Style:
+        sample = [Segment(" ", self._base + self._own_style(tone))]
+        # NO_COLOR is such a filter. Applying them once for each tone is far cheaper than once for each row.
+        for line_filter in self._filters():
+            sample = line_filter.apply(sample, self._background)
         return sample[0].style or Style()
 
     def text(self, rows: Iterable[Row]) -> Text:
-        """For Textual's own widgets, which would take a string for markup. They keep their own background."""
-        lines = (Text.assemble(*((text, self._ink(tone)) for text, tone in row)) for row in rows)
+        """Make text for Textual's own widgets, which would take a string for markup. They keep their own background."""
+        lines = []
+        for row in rows:
+            spans = [(text, self._own_style(tone)) for text, tone in row]
+            lines.append(Text.assemble(*spans))
         return Text("\n").join(lines)
 
-    def _ink(self, tone: str) -> Style:
-        words = (self._words[word] if word in self._words else Style.parse(word) for word in tone.split())
-        return Style.chain(Style(), *words)
-
     def strip(self, row: Row, width: int) -> Strip:
-        if self._ascii:
+        if self._ascii_only:
             row = tuple((_in_ascii(text), tone) for text, tone in row)
         return Strip([Segment(text, self.style(tone)) for text, tone in row if text], width)

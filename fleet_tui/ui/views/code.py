@@ -1,4 +1,4 @@
-"""Code, highlighted."""
+"""Code as highlighted rows."""
 
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 LINES_AT_ONCE = 40
-"""Each such part is highlighted once, so code that streams costs no more as it grows."""
+"""Code is highlighted in parts of this many lines, each of them once, so streaming costs no more as it grows."""
 MOST_HIGHLIGHTED = 5000
 _TONES = {
     "Token.Comment": "dim",
@@ -37,26 +37,43 @@ def _lexer(language: str) -> "Lexer | None":
 
 @lru_cache(maxsize=256)
 def _tone(kind: object) -> str:
-    return next((tone for name, tone in _TONES.items() if str(kind).startswith(name)), "")
+    for name, tone in _TONES.items():
+        if str(kind).startswith(name):
+            return tone
+    return ""
+
+
+def _plain(code: str) -> list[Row]:
+    return [((line, ""),) for line in code.split("\n")]
 
 
 @lru_cache(maxsize=128)
 def _highlighted(code: str, language: str) -> list[Row]:
-    lexer = _lexer(language) if language and len(code) <= MOST_HIGHLIGHTED else None
-    tokens = list(lexer.get_tokens(f"{code}\n")) if lexer else []
+    if not language or len(code) > MOST_HIGHLIGHTED:
+        return _plain(code)
+    lexer = _lexer(language)
+    if lexer is None:
+        return _plain(code)
+    tokens = list(lexer.get_tokens(f"{code}\n"))
     if "".join(text for _, text in tokens) != f"{code}\n":  # some lexers drop what they do not expect
-        return [((line, ""),) for line in code.split("\n")]
-    rows: list[list[Span]] = [[]]
+        return _plain(code)
+    rows: list[Row] = []
+    spans: list[Span] = []
     for kind, text in tokens:
-        for number, part in enumerate(text.split("\n")):
-            rows += [[]] * bool(number)
-            rows[-1].append((part, _tone(kind)))
-    return [tuple(row) for row in rows[:-1]]
+        tone = _tone(kind)
+        *line_ends, rest = text.split("\n")
+        for line_end in line_ends:
+            rows.append((*spans, (line_end, tone)))
+            spans = []
+        spans.append((rest, tone))
+    return rows
 
 
 def code_lines(code: str, language: str) -> list[Row]:
     lines = code.split("\n")
     if language in ("diff", "patch"):
         return [((line, diff_tone(line)),) for line in lines]
-    parts = ("\n".join(lines[start : start + LINES_AT_ONCE]) for start in range(0, len(lines), LINES_AT_ONCE))
-    return [row for part in parts for row in _highlighted(part, language)]
+    rows: list[Row] = []
+    for start in range(0, len(lines), LINES_AT_ONCE):
+        rows += _highlighted("\n".join(lines[start : start + LINES_AT_ONCE]), language)
+    return rows

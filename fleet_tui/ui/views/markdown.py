@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from fleet_tui.core.text import revealed
-from fleet_tui.ui.rows import Block, Lines, Para, Row, Span, width_of
+from fleet_tui.ui.rows import Block, Lines, Para, Row, width_of
 from fleet_tui.ui.views.code import code_lines
+from fleet_tui.ui.views.inline import inline, parser
+from fleet_tui.ui.views.marks import BLANK
 from fleet_tui.ui.views.table import table
 
 if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
 MOST_DRAWN = 30_000
@@ -20,9 +20,10 @@ MOST_DRAWN = 30_000
 HARD_WRAPPED = 60
 """A line of a paragraph that is this long is taken to run on into the next."""
 _BLOCK_MARKS = re.compile(r"^[ \t]*(?:[-+*>#=_]|\d+[.)]|```|~~~)|^(?: {4}|\t)|\|", re.MULTILINE)
-_BREAK_OR_FENCE = re.compile(r"^[ \t]*(`{3,}(?!.*`)|~{3,}).*$|\n\n+(?=\S)", re.MULTILINE)
+_BREAK_OR_FENCE = re.compile(r"^[ \t]*(?P<fence>`{3,}(?!.*`)|~{3,}).*$|\n\n+(?=\S)", re.MULTILINE)
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
-_TONES = {"strong": "bold", "em": "italic"}
+_TONES_BY_TAG = {"h1": "accent bold", "h2": "accent bold", "p": ""}
+_QUOTE_BAR = "▌ "
 
 
 class Piece(NamedTuple):
@@ -32,127 +33,178 @@ class Piece(NamedTuple):
     paras: list[Para]
 
 
-@lru_cache(maxsize=1)
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt  # not needed for the first screen
+class _Drawn(NamedTuple):
+    """A piece's paragraphs, and which lines of the source they were drawn from."""
 
-    hiding = ["reference", "link", "image", "autolink", "escape", "entity"]
-    return MarkdownIt("commonmark", {"html": False}).enable("table").disable([*hiding, "newline"])
-
-
-def inline(text: str, tone: str = "") -> Row:
-    """`__init__`, `2*3*4` and `tests/**/a tests/**/b` keep their marks: only stars around words are emphasis."""
-    if "*" not in text and "`" not in text:
-        return ((revealed(text), tone),)
-    tokens = [t for t in _parser().parseInline(text)[0].children or () if t.content or t.type != "text"]
-    drawn, opened = set[int](), list[int]()
-    for number, token in enumerate(tokens):
-        if token.nesting > 0:
-            opened.append(number)
-        elif token.nesting < 0 and _stands_apart(tokens, start := opened.pop(), number):
-            drawn |= {start, number}
-    spans, tones = list[Span](), [tone]
-    for number, token in enumerate(tokens):
-        if number in drawn:
-            tones = [*tones, _TONES[token.tag]] if token.nesting > 0 else tones[:-1]
-        else:
-            shown = token.markup if token.nesting else token.content
-            spans.append((revealed(shown), " ".join(tones + ["run"] * (token.type == "code_inline"))))
-    return tuple(("".join(text for text, _ in same), tone) for tone, same in groupby(spans, key=lambda span: span[1]))
+    start: int
+    end: int
+    """This is the line after its last."""
+    paras: list[Para]
 
 
-def _stands_apart(tokens: list["Token"], start: int, end: int) -> bool:
-    before, after = (tokens[n].content if 0 <= n < len(tokens) else "" for n in (start - 1, end + 1))
-    glued = re.search(r"[A-Za-z0-9/\\]$", before) or re.match(r"[A-Za-z0-9/\\]|\.\w", after)
-    return "_" not in tokens[start].markup and not glued
+class _Margin:
+    """What stands to the left of the text, inside the lists and quotes that are open."""
+
+    def __init__(self) -> None:
+        self._indents: list[str] = []
+        self._bullets = ""
+        """These wait for the next paragraph. There are several if lists open within each other on one line."""
+
+    def open_item(self, token: "Token") -> None:
+        bullet = f"{token.info}{token.markup} " if token.info else "• "
+        self._bullets += bullet
+        self._indents.append(" " * len(bullet))
+
+    def open_quote(self) -> None:
+        self._indents.append(_QUOTE_BAR)
+        if self._bullets:
+            self._bullets += _QUOTE_BAR
+
+    def close(self) -> None:
+        self._bullets = ""
+        self._indents.pop()
+
+    @property
+    def hang(self) -> Row:
+        return (("".join(self._indents), "faint"),)
+
+    def take_lead(self) -> Row:
+        """Return the margin of a paragraph's first row. It has the waiting bullets, which are shown only once."""
+        if not self._bullets:
+            return self.hang
+        before_bullets = "".join(self._indents)[: -len(self._bullets)]
+        lead = (before_bullets, "faint"), (self._bullets, "accent")
+        self._bullets = ""
+        return lead
 
 
 def _paragraph(text: str, tone: str, lead: Row, hang: Row) -> list[Para]:
     lines: list[str] = []
     runs_on = False
     for line in text.split("\n"):
-        lines[-1:] = [f"{lines[-1]} {line.strip()}"] if runs_on else [*lines[-1:], line.strip()]
+        if runs_on:
+            lines[-1] += f" {line.strip()}"
+        else:
+            lines.append(line.strip())
         runs_on = len(line) >= HARD_WRAPPED and not line.endswith(("  ", "\\"))
-    return [Para(inline(line, tone), hang if number else lead, hang) for number, line in enumerate(lines)]
+    paras = [Para(inline(lines[0], tone), lead, hang)]
+    paras += [Para(inline(line, tone), hang, hang) for line in lines[1:]]
+    return paras
 
 
 def _cells(line: str, tone: str) -> list[Row]:
-    """From the source, for the parser drops those that have no heading."""
+    """Read a table's row from the source, because the parser drops the cells that have no heading."""
     cells = _CELL_BORDER.split(line.lstrip("> \t").rstrip())
-    return [inline(cell.strip(), tone) for cell in cells[not cells[0] : len(cells) - (not cells[-1])]]
+    if not cells[0]:
+        cells = cells[1:]
+    if cells and not cells[-1]:
+        cells = cells[:-1]
+    return [inline(cell.strip(), tone) for cell in cells]
 
 
-def _drawn(source: list[str], width: int) -> Iterator[tuple[int, int, list[Para]]]:
-    """Each piece, with its first line and the one after its last."""
-    tokens, indents, bullet = _parser().parse("\n".join(source)), list[str](), ""
-    for number, token in enumerate(tokens):
+def _table_rows(source: list[str], start: int, end: int, hang: Row, width: int) -> Iterator[_Drawn]:
+    body_start = start + 2  # after the heading and the line of dashes
+    rows = [_cells(source[start], "bold")]
+    rows += [_cells(line, "") for line in source[body_start:end]]
+    heading, *body = table(rows, width - width_of(hang))
+    yield _Drawn(start, body_start, _indented(heading, hang))
+    for number, paras in enumerate(body, body_start):
+        yield _Drawn(number, number + 1, _indented(paras, hang))
+
+
+def _indented(paras: list[Para], indent: Row) -> list[Para]:
+    return [paragraph._replace(lead=(*indent, *paragraph.lead)) for paragraph in paras]
+
+
+def _code(token: "Token", hang: Row) -> list[Para]:
+    bar = (*hang, ("│ ", "faint"))
+    info = token.info.strip()
+    language = info.partition(" ")[0].lower()
+    rows: list[Row] = []
+    if language:
+        rows.append(((revealed(info), "dim italic"),))
+    rows += code_lines(revealed(token.content.removesuffix("\n")), language)
+    return [Para(row, bar, bar) for row in rows]
+
+
+def _draw(source: list[str], width: int) -> Iterator[_Drawn]:
+    tokens = parser().parse("\n".join(source))
+    margin = _Margin()
+    for place, token in enumerate(tokens):
         start, end = token.map or (0, 0)
-        hang = (("".join(indents), "faint"),)
-        lead = (("".join(indents)[: -len(bullet)], "faint"), (bullet, "accent")) if bullet else hang
         if token.type == "list_item_open":
-            bullet += (own := f"{token.info}{token.markup} " if token.info else "• ")
-            indents.append(" " * len(own))
+            margin.open_item(token)
         elif token.type == "blockquote_open":
-            indents.append("▌ ")
-            bullet += "▌ " * bool(bullet)
+            margin.open_quote()
         elif token.type in ("list_item_close", "blockquote_close"):
-            bullet = ""
-            indents.pop()
+            margin.close()
         elif token.type in ("paragraph_open", "heading_open"):
-            tone = {"h1": "accent bold", "h2": "accent bold", "p": ""}.get(token.tag, "bold")
-            yield start, end, _paragraph(tokens[number + 1].content, tone, lead, hang)
-            bullet = ""
+            text = tokens[place + 1].content
+            tone = _TONES_BY_TAG.get(token.tag, "bold")
+            yield _Drawn(start, end, _paragraph(text, tone, margin.take_lead(), margin.hang))
         elif token.type == "table_open":
-            lines = [start, *range(start + 2, end)]
-            rows = table([_cells(source[n], "bold" * (n == start)) for n in lines], width - width_of(hang))
-            for line, paras in zip(lines, rows, strict=True):
-                yield line, line + 1 + (line == start), [one._replace(lead=(*hang, *one.lead)) for one in paras]
+            yield from _table_rows(source, start, end, margin.hang, width)
         elif token.type in ("fence", "code_block"):
-            bar, language = (*hang, ("│ ", "faint")), token.info.strip().partition(" ")[0]
-            label = [Para(((revealed(token.info.strip()), "dim italic"),), bar, bar)] if language else []
-            code = code_lines(revealed(token.content.removesuffix("\n")), language.lower())
-            yield start, end, [*label, *(Para(row, bar, bar) for row in code)]
+            yield _Drawn(start, end, _code(token, margin.hang))
         elif token.type == "hr":
-            yield start, end, [Para((("─" * 12, "faint"),), hang)]
+            yield _Drawn(start, end, [Para((("─" * 12, "faint"),), margin.hang)])
 
 
 def pieces(text: str, width: int) -> list[Piece]:
-    """A piece ends in an empty paragraph where an empty line follows it."""
-    source, found, done = text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), list[Piece](), 0
-    for start, end, paras in [*_drawn(source, width), (len(source), len(source), [])]:
-        for line in source[done:start]:
-            if line.strip("> \t"):  # the parser passes over an empty item, and over what is nested too deeply
-                found.append(Piece(line, [Para(((revealed(line), ""),))]))
-            elif found and found[-1].paras[-1] != Para():
-                found[-1].paras.append(Para())
-        found += [Piece("\n".join(source[start:end]).rstrip(), paras)] * bool(paras)
-        done = end
-    if found and found[-1].paras[-1] == Para():
+    """Draw the text piece by piece. A piece ends in an empty paragraph where an empty line follows it."""
+    source = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    found: list[Piece] = []
+    next_line = 0
+    for start, end, paras in _draw(source, width):
+        _add_skipped_lines(found, source[next_line:start])
+        if paras:
+            found.append(Piece("\n".join(source[start:end]).rstrip(), paras))
+        next_line = end
+    _add_skipped_lines(found, source[next_line:])
+    if found and found[-1].paras[-1] == BLANK:
         found[-1].paras.pop()
     return found
 
 
+def _add_skipped_lines(found: list[Piece], lines: list[str]) -> None:
+    """Add the lines that the parser passes over: empty ones, an empty item, and what is nested too deeply."""
+    for line in lines:
+        if line.strip("> \t"):
+            found.append(Piece(line, [Para(((revealed(line), ""),))]))
+        elif found and found[-1].paras[-1] != BLANK:
+            found[-1].paras.append(BLANK)
+
+
 def _stretches(text: str) -> Iterator[str]:
-    """Parts that parse on their own, so that only the last is parsed again while a message streams."""
-    start, fence = 0, ""
+    """Yield parts that parse on their own, so that only the last is parsed again while a message streams."""
+    start = 0
+    open_fence = ""
     for match in _BREAK_OR_FENCE.finditer(text):
-        if match[1]:
-            closes = match[1].startswith(fence) and match[0].strip() == match[1]
-            fence = match[1] if not fence else "" if closes else fence
-        elif not fence:
+        fence = match["fence"]
+        if open_fence:
+            if fence and fence.startswith(open_fence) and match[0].strip() == fence:
+                open_fence = ""
+        elif fence:
+            open_fence = fence
+        else:
             yield text[start : match.start()]
             start = match.end()
     yield text[start:]
 
 
 @lru_cache(maxsize=256)
-def _stretch(text: str, width: int) -> list[Para]:
+def _draw_stretch(text: str, width: int) -> list[Para]:
     if not _BLOCK_MARKS.search(text):
         return _paragraph(text.strip("\n"), "", (), ())
-    return [one for piece in pieces(text, width) for one in piece.paras]
+    return [paragraph for piece in pieces(text, width) for paragraph in piece.paras]
 
 
 def markdown(text: str, width: int) -> Block:
     if len(text) > MOST_DRAWN:
         return Lines(text)
-    return [one for part in _stretches(text) if part.strip() for one in (Para(), *_stretch(part, width))][1:]
+    paras: list[Para] = []
+    for stretch in _stretches(text):
+        if stretch.strip():
+            paras.append(BLANK)
+            paras += _draw_stretch(stretch, width)
+    return paras[1:]  # no empty line stands before the first stretch

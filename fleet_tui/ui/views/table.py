@@ -1,6 +1,6 @@
 """A table that fits its pane: cells wrap, and where even that leaves too little room, each row becomes a short list."""
 
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from fleet_tui.ui.rows import Para, Row, fit, joined, size, text_of, toned, width_of, wrap
 
@@ -9,31 +9,49 @@ BETWEEN = " │ "
 
 
 def table(rows: list[list[Row]], width: int) -> list[list[Para]]:
-    """The paragraphs of each row. The first row is the heading."""
-    columns = list(zip_longest(*rows, fillvalue=()))
-    natural = [max(1, *map(width_of, column)) for column in columns]
-    room, most = width - len(BETWEEN) * (len(columns) - 1), min(width, max(natural, default=0))
-    while most > 0 and sum(min(most, one) for one in natural) > room:
-        most -= 1
-    longest_word = max((size(word) for row in rows for cell in row for word in text_of(cell).split()), default=0)
-    if most < min(max(natural, default=0), max(LEAST_COLUMN, longest_word)):
-        return [[Para(joined(rows[0], BETWEEN))], *(_listed(rows[0], row) for row in rows[1:])]
-    widths = [min(most, one) for one in natural]
+    """Return the paragraphs of each row. The first row is the heading."""
+    heading, *body = rows
+    widths = _column_widths(rows, width)
+    if widths is None:
+        return [[Para(joined(heading, BETWEEN))], *(_as_list(heading, row) for row in body)]
     drawn = [_wrapped(row, widths) for row in rows]
-    rule = Para((("─┼─".join("─" * one for one in widths), "faint"),))
-    ruled = any(len(paras) > 1 for paras in drawn[1:])
-    return [paras + [rule] * (number + 1 < len(rows) and (ruled or not number)) for number, paras in enumerate(drawn)]
+    rule = Para((("─┼─".join("─" * column for column in widths), "faint"),))
+    body_wraps = any(len(paras) > 1 for paras in drawn[1:])
+    for number, paras in enumerate(drawn[:-1]):
+        if number == 0 or body_wraps:
+            paras.append(rule)
+    return drawn
+
+
+def _column_widths(rows: list[list[Row]], width: int) -> list[int] | None:
+    """Narrow the widest columns until the table fits. Return None if they would become too narrow to read."""
+    natural = [max(1, *map(width_of, column)) for column in zip_longest(*rows, fillvalue=())]
+    widest = max(natural, default=0)
+    room = width - len(BETWEEN) * (len(natural) - 1)
+    limit = min(width, widest)
+    while limit > 0 and sum(min(limit, column) for column in natural) > room:
+        limit -= 1
+    words = [word for cell in chain(*rows) for word in text_of(cell).split()]
+    longest_word = max(map(size, words), default=0)
+    if limit < widest and limit < max(LEAST_COLUMN, longest_word):
+        return None
+    return [min(limit, column) for column in natural]
 
 
 def _wrapped(row: list[Row], widths: list[int]) -> list[Para]:
-    cells = [wrap(Para(row[column] if column < len(row) else ()), width) for column, width in enumerate(widths)]
-    lines = zip_longest(*cells, fillvalue=())
+    columns = []
+    for number, width in enumerate(widths):
+        cell = row[number] if number < len(row) else ()
+        columns.append(wrap(Para(cell), width))
+    lines = zip_longest(*columns, fillvalue=())
     return [Para(joined(map(fit, line, widths), BETWEEN)) for line in lines]
 
 
-def _listed(heading: list[Row], row: list[Row]) -> list[Para]:
-    named = (((*toned(name, "dim"), (": ", "dim")) if name else (), cell) for name, cell in zip_longest(heading, row))
-    return [
-        Para((*name, *(cell or ())), (("  " if number else "• ", "accent"),))
-        for number, (name, cell) in enumerate(named)
-    ]
+def _as_list(heading: list[Row], row: list[Row]) -> list[Para]:
+    """Draw a row as one item of a list, with a line for each cell and its column's name."""
+    paras: list[Para] = []
+    for name, cell in zip_longest(heading, row, fillvalue=()):
+        label = (*toned(name, "dim"), (": ", "dim")) if name else ()
+        bullet = "  " if paras else "• "
+        paras.append(Para((*label, *cell), ((bullet, "accent"),)))
+    return paras

@@ -5,44 +5,65 @@ from collections.abc import Sequence
 
 from fleet_tui.core.state import Agent, Run
 from fleet_tui.core.text import clock, one_line
-from fleet_tui.ui.rows import Row, fit, size, spread
+from fleet_tui.ui.rows import Row, fit, phrase, size, spread
 from fleet_tui.ui.views import marks
+
+STATE_WIDTH = 12
 
 
 def waited_on(workers: Sequence[Agent], now: float) -> set[str]:
-    """The worker that ended last, the one that ended last before that one started, and so on back."""
+    """Return the worker that ended last, the one that ended last before that one started, and so on back."""
     by_end = sorted(workers, key=lambda worker: worker.ended or now)
     ends = [worker.ended or now for worker in by_end]
-    chain, place = set(), len(by_end) - 1
+    chain = set()
+    place = len(by_end) - 1
     while place >= 0:
-        chain.add(by_end[place].id)
-        place = min(place, bisect.bisect_right(ends, by_end[place].started)) - 1
+        worker = by_end[place]
+        chain.add(worker.id)
+        ended_before_its_start = bisect.bisect_right(ends, worker.started)
+        place = min(place, ended_before_its_start) - 1
     return chain
 
 
 class Timeline:
     def __init__(self, run: Run, width: int, now: float) -> None:
-        self._run, self._now = run, now
+        self._run = run
+        self._now = now
         workers = list(run.workers.values())
+        self._waited_on = waited_on(workers, now)
         self._start = min(worker.started for worker in workers)
-        self._span = max(1, max(worker.ended or now for worker in workers) - self._start)
-        self._name = min(max(22, width - 32), max(size(worker.label) for worker in workers))
-        self._worded = width - self._name > 50
-        self._room = max(4, width - self._name - 10 - 12 * self._worded)
-        self._chain = waited_on(workers, now)
+        end = max(worker.ended or now for worker in workers)
+        self._duration = max(1, end - self._start)
+        widest_name = max(size(worker.label) for worker in workers)
+        self._name_width = min(max(22, width - 32), widest_name)
+        self._names_states = width - self._name_width > 50
+        room = width - self._name_width - 10
+        if self._names_states:
+            room -= STATE_WIDTH
+        self._bar_width = max(4, room)
 
     def axis(self) -> Row:
-        return ((" " * (self._name + 3), ""), *spread((("0:00", "dim"),), ((clock(self._span), "dim"),), self._room))
+        indent = (" " * (self._name_width + 3), "")
+        return indent, *spread(phrase("0:00", "dim"), phrase(clock(self._duration), "dim"), self._bar_width)
+
+    def _cell_at(self, time: float) -> int:
+        return round((time - self._start) / self._duration * self._bar_width)
 
     def bar(self, worker: Agent) -> Row:
-        state, end = marks.outcome(self._run, worker), worker.ended or self._now
-        left = min(self._room - 1, round((worker.started - self._start) / self._span * self._room))
-        length = max(1, min(self._room, round((end - self._start) / self._span * self._room)) - left)
-        return (
+        state = marks.outcome(self._run, worker)
+        end = worker.ended or self._now
+        left = min(self._bar_width - 1, self._cell_at(worker.started))
+        right = min(self._bar_width, self._cell_at(end))
+        length = max(1, right - left)
+        stroke = "▆" if worker.id in self._waited_on else "━"
+        padding = " " * (self._bar_width - left - length)
+        row = (
             marks.glyph(state),
-            *fit(((one_line(worker.label), ""),), self._name),
+            *fit(((one_line(worker.label), ""),), self._name_width),
             (" " + "·" * left, "faint"),
-            (("▆" if worker.id in self._chain else "━") * length, marks.MARKS[state][1]),
-            (" " * (self._room - left - length) + f" {clock(end - worker.started):>5} ", "dim"),
-            *[marks.word(state)] * self._worded,
+            (stroke * length, marks.tone(state)),
+            (f"{padding} {clock(end - worker.started):>5} ", "dim"),
         )
+        if self._names_states:
+            return *row, marks.word(state)
+        return row
