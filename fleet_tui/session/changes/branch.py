@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from dataclasses import dataclass
+from collections import defaultdict
 from pathlib import Path
 
 from fleet_tui.core import notes
@@ -13,172 +13,177 @@ from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import clean, listing, one_line
 from fleet_tui.session.changes.checkout import is_repository
-from fleet_tui.session.changes.patches import applied
-from fleet_tui.session.changes.store import LINK, Store, git, is_kept
-
-
-@dataclass(eq=False)
-class Unit:
-    """What becomes one commit."""
-
-    owners: list[str]
-    edits: list[Edit]
-
-    @property
-    def files(self) -> dict[str, list[Edit]]:
-        files: dict[str, list[Edit]] = {}
-        for edit in sorted(self.edits, key=lambda edit: edit.number):
-            files.setdefault(edit.path, []).append(edit)
-        return files
+from fleet_tui.session.changes.store import LINK, Store, git, is_kept, mode_of
+from fleet_tui.session.changes.units import PlannedCommit, Unit, grouped, in_order
 
 
 def ensure_possible(cwd: str, name: str) -> None:
+    """Raise BadInput if a branch with this name cannot be made in this folder."""
     if not is_repository(cwd):
         raise BadInput(f"{cwd} is not in a git repository, so no branch can be made.")
-    if (
-        name.startswith("-")
-        or name == "HEAD"
-        or git(cwd, "check-ref-format", f"refs/heads/{name}", ok=(0, 1)).returncode
-    ):
+    if not _is_valid_name(cwd, name):
         raise BadInput(f"{one_line(name, 80)!r} is not a name that a branch can have.")
-    branches = os.fsdecode(git(cwd, "for-each-ref", "--format=%(refname:strip=2)", "refs/heads").stdout).splitlines()
-    if taken := [one for one in branches if f"{one}/".startswith(f"{name}/") or name.startswith(f"{one}/")]:
-        raise BadInput(f"The branch {taken[0]} exists already. Choose another name.")
+    branches = git(cwd, "for-each-ref", "--format=%(refname:strip=2)", "refs/heads").stdout
+    for branch in os.fsdecode(branches).splitlines():
+        if branch == name or branch.startswith(f"{name}/") or name.startswith(f"{branch}/"):
+            raise BadInput(f"The branch {branch} exists already. Choose another name.")
     if git(cwd, "symbolic-ref", "-q", "HEAD", ok=(0, 1)).stdout == os.fsencode(f"refs/heads/{name}\n"):
         raise BadInput(f"{name} is the current branch. Choose another name.")
-    if any(git(cwd, "var", f"GIT_{who}_IDENT", ok=(0, 128)).returncode for who in ("AUTHOR", "COMMITTER")):
-        raise BadInput("git does not know who you are. Set user.name and user.email with `git config`.")
+    for identity in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
+        if git(cwd, "var", identity, ok=(0, 128)).returncode:
+            raise BadInput("git does not know who you are. Set user.name and user.email with `git config`.")
+
+
+def _is_valid_name(cwd: str, name: str) -> bool:
+    if name.startswith("-") or name == "HEAD":
+        return False
+    return git(cwd, "check-ref-format", f"refs/heads/{name}", ok=(0, 1)).returncode == 0
 
 
 class Committer:
     def __init__(self, run: Run, store: Store, head: str, submodules: list[str]) -> None:
-        self._run, self._store, self._head, self._submodules = run, store, head, tuple(submodules)
+        self._run = run
+        self._store = store
+        self._head = head
+        self._submodules = tuple(submodules)
         self._remarks: list[str] = []
 
+    def commit(self, name: str, replacing: str = "") -> notes.BranchMade:
+        """Make the branch. `replacing` is the tip that an earlier end of this run gave it."""
+        edits, starts = self._choose_edits()
+        commits = in_order(grouped(self._run, edits), starts, self._run.plan.graph, self._store)
+        if not commits:
+            raise Failure(" ".join(["No branch was made: no done todo has changes.", *self._remarks]))
+        self._warn_of_gaps(commits)
+        tip = self._write_commits(commits)
+        self._git("update-ref", "-m", "fleet-tui", f"refs/heads/{name}", tip, replacing)
+        return notes.BranchMade(name, tip, len(commits), self._remarks)
+
     def _git(self, *words: str, given: bytes = b"", index: Path | None = None) -> str:
-        env = {"GIT_LITERAL_PATHSPECS": "1"} | ({"GIT_INDEX_FILE": str(index)} if index else {})
+        env = {"GIT_LITERAL_PATHSPECS": "1"}
+        if index:
+            env["GIT_INDEX_FILE"] = str(index)
         return os.fsdecode(git(self._run.cwd, *words, given=given, env=env).stdout).strip()
 
-    def _committed(self, path: str) -> Version:
-        """The file without the user's uncommitted work."""
-        history = self._run.history
-        if path not in history.dirty:
-            return history.whole(path)[0]
-        if not (self._head and (row := self._git("ls-tree", self._head, "--", path).split())):
-            return ""
-        content = git(self._run.cwd, "cat-file", "--filters", f"{self._head}:./{path}").stdout
-        return f"{row[0]}:{self._store.put([content])[0]}"
+    # Choosing what goes in
 
-    def _chosen(self) -> tuple[list[Edit], dict[str, Version]]:
-        """The edits that go in, and how their files begin."""
-        run, chosen, starts, left_out = self._run, list[Edit](), dict[str, Version](), dict[str, list[str]]()
-        now: dict[str, Version] = {}
-        for edit in run.history.standing:
-            names = owners(run, edit.agents)
-            if names == (OUTSIDE,) or all(run.plan.status(name) not in ("done", "missing") for name in names):
-                left_out.setdefault("they were made outside any tool, or for todos that are not done", []).append(
-                    edit.path
-                )
-            elif edit.path.startswith(self._submodules) or not (is_kept(edit.before) and is_kept(edit.after)):
-                left_out.setdefault("they are in a submodule, or too large", []).append(edit.path)
-            elif not edit.wipe:
-                if edit.path not in starts:
-                    starts[edit.path] = now[edit.path] = self._committed(edit.path)
-                if (merged := self._store.merged(now[edit.path], edit.before, edit.after)) is None:
-                    whose = "your own earlier edits" if edit.path in run.history.dirty else "changes that stay out"
-                    left_out.setdefault(f"they cannot be separated from {whose}", []).append(edit.path)
-                else:
-                    now[edit.path] = merged
-                    chosen.append(edit)
-        self._remarks += [
-            f"Changes to {listing(dict.fromkeys(paths), 8)} are left out: {why}." for why, paths in left_out.items()
-        ]
+    def _choose_edits(self) -> tuple[list[Edit], dict[str, Version]]:
+        """Return the edits that go in, and how their files begin. Add a remark about those that stay out."""
+        chosen = []
+        starts: dict[str, Version] = {}
+        current: dict[str, Version] = {}
+        left_out: dict[str, list[str]] = defaultdict(list)
+        for edit in self._run.history.standing:
+            if reason := self._reason_to_leave_out(edit):
+                left_out[reason].append(edit.path)
+                continue
+            if edit.wipe:
+                continue
+            if edit.path not in starts:
+                starts[edit.path] = self._without_users_work(edit.path)
+                current[edit.path] = starts[edit.path]
+            merged = self._store.merged(current[edit.path], edit.before, edit.after)
+            if merged is not None:
+                current[edit.path] = merged
+                chosen.append(edit)
+            elif edit.path in self._run.history.dirty:
+                left_out["they cannot be separated from your own earlier edits"].append(edit.path)
+            else:
+                left_out["they cannot be separated from changes that stay out"].append(edit.path)
+        for reason, paths in left_out.items():
+            self._remarks.append(f"Changes to {listing(dict.fromkeys(paths), 8)} are left out: {reason}.")
         return chosen, starts
 
-    def _units(self, edits: list[Edit]) -> list[Unit]:
-        run, units = self._run, list[Unit]()
-        for edit in edits:
-            names = [name if name in run.plan.todos else BY_PARENT for name in owners(run, edit.agents)]
-            if not any(set(unit.owners) & set(names) for unit in units):
-                units.append(Unit(names, []))
-            unit, *others = (unit for unit in units if set(unit.owners) & set(names))
-            for other in others:
-                self._join(unit, other, units)
-            unit.owners = list(dict.fromkeys(unit.owners + names))
-            unit.edits.append(edit)
-        return units
+    def _reason_to_leave_out(self, edit: Edit) -> str:
+        edit_owners = owners(self._run, edit.agents)
+        # The status of an owner that is no todo, such as the parent, is `missing`.
+        has_finished_owner = any(self._run.plan.status(owner) in ("done", "missing") for owner in edit_owners)
+        if edit_owners == (OUTSIDE,) or not has_finished_owner:
+            return "they were made outside any tool, or for todos that are not done"
+        if edit.path.startswith(self._submodules) or not (is_kept(edit.before) and is_kept(edit.after)):
+            return "they are in a submodule, or too large"
+        return ""
 
-    @staticmethod
-    def _join(unit: Unit, other: Unit, units: list[Unit]) -> None:
-        unit.owners, unit.edits = unit.owners + other.owners, unit.edits + other.edits
-        units.remove(other)
+    def _without_users_work(self, path: str) -> Version:
+        """Return the file as it was at the start, without what the user had not committed."""
+        history = self._run.history
+        if path not in history.dirty:
+            first_version, _ = history.whole(path)
+            return first_version
+        if not self._head:
+            return ""
+        entry = self._git("ls-tree", self._head, "--", path)
+        if not entry:
+            return ""
+        mode = entry.split()[0]
+        content = git(self._run.cwd, "cat-file", "--filters", f"{self._head}:./{path}").stdout
+        (blob,) = self._store.put([content])
+        return f"{mode}:{blob}"
 
-    def _in_order(self, units: list[Unit], files: dict[str, Version]) -> list[tuple[Unit, dict[str, Version]]]:
-        """Each after those that it depends on, where it applies cleanly. Those that no order suits share a commit."""
-        graph, ordered = self._run.plan.graph, []
-        needs = {owner: set(graph.before(owner)) for unit in units for owner in unit.owners}
-        while units:
-            left = {owner for unit in units for owner in unit.owners}
-            free = (u for u in units if not any((needs[owner] - set(u.owners)) & left for owner in u.owners))
-            tries = ((u, {path: applied(self._store, files[path], own) for path, own in u.files.items()}) for u in free)
-            if found := next((one for one in tries if None not in one[1].values()), None):
-                changed = {path: version or "" for path, version in found[1].items()}
-                files |= changed
-                ordered.append((found[0], changed))
-                units.remove(found[0])
-            elif len(units) > 1:
-                self._join(
-                    units[0], next((u for u in units[1:] if u.files.keys() & units[0].files.keys()), units[1]), units
-                )
-            else:
-                raise Failure(f"No branch was made: the changes of {listing(units[0].owners)} apply in no order.")
-        return ordered
-
-    def _warn_of_gaps(self, committed: set[str]) -> None:
+    def _warn_of_gaps(self, commits: list[PlannedCommit]) -> None:
+        """Add a remark if the branch lacks a todo that its own todos depend on."""
         plan = self._run.plan
+        committed: set[str] = set()
+        for commit in commits:
+            committed.update(commit.unit.owners)
         gaps = [todo.id for todo in plan.todos.values() if todo.status != "done" and todo.id not in committed]
-        if resting := [todo for todo in plan.graph.behind(gaps) if todo in committed]:
+        dependents = [todo for todo in plan.graph.behind(gaps) if todo in committed]
+        if dependents:
             needed = [gap for gap in gaps if committed.intersection(plan.graph.behind([gap]))]
             self._remarks.append(
-                f"The branch may not work: it has {listing(resting, 8)}, built on {listing(needed, 8)}, which it lacks."
+                f"The branch may not work: it has {listing(dependents, 8)}, "
+                f"built on {listing(needed, 8)}, which it lacks."
             )
+
+    # Writing the commits
+
+    def _write_commits(self, commits: list[PlannedCommit]) -> str:
+        """Return the id of the last one."""
+        signing = git(self._run.cwd, "config", "--type=bool", "commit.gpgsign", ok=(0, 1)).stdout
+        tip = self._head
+        with tempfile.TemporaryDirectory(prefix="fleet-tui-") as scratch:
+            index = Path(scratch, "index")
+            self._git("read-tree", tip or "--empty", index=index)
+            for commit in commits:
+                self._stage(commit.files, index)
+                words = ["commit-tree", self._git("write-tree", index=index)]
+                if tip:
+                    words += ["-p", tip]
+                if signing.startswith(b"true"):
+                    words.append("-S")
+                tip = self._git(*words, given=self._message(commit.unit).encode(errors="replace"))
+        return tip
+
+    def _stage(self, files: dict[str, Version], index: Path) -> None:
+        removed = [path for path, version in files.items() if not version]
+        present = {path: version for path, version in files.items() if version}
+        contents = self._store.get(list(present.values()))
+        lines = [self._removal_line(path) for path in removed]
+        for (path, version), content in zip(present.items(), contents, strict=True):
+            lines.append(self._file_line(path, mode_of(version), content))
+        self._git("update-index", "--replace", "-z", "--index-info", given=b"".join(lines), index=index)
+
+    def _removal_line(self, path: str) -> bytes:
+        """Mode 0 removes a file from the index. Git still wants a well-formed id beside it."""
+        blob = self._git("hash-object", "--stdin", f"--path={path}")
+        return self._index_line("0", blob, path)
+
+    def _file_line(self, path: str, mode: str, content: bytes) -> bytes:
+        conversion = "--no-filters" if mode == LINK else f"--path={path}"  # as `git add` would convert it
+        blob = self._git("hash-object", "-w", "--stdin", conversion, given=content)
+        return self._index_line(mode, blob, path)
+
+    def _index_line(self, mode: str, blob: str, path: str) -> bytes:
+        return os.fsencode(f"{mode} {blob}\t{self._run.history.prefix}{path}\0")
 
     def _message(self, unit: Unit) -> str:
         todos = [self._run.plan.todos[owner] for owner in unit.owners if owner != BY_PARENT]
         if not todos:
-            return f"{one_line(self._run.heading, 50) or 'Changes'}: the parent's own edits\n"
-        subject = one_line("; ".join(todo.title or todo.id for todo in todos), 72)
-        bodies = [clean(with_check(todo.description, "")) for todo in todos]
-        shared = ["These changes could not be told apart, and so share a commit."] * (len(unit.owners) > 1)
-        trailers = "\n".join(f"Todo: {one_line(todo.id)}" for todo in todos)
-        return "\n\n".join(filter(None, [subject, *bodies, *shared, trailers])) + "\n"
-
-    def _index_line(self, path: str, version: Version, content: bytes) -> bytes:
-        mode = version.partition(":")[0]
-        how = "--no-filters" if mode == LINK else f"--path={path}"  # as `git add` would convert it
-        blob = self._git("hash-object", *["-w"] * bool(version), "--stdin", how, given=content)  # mode 0 removes it
-        return os.fsencode(f"{mode or 0} {blob}\t{self._run.history.prefix}{path}\0")
-
-    def commit(self, name: str, replacing: str = "") -> notes.BranchMade:
-        """`replacing` is the tip that an earlier end of this run gave the branch."""
-        edits, starts = self._chosen()
-        ordered, tip = self._in_order(self._units(edits), starts), self._head
-        if not ordered:
-            raise Failure(" ".join(["No branch was made: no done todo has changes.", *self._remarks]))
-        self._warn_of_gaps({owner for unit, _ in ordered for owner in unit.owners})
-        signs = git(self._run.cwd, "config", "--type=bool", "commit.gpgsign", ok=(0, 1)).stdout.startswith(b"true")
-        with tempfile.TemporaryDirectory(prefix="fleet-tui-") as scratch:
-            index = Path(scratch, "index")
-            self._git("read-tree", tip or "--empty", index=index)
-            for unit, files in ordered:
-                there = [version for version in files.values() if version]
-                contents = dict(zip(there, self._store.get(there), strict=True))
-                lines = (
-                    self._index_line(path, one, contents.get(one, b""))
-                    for path, one in sorted(files.items(), key=lambda f: bool(f[1]))
-                )
-                self._git("update-index", "--replace", "-z", "--index-info", given=b"".join(lines), index=index)
-                words = ["commit-tree", self._git("write-tree", index=index), *["-p", tip] * bool(tip), *["-S"] * signs]
-                tip = self._git(*words, given=self._message(unit).encode(errors="replace"))
-        self._git("update-ref", "-m", "fleet-tui", f"refs/heads/{name}", tip, replacing)
-        return notes.BranchMade(name, tip, len(ordered), self._remarks)
+            heading = one_line(self._run.heading, 50) or "Changes"
+            return f"{heading}: the parent's own edits\n"
+        paragraphs = [one_line("; ".join(todo.title or todo.id for todo in todos), 72)]
+        paragraphs += [clean(with_check(todo.description, "")) for todo in todos]
+        if len(unit.owners) > 1:
+            paragraphs.append("These changes could not be told apart, and so share a commit.")
+        paragraphs.append("\n".join(f"Todo: {one_line(todo.id)}" for todo in todos))
+        return "\n\n".join(paragraph for paragraph in paragraphs if paragraph) + "\n"

@@ -1,7 +1,6 @@
 """Recorded changes as patches. It reads the session's folder alone."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
 from pathlib import Path
 
 import anyio
@@ -14,32 +13,48 @@ NOT_RECORDED = "This session has no record of its changes. Only one that fleet-t
 
 
 def applied(store: Store, start: Version, edits: Sequence[Edit]) -> Version | None:
-    """One file with these edits alone, or None where they do not fit without the others."""
-    version: Version | None = start
+    """Return one file with these edits alone, or None if they do not fit without the others."""
+    version = start
     for edit in edits:
-        version = None if version is None else store.merged(version, edit.before, edit.after)
+        merged = store.merged(version, edit.before, edit.after)
+        if merged is None:
+            return None
+        version = merged
     return version
 
 
-def _steps(store: Store, history: History, edits: list[Edit], *, as_it_began: bool) -> list[Pair]:
-    """As one step from how the file began, or else from where these edits began, or else each on its own."""
-    for start in [history.whole(edits[0].path)[0]] * as_it_began + [edits[0].before]:
-        if (end := applied(store, start, edits)) is not None:
+def _steps(store: Store, edits: list[Edit], starts: list[Version]) -> list[Pair]:
+    """Return one file's edits as a single step from the first start that they fit, or else as a step each."""
+    for start in starts:
+        end = applied(store, start, edits)
+        if end is not None:
             return [(start, end)]
     return [(edit.before, edit.after) for edit in edits]
 
 
 def patch(store: Store, history: History, numbers: Sequence[int] | None = None) -> bytes:
-    """Fit for `git apply`: of these edits, or of the whole run."""
+    """Return a patch that `git apply` takes: of the edits with these numbers, or else of the whole run."""
     with store.borrowed() as scratch:
         if numbers is None:
-            files = {path: [history.whole(path)] for path in history.totals}
+            steps = {path: [history.whole(path)] for path in history.totals}
         else:
-            wanted = set(numbers)
-            edits = {path: [edit for edit in every if edit.number in wanted] for path, every in history.by_path.items()}
-            files = {path: _steps(scratch, history, own, as_it_began=True) for path, own in edits.items() if own}
-        rounds = (zip(files, steps, strict=True) for steps in zip_longest(*files.values()))
-        return b"".join(scratch.patch({history.prefix + path: pair for path, pair in one if pair}) for one in rounds)
+            steps = _steps_by_path(scratch, history, set(numbers))
+        # A file can be in one comparison only once, so all first steps come first, then all second steps, and so on.
+        comparisons: dict[int, dict[str, Pair]] = {}
+        for path, file_steps in steps.items():
+            for position, step in enumerate(file_steps):
+                comparisons.setdefault(position, {})[history.prefix + path] = step
+        return b"".join(scratch.patch(files) for files in comparisons.values())
+
+
+def _steps_by_path(store: Store, history: History, numbers: set[int]) -> dict[str, list[Pair]]:
+    steps = {}
+    for path, all_edits in history.by_path.items():
+        edits = [edit for edit in all_edits if edit.number in numbers]
+        if edits:
+            first_version, _ = history.whole(path)
+            steps[path] = _steps(store, edits, starts=[first_version, edits[0].before])
+    return steps
 
 
 async def read_diff(session_folder: Path, history: History, command: ReadDiff) -> str:
@@ -47,10 +62,11 @@ async def read_diff(session_folder: Path, history: History, command: ReadDiff) -
 
 
 def _diff_to_read(store: Store, history: History, path: str, numbers: Sequence[int]) -> str:
-    """One file's hunks: of these edits or, with none, of the whole run."""
+    """Return one file's hunks: of the edits with these numbers or, if there are none, of the whole run."""
     with store.borrowed() as scratch:
         edits = [history.edits[number] for number in numbers]
-        steps = _steps(scratch, history, edits, as_it_began=False) if edits else [history.whole(path)]
-        if not all(is_kept(version) for pair in steps for version in pair):
+        steps = _steps(scratch, edits, starts=[edits[0].before]) if edits else [history.whole(path)]
+        if not all(is_kept(before) and is_kept(after) for before, after in steps):
             return "It is too large for its content to have been kept."
-        return b"".join(scratch.patch({path: pair}, to_apply=False) for pair in steps).decode(errors="replace")
+        hunks = [scratch.patch({path: step}, to_apply=False) for step in steps]
+        return b"".join(hunks).decode(errors="replace")
