@@ -1,13 +1,15 @@
-"""Markdown with checkboxes, as written by hand, spec-kit, Kiro and OpenSpec."""
+"""Reads Markdown with checkboxes, as written by hand, spec-kit, Kiro and OpenSpec."""
 
 import json
 import re
 import textwrap
 import unicodedata
-from itertools import accumulate, groupby
+from itertools import accumulate, chain
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
+from fleet_tui.core.tasks import ordering
 from fleet_tui.core.tasks.items import Item, Parsed, every, make_ids_unique
 from fleet_tui.core.text import listing, one_line
 
@@ -16,163 +18,172 @@ _BOX = re.compile(r"[\s>\ufeff]*(?:[-*+]|\d+[.)])\s+\[([xX~/-]|\s?)\](\\?\*(?!\*
 _LIKE_A_BOX = re.compile(r"(?:\s|\x1b\[[\d;]*m)*[-*+•]?\s*\[[ xX]\]\s")
 _ID = re.compile(r"(?:\*\*|\[)?([A-Z]{1,6}-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)*[a-z]?)([.:)]?)(?:\*\*|\])?([.:]?)\s+")
 _TAGS = re.compile(r"(?:\[[\w :-]{1,24}\](?!\()\s*)*")
-_DEPENDS = re.compile(r"\(depends(?: on)?:? ([^()]*)\)", re.IGNORECASE)
-_NAME = re.compile(r"\w+(?:[.-]\w+)*|[–…]")
-_RANGE = re.compile(r"\b([A-Z]+)(\d+)\s*(?:[-–—]|\.\.|to|through)\s*\1(\d+)\b")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|$)")
+_NO_BREAK_SPACE = "\u00a0"
 
 
 def _slug(title: str) -> str:
-    return "-".join(re.findall(r"\w+", unicodedata.normalize("NFC", title).lower())[:8])[:60].strip("-") or "task"
+    words = re.findall(r"\w+", unicodedata.normalize("NFC", title).lower())
+    if not words:
+        return "task"
+    return "-".join(words[:8])[:60].strip("-")
+
+
+def _split_id(text: str) -> tuple[str, str]:
+    """Split a task's line into the id that it starts with, if it has one, and the rest."""
+    match = _ID.match(text)
+    if match is None:
+        return "", text
+    name, inner_punctuation, outer_punctuation = match.groups()
+    rest = text[match.end() :]
+    is_bare_number = name.isdigit() and not inner_punctuation and not outer_punctuation
+    if is_bare_number and not rest[0].isupper():
+        return "", text  # It is the title's first word, as in "3 retries for each call".
+    return name, rest
+
+
+def _leading_tags(text: str) -> str:
+    """Return the tags at the start of a text, such as `[P] [US1] `."""
+    match = _TAGS.match(text)
+    return match[0] if match else ""
+
+
+def _title(text: str) -> str:
+    """Return a task's line without its tags and its dependencies, unless those are all that it has."""
+    untagged = text.removeprefix(_leading_tags(text))
+    title = ordering.DEPENDS.sub("", untagged).strip() or text
+    if title.count("**") % 2 == 1:  # The bold text began before the id.
+        title = title.removesuffix("**")
+    return title
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
-        pieces = re.findall(r"[^\r\n]*(?:\r\n|\r|\n|$)", text)
-        self._starts = [0, *accumulate(map(len, pieces))]
-        self._lines = [piece.rstrip("\r\n") for piece in pieces]
-        self.title, self.items, self.notes = "", list[Item](), list[str]()
-        self._headings: dict[Item, int] = {}
-        self._parallel: set[Item] = set()
-        self._waves: list[list[str]] = []
-        self._waves_line = 0
-        self._read()
+    """Finds a checklist's items, and what the file says of their order. Lines are counted from 0 here."""
 
-    def _read(self) -> None:
+    def __init__(self, text: str) -> None:
+        lines_with_ends = _LINE.findall(text)
+        self._line_starts = [0, *accumulate(len(line) for line in lines_with_ends)]
+        self._lines = [line.rstrip("\r\n") for line in lines_with_ends]
+        self._lines_of: dict[Item, range] = {}
+        self._verbatim_lines: set[int] = set()
+        self.title = ""
+        self.items: list[Item] = []
+        self.notes: list[str] = []
+        self.parallel_under: dict[Item, int] = {}
+        """Each item that is marked `[P]`, and the number of the heading that it stands under."""
+        self.waves: list[list[str]] = []
+        self.waves_line = 0
+
+    def read(self) -> None:
         # A no-break space, as pasted from a web page, would keep a list from being one.
-        tokens = _PARSER.parse("\n".join(self._lines).replace("\u00a0", " ").removeprefix("\ufeff"))
-        around, ends, heading = list[Item | None](), dict[Item, int](), 0
-        read: set[int] = set()
+        text = "\n".join(self._lines).replace(_NO_BREAK_SPACE, " ").removeprefix("\ufeff")
+        self._read_tokens(_PARSER.parse(text))
+        self._note_stray_boxes()
+        for item in self._lines_of:
+            item.text = f"{item.text}\n{self._description(item)}".strip()
+
+    def _read_tokens(self, tokens: list[Token]) -> None:
+        heading = 0
+        # A list item that has no box stands here as None.
+        enclosing: list[Item | None] = []
         for number, token in enumerate(tokens):
             start, end = token.map or (0, 0)
             if token.type == "heading_open":
-                heading = start + 1
-                self.title = self.title or tokens[number + 1].content * (token.tag == "h1")
+                heading += 1
+                if token.tag == "h1" and not self.title:
+                    self.title = tokens[number + 1].content
             elif token.type in ("fence", "html_block"):
-                read.update(range(start, end))
+                self._verbatim_lines.update(range(start, end))
                 if '"waves"' in token.content:
                     self._read_waves(token.content, start + 1)
-            elif token.type == "list_item_close":
-                around.pop()
             elif token.type == "list_item_open":
-                item, parent = self._item(start), next(filter(None, reversed(around)), None)
-                around.append(item)
+                item = self._item_on(start, heading)
                 if item:
-                    (parent.children if parent else self.items).append(item)
-                    ends[item], self._headings[item] = end, heading
-        read.update(item.line - 1 for item in ends)
-        if odd := [str(n + 1) for n, line in enumerate(self._lines) if n not in read and _LIKE_A_BOX.match(line)]:
-            self.notes.append(f"A box that starts no list item is not a task. Check line {listing(odd, 8)}.")
-        for item, end in ends.items():
-            others = {number for child in item.children for number in range(child.line - 1, ends[child])}
-            below = "\n".join(self._lines[number] for number in range(item.line, end) if number not in others)
-            item.text = f"{item.text}\n{textwrap.dedent(below.replace(chr(0xA0), ' '))}".strip()
+                    self._lines_of[item] = range(start, end)
+                    self._siblings_within(enclosing).append(item)
+                enclosing.append(item)
+            elif token.type == "list_item_close":
+                enclosing.pop()
 
-    def _item(self, line: int) -> Item | None:
-        if not (box := _BOX.match(self._lines[line])) or not (text := self._lines[line][box.end() :].strip()):
+    def _siblings_within(self, enclosing: list[Item | None]) -> list[Item]:
+        """Return the children of the nearest enclosing task, or the items of the top level if there is none."""
+        for item in reversed(enclosing):
+            if item:
+                return item.children
+        return self.items
+
+    def _item_on(self, line: int, heading: int) -> Item | None:
+        box = _BOX.match(self._lines[line])
+        if box is None:
             return None
-        own = _ID.match(text)
-        if own and own[1].isdigit() and not (own[2] or own[3] or text[own.end()].isupper()):
-            own = None  # it is the title's first word, as in "3 retries for each call"
-        rest = text[own.end() if own else 0 :]
-        tags = (_TAGS.match(rest) or [""])[0]
-        title = _DEPENDS.sub("", rest[len(tags) :]).strip() or rest
-        title = title.removesuffix("**") if title.count("**") % 2 else title
-        at = self._starts[line]
-        mark = at + box.start(1), at + box.end(1)
+        after_box = self._lines[line][box.end() :].strip()
+        if not after_box:
+            return None
+        tick, optional_star = box.groups()
+        own_id, text = _split_id(after_box)
+        title = _title(text)
+        line_start = self._line_starts[line]
         item = Item(
-            own[1] if own else _slug(title),
-            one_line(title, 200),
-            rest,
-            line + 1,
-            box[1] in ("x", "X"),
-            mark,
-            (" ", "x"),
-            bool(box[2]),
+            id=own_id or _slug(title),
+            title=one_line(title, 200),
+            text=text,
+            line=line + 1,
+            done=tick in ("x", "X"),
+            mark=(line_start + box.start(1), line_start + box.end(1)),
+            marks=(" ", "x"),
+            optional=bool(optional_star),
         )
-        self._parallel.update([item] * ("[P]" in tags))
+        if "[P]" in _leading_tags(text):
+            self.parallel_under[item] = heading
         return item
 
-    def _read_waves(self, text: str, line: int) -> None:
+    def _read_waves(self, text: str, line_number: int) -> None:
+        waves = []
         try:
-            waves = [
-                wave["tasks"] if isinstance(wave, dict) else wave for wave in json.loads(text, parse_float=str)["waves"]
-            ]
-            self._waves, self._waves_line = [[str(task) for task in wave] for wave in waves], line
+            for wave in json.loads(text, parse_float=str)["waves"]:
+                tasks = wave["tasks"] if isinstance(wave, dict) else wave
+                waves.append([str(task) for task in tasks])
         except (ValueError, LookupError, TypeError, RecursionError):
-            self.notes.append(f"The waves on line {line} cannot be read, so the file's own order holds.")
+            self.notes.append(f"The waves on line {line_number} cannot be read, so the file's own order holds.")
+            return
+        self.waves = waves
+        self.waves_line = line_number
 
-    def order(self) -> None:
-        items, named = every(self.items), dict[str, list[Item]]()
-        for item in items:
-            named.setdefault(item.id, []).append(item)
-        self.notes += make_ids_unique(items)
-        if self._waves:
-            self._by_waves(named)
-        else:
-            self._in_sequence(self.items, [])
-        shapes = {re.sub(r"[\d.]+[a-z]?$", "", name) for name in named if name[-1].isdigit()}
-        for item in items:
-            for listed in _DEPENDS.findall(item.text):
-                self._add_needs(item, listed, named, shapes)
+    def _note_stray_boxes(self) -> None:
+        understood = self._verbatim_lines | {lines.start for lines in self._lines_of.values()}
+        stray = []
+        for line, text in enumerate(self._lines):
+            if line not in understood and _LIKE_A_BOX.match(text):
+                stray.append(str(line + 1))
+        if stray:
+            self.notes.append(f"A box that starts no list item is not a task. Check line {listing(stray, 8)}.")
 
-    def _in_sequence(self, items: list[Item], before: list[Item]) -> list[Item]:
-        """Return those that whatever follows must wait for."""
-        for _, together in groupby(items, lambda item: self._headings[item] if item in self._parallel else item):
-            ends = []
-            for item in together:
-                ends += self._in_sequence(item.children, before) if item.children else [item]
-                item.needs += [] if item.children else before
-            before = ends
-        return before
-
-    def _by_waves(self, named: dict[str, list[Item]]) -> None:
-        before, placed = list[Item](), set[Item]()
-        listed = {item for wave in self._waves for name in wave for item in named.get(name, ())}
-        for wave in self._waves:
-            found = (
-                leaf
-                for name in wave
-                for item in named.get(name, ())
-                for leaf in item.leaves
-                if leaf is item or leaf not in listed
-            )
-            own = [leaf for leaf in dict.fromkeys(found) if leaf not in placed]
-            for leaf in own:
-                leaf.needs += before
-            placed.update(own)
-            before = own or before
-        if unknown := [name for wave in self._waves for name in wave if name not in named]:
-            self.notes.append(
-                f"The waves on line {self._waves_line} name {listing(unknown)}, which the file does not have."
-            )
-        earlier: list[Item] = []
-        for leaf in (leaf for item in self.items for leaf in item.leaves):
-            if leaf not in placed:  # such as a checkpoint: it waits for all that stands before it
-                leaf.needs += earlier
-                earlier = []
-            earlier.append(leaf)
-
-    def _add_needs(self, item: Item, listed: str, named: dict[str, list[Item]], shapes: set[str]) -> None:
-        def spelled_out(span: re.Match[str]) -> str:
-            numbers = range(int(span[2][:6]), int(span[3][:6]) + 1)
-            return " ".join(
-                [
-                    span[1] + span[2],
-                    *(one for n in numbers if (one := f"{span[1]}{n:0{len(span[2])}}") in named),
-                    span[1] + span[3],
-                ]
-            )
-
-        names = _NAME.findall(_RANGE.sub(spelled_out, re.sub(r"(?i)\b(?:phase|story|section)\s+\d+", "", listed)))
-        for name in dict.fromkeys(names):
-            if name in named:
-                item.needs += [one for one in named[name] if one.line < item.line] or named[name][:1]
-            elif re.sub(r"[\d.]+[a-z]?$", "", name) in shapes or (len(names) == 1 and not shapes):
-                item.needs.append(name)
+    def _description(self, item: Item) -> str:
+        """Return the lines under an item's first, without those of its children."""
+        of_children = {line for child in item.children for line in self._lines_of[child]}
+        own = [self._lines[line] for line in self._lines_of[item][1:] if line not in of_children]
+        return textwrap.dedent("\n".join(own).replace(_NO_BREAK_SPACE, " "))
 
 
 def parse(text: str) -> Parsed:
     reader = _Reader(text)
-    reader.order()
-    plain = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return Parsed(reader.title, plain, reader.items, reader.notes)
+    reader.read()
+    all_items = every(reader.items)
+    # Waves and dependencies name an item by the id that the file gives it, even if that repeats.
+    by_id: ordering.ItemsById = {}
+    for item in all_items:
+        by_id.setdefault(item.id, []).append(item)
+    notes = reader.notes + make_ids_unique(all_items)
+
+    if reader.waves:
+        ordering.by_waves(reader.items, reader.waves, by_id)
+        unknown = [name for name in chain.from_iterable(reader.waves) if name not in by_id]
+        if unknown:
+            names = listing(unknown)
+            notes.append(f"The waves on line {reader.waves_line} name {names}, which the file does not have.")
+    else:
+        ordering.in_sequence(reader.items, reader.parallel_under, after=[])
+    ordering.add_written_dependencies(all_items, by_id)
+
+    markdown = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return Parsed(reader.title, markdown, reader.items, notes)
