@@ -1,82 +1,146 @@
-"""The recorded changes, by whose work they are."""
+"""Works out whose work the recorded changes are."""
 
 from typing import NamedTuple
 
 from fleet_tui.core.edits import Edit
 from fleet_tui.core.state import PARENT, Run
 
-BY_PARENT, OUTSIDE = "(the parent)", "(outside any tool)"
+BY_PARENT = "(the parent)"
+OUTSIDE = "(outside any tool)"
 
 
 class FileWork(NamedTuple):
+    """One owner's changes to one file."""
+
     path: str
     added: int
     removed: int
     shared_with: tuple[str, ...] = ()
-    """The others that may have made some of it."""
+    """These other owners may have made some of it."""
     edits: tuple[int, ...] = ()
 
 
+class Loss(NamedTuple):
+    todo: str | None
+    """The todo that lost work. It is None where the work was the user's."""
+    wiped_by: str
+    """The id of the agent whose git command wiped it."""
+
+
 def owners(run: Run, agents: list[str]) -> tuple[str, ...]:
-    """Todos or, for an agent with none, a name in brackets."""
+    """Return who owns the work of these agents: their todos or, for an agent with none, a name in brackets."""
+    found = [owner for agent in agents for owner in _owners_of_agent(run, agent)]
+    if not found:
+        return (OUTSIDE,)
+    return tuple(dict.fromkeys(found))
 
-    def of(agent: str) -> tuple[str, ...]:
-        worker = run.workers.get(agent)
-        return (BY_PARENT,) if agent == PARENT else (worker.link.todos or (f"({worker.name})",)) if worker else ()
 
-    return tuple(dict.fromkeys(owner for agent in agents for owner in of(agent))) or (OUTSIDE,)
+def _owners_of_agent(run: Run, agent: str) -> tuple[str, ...]:
+    if agent == PARENT:
+        return (BY_PARENT,)
+    worker = run.workers.get(agent)
+    if worker is None:
+        return ()
+    if worker.link.todos:
+        return worker.link.todos
+    return (f"({worker.name})",)
+
+
+def _owners_of_edits(run: Run, edits: list[Edit]) -> list[str]:
+    return [owner for edit in edits for owner in owners(run, edit.agents)]
 
 
 def work_by_owner(run: Run) -> dict[str, list[FileWork]]:
-    """The todos first, in the plan's order. Where nothing was recorded, it is what the agents' tools wrote."""
-    found: dict[str, dict[str, FileWork]] = {todo: {} for todo in run.plan.todos}
-    wrote = (Edit(-1, path, "", "?", [one.id], *size) for one in run.agents for path, size in one.files.items())
-    for edit in run.history.standing if run.history.scope else wrote:
-        names = owners(run, edit.agents)
-        for owner in names:
-            old = found.setdefault(owner, {}).get(edit.path) or FileWork(edit.path, 0, 0)
-            shared = tuple(dict.fromkeys([*old.shared_with, *(name for name in names if name != owner)]))
-            sizes = old.added + edit.added, old.removed + edit.removed
-            found[owner][edit.path] = FileWork(edit.path, *sizes, shared, (*old.edits, edit.number))
-    return {owner: sorted(files.values()) for owner, files in found.items() if files}
+    """Return each owner's files, with the todos first and in the plan's order.
+
+    Where nothing was recorded, they are the files that the agents' tools wrote.
+    """
+    edits = run.history.standing if run.history.scope else _edits_by_tools(run)
+    work: dict[str, dict[str, FileWork]] = {todo: {} for todo in run.plan.todos}
+    for edit in edits:
+        edit_owners = owners(run, edit.agents)
+        for owner in edit_owners:
+            files = work.setdefault(owner, {})
+            so_far = files.get(edit.path) or FileWork(edit.path, 0, 0)
+            others = [other for other in edit_owners if other != owner]
+            files[edit.path] = FileWork(
+                path=edit.path,
+                added=so_far.added + edit.added,
+                removed=so_far.removed + edit.removed,
+                shared_with=tuple(dict.fromkeys([*so_far.shared_with, *others])),
+                edits=(*so_far.edits, edit.number),
+            )
+    return {owner: sorted(files.values()) for owner, files in work.items() if files}
+
+
+def _edits_by_tools(run: Run) -> list[Edit]:
+    """Make up an edit for each file that an agent's tools wrote. It has no number and no known versions."""
+    edits = []
+    for agent in run.agents:
+        for path, (added, removed) in agent.files.items():
+            edits.append(Edit(-1, path, before="", after="?", agents=[agent.id], added=added, removed=removed))
+    return edits
 
 
 def built_on(run: Run, todo: str) -> list[str]:
-    """The todos that may rest on its changes: those that waited for it, and those that changed its files later."""
+    """Return the todos that may rest on its changes: those that waited for it, or changed its files later."""
     history = run.history
-    own = [edit for edit in history.standing if todo in owners(run, edit.agents)]
-    later = (e for edit in own for e in history.by_path[edit.path] if e.number > edit.number and history.stands(e))
-    begun = [one for one in run.plan.graph.behind([todo]) if run.plan.status(one) != "pending"]
-    others = dict.fromkeys([*begun, *(owner for edit in later for owner in owners(run, edit.agents))])
-    return [one for one in others if one != todo and one in run.plan.todos]
+    later_edits = []
+    for own in history.standing:
+        if todo in owners(run, own.agents):
+            same_file = history.by_path[own.path]
+            later_edits += [edit for edit in same_file if edit.number > own.number and history.stands(edit)]
+    begun = [dependent for dependent in run.plan.graph.behind([todo]) if run.plan.status(dependent) != "pending"]
+    candidates = dict.fromkeys(begun + _owners_of_edits(run, later_edits))
+    return [other for other in candidates if other != todo and other in run.plan.todos]
 
 
-def losses(run: Run) -> dict[tuple[str | None, str], list[Edit]]:
-    """The wipes that stand, by the todo that lost work (None for the user) and the agent that wiped it."""
-    history, found = run.history, dict[tuple[str | None, str], list[Edit]]()
-    edits = history.edits.values() if history.wipes else ()
-    for wipe in (edit for edit in edits if edit.wipe and history.stands(edit) and edit.agents):
-        others = [edit for edit in history.by_path[wipe.path] if history.stands(edit) and not edit.wipe]
-        redone = {
-            *owners(run, wipe.agents),
-            *(o for e in others if e.number > wipe.number for o in owners(run, e.agents)),
-        }
-        earlier = [owner for edit in others if edit.number < wipe.number for owner in owners(run, edit.agents)]
-        victims: list[str | None] = [one for one in earlier if one in run.plan.todos and one not in redone]
-        for victim in dict.fromkeys(victims + [None] * (wipe.path in history.dirty or OUTSIDE in earlier)):
-            found.setdefault((victim, wipe.agents[0]), []).append(wipe)
+def losses(run: Run) -> dict[Loss, list[Edit]]:
+    """Return the wipes that still stand, grouped by who lost work and who wiped it."""
+    if not run.history.wipes:
+        return {}
+    found: dict[Loss, list[Edit]] = {}
+    for edit in run.history.standing:
+        if edit.wipe and edit.agents:
+            for todo in _who_lost_work(run, edit):
+                found.setdefault(Loss(todo, edit.agents[0]), []).append(edit)
     return found
 
 
+def _who_lost_work(run: Run, wipe: Edit) -> list[str | None]:
+    """Return the todos that lost work to a wipe, and None for the user.
+
+    A todo has lost nothing if it made the wipe itself, or has changed the file again since.
+    """
+    history = run.history
+    edits = [edit for edit in history.by_path[wipe.path] if history.stands(edit) and not edit.wipe]
+    earlier = _owners_of_edits(run, [edit for edit in edits if edit.number < wipe.number])
+    later = _owners_of_edits(run, [edit for edit in edits if edit.number > wipe.number])
+    unharmed = {*owners(run, wipe.agents), *later}
+    losers: list[str | None] = []
+    for owner in dict.fromkeys(earlier):
+        if owner in run.plan.todos and owner not in unharmed:
+            losers.append(owner)
+    if wipe.path in history.dirty or OUTSIDE in earlier:
+        losers.append(None)
+    return losers
+
+
 def at_risk(run: Run, paths: tuple[str, ...], asker: str) -> list[str]:
-    """Whose edits a git command would wipe. With no paths, it reaches every file."""
+    """Name those whose edits a git command on these paths would wipe, apart from the agent that asks to run it."""
+    askers = owners(run, [asker])
+    endangered = []
+    for owner, files in work_by_owner(run).items():
+        if owner not in askers and any(_reaches(paths, file.path) for file in files):
+            endangered.append(owner)
+    names = [owner for owner in endangered if owner != OUTSIDE]
+    if OUTSIDE in endangered or any(_reaches(paths, path) for path in run.history.dirty):
+        names.append("your own uncommitted work")
+    return names
 
-    def reached(path: str) -> bool:
-        return not paths or any(path == one or path.startswith(f"{one}/") or "*" in one for one in paths)
 
-    own = owners(run, [asker])
-    names = [
-        owner for owner, files in work_by_owner(run).items() if owner not in own and any(reached(f.path) for f in files)
-    ]
-    users = OUTSIDE in names or any(map(reached, run.history.dirty))
-    return [name for name in names if name != OUTSIDE] + ["your own uncommitted work"] * users
+def _reaches(paths: tuple[str, ...], file: str) -> bool:
+    """Tell whether a git command on these paths may reach a file. With no paths, it reaches every file."""
+    if not paths:
+        return True
+    return any(file == path or file.startswith(f"{path}/") or "*" in path for path in paths)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 Version = str
-"""A file's mode and its blob's id, as in `100644:e69d…`. Empty where there is no file."""
+"""A file's mode and its blob's id, as in `100644:e69d…`. It is empty where there is no file."""
 LARGE = "large"
-"""In place of the mode: the file changed, but is past the limit of size, and its content was not kept."""
+"""This stands in place of the mode if the file changed, but is too large for its content to be kept."""
 YOU = "(you)"
-"""Among the agents: a taking back, or a putting back."""
+"""This stands among an edit's agents if the user took a change back, or put it back."""
 
 
 @dataclass(slots=True)
@@ -19,7 +19,7 @@ class Edit:
     before: Version
     after: Version
     agents: list[str]
-    """More than one where it is not known which. None for a change that was made outside any tool."""
+    """There are several if it is not known which made it, and none if it was made outside any tool."""
     added: int = 0
     removed: int = 0
     wipe: bool = False
@@ -31,7 +31,7 @@ class Edit:
 @dataclass
 class History:
     scope: str = ""
-    """`all`; `tools` outside a repository, where commands' changes are not seen; empty where nothing is recorded."""
+    """It is `all` in a repository, `tools` elsewhere (commands' changes are not seen), or empty with no recording."""
     prefix: str = ""
     """The working folder's path in its repository."""
     head: str = ""
@@ -47,28 +47,40 @@ class History:
     version: int = 0
 
     def add(self, edit: Edit) -> None:
-        """One with a known number continues that edit."""
-        earlier = self.by_path.setdefault(edit.path, [])
+        """Record an edit. One whose number is known already replaces the earlier record of it."""
+        same_file = self.by_path.setdefault(edit.path, [])
         if edit.number in self.edits:
-            earlier[:] = [edit if one.number == edit.number else one for one in earlier]
+            for place, earlier in enumerate(same_file):
+                if earlier.number == edit.number:
+                    same_file[place] = edit
         else:
-            earlier.append(edit)
-            self._toggle(edit.reverts, below=edit.number)
+            same_file.append(edit)
+            self._toggle_reverted(edit)
         self.edits[edit.number] = edit
-        self.wipes += edit.wipe
+        if edit.wipe:
+            self.wipes += 1
         self.version += 1
 
-    def _toggle(self, numbers: list[int], below: int) -> None:
-        for number in (number for number in numbers if number < below and number in self.edits):
-            self.undone ^= {number}
-            self._toggle(self.edits[number].reverts, number)
+    def _toggle_reverted(self, edit: Edit) -> None:
+        """Undo the earlier edits that this one reverts. To undo a revert brings back what that had undone."""
+        for number in edit.reverts:
+            if number >= edit.number or number not in self.edits:
+                continue
+            if number in self.undone:
+                self.undone.remove(number)
+            else:
+                self.undone.add(number)
+            self._toggle_reverted(self.edits[number])
 
     def stands(self, edit: Edit) -> bool:
+        """Tell whether an edit is somebody's work, and has not been undone."""
         return edit.before != edit.after and not edit.reverts and edit.number not in self.undone
 
     @property
     def standing(self) -> list[Edit]:
-        return list(filter(self.stands, self.edits.values()))
+        return [edit for edit in self.edits.values() if self.stands(edit)]
 
     def whole(self, path: str) -> tuple[Version, Version]:
-        return self.by_path[path][0].before, self.by_path[path][-1].after
+        """Return a file's version before its first edit, and after its last."""
+        edits = self.by_path[path]
+        return edits[0].before, edits[-1].after

@@ -8,7 +8,7 @@ class Failure(Exception):
 
 
 class BadInput(Failure):
-    """A wrong call, or input that cannot be read."""
+    """The call was wrong, or its input cannot be read."""
 
     exit_code = 2
 
@@ -20,5 +20,6 @@ class RuntimeFault(Failure):
 
 
 def failure(message: str, exit_code: int) -> Failure:
-    """A failure that has travelled as data."""
-    return {kind.exit_code: kind for kind in (Failure, BadInput, RuntimeFault)}[exit_code](message)
+    """Rebuild a failure from its message and exit code, which are what passes between processes."""
+    kinds = {kind.exit_code: kind for kind in (Failure, BadInput, RuntimeFault)}
+    return kinds[exit_code](message)

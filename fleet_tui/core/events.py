@@ -20,17 +20,20 @@ Amount = Annotated[float, msgspec.Meta(ge=0, le=1e24)]
 
 
 def top(key: str, default: Any = "") -> Any:
-    """A field of the envelope."""
+    """Declare a field that stands at the top level of the event."""
     return fields.Paths((key,), default)
 
 
 def data(*paths: str, default: Any = "") -> Any:
-    """A field at the first of these dotted paths that exists under the event's `data`."""
+    """Declare a field that stands at the first of these dotted paths that exists under the event's `data`."""
     return fields.Paths(tuple(f"data.{path}" for path in paths), default)
 
 
 class Event(msgspec.Struct):
-    """The envelope. An event of a type that the product does not use is read as just this. Make them by `from_dict`."""
+    """The fields that every event has. Make an event with `from_dict` or `from_line`.
+
+    An event of a type that the product does not use is read as just this.
+    """
 
     type: str = top("type")
     id: str = top("id")
@@ -39,16 +42,20 @@ class Event(msgspec.Struct):
     parent_call: str | None = data("parentToolCallId", default=None)
 
     def seconds(self) -> float:
+        """Return the event's time in seconds since 1970, or 0 if its timestamp cannot be read."""
         try:
             return datetime.fromisoformat(self.timestamp).timestamp()
         except (ValueError, OverflowError, OSError):
-            return int(self.timestamp) / 1000 if len(self.timestamp) == 13 and self.timestamp.isdecimal() else 0
+            is_milliseconds = len(self.timestamp) == 13 and self.timestamp.isdecimal()
+            return int(self.timestamp) / 1000 if is_milliseconds else 0
 
 
 E = TypeVar("E", bound=Event)
 
 
 def of(types: str) -> Callable[[type[E]], type[E]]:
+    """Register the decorated class as the model for these types of event, which are parted by spaces."""
+
     def register(model: type[E]) -> type[E]:
         MODELS.update(dict.fromkeys(types.split(), model))
         return model
@@ -288,9 +295,10 @@ class ApprovalGiven(Event):
     feedback: str = data("feedback")
 
 
-_reader = cache(fields.reader)
+MOST_READERS = 1000
+_reader_for = cache(fields.reader)
 _READERS: dict[str, Callable[[str], Event]] = {}
-"""By how a line starts. The runtime writes the type first, so nearly every line is parsed once, by the right model."""
+"""They are found by how a line starts. The runtime writes the type first, so nearly every line is parsed only once."""
 
 
 def from_dict(raw: dict[str, Any]) -> Event:
@@ -298,22 +306,32 @@ def from_dict(raw: dict[str, Any]) -> Event:
 
 
 def from_line(line: str) -> Event | None:
-    """The event on a line of `events.jsonl`, or None if the line is damaged."""
+    """Return the event on a line of `events.jsonl`, or None if the line is damaged."""
     start = line[: line.find(",")]
     if reader := _READERS.get(start):
         try:
             return reader(line)
         except (msgspec.MsgspecError, UnicodeError, RecursionError):
-            pass
+            pass  # The slower way below takes values of an unexpected type.
+    raw = _parsed(line)
+    if not isinstance(raw, dict):
+        return None
+    kind = raw.get("type")
+    if not isinstance(kind, str):
+        return None
+    starts_with_type = start.replace(" ", "") == f'{{"type":"{kind}"'
+    if starts_with_type and len(_READERS) < MOST_READERS:
+        _READERS[start] = _reader_for(MODELS.get(kind, Event))
+    return from_dict(raw)
+
+
+def _parsed(line: str) -> Any:
+    """Return the JSON value on a line, or None if there is none."""
     try:
-        # The round trip fixes halves of surrogate pairs, which the runtime writes where it cuts a text short.
-        raw = json.loads(line.lstrip("\ufeff"))
+        value = json.loads(line.lstrip("\ufeff"))
         if "\\ud" in line or "\\uD" in line:
-            raw = json.loads(json.dumps(raw, ensure_ascii=False).encode(errors="replace"))
+            # The round trip fixes halves of surrogate pairs, which the runtime writes where it cuts a text short.
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         return None
-    if not (isinstance(raw, dict) and isinstance(kind := raw.get("type"), str)):
-        return None
-    if start.replace(" ", "") == f'{{"type":"{kind}"' and len(_READERS) < 1000:
-        _READERS[start] = _reader(MODELS.get(kind, Event))
-    return from_dict(raw)
+    return value

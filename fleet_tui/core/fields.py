@@ -1,7 +1,6 @@
-"""Filling a flat struct from nested JSON, where each field names the paths at which its value may stand."""
+"""Fills a flat struct from nested JSON, where each field names the paths at which its value may stand."""
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
@@ -12,66 +11,110 @@ S = TypeVar("S", bound=msgspec.Struct)
 
 
 class Paths(NamedTuple):
-    """Stands as a field's default. The first of the dotted paths that has a value of the right type counts."""
+    """It stands as a field's default. The first of the dotted paths that has a value of the right type counts."""
 
     dotted: tuple[str, ...]
     default: Any
 
 
+class _Field(NamedTuple):
+    name: str
+    kind: Any
+    paths: Paths
+
+
+class _Leaf(NamedTuple):
+    """The type and the default at the end of one dotted path."""
+
+    kind: Any
+    default: Any
+
+
 @cache
-def _fields(model: type[msgspec.Struct]) -> list[tuple[str, Any, Paths]]:
-    return [(field.name, field.type, field.default) for field in msgspec.structs.fields(model)]
-
-
-def _candidates(raw: dict[str, Any], kind: Any, paths: Paths) -> Iterator[Any]:
-    for path in paths.dotted:
-        value: Any = raw
-        for key in path.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        if type(value) is kind:
-            yield value
-        elif type(value) in (int, float) and kind in (str, str | None):
-            yield str(value)
-        elif value is not None:
-            with contextlib.suppress(msgspec.ValidationError):
-                yield msgspec.convert(value, kind, strict=False)
+def _fields(model: type[msgspec.Struct]) -> list[_Field]:
+    return [_Field(field.name, field.type, field.default) for field in msgspec.structs.fields(model)]
 
 
 def filled(model: type[S], raw: dict[str, Any]) -> S:
-    """From any data: a field whose value is missing, or of another type, gets its default."""
-    return model(*(next(_candidates(raw, kind, paths), paths.default) for _, kind, paths in _fields(model)))
+    """Fill a model from any data. A field whose value is missing, or of another type, gets its default."""
+    return model(*[_value_of(field, raw) for field in _fields(model)])
 
 
-def _nested(leaves: dict[str, tuple[Any, Any]]) -> type[msgspec.Struct]:
-    """A struct that has this type and default at each dotted path."""
-    fields, inner = list[tuple[str, Any, Any]](), dict[str, dict[str, tuple[Any, Any]]]()
-    for path, leaf in leaves.items():
-        key, _, rest = path.partition(".")
-        if rest:
-            inner.setdefault(key, {})[rest] = leaf
-        else:
-            fields.append((key, *leaf))
-    fields += [(key, kind := _nested(below), kind()) for key, below in inner.items()]
-    return msgspec.defstruct("Part", fields, frozen=True, gc=False)
+def _value_of(field: _Field, raw: dict[str, Any]) -> Any:
+    for path in field.paths.dotted:
+        value = _at(path, raw)
+        if type(value) is field.kind:
+            return value
+        if value is None:
+            continue
+        if type(value) in (int, float) and field.kind in (str, str | None):
+            return str(value)
+        try:
+            return msgspec.convert(value, field.kind, strict=False)
+        except msgspec.ValidationError:
+            continue
+    return field.paths.default
+
+
+def _at(path: str, raw: dict[str, Any]) -> Any:
+    """Return the value at a dotted path, or None if there is none."""
+    value: Any = raw
+    for key in path.split("."):
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
 
 
 def reader(model: type[S]) -> Callable[[str], S]:
-    """As `filled`, for JSON text. It is several times as quick, but raises where a value is of another type."""
-    leaves, firsts, seconds = dict[str, tuple[Any, Any]](), list[str](), list[tuple[str, Callable[[Any], Any]]]()
-    for name, kind, paths in _fields(model):
-        # Where one path leads on from another, as `error.message` does, a plain value there is one of another type.
-        usable = [path for path in paths.dotted if not any(other.startswith(f"{path}.") for other in paths.dotted)]
-        leaves |= dict.fromkeys(usable, (kind, None)) | {usable[-1]: (kind, paths.default)}
-        firsts.append(usable[0])
-        seconds += [(name, attrgetter(path)) for path in usable[1:]]
-    decode, values = msgspec.json.Decoder(_nested(leaves)).decode, attrgetter(*firsts)
+    """Return a function that fills the model from JSON text.
+
+    It is several times as quick as `filled`, but raises where a value is of another type.
+    """
+    leaves: dict[str, _Leaf] = {}
+    first_paths: list[str] = []
+    fallbacks: list[tuple[str, Callable[[Any], Any]]] = []
+    for field in _fields(model):
+        paths = _deepest(field.paths.dotted)
+        # Only the last path has the field's default. At the others, None means that the next is to be tried.
+        for path in paths[:-1]:
+            leaves[path] = _Leaf(field.kind, None)
+        leaves[paths[-1]] = _Leaf(field.kind, field.paths.default)
+        first_paths.append(paths[0])
+        fallbacks += [(field.name, attrgetter(path)) for path in paths[1:]]
+    decode = msgspec.json.Decoder(_nested_struct(leaves)).decode
+    first_values = attrgetter(*first_paths)
 
     def read(text: str) -> S:
-        found = decode(text)
-        flat = model(*values(found))
-        for name, value in seconds:
+        nested = decode(text)
+        flat = model(*first_values(nested))
+        for name, fallback in fallbacks:
             if getattr(flat, name) is None:
-                setattr(flat, name, value(found))
+                setattr(flat, name, fallback(nested))
         return flat
 
     return read
+
+
+def _deepest(paths: tuple[str, ...]) -> list[str]:
+    """Leave out each path from which another leads on, as `error.message` does from `error`.
+
+    A plain value at such a path then counts as one of another type.
+    """
+    return [path for path in paths if not any(other.startswith(f"{path}.") for other in paths)]
+
+
+def _nested_struct(leaves: dict[str, _Leaf]) -> type[msgspec.Struct]:
+    """Define a struct that has the given type and default at each dotted path."""
+    fields: list[tuple[str, Any, Any]] = []
+    leaves_under: dict[str, dict[str, _Leaf]] = {}
+    for path, leaf in leaves.items():
+        key, _, rest = path.partition(".")
+        if rest:
+            leaves_under.setdefault(key, {})[rest] = leaf
+        else:
+            fields.append((key, leaf.kind, leaf.default))
+    for key, inner_leaves in leaves_under.items():
+        inner = _nested_struct(inner_leaves)
+        fields.append((key, inner, inner()))
+    return msgspec.defstruct("Part", fields, frozen=True, gc=False)

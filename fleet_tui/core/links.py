@@ -1,4 +1,4 @@
-"""Which todos a worker works on. The runtime does not record it, so it is read from evidence."""
+"""Finds the todos that a worker works on. The runtime does not record it, so it is read from evidence."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -14,7 +14,7 @@ TOLD = "its prompt tells it to update the todo"
 NAMED = "it is named after the todo"
 OWN_UPDATE = "it updated the todo"
 FIRM = (CORRECTED, TOLD, NAMED)
-"""Evidence that nothing learnt later can outweigh."""
+"""Nothing that is learnt later can outweigh this evidence."""
 
 _GOES_ON = r"\s*(?:SET|WHERE|AND|OR|CASE|WHEN|ELSE|END|VALUES|[(),']|\w+\s*=)"
 _STATEMENT = re.compile(
@@ -53,6 +53,7 @@ class Brief:
     wrote: list[str] = field(default_factory=list)
 
     def names_any(self, todos: list[str]) -> bool:
+        """Tell whether it names one of these todos, so that the worker's link may depend on them."""
         return any(todo == self.name or todo in self.prompt or todo in self.updated for todo in todos)
 
 
@@ -67,106 +68,160 @@ class Claims(NamedTuple):
 
     todos: Sequence[str] = ()
     workers: int = 0
+    """The number of workers that were started together and have no better evidence."""
     place: int = 0
-    """This worker's, among them."""
+    """This worker's position among them."""
     same_reply: bool = False
+    """The reply that claimed the todos also started the workers."""
 
 
 def updated_ids(text: str) -> list[str]:
-    """The ids that UPDATE statements in a prompt or a query name."""
+    """Return the ids of the todos that the UPDATE and REPLACE statements in a prompt or a query name."""
     literals = []
-    for replaces, rest in _STATEMENT.findall(text):
-        literals += _FIRST_VALUES.findall(rest) if replaces else [one or many for one, many in _IDS.findall(rest)]
-        literals += _CASES.findall(rest)
-    return [a.replace("''", "'") or b or c for a, b, c in _LITERAL.findall(" ".join(literals))]
+    for is_replace, body in _STATEMENT.findall(text):
+        if is_replace:
+            literals += _FIRST_VALUES.findall(body)
+        else:
+            literals += [single or listed for single, listed in _IDS.findall(body)]
+        literals += _CASES.findall(body)
+    ids = []
+    for single_quoted, double_quoted, number in _LITERAL.findall(" ".join(literals)):
+        if single_quoted:
+            ids.append(single_quoted.replace("''", "'"))
+        else:
+            ids.append(double_quoted or number)
+    return ids
 
 
 def claimed_ids(query: str) -> list[str]:
-    """The todos that a query sets in progress."""
-    statements = (match[0] for match in _STATEMENT.finditer(query) if "in_progress" in match[0])
-    return [
-        todo for one in statements if _CLAIM.search(re.split(r"(?i)\bWHERE\b", one)[0]) for todo in updated_ids(one)
-    ]
+    """Return the todos that a query sets in progress."""
+    ids = []
+    for match in _STATEMENT.finditer(query):
+        statement = match[0]
+        if "in_progress" not in statement:
+            continue
+        before_where = re.split(r"(?i)\bWHERE\b", statement)[0]
+        if _CLAIM.search(before_where):
+            ids += updated_ids(statement)
+    return ids
 
 
 def own_link(brief: Brief, plan: Plan) -> Link | None:
-    """From the worker's own brief and deeds, which outweigh what happened around it."""
-    if todos := _known(updated_ids(brief.prompt), plan):
-        return Link(todos, TOLD, True)
+    """Return the link that the worker's own brief and queries give. They outweigh what happened around it."""
+    if todos := _in_plan(updated_ids(brief.prompt), plan):
+        return Link(todos, TOLD, certain=True)
     if brief.name in plan.todos:
-        return Link((brief.name,), NAMED, True)
-    if todos := _known(brief.updated, plan):
-        return Link(todos, OWN_UPDATE, True)
+        return Link((brief.name,), NAMED, certain=True)
+    if todos := _in_plan(brief.updated, plan):
+        return Link(todos, OWN_UPDATE, certain=True)
     return None
 
 
 def link(brief: Brief, plan: Plan, was_done: Callable[[str], bool], claims: Claims) -> Link:
-    """The todos that the strongest evidence names. `was_done` tells how a todo stood when the worker started."""
+    """Return the link that the strongest evidence gives. `was_done` tells how a todo stood when the worker started."""
     if own := own_link(brief, plan):
         return own
-    claimed = _known(claims.todos, plan)
-    if claims.same_reply and len(claimed) == claims.workers == 1:
-        return Link(claimed, "the reply that started it claimed the todo", True)
+    claimed = _in_plan(claims.todos, plan)
+    if claims.same_reply and len(claimed) == 1 and claims.workers == 1:
+        return Link(claimed, "the reply that started it claimed the todo", certain=True)
+
     # A prompt also names what came before and what will follow; the todos that can run now are the job.
-    assigned = _known(_tokens_in(_ASSIGNED, brief.prompt), plan)
-    named = [todo for todo in _known([*assigned, *_mentioned(brief.prompt, plan)], plan) if not was_done(todo)]
-    can_run = [todo for todo in named if todo in assigned or all(map(was_done, plan.graph.needs[todo]))]
-    if todos := [todo for todo in named if todo in claimed] or can_run:
-        return Link(tuple(todos), "its prompt names the todo", True)
+    assigned = _in_plan(_tokens_in(_ASSIGNED, brief.prompt), plan)
+    in_prompt = _in_plan([*assigned, *_mentioned(brief.prompt, plan)], plan)
+    named = [todo for todo in in_prompt if not was_done(todo)]
+    job = [todo for todo in named if todo in claimed]
+    if not job:
+        job = [todo for todo in named if todo in assigned or all(map(was_done, plan.graph.needs[todo]))]
+    if job:
+        return Link(tuple(job), "its prompt names the todo", certain=True)
+
     candidates = claimed or [todo for todo in plan.todos if not was_done(todo)]
-    if todo := _by_files(brief, plan, candidates):
+    if todo := _best_by_files(brief, plan, candidates):
         return Link((todo,), "it has the same files as the todo")
-    if todo := _by_words(brief, plan, candidates, least=0.1 if claimed else 0.5):
+    least_likeness = 0.1 if claimed else 0.5
+    if todo := _best_by_words(brief, plan, candidates, least_likeness):
         return Link((todo,), "its name resembles the todo")
     if claimed and len(claimed) == claims.workers:
         return Link((claimed[claims.place],), "the todo was claimed just before it started")
-    return Link(tuple(named), "its prompt names the todo, which could not start yet") if len(named) == 1 else Link()
+    if len(named) == 1:
+        return Link(tuple(named), "its prompt names the todo, which could not start yet")
+    return Link()
 
 
-def _known(ids: Iterable[str], plan: Plan) -> tuple[str, ...]:
+def _in_plan(ids: Iterable[str], plan: Plan) -> tuple[str, ...]:
+    """Return the ids that the plan has, each once."""
     return tuple(todo for todo in dict.fromkeys(ids) if todo in plan.todos)
 
 
 def _tokens_in(pattern: re.Pattern[str], prompt: str) -> list[str]:
-    return [token for groups in pattern.findall(prompt) for token in _TOKEN.findall(" ".join(groups))]
+    """Return the tokens that the pattern's groups capture in a prompt."""
+    tokens = []
+    for groups in pattern.findall(prompt):
+        tokens += _TOKEN.findall(" ".join(groups))
+    return tokens
 
 
 def _mentioned(prompt: str, plan: Plan) -> tuple[str, ...]:
-    odd = [todo for todo in plan.todos if todo and todo in prompt and not _TOKEN.fullmatch(todo)]
-    whole = [todo for todo in odd if re.search(rf"(?<![\w-]){re.escape(todo)}(?![\w-])", prompt)]
+    """Return the todos whose ids stand in a prompt."""
     # An id that is a number or a word may be just that. It counts only where it is used as an id.
-    distinct = [token for token in _TOKEN.findall(prompt) if not (token.isalpha() or token.replace(".", "").isdigit())]
-    return _known([*distinct, *_tokens_in(_AS_ID, prompt), *whole], plan)
+    distinctive = [token for token in _TOKEN.findall(prompt) if not _is_word_or_number(token)]
+    used_as_ids = _tokens_in(_AS_ID, prompt)
+    # An id that is no token, such as one with a space in it, has to be searched for.
+    irregular = [todo for todo in plan.todos if todo and todo in prompt and not _TOKEN.fullmatch(todo)]
+    standing_alone = [todo for todo in irregular if re.search(rf"(?<![\w-]){re.escape(todo)}(?![\w-])", prompt)]
+    return _in_plan(distinctive + used_as_ids + standing_alone, plan)
+
+
+def _is_word_or_number(token: str) -> bool:
+    return token.isalpha() or token.replace(".", "").isdigit()
+
+
+def _sole_best(scores: dict[str, float], least: float) -> str | None:
+    """Return the todo with the highest score, unless that is below `least` or another todo has it too."""
+    best = max(scores.values(), default=0)
+    winners = [todo for todo, score in scores.items() if score == best]
+    if best >= least and len(winners) == 1:
+        return winners[0]
+    return None
 
 
 @lru_cache(maxsize=8192)
 def _words(*texts: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(" ".join(texts)[:500].lower()))
+    start = " ".join(texts)[:500]
+    return frozenset(_WORD.findall(start.lower()))
 
 
-def _best(scores: dict[str, float], least: float) -> str | None:
-    best = max(scores.values(), default=0)
-    winners = [todo for todo, score in scores.items() if score == best]
-    return winners[0] if best >= least and len(winners) == 1 else None
+def _best_by_words(brief: Brief, plan: Plan, candidates: Sequence[str], least: float) -> str | None:
+    """Compare the words of the worker's name and description with those of each todo's id and title."""
+    worker_words = _words(brief.name, brief.description)
+    if not worker_words:
+        return None
+    scores = {}
+    for todo in candidates:
+        todo_words = _words(todo, plan.todos[todo].title)
+        scores[todo] = len(worker_words & todo_words) / len(worker_words | todo_words)
+    return _sole_best(scores, least)
 
 
-def _by_words(brief: Brief, plan: Plan, candidates: Sequence[str], least: float) -> str | None:
-    words = _words(brief.name, brief.description)
-    theirs = {todo: _words(todo, plan.todos[todo].title) for todo in candidates} if words else {}
-    return _best({todo: len(words & own) / len(words | own) for todo, own in theirs.items()}, least)
+def _file_name(path: str) -> str:
+    return path.rpartition("/")[2].lower()
 
 
 @lru_cache(maxsize=8192)
 def _file_names(text: str) -> frozenset[str]:
-    return frozenset(path.rpartition("/")[2].lower() for path in files_named(text))
+    return frozenset(_file_name(path) for path in files_named(text))
 
 
-def _by_files(brief: Brief, plan: Plan, candidates: Sequence[str]) -> str | None:
-    """The files that its prompt names or that it wrote, against those that a todo names or is named like."""
-    names = _file_names(brief.prompt) | {path.rpartition("/")[2].lower() for path in brief.wrote}
+def _best_by_files(brief: Brief, plan: Plan, candidates: Sequence[str]) -> str | None:
+    """Compare the files that the worker wrote or its prompt names with those that each todo names or is named like."""
+    names = _file_names(brief.prompt) | {_file_name(path) for path in brief.wrote}
+    if not names:
+        return None
     stems = {name.partition(".")[0].replace("_", "-") for name in names}
     scores: dict[str, float] = {}
-    for todo in (plan.todos[todo] for todo in candidates if names):
-        scores[todo.id] = len(names & _file_names(f"{todo.title} {todo.description}"))
-        scores[todo.id] += todo.id.lower().replace("_", "-") in stems
-    return _best(scores, 1)
+    for todo in candidates:
+        row = plan.todos[todo]
+        scores[todo] = len(names & _file_names(f"{row.title} {row.description}"))
+        if todo.lower().replace("_", "-") in stems:
+            scores[todo] += 1
+    return _sole_best(scores, least=1)

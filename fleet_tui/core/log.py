@@ -16,7 +16,7 @@ class Entry:
     tool: str = ""
     call_id: str = ""
     state: str = ""
-    """Of a tool call: running, background, ok, failed, denied, held or stopped."""
+    """For a tool call it is running, background, ok, failed, denied, held or stopped."""
     outcome: str = ""
     output: str = ""
     diff: str = ""
@@ -24,7 +24,8 @@ class Entry:
     """What came of a tool call, where there is more to say than its outcome: a count, or a test run's result."""
 
     def as_text(self) -> str:
-        head = " ".join(filter(None, [self.tool, self.text, self.outcome and f"({self.outcome})"]))
+        outcome = f"({self.outcome})" if self.outcome else ""
+        head = " ".join(part for part in (self.tool, self.text, outcome) if part)
         return f"{head}\n{self.output}" if self.output else head
 
 
@@ -35,7 +36,7 @@ class LogStore(Protocol):
 
 
 class NoLogStore:
-    """For printers that never look back at a log."""
+    """A store that keeps nothing, for printers that never look back at a log."""
 
     def put(self, entry: Entry) -> int:
         return 0
@@ -56,15 +57,18 @@ class Log:
         return len(self._keys)
 
     def __getitem__(self, index: int) -> Entry:
-        return self.open.get(index) or self._store.get(self._keys[index])
+        if index in self.open:
+            return self.open[index]
+        return self._store.get(self._keys[index])
 
     def __iter__(self) -> Iterator[Entry]:
         return (self[index] for index in range(len(self)))
 
     def as_of(self, length: int, unfinished: dict[int, Entry]) -> "Log":
-        """A copy of it as it once stood."""
+        """Return a copy of the log as it stood when it had this length, and these entries were open."""
         earlier = Log(self._store)
-        earlier._keys, earlier.open = self._keys[:length], unfinished
+        earlier._keys = self._keys[:length]
+        earlier.open = unfinished
         return earlier
 
     def add(self, entry: Entry) -> None:
@@ -72,7 +76,10 @@ class Log:
         self.version += 1
 
     def begin(self, entry: Entry) -> int:
-        """Add an entry that will change. Whoever changes it raises `version`, and calls `finish` at last."""
+        """Add an entry that will change, and return its place.
+
+        Whoever changes the entry must raise `version`, and call `finish` in the end.
+        """
         index = len(self._keys)
         self._keys.append(-1)
         self.open[index] = entry

@@ -1,4 +1,4 @@
-"""`@path` in what the user types."""
+"""Finds the files that the user mentions as `@path`."""
 
 import re
 
@@ -6,10 +6,14 @@ _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
 
 
 def mentions(typed: str) -> tuple[str, ...]:
-    """The paths that may be meant. A full stop after one may end the sentence, or belong to its name."""
-    names = (name for quoted, bare in _MENTION.findall(typed) for name in (quoted, bare, bare.rstrip(".,;:!?)")))
-    return tuple(dict.fromkeys(filter(None, names)))
+    """Return the paths that may be meant. A full stop after one may end the sentence, or belong to its name."""
+    names = []
+    for quoted, bare in _MENTION.findall(typed):
+        names += [quoted, bare, bare.rstrip(".,;:!?)")]
+    return tuple(dict.fromkeys(name for name in names if name))
 
 
 def as_mention(path: str) -> str:
-    return f'@"{path}"' if re.search(r"\s", path) else f"@{path}"
+    if re.search(r"\s", path):
+        return f'@"{path}"'
+    return f"@{path}"

@@ -1,8 +1,10 @@
-"""What a shell command is for: to verify, only to look, or something else. It is read, never run."""
+"""Tells what a shell command is for: to verify, only to look, or something else. It is read, and never run."""
 
 import re
 import shlex
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 MOST_READ = 4000
@@ -35,109 +37,44 @@ _TAKING_A_VALUE = {"-n", "-j", "-W", "-c", "--tb", "--maxfail", "--timeout", "--
 _REDIRECTION = re.compile(r"\d?[<>]+")
 _CHANGING = re.compile(r">(?!&|\s*/dev/null)|\b(?:tee|format|fmt|source)\b|--(?:fix|write|update)|-(?:delete|exec)\b")
 _FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|\bFAIL")
+_HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?(.*)\n((?s:.*?))(?:\n\1\b|\Z)")
+_STREAM_MERGE_OR_CONTINUATION = re.compile(r"\d?>&\d|&>|\\\n")
+_PUNCTUATION = ";&|()\n"
+_WHOLE_PROJECT = {"", ".", "...", "discover", "run", "tests", "test"}
+"""These arguments do not narrow a verification."""
+_HARMLESS_STASH_VERBS = ("pop", "apply", "list", "show", "drop", "create")
+_FORCING = {"--hard", "-f", "--force", "--discard-changes"}
+_DRY_RUN = re.compile(r"-[a-z]*n[a-z]*|--dry-run")
 
 
 class Verification(NamedTuple):
     tool: str
     targets: frozenset[str]
-    """What it was narrowed to. With none, it covers everything."""
+    """It was narrowed to these. With none, it covers everything."""
 
     def covers(self, other: "Verification") -> bool:
-        def within(target: str) -> bool:
-            return any(target == own or re.match(rf"{re.escape(own)}[/:.]", target) for own in self.targets)
+        """Tell whether this verifies all that the other does."""
+        if self.tool != other.tool:
+            return False
+        if not self.targets:
+            return True
+        if not other.targets:
+            return False
+        return all(self._covers_target(target) for target in other.targets)
 
-        return self.tool == other.tool and (
-            not self.targets or (bool(other.targets) and all(map(within, other.targets)))
-        )
+    def _covers_target(self, target: str) -> bool:
+        return any(target == own or target.startswith((f"{own}/", f"{own}:", f"{own}.")) for own in self.targets)
 
 
 class Purpose(NamedTuple):
     verifications: tuple[Verification, ...]
     only_looks: bool
     hides_exit: bool
-    """Its exit code is that of something after the last verification, as in `pytest | tail`."""
+    """Its exit code may be that of something after a verification, as in `pytest | tail`."""
     ends_looking: bool
+    """Its last part only looks."""
     may_change: bool
     """It may change files: it neither only looks nor only verifies, or it redirects or fixes."""
-
-
-def says_failed(result_line: str) -> bool:
-    return bool(_FAILED.search(result_line))
-
-
-def _parts(command: str) -> list[tuple[str, list[str]]]:
-    """Each simple command, with the operator before it."""
-    script = re.sub(
-        r"<<-?\s*['\"]?(\w+)['\"]?(.*)\n((?s:.*?))(?:\n\1\b|\Z)", _inline_here_document, command[:MOST_READ]
-    )
-    lexer = shlex.shlex(re.sub(r"\d?>&\d|&>|\\\n", " ", script), posix=True, punctuation_chars=";&|()\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        words = list(lexer)
-    except ValueError:
-        words = script.split()
-    parts: list[tuple[str, list[str]]] = [("", [])]
-    for before, word in zip(["", *words], words, strict=False):
-        if word and not word.strip(";&|()\n"):
-            parts.append((word.strip("()\n") or ";", []))
-        elif not (_REDIRECTION.match(word) or _REDIRECTION.fullmatch(before)):
-            parts[-1][1].append(word)
-    return [(operator, words) for operator, words in parts if words and not words[0].startswith("#")]
-
-
-def _inline_here_document(match: re.Match[str]) -> str:
-    return shlex.quote(match[3]) + match[2]
-
-
-def _unwrapped(words: list[str]) -> tuple[str, list[str]]:
-    wrappers = _WRAPPERS.match(" ".join(word.replace(" ", "_") for word in words))
-    first, *rest = words[wrappers[0].count(" ") if wrappers else 0 :]
-    return re.split(r"[\\/]", first)[-1].lower().removesuffix(".exe"), rest
-
-
-def _targets(arguments: list[str]) -> frozenset[str]:
-    named = [
-        f"{before} {word}" if before in _SELECTING else word.removeprefix("./").rstrip("/")
-        for before, word in zip(["", *arguments], arguments, strict=False)
-        if not word.startswith("-") and before not in _TAKING_A_VALUE
-    ]
-    return frozenset(named) - {"", ".", "...", "discover", "run", "tests", "test"}
-
-
-def _verification(name: str, arguments: list[str]) -> Verification | None:
-    plain = [word for word in arguments if not word.startswith("-") and word != "run"]
-    if name in _VERIFIERS:
-        return Verification(name, _targets(arguments) - {"check"})
-    if name in _RUNNERS and _VERIFYING.search(plain[0] if plain else "build" * (name == "make")):
-        return Verification(" ".join([name, *plain[:1]]), _targets([a for a in arguments if a not in plain[:1]]))
-    if _INTERPRETERS.fullmatch(name) and plain and _VERIFYING.search(plain[0]):
-        inline = bool({"-c", "-e", "-"} & set(arguments)) or "\n" in plain[0]
-        return Verification("inline code" if inline else re.split(r"[\\/]", plain[0])[-1].lower(), frozenset())
-    script = name not in _RUNNERS and _VERIFYING.search(name)
-    return Verification(name, _targets(arguments)) if script else None
-
-
-def _git_words(arguments: list[str]) -> list[str]:
-    pairs = zip(["", *arguments], arguments, strict=False)
-    return [word for before, word in pairs if before not in ("-C", "-c", "-m") and not word.startswith("-")]
-
-
-def _looks(name: str, arguments: list[str]) -> bool:
-    if name == "git":
-        return next(iter(_git_words(arguments)), "") in _GIT_LOOKS
-    in_place = any(word.startswith(("-i", "--in-place")) for word in arguments)
-    return name in _LOOKS or (name == "sed" and not in_place) or arguments == ["--version"]
-
-
-@lru_cache(maxsize=1024)
-def purpose(command: str) -> Purpose:
-    parts = [(operator, *_unwrapped(words)) for operator, words in _parts(command)]
-    looks = [_looks(name, arguments) for _, name, arguments in parts]
-    found = {n: one for n, (_, name, rest) in enumerate(parts) if not looks[n] and (one := _verification(name, rest))}
-    later = {operator for operator, _, _ in parts[min(found, default=len(parts)) + 1 :]} - {"&&"}
-    hides = bool(later - {"|"} if "pipefail" in command else later)
-    changes = sum(looks) + len(found) < len(parts) or bool(_CHANGING.search(command)) or len(command) > MOST_READ
-    return Purpose(tuple(found.values()), all(looks), hides, bool(looks) and looks[-1], changes)
 
 
 class GitEffect(NamedTuple):
@@ -145,30 +82,207 @@ class GitEffect(NamedTuple):
     """It takes uncommitted changes out of the working folder."""
     restores: bool = False
     paths: tuple[str, ...] = ()
-    """What it is limited to, as far as that is plain."""
+    """The wipe is limited to these. There are none if it is not limited, or if its limits are not plain."""
+
+
+class _SimpleCommand(NamedTuple):
+    operator: str
+    """The operator that stands before it, such as `&&`."""
+    program: str
+    arguments: list[str]
+
+
+def says_failed(result_line: str) -> bool:
+    return bool(_FAILED.search(result_line))
+
+
+def _simple_commands(command: str) -> list[_SimpleCommand]:
+    """Split a command at its operators, and leave out redirections and comments."""
+    words: list[str] = []
+    parts = [("", words)]
+    for previous, word in _with_previous(_shell_words(command)):
+        if word and not word.strip(_PUNCTUATION):
+            operator = word.strip("()\n") or ";"
+            words = []
+            parts.append((operator, words))
+        elif not _REDIRECTION.match(word) and not _REDIRECTION.fullmatch(previous):
+            words.append(word)
+    return [_unwrapped(operator, words) for operator, words in parts if words and not words[0].startswith("#")]
+
+
+def _shell_words(command: str) -> list[str]:
+    script = _HERE_DOCUMENT.sub(_inline_here_document, command[:MOST_READ])
+    tidied = _STREAM_MERGE_OR_CONTINUATION.sub(" ", script)
+    lexer = shlex.shlex(tidied, posix=True, punctuation_chars=_PUNCTUATION)
+    lexer.whitespace = " \t\r"
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    try:
+        return list(lexer)
+    except ValueError:
+        return script.split()
+
+
+def _inline_here_document(match: re.Match[str]) -> str:
+    _, rest_of_line, document = match.groups()
+    return shlex.quote(document) + rest_of_line
+
+
+def _with_previous(words: list[str]) -> Iterator[tuple[str, str]]:
+    """Pair each word with the one before it. Before the first stands the empty word."""
+    return pairwise(["", *words])
+
+
+def _unwrapped(operator: str, words: list[str]) -> _SimpleCommand:
+    """Find the program behind any wrappers, such as `sudo` or `uv run`."""
+    # With no space left inside a word, the spaces in the match count the words that it takes.
+    line = " ".join(word.replace(" ", "_") for word in words)
+    wrappers = _WRAPPERS.match(line)
+    skipped = wrappers[0].count(" ") if wrappers else 0
+    path, *arguments = words[skipped:]
+    return _SimpleCommand(operator, _file_name(path).removesuffix(".exe"), arguments)
+
+
+def _file_name(path: str) -> str:
+    return re.split(r"[\\/]", path)[-1].lower()
+
+
+def _tidied_path(path: str) -> str:
+    return path.removeprefix("./").rstrip("/")
+
+
+def _targets(arguments: list[str]) -> frozenset[str]:
+    """Return what the arguments narrow a verification to: paths, and selections such as `-k name`."""
+    targets = set()
+    for previous, word in _with_previous(arguments):
+        if word.startswith("-") or previous in _TAKING_A_VALUE:
+            continue
+        if previous in _SELECTING:
+            targets.add(f"{previous} {word}")
+        else:
+            targets.add(_tidied_path(word))
+    return frozenset(targets - _WHOLE_PROJECT)
+
+
+def _verification(program: str, arguments: list[str]) -> Verification | None:
+    if program in _VERIFIERS:
+        return Verification(program, _targets(arguments) - {"check"})
+    operands = [word for word in arguments if not word.startswith("-") and word != "run"]
+    if program in _RUNNERS:
+        return _verification_by_runner(program, arguments, operands)
+    if _INTERPRETERS.fullmatch(program) and operands and _VERIFYING.search(operands[0]):
+        script = operands[0]
+        is_inline = "\n" in script or any(flag in arguments for flag in ("-c", "-e", "-"))
+        return Verification("inline code" if is_inline else _file_name(script), frozenset())
+    if _VERIFYING.search(program):
+        return Verification(program, _targets(arguments))
+    return None
+
+
+def _verification_by_runner(runner: str, arguments: list[str], operands: list[str]) -> Verification | None:
+    if operands and _VERIFYING.search(operands[0]):
+        task = operands[0]
+        rest = [word for word in arguments if word != task]
+        return Verification(f"{runner} {task}", _targets(rest))
+    if runner == "make" and not operands:  # With no target, it builds.
+        return Verification(runner, _targets(arguments))
+    return None
+
+
+def _git_words(arguments: list[str]) -> tuple[str, list[str]]:
+    """Return the verb of a git command, and the operands after it."""
+    words = []
+    for previous, word in _with_previous(arguments):
+        if previous not in ("-C", "-c", "-m") and not word.startswith("-"):
+            words.append(word)
+    if not words:
+        return "", []
+    return words[0], words[1:]
+
+
+def _only_looks(program: str, arguments: list[str]) -> bool:
+    if program == "git":
+        verb, _ = _git_words(arguments)
+        return verb in _GIT_LOOKS
+    if program == "sed":
+        return not any(word.startswith(("-i", "--in-place")) for word in arguments)
+    return program in _LOOKS or arguments == ["--version"]
+
+
+@lru_cache(maxsize=1024)
+def purpose(command: str) -> Purpose:
+    verifications: list[Verification] = []
+    operators_after_verifying = set()
+    only_looks = True
+    ends_looking = False
+    does_more = False
+    for operator, program, arguments in _simple_commands(command):
+        if verifications:
+            operators_after_verifying.add(operator)
+        ends_looking = _only_looks(program, arguments)
+        if ends_looking:
+            continue
+        only_looks = False
+        if verification := _verification(program, arguments):
+            verifications.append(verification)
+        else:
+            does_more = True
+    passing_failure_on = {"&&", "|"} if "pipefail" in command else {"&&"}
+    return Purpose(
+        verifications=tuple(verifications),
+        only_looks=only_looks,
+        hides_exit=bool(operators_after_verifying - passing_failure_on),
+        ends_looking=ends_looking,
+        may_change=does_more or bool(_CHANGING.search(command)) or len(command) > MOST_READ,
+    )
 
 
 @lru_cache(maxsize=256)
 def git_effect(command: str) -> GitEffect:
-    wiped, restores = list[tuple[str, ...]](), False
-    parts = [_unwrapped(words) for _, words in _parts(command)] if "git" in command else []
-    for arguments in (arguments for name, arguments in parts if name == "git"):
-        verb, *rest = _git_words(arguments) or [""]
-        flags = {word for word in arguments if word.startswith("-")}
-        restores |= verb == "stash" and rest[:1] in (["pop"], ["apply"])
-        forced = bool(flags & {"--hard", "-f", "--force", "--discard-changes"})
-        on_files = (
-            verb == "checkout" and not flags & {"-b", "-B"} and ("--" in flags or any("." in one for one in rest))
-        )
-        if on_files or (verb == "restore" and ("--staged" not in flags or "--worktree" in flags)):
-            named = arguments[arguments.index("--") + 1 :] if "--" in flags else [one for one in rest if one != "HEAD"]
-            wiped.append(
-                () if "." in named or len(parts) > 1 else tuple(one.removeprefix("./").rstrip("/") for one in named)
-            )
-        elif (
-            (verb == "stash" and rest[:1] not in (["pop"], ["apply"], ["list"], ["show"], ["drop"], ["create"]))
-            or (verb in ("reset", "checkout", "switch") and forced)
-            or (verb == "clean" and not any(re.fullmatch(r"-[a-z]*n[a-z]*|--dry-run", flag) for flag in flags))
-        ):
-            wiped.append(())
-    return GitEffect(bool(wiped), restores, wiped[0] if len(wiped) == 1 else ())
+    """Tell what a command's uses of git do to the uncommitted changes in the working folder."""
+    if "git" not in command:
+        return GitEffect()
+    parts = _simple_commands(command)
+    effects = [_effect_of_git(part.arguments) for part in parts if part.program == "git"]
+    if len(parts) == 1 and effects:
+        return effects[0]
+    # Another part may change the folder that the paths are relative to, so they are not kept.
+    return GitEffect(
+        wipes=any(effect.wipes for effect in effects),
+        restores=any(effect.restores for effect in effects),
+    )
+
+
+def _effect_of_git(arguments: list[str]) -> GitEffect:
+    verb, operands = _git_words(arguments)
+    flags = {word for word in arguments if word.startswith("-")}
+    if _wipes_named_files(verb, operands, flags):
+        return GitEffect(wipes=True, paths=_named_files(arguments, operands))
+    if verb == "stash":
+        stash_verb = operands[0] if operands else "push"
+        return GitEffect(wipes=stash_verb not in _HARMLESS_STASH_VERBS, restores=stash_verb in ("pop", "apply"))
+    if verb in ("reset", "checkout", "switch"):
+        return GitEffect(wipes=bool(flags & _FORCING))
+    if verb == "clean":
+        is_dry_run = any(_DRY_RUN.fullmatch(flag) for flag in flags)
+        return GitEffect(wipes=not is_dry_run)
+    return GitEffect()
+
+
+def _wipes_named_files(verb: str, operands: list[str], flags: set[str]) -> bool:
+    if verb == "restore":
+        return "--staged" not in flags or "--worktree" in flags
+    if verb != "checkout" or "-b" in flags or "-B" in flags:
+        return False
+    return "--" in flags or any("." in operand for operand in operands)
+
+
+def _named_files(arguments: list[str], operands: list[str]) -> tuple[str, ...]:
+    """Return the paths that a git command is limited to, or none if it takes the whole folder."""
+    if "--" in arguments:
+        paths = arguments[arguments.index("--") + 1 :]
+    else:
+        paths = [operand for operand in operands if operand != "HEAD"]
+    if "." in paths:
+        return ()
+    return tuple(_tidied_path(path) for path in paths)

@@ -1,4 +1,4 @@
-"""Foreign text made harmless, and figures made readable."""
+"""Makes foreign text harmless, and figures readable."""
 
 import difflib
 import io
@@ -15,13 +15,20 @@ _INVISIBLE = re.compile("[\u00ad\u180e\u200b\u2060-\u2064\ufeff\U000e0000-\U000e
 _NOT_PLAIN = re.compile(r"[^\n\t -~]")
 _LONG_BLANK = re.compile(r"[ \t]{17,}")
 _EMPTY_LINES = re.compile(r"\n(?:[ \t]*\n){3,}")
+_NO_LETTER = re.compile(r"[\x00-@\[-`{-\x7f]?")
+"""It matches an ASCII character that is not a letter, or no character at all."""
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 _BLANKS = {"\t": "    ", "\u2028": " ", "\u2029": " "}
+_CONTROL_PICTURES = 0x2400
 
 
 def _picture(match: re.Match[str]) -> str:
     char = match[0]
-    return _BLANKS.get(char) or (chr(0x2400 + ord(char)) if char < " " else "\ufffd")
+    if char in _BLANKS:
+        return _BLANKS[char]
+    if char < " ":
+        return chr(_CONTROL_PICTURES + ord(char))
+    return "\ufffd"
 
 
 def clean(text: str) -> str:
@@ -29,39 +36,53 @@ def clean(text: str) -> str:
     return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
 
 
+def _code_point(char: str) -> str:
+    return f"<U+{ord(char):04X}>"
+
+
 def revealed(text: str) -> str:
-    """Clean, and with a name for each character that takes no room: a model reads those, and a person cannot."""
-    return _INVISIBLE.sub(lambda match: f"<U+{ord(match[0]):04X}>", clean(text))
+    """Clean the text, and name each character that takes no room: a model reads those, and a person cannot."""
+    return _INVISIBLE.sub(lambda match: _code_point(match[0]), clean(text))
 
 
 def exactly(command: str) -> str:
-    """For what is about to be allowed: each invisible character or odd blank is named, and long blanks are counted."""
-    named = _NOT_PLAIN.sub(_named_if_unseen, command)
-    named = _LONG_BLANK.sub(lambda match: f" <{len(match[0]):,} blanks> ", named)
-    return _EMPTY_LINES.sub(lambda match: f"\n<{match[0].count(chr(10)) - 1:,} empty lines>\n", named).replace(
-        "\t", "⇥"
-    )
+    """Show what is about to be allowed: each invisible character or odd blank is named, and long blanks are counted."""
+    shown = _NOT_PLAIN.sub(_named_if_unseen, command)
+    shown = _LONG_BLANK.sub(_counted_blanks, shown)
+    shown = _EMPTY_LINES.sub(_counted_empty_lines, shown)
+    return shown.replace("\t", "⇥")
 
 
 def _named_if_unseen(match: re.Match[str]) -> str:
     char = match[0]
-    unseen = (
-        unicodedata.category(char)[0] in "CZ" or char in _BLANK_LETTERS or "VARIATION" in unicodedata.name(char, "")
-    )
+    category = unicodedata.category(char)
+    is_control_or_space = category.startswith(("C", "Z"))
+    if is_control_or_space or char in _BLANK_LETTERS or "VARIATION" in unicodedata.name(char, ""):
+        return _code_point(char)
     # A combining mark belongs on a letter of its script. On a blank or a sign it can only disguise that.
-    stray = unicodedata.category(char)[0] == "M" and re.fullmatch(
-        r"[\x00-@\[-`{-\x7f]?", match.string[match.start() - 1 : match.start()]
-    )
-    return f"<U+{ord(char):04X}>" if unseen or stray else char
+    previous = match.string[match.start() - 1 : match.start()]
+    if category.startswith("M") and _NO_LETTER.fullmatch(previous):
+        return _code_point(char)
+    return char
+
+
+def _counted_blanks(match: re.Match[str]) -> str:
+    return f" <{len(match[0]):,} blanks> "
+
+
+def _counted_empty_lines(match: re.Match[str]) -> str:
+    count = match[0].count("\n") - 1
+    return f"\n<{count:,} empty lines>\n"
 
 
 def encoding_of(head: bytes) -> str:
-    """What the byte order mark says, else UTF-8. Zeros are left out of it: in a log they are damage, not UTF-16."""
+    """Return the encoding that the byte order mark gives, or else UTF-8."""
+    # Zeros are left out of the guess: in a log they are damage, not UTF-16.
     return json.detect_encoding(head[:4].replace(b"\0", b" "))
 
 
 def decoded(raw: bytes, name: str) -> str:
-    """A file that a person saved."""
+    """Return the text of a file that a person saved."""
     try:
         return io.TextIOWrapper(io.BytesIO(raw), encoding_of(raw)).read()
     except UnicodeError as error:
@@ -69,34 +90,46 @@ def decoded(raw: bytes, name: str) -> str:
 
 
 def one_line(text: str, limit: int = 2000) -> str:
-    flat = " ".join(text[: limit * 4].split())
-    whole = len(flat) <= limit and (len(text) <= limit * 4 or text[limit * 4 :].isspace())
-    return clean(flat if whole else flat[: limit - 1] + "…")
+    """Return the text clean and on one line, cut to `limit` characters with an ellipsis."""
+    most_read = limit * 4
+    line = " ".join(text[:most_read].split())
+    goes_on = len(text) > most_read and not text[most_read:].isspace()
+    if len(line) > limit or goes_on:
+        line = line[: limit - 1] + "…"
+    return clean(line)
 
 
 def terminal_output(text: str) -> str:
-    """A command's output without its colours, and with only the last state of each redrawn line."""
+    """Return a command's output without its colours, and with only the last state of each redrawn line."""
     lines = _COLOUR.sub("", text).split("\n")
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines).strip("\n")
+    last_states = [line.rstrip("\r").rpartition("\r")[2] for line in lines]
+    return "\n".join(last_states).strip("\n")
 
 
 def joined(*parts: str) -> str:
-    """As paragraphs."""
-    return "\n\n".join(filter(None, parts))
+    """Join the parts that are not empty as paragraphs."""
+    return "\n\n".join(part for part in parts if part)
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def listing(names: Iterable[str], most: int = 4) -> str:
+    """Word a list with at most so many items, as in `a, b, c and 5 more`."""
     items = list(names)
+    if not items:
+        return ""
     if len(items) > most:
-        items[most - 1 :] = [f"{len(items) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+        shown = most - 1
+        items = [*items[:shown], f"{len(items) - shown} more"]
+    all_but_last = ", ".join(items[:-1])
+    return " and ".join(part for part in (all_but_last, items[-1]) if part)
 
 
 def nearest(word: str, words: Iterable[str]) -> str:
+    """Return the one of `words` that is most like `word`."""
     return difflib.get_close_matches(word[:100].lower(), list(words), n=1, cutoff=0)[0]
 
 
@@ -106,23 +139,34 @@ def version_numbers(version: str) -> tuple[int, ...]:
 
 
 def clock(seconds: float) -> str:
-    minutes, rest = divmod(max(0, int(seconds)), 60)
-    return f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+    """Word a duration, as in `4:05` or `1:04:05`."""
+    minutes, seconds = divmod(max(0, int(seconds)), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours}:{minutes:02}:{seconds:02}"
+    return f"{minutes}:{seconds:02}"
 
 
 def amount(count: int) -> str:
+    """Word a large number briefly, as in `3.1k`, `31k` or `3.1M`."""
     if count < 1000:
         return str(count)
+    if count < 9950:
+        return f"{count / 1000:.1f}k"
     if count < 999_500:
-        return f"{count / 1000:.1f}k" if count < 9950 else f"{count / 1000:.0f}k"
+        return f"{count / 1000:.0f}k"
     return f"{count / 1e6:.1f}M"
 
 
 def diff_size(diff: str) -> tuple[int, int]:
-    """Lines added and removed by a unified diff."""
-    added = removed = 0
+    """Count the lines that a unified diff adds and removes."""
+    added = 0
+    removed = 0
     for part in ("\n" + diff).split("\ndiff --git "):
         hunks = part.partition("\n@@")[2]
         added += hunks.count("\n+")
-        removed += hunks.count("\n-") - hunks.count("\n-\n+") * ("\n--- a/dev/null" in part)
+        removed += hunks.count("\n-")
+        if "\n--- a/dev/null" in part:
+            # The diff of a new file can remove an empty line, which was never there.
+            removed -= hunks.count("\n-\n+")
     return added, removed

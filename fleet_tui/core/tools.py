@@ -19,35 +19,52 @@ _SUBJECTS = ("command", "pattern", "path", "url", "question", "name", "descripti
 
 
 def arguments_of(raw: object) -> dict[str, Any]:
-    """A call's arguments, which some versions record as JSON in a string, and patches as plain text."""
-    if isinstance(raw, str):
-        try:
-            parsed = json.loads(raw)
-        except (ValueError, RecursionError):
-            parsed = None
-        return parsed if isinstance(parsed, dict) else {"input": raw}
-    return raw if isinstance(raw, dict) else {}
+    """Return a call's arguments. Some versions record them as JSON in a string, and a patch as plain text."""
+    if isinstance(raw, dict):
+        return raw
+    if not isinstance(raw, str):
+        return {}
+    try:
+        parsed = json.loads(raw)
+    except (ValueError, RecursionError):
+        parsed = None
+    return parsed if isinstance(parsed, dict) else {"input": raw}
 
 
 def text(arguments: dict[str, Any], key: str) -> str:
+    """Return an argument if it is text, and otherwise nothing."""
     value = arguments.get(key)
     return value if isinstance(value, str) else ""
 
 
 def todo_query(tool: str, arguments: dict[str, Any]) -> str:
-    """The SQL of a call on the database that holds the todos."""
-    return text(arguments, "query") if tool == "sql" and text(arguments, "database") in ("", "session") else ""
+    """Return the SQL of a call on the database that holds the todos. Any other call has none."""
+    if tool == "sql" and text(arguments, "database") in ("", "session"):
+        return text(arguments, "query")
+    return ""
 
 
 def relative(path: str, cwd: str) -> str:
-    """A path from the session's machine, relative to its working directory if it lies in there."""
-    if cwd[:1] == "/" != cwd[-1] and path[:1] not in "." and path[-1] != "/" and "/." not in path and "//" not in path:
-        return "." if path == cwd else path.removeprefix(cwd + "/")  # pathlib would take ten times as long
-    return _tidied(path, cwd)
+    """Return a path from the session's machine, relative to the working folder if it lies in there."""
+    if not _is_tidy_posix(path, cwd):
+        return _relative_by_pathlib(path, cwd)
+    # pathlib would take ten times as long.
+    if path == cwd:
+        return "."
+    return path.removeprefix(cwd + "/")
+
+
+def _is_tidy_posix(path: str, cwd: str) -> bool:
+    """Tell whether the two can be compared as plain text."""
+    if not cwd.startswith("/") or cwd.endswith("/"):
+        return False
+    if not path or path.startswith(".") or path.endswith("/"):
+        return False
+    return "/." not in path and "//" not in path
 
 
 @lru_cache(maxsize=4096)
-def _tidied(path: str, cwd: str) -> str:
+def _relative_by_pathlib(path: str, cwd: str) -> str:
     flavour: type[PurePath] = PureWindowsPath if _WINDOWS.match(cwd) else PurePosixPath
     parts: list[str] = []
     for part in flavour(cwd, path).parts:
@@ -56,27 +73,30 @@ def _tidied(path: str, cwd: str) -> str:
         else:
             parts.append(part)
     whole = flavour(*parts)
-    return whole.relative_to(cwd).as_posix() if cwd and whole.is_relative_to(cwd) else str(whole)
+    if cwd and whole.is_relative_to(cwd):
+        return whole.relative_to(cwd).as_posix()
+    return str(whole)
 
 
 def identity(path: str, cwd: str) -> str:
-    """The same for two spellings of one file."""
+    """Return a key that is the same for two spellings of one file."""
     return path.casefold() if _WINDOWS.match(cwd) else path
 
 
 def written(tool: str, arguments: dict[str, Any], cwd: str) -> list[str]:
-    """The files that a call of one of the WRITERS sets out to change."""
+    """Return the files that a call of one of the WRITERS sets out to change."""
     if tool == "apply_patch":
-        paths = _PATCHED.findall(text(arguments, "input") or text(arguments, "patch"))
-    elif arguments.get("command") != "view":
-        paths = [text(arguments, "path")]
+        patch = text(arguments, "input") or text(arguments, "patch")
+        paths = _PATCHED.findall(patch)
+    elif arguments.get("command") == "view":
+        paths = []
     else:
-        return []
+        paths = [text(arguments, "path")]
     return [relative(path, cwd) for path in paths if path]
 
 
 def tidied_diff(diff: str) -> str:
-    """The diff of a file that a patch creates or deletes ends in an empty line, which the file does not have."""
+    """Drop the empty line that ends the diff of a file which a patch creates or deletes. The file has no such line."""
     return _LINE_AFTER_THE_LAST.sub("\n", diff)
 
 
@@ -85,7 +105,8 @@ def diffs_by_file(diff: str, cwd: str) -> dict[str, str]:
     parts = {}
     for part in diff.split("\ndiff --git "):
         if header := _DIFF_HEADER.search(part):
-            name = header[1] if header[2] == "dev/null" else header[2]
+            old_name, new_name = header.groups()
+            name = old_name if new_name == "dev/null" else new_name
             if not _WINDOWS.match(name):
                 name = f"/{name}"
             parts[relative(name, cwd)] = part
@@ -93,10 +114,20 @@ def diffs_by_file(diff: str, cwd: str) -> dict[str, str]:
 
 
 def is_own_file(path: str, cwd: str) -> bool:
-    """It lies in the working folder, and in no `.git`: what is written there runs with the user's next git command."""
-    inside = PureWindowsPath(relative(path, cwd))  # which takes both kinds of slash
-    parts = {part.lower().partition(":")[0].rstrip(". ") for part in inside.parts}
-    return bool(cwd) and not inside.anchor and not parts & {".git", "git~1"}
+    """Tell whether a file lies in the working folder, and in no `.git`.
+
+    What is written in a `.git` runs with the user's next git command.
+    """
+    inside = PureWindowsPath(relative(path, cwd))  # This flavour takes both kinds of slash.
+    if not cwd or inside.anchor:
+        return False
+    return not any(_names_git_folder(part) for part in inside.parts)
+
+
+def _names_git_folder(part: str) -> bool:
+    """Tell whether some file system reads this as `.git`. Windows also takes `.git:x`, `.git.` and `git~1`."""
+    name = part.lower().partition(":")[0].rstrip(". ")
+    return name in (".git", "git~1")
 
 
 def is_plan_file(path: str) -> bool:
@@ -104,8 +135,9 @@ def is_plan_file(path: str) -> bool:
 
 
 def subject(arguments: dict[str, Any], cwd: str) -> str:
-    """The one argument that says most about a call."""
+    """Return the one argument that says most about a call."""
     for key in _SUBJECTS:
-        if (value := arguments.get(key)) and isinstance(value, str):
+        value = arguments.get(key)
+        if value and isinstance(value, str):
             return relative(value, cwd) if key == "path" else value
     return ""
