@@ -9,12 +9,14 @@ from tests.support.record import CWD, Record
 
 
 def pane(steps, *, whole=False):
+    """Return the rows that these steps add to the parent's log, with their spaces collapsed."""
     record = Record(goal="").plan(api="")
     before = len(record.run().parent.log)
     steps(record.emit("assistant.turn_start"))
     entries = list(record.run(alive=True).parent.log)[before:]
-    paras = [one for entry in entries for one in entry_block(entry, 60, whole=whole)]
-    return [" ".join(text_of(row).split()) for one in paras for row in wrap(one, 60)]
+    paras = [paragraph for entry in entries for paragraph in entry_block(entry, 60, whole=whole)]
+    rows = [row for paragraph in paras for row in wrap(paragraph, 60)]
+    return [" ".join(text_of(row).split()) for row in rows]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +49,8 @@ def test_reasoning_streams_whole_and_then_takes_one_row():
     def acts(record):
         return thinks(record).emit("assistant.message", messageId="m", content="", reasoningText=thought)
 
-    assert pane(thinks)[0] == "· First this." and len(pane(thinks)) == 4
+    assert pane(thinks)[0] == "· First this."
+    assert len(pane(thinks)) == 4
     assert pane(acts) == ["· thought: First this. Then that. More. More. More. More. M…"]
     assert pane(acts, whole=True) == pane(thinks)
 

@@ -13,9 +13,15 @@ from fleet_tui.ui.views.markdown import markdown, pieces
 
 TABLE = "| flow | today | after |\n|---|---|---|\n| Charges | One call with a float amount | One call with a key |"
 
+MARKS = [
+    *["# ", "- ", "1. ", "> ", "    ", "```", "~~~", "| ", " | ", "|---|---|\n"],
+    *["*", "**", "_", "`", "\\", "[", "]: ", "](", ")", '"', "<", ">"],
+    *["\n", "\n", "\n", "\n\n", " ", "===\n", "\t", "> " * 25, "\r", "&"],
+]
+
 
 def rows(paras, width):
-    return [row for one in paras for row in wrap(one, width)]
+    return [row for paragraph in paras for row in wrap(paragraph, width)]
 
 
 def shown(text, width=80):
@@ -42,7 +48,8 @@ def tones(text):
     ],
 )
 def test_what_markdown_would_hide_stays_as_written(text):
-    assert shown(text, 99) == as_plan(text, 99) == [text]
+    assert shown(text, 99) == [text]
+    assert as_plan(text, 99) == [text]
 
 
 def test_characters_that_take_no_room_are_named():
@@ -52,7 +59,9 @@ def test_characters_that_take_no_room_are_named():
 def test_marks_are_drawn_and_not_shown():
     text = "## Summary\n\n**Done:** *all* of `x`.\n\n1. one\n   - two\n\n> quoted\n\n```py title=a\nreturn 'a'\n```"
     lines = ["Summary", "", "Done: all of x.", "", "1. one", "   • two", "", "▌ quoted", ""]
-    assert shown(text) == as_plan(text) == [*lines, "│ py title=a", "│ return 'a'"]
+    lines += ["│ py title=a", "│ return 'a'"]
+    assert shown(text) == lines
+    assert as_plan(text) == lines
     wanted = {"Summary": "accent bold", "Done:": "bold", "all": "italic", "x": "run", "return": "accent", "'a'": "ok"}
     found = tones(text)
     assert {part: found.get(part, found.get(part.strip("'"))) for part in wanted} == wanted
@@ -67,7 +76,8 @@ def test_a_table_wraps_then_becomes_a_list_and_keeps_surplus_cells():
         "  today: One call with a float amount",
         "  after: One call with a key",
     ]
-    assert "surplus" in "".join(shown(TABLE + " surplus |")) and "surplus" in "".join(shown(TABLE + " surplus |", 30))
+    assert "surplus" in "".join(shown(TABLE + " surplus |"))
+    assert "surplus" in "".join(shown(TABLE + " surplus |", 30))
 
 
 def test_a_plan_falls_into_pieces_that_quote_their_source():
@@ -82,33 +92,24 @@ def test_a_plan_falls_into_pieces_that_quote_their_source():
     ]
 
 
+def random_markdown(dice):
+    parts = []
+    for _ in range(40):
+        choices = MARKS if dice.random() < 0.7 else "abcdefgé請"
+        parts.append(dice.choice(choices))
+    return "".join(parts)
+
+
+def letters(text):
+    return Counter(re.findall(r"[a-gé請]", text))
+
+
 def test_no_word_is_lost_and_no_row_overflows():
-    marks = [
-        "# ",
-        "- ",
-        "1. ",
-        "> ",
-        "    ",
-        "```",
-        "~~~",
-        "| ",
-        " | ",
-        "|---|---|\n",
-        "*",
-        "**",
-        "_",
-        "`",
-        "\\",
-        "[",
-        "]: ",
-    ]
-    marks += ["](", ")", '"', "<", ">", "\n", "\n", "\n", "\n\n", " ", "===\n", "\t", "> " * 25, "\r", "&"]
     for seed in range(1500):
         dice = random.Random(seed)
-        text = "".join(dice.choice(marks) if dice.random() < 0.7 else dice.choice("abcdefgé請") for _ in range(40))
+        text = random_markdown(dice)
         width = dice.choice([60, 80])
         for drawn in shown(text, width), as_plan(text, width):
-            letters = lambda some: Counter(re.findall(r"[a-gé請]", some))  # noqa: E731
             assert letters("".join(drawn)) >= letters(text), (seed, text)
             assert all(cell_len(line) <= width for line in drawn), (seed, text)
 
@@ -117,6 +118,11 @@ def test_while_text_streams_only_its_last_stretch_is_parsed_again(monkeypatch):
     earlier = "".join(f"## Part {n}\n\n```\na\n\nb{n}\n```\n\n" for n in range(50))
     markdown(earlier + "- wor", 80)
     parsed = []
-    monkeypatch.setattr(drawing, "pieces", lambda text, width: parsed.append(text) or [])
+
+    def record_parse(text, width):
+        parsed.append(text)
+        return []
+
+    monkeypatch.setattr(drawing, "pieces", record_parse)
     markdown(earlier + "- words", 80)
     assert parsed == ["- words"]

@@ -8,11 +8,16 @@ from fleet_tui.core.text import clean, terminal_output
 from fleet_tui.ui.rows import Para, fit, split, text_of, wrap
 
 
+def random_span(dice):
+    words = ["a", "word ", " ", "請求書", "é", "x" * 30, "🚀", "e\u0301"]
+    text = "".join(dice.choices(words, k=dice.randrange(8)))
+    return text, dice.choice(["", "bold"])
+
+
 def test_wrapping_loses_nothing_and_overflows_nowhere():
     for seed in range(500):
         dice = random.Random(seed)
-        words = ["a", "word ", " ", "請求書", "é", "x" * 30, "🚀", "e\u0301"]
-        body = tuple(("".join(dice.choices(words, k=dice.randrange(8))), dice.choice(["", "bold"])) for _ in range(4))
+        body = tuple(random_span(dice) for _ in range(4))
         width = dice.randint(4, 40)
         rows = wrap(Para(body, (("- ", ""),)), width)
         assert all(cell_len(text_of(row)) <= width for row in rows), seed

@@ -1,10 +1,7 @@
 """The changed files, and one file's diff."""
 
 import asyncio
-import re
-from bisect import bisect_right
-from collections.abc import Hashable, Sequence
-from itertools import accumulate
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from textual import work
@@ -12,22 +9,21 @@ from textual import work
 from fleet_tui.core.authorship import FileWork
 from fleet_tui.core.commands import ReadDiff, Result
 from fleet_tui.core.facts import facts
-from fleet_tui.core.text import listing, one_line, plural, revealed
+from fleet_tui.core.text import listing, one_line, plural
 from fleet_tui.ui.fleet_view import FleetView
-from fleet_tui.ui.rows import Block, Lines, Para, Row, line, para, toned, width_of
+from fleet_tui.ui.rows import Block, Lines, Para, Row, line, para, phrase, width_of
 from fleet_tui.ui.views import marks
-from fleet_tui.ui.views.code import code_lines
-from fleet_tui.ui.widgets.pager import START, Chooser
+from fleet_tui.ui.views.diff import ParsedDiff, draw_line
+from fleet_tui.ui.widgets.chooser import Chooser
+from fleet_tui.ui.widgets.pager import START
 
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
-_PEN = (("     ✎ ", "warn"),)
-_HEADER = re.compile(r"^diff --git .*\n(?:(?!@@|diff --git ).*\n)*", re.MULTILINE)
-_NOISE = ("diff --git ", "index ", "--- ", "+++ ")
+_COMMENT_SIGN = (("     ✎ ", "warn"),)
+_SHARED = " shared"
 
 
 class Item(NamedTuple):
     owner: str
-    """Empty in the list by file."""
+    """This is empty in the list by file."""
     file: FileWork
 
     @property
@@ -36,7 +32,9 @@ class Item(NamedTuple):
 
 
 def sizes(added: int, removed: int) -> Row:
-    return (f" +{added}" * bool(added), "ok"), (f" −{removed}" * bool(removed), "bad")
+    added_text = f" +{added}" if added else ""
+    removed_text = f" −{removed}" if removed else ""
+    return (added_text, "ok"), (removed_text, "bad")
 
 
 class Files(Chooser):
@@ -46,98 +44,101 @@ class Files(Chooser):
 
     def __init__(self, fleet: FleetView) -> None:
         super().__init__(id="files")
-        self.fleet, self.by_todo = fleet, True
+        self.fleet = fleet
+        self.by_todo = True
         self.items: list[Item] = []
-        self._listed: Hashable = None
+        self._listed_for: Hashable = None
 
     @property
     def chosen(self) -> Item | None:
-        return self.items[min(self.cursor, len(self.items) - 1)] if self.count() else None
+        if not self.count():
+            return None
+        return self.items[min(self.cursor, len(self.items) - 1)]
 
     def count(self) -> int:
         run = self.fleet.run
-        if (listed := (run, run.version, self.by_todo)) != self._listed:
-            old = self.items[self.cursor].key if self.cursor < len(self.items) else (self.fleet.selection.todo, "")
-            whole = (Item("", FileWork(path, *size)) for path, size in sorted(run.history.totals.items()))
-            by_todo = (Item(owner, file) for owner, files in facts(run).work.items() for file in files)
-            self._listed, self.items = listed, list(by_todo if self.by_todo else whole)
-            likeness = [(item.key[1] == old[1], item.key[0] == old[0]) for item in self.items]
-            self.cursor = likeness.index(max(likeness)) if any(map(any, likeness)) else self.cursor
+        wanted = run, run.version, self.by_todo
+        if wanted != self._listed_for:
+            self._listed_for = wanted
+            self._list_again()
         return len(self.items)
 
+    def _current_items(self) -> list[Item]:
+        run = self.fleet.run
+        if self.by_todo:
+            return [Item(owner, file) for owner, files in facts(run).work.items() for file in files]
+        return [Item("", FileWork(path, *size)) for path, size in sorted(run.history.totals.items())]
+
+    def _list_again(self) -> None:
+        """Take the current items. The cursor stays on its item, or else on its file, or else with its todo."""
+        owner = self.fleet.selection.todo
+        path = ""
+        if self.cursor < len(self.items):
+            owner, path = self.items[self.cursor].key
+        self.items = self._current_items()
+        same_file = [place for place, item in enumerate(self.items) if item.file.path == path]
+        same_owner = [place for place, item in enumerate(self.items) if item.owner == owner]
+        same_item = [place for place in same_file if self.items[place].owner == owner]
+        best_first = same_item + same_file + same_owner
+        if best_first:
+            self.cursor = best_first[0]
+
     def mark_of(self, item: Item) -> Hashable:
-        """It is no longer seen once it has changed again."""
+        """Return what marks the item as seen. It has the file's version, so a file that changes again is unseen."""
         history = self.fleet.run.history
-        return item.key, history.edits[item.file.edits[-1]].after if item.file.edits else history.whole(item.file.path)
+        if item.file.edits:
+            last_edit = history.edits[item.file.edits[-1]]
+            return item.key, last_edit.after
+        return item.key, history.whole(item.file.path)
 
     def block(self, index: int) -> Block:
-        owner, file = item = self.items[index]
-        comments = sum(key[1] == file.path and owner in ("", key[0]) for key in self.fleet.line_comments)
-        seen = self.mark_of(item) in self.fleet.seen
-        room = (
-            self.room[0]
-            - 7
-            - width_of(sizes(file.added, file.removed))
-            - 3 * bool(comments)
-            - 7 * bool(file.shared_with)
-        )
-        path = one_line(file.path) if len(file.path) <= room else "…" + one_line(file.path)[1 - room :]
-        name = ("  ✓ " if seen else "    ", "ok"), (path, "dim" * seen), (f" ✎{comments}" * bool(comments), "warn")
-        row = line(*name, (" shared" * bool(file.shared_with), "warn"), tail=sizes(file.added, file.removed))
-        if not owner or (index and self.items[index - 1].owner == owner):
+        item = self.items[index]
+        row = self._file_row(item)
+        continues_owner = index > 0 and self.items[index - 1].owner == item.owner
+        if not item.owner or continues_owner:
             return [row]
-        state = facts(self.fleet.run).states.get(owner)
-        return [line(marks.glyph(state or "idle"), (one_line(owner), "bold")), row]
+        state = facts(self.fleet.run).states.get(item.owner, "idle")
+        return [line(marks.glyph(state), (one_line(item.owner), "bold")), row]
+
+    def _comment_count(self, item: Item) -> int:
+        owners = [owner for owner, path, _, _ in self.fleet.line_comments if path == item.file.path]
+        return owners.count(item.owner) if item.owner else len(owners)
+
+    def _file_row(self, item: Item) -> Para:
+        file = item.file
+        tail = sizes(file.added, file.removed)
+        room = self.room[0] - 7 - width_of(tail)
+        remarks = []
+        if comments := self._comment_count(item):
+            remarks.append((f" ✎{comments}", "warn"))
+            room -= 3
+        if file.shared_with:
+            remarks.append((_SHARED, "warn"))
+            room -= len(_SHARED)
+        path = one_line(file.path)
+        if len(file.path) > room:
+            path = "…" + path[1 - room :]
+        if self.mark_of(item) in self.fleet.seen:
+            return line(("  ✓ ", "ok"), (path, "dim"), *remarks, tail=tail)
+        return line(("    ", "ok"), (path, ""), *remarks, tail=tail)
 
     def heading(self) -> Row:
-        return (("Changes by todo" if self.by_todo else "Changes by file", "bold"),)
+        return phrase("Changes by todo" if self.by_todo else "Changes by file", "bold")
 
     def footing(self) -> Row:
         totals = self.fleet.run.history.totals
-        seen = sum(self.mark_of(item) in self.fleet.seen for item in self.items) if self.fleet.seen else 0
-        whole = sizes(sum(size[0] for size in totals.values()), sum(size[1] for size in totals.values()))
-        return (
-            (plural(len(totals), "file"), "dim"),
-            *whole,
-            (f" · {seen} of {len(self.items)} seen" * bool(seen), "dim"),
-        )
+        lines_added = sum(added for added, _ in totals.values())
+        lines_removed = sum(removed for _, removed in totals.values())
+        row = (plural(len(totals), "file"), "dim"), *sizes(lines_added, lines_removed)
+        if not self.fleet.seen:
+            return row
+        seen = [item for item in self.items if self.mark_of(item) in self.fleet.seen]
+        if not seen:
+            return row
+        return *row, (f" · {len(seen)} of {len(self.items)} seen", "dim")
 
     def nothing(self) -> Block:
         return [para("No file has changed.", "dim")]
-
-
-class DiffLine(NamedTuple):
-    text: str
-    number: int = 0
-    """In the file after the change; of a removed line, the one that now stands there. 0 for what is no line of it."""
-
-
-def _language(path: str) -> str:
-    return path.rpartition(".")[2].lower()
-
-
-class Parsed(Sequence[DiffLine]):
-    """A line's number is worked out when it is looked at."""
-
-    def __init__(self, diff: str = "") -> None:
-        self.texts = _HEADER.sub(_without_noise, diff).removesuffix("\n").split("\n") if diff else []
-        self.hunks = [place for place, text in enumerate(self.texts) if text[:1] == "@"]
-        self._kept: list[int] = []
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    def __getitem__(self, index: int) -> DiffLine:  # type: ignore[override]  # no slices
-        text, after = self.texts[index], bisect_right(self.hunks, index)
-        if not (after and text[:1] in ("+", "-", " ") and (hunk := _HUNK.match(self.texts[self.hunks[after - 1]]))):
-            return DiffLine(text)
-        if len(self._kept) <= index:
-            self._kept = list(accumulate(one[:1] in "+ " for one in self.texts[: 2 * index + 200]))
-        return DiffLine(text, max(1, int(hunk[2]) + self._kept[index - 1] - self._kept[self.hunks[after - 1]]))
-
-
-def _without_noise(header: re.Match[str]) -> str:
-    return "".join(one for one in header[0].splitlines(keepends=True) if not one.startswith(_NOISE))
 
 
 class Diff(Chooser):
@@ -147,49 +148,62 @@ class Diff(Chooser):
         super().__init__(id="diff")
         self.fleet = fleet
         self.item: Item | None = None
-        self.lines = Parsed()
-        self._asked: asyncio.Task[Result[str]] | None = None
-        self._wanted: Hashable = None
+        self.lines = ParsedDiff()
+        self._reading: asyncio.Task[Result[str]] | None = None
+        self._shown_mark: Hashable = None
 
     def show(self, item: Item | None, mark: Hashable) -> None:
-        if mark != self._wanted:
-            if not (item and self.item and item.key == self.item.key):
-                self.lines, self.top = Parsed(), START
-                self.move_to(0)
-            self.item, self._wanted = item, mark
-            self._asked = item and self.fleet.session.send(ReadDiff(item.file.path, item.file.edits))
-            if self.is_mounted:
-                self._load()
+        """Read the item's diff if its mark is new. A new version of the same file keeps the cursor where it is."""
+        if mark == self._shown_mark:
+            return
+        is_same_file = item is not None and self.item is not None and item.key == self.item.key
+        if not is_same_file:
+            self.lines = ParsedDiff()
+            self.top = START
+            self.move_to(0)
+        self.item = item
+        self._shown_mark = mark
+        self._reading = None
+        if item:
+            self._reading = self.fleet.session.send(ReadDiff(item.file.path, item.file.edits))
+        if self.is_mounted:
+            self._load()
 
     def on_mount(self) -> None:
         self._load()
 
     @work(exclusive=True)
     async def _load(self) -> None:
-        if self._asked:
-            result = await self._asked
-            self.lines = Parsed(result.value or result.error)
+        if self._reading:
+            result = await self._reading
+            self.lines = ParsedDiff(result.value or result.error)
             self.repaint()
 
     def count(self) -> int:
         return len(self.lines)
 
+    @property
+    def _owner_and_path(self) -> tuple[str, str]:
+        return self.item.key if self.item else ("", "")
+
     def key_at(self, index: int) -> tuple[str, str, int, str]:
-        """What a comment on that line is filed under."""
-        owner, path = self.item.key if self.item else ("", "")
-        return owner, path, self.lines[index].number, self.lines[index].text
+        """Return the key that a comment on that line is filed under."""
+        owner, path = self._owner_and_path
+        text, number = self.lines[index]
+        return owner, path, number, text
+
+    def _comment_under(self, index: int) -> str:
+        """Return the comment on a line. A comment on the whole file stands under the diff's first heading."""
+        comments = self.fleet.line_comments
+        if self.lines[index].number:
+            return comments.get(self.key_at(index), "")
+        if index == 0:
+            return comments.get((*self._owner_and_path, 1, ""), "")
+        return ""
 
     def block(self, index: int) -> Block:
-        text, number = self.lines[index]
-        on_the_file = "" if index else self.fleet.line_comments.get((*self.key_at(0)[:2], 1, ""), "")
-        if not number:
-            return [para(text, "accent" if text.startswith("@@") else "dim"), *Lines(on_the_file, "warn", _PEN)]
-        language = _language(self.key_at(index)[1])
-        code = code_lines(revealed(text[1:4000].removesuffix("\r")) + "…" * (len(text) > 4000), language)[0]
-        tone, shade = {"+": ("ok", "added"), "-": ("bad", "removed")}.get(text[:1], ("dim", ""))
-        lead = ("     " if text[:1] == "-" else f"{number:>4} ", "dim"), (text[:1] + " ", f"{tone} {shade}")
-        comment = self.fleet.line_comments.get(self.key_at(index), "")
-        return [Para(toned(code, shade), lead), *Lines(comment, "warn", _PEN)]
+        _, path = self._owner_and_path
+        return [draw_line(self.lines[index], path), *Lines(self._comment_under(index), "warn", _COMMENT_SIGN)]
 
     def may_hold(self, index: int, sought: str) -> bool:
         return sought in self.lines.texts[index].lower()
@@ -198,13 +212,20 @@ class Diff(Chooser):
         return "\n".join(self.lines.texts)
 
     def to_hunk(self, step: int) -> bool:
-        if (place := next((n for n in self.lines.hunks[::step] if (n - self.cursor) * step > 0), None)) is not None:
-            self.reveal((place, 0, 0))
-        return place is not None
+        """Go to the next hunk, or with a `step` of -1 to the one before. Say whether there was one."""
+        if step > 0:
+            nearest_first = [place for place in self.lines.hunks if place > self.cursor]
+        else:
+            nearest_first = [place for place in reversed(self.lines.hunks) if place < self.cursor]
+        if not nearest_first:
+            return False
+        self.reveal((nearest_first[0], 0, 0))
+        return True
 
     def heading(self) -> Row:
         return ((one_line(self.item.file.path), "bold"),) if self.item else ()
 
     def footing(self) -> Row:
-        shared = self.item and self.item.file.shared_with
-        return ((one_line(f"{listing(shared)} may have made some of this"), "warn"),) if shared else super().footing()
+        if self.item and self.item.file.shared_with:
+            return phrase(one_line(f"{listing(self.item.file.shared_with)} may have made some of this"), "warn")
+        return super().footing()

@@ -11,7 +11,7 @@ from fleet_tui.ui.rows import Para, Row, wrap
 
 
 class Menu(OptionList, inherit_bindings=False):
-    """A click only moves its cursor: what is chosen here may approve something."""
+    """A click only moves the cursor, because what is chosen here may approve something."""
 
     app = getters.app(BaseApp)
     BINDINGS = [
@@ -24,7 +24,8 @@ class Menu(OptionList, inherit_bindings=False):
 
     def __init__(self, title: str, about: str = "", *, id: str) -> None:
         super().__init__(id=id)
-        self.title, self.ABOUT = title, about
+        self.title = title
+        self.ABOUT = about
         self._shown: object = None
         self._noted: object = None
 
@@ -33,21 +34,38 @@ class Menu(OptionList, inherit_bindings=False):
         return self.highlighted or 0
 
     def show(self, entries: Sequence[Para], cursor: int | None = None) -> None:
-        """The cursor and the focus are marked too, so that they show without colour."""
-        cursor = max(0, min(self.cursor if cursor is None else cursor, len(entries) - 1))
-        tones, active = self.app.tones, self.screen.focused is self
+        """Show the entries. The cursor and the focus get a sign too, so that they show without colour."""
+        if cursor is None:
+            cursor = self.cursor
+        cursor = max(0, min(cursor, len(entries) - 1))
+        active = self.screen.focused is self
         width = max(8, self.scrollable_content_region.width or self.app.size.width - 4)
-        if (wanted := (entries, cursor, width, active, tones, self.title)) != self._shown:
-            self._shown, mark = wanted, ("▸ ", "run bold" if active else "dim")
-            marked = (one._replace(lead=(mark if n == cursor else ("  ", ""),)) for n, one in enumerate(entries))
-            self.set_options(tones.text(wrap(one, width)) for one in marked)
-            self.border_title = tones.text([(("▸ " * active, "run"), (self.title, "bold"))])
+        wanted = entries, cursor, width, active, self.app.tones, self.title
+        if wanted != self._shown:
+            self._shown = wanted
+            self._show_entries(entries, cursor, width, active)
+            self._show_title(active)
         self.highlighted = cursor if entries else None
 
+    def _show_entries(self, entries: Sequence[Para], cursor: int, width: int, active: bool) -> None:
+        cursor_sign = ("▸ ", "run bold" if active else "dim")
+        options = []
+        for number, entry in enumerate(entries):
+            sign = cursor_sign if number == cursor else ("  ", "")
+            rows = wrap(entry._replace(lead=(sign,)), width)
+            options.append(self.app.tones.text(rows))
+        self.set_options(options)
+
+    def _show_title(self, active: bool) -> None:
+        sign = "▸ " if active else ""
+        self.border_title = self.app.tones.text([((sign, "run"), (self.title, "bold"))])
+
     def note(self, row: Row) -> None:
-        """In the bottom border."""
-        if (row, self.app.tones) != self._noted:
-            self._noted, self.border_subtitle = (row, self.app.tones), self.app.tones.text([row])
+        """Show a row in the bottom border."""
+        tones = self.app.tones
+        if (row, tones) != self._noted:
+            self._noted = row, tones
+            self.border_subtitle = tones.text([row])
 
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()

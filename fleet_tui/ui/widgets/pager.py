@@ -6,34 +6,39 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice
 
 from textual import work
-from textual.geometry import Offset
 
 from fleet_tui.ui.keys import MOVES, bind
-from fleet_tui.ui.rows import Block, Row, fit, marked, size, text_of, toned, wrap
+from fleet_tui.ui.rows import Block, Para, Row, marked, phrase, size, text_of, wrap
 from fleet_tui.ui.widgets.panel import Panel
 from fleet_tui.ui.widgets.prompt import Question
 
 Place = tuple[int, int, int]
-"""A block, a paragraph in it, and a row in that."""
+"""A place is the number of a block, of a paragraph in that block, and of a row in that paragraph."""
 START: Place = (0, 0, 0)
+BLOCKS_SEARCHED_AT_ONCE = 2000
+"""After this many blocks, a search lets the screen have a turn."""
 
 
 class Pager(Panel):
+    """A subclass says what there is to show either with `build` and `version`, or with `count` and `block`."""
+
     BINDINGS = [*MOVES, *bind("next_match find", show=True), *bind("previous_match copy back")]
     GUTTER = 0
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self.top: Place | None = START
-        """The first row shown, or None to follow the end."""
+        """This is the first row shown, or None to show the end."""
         self.follows = False
+        """Once it is scrolled to the end, the pager stays there as the content grows."""
         self.shown: list[Place] = []
         self.sought = ""
         self._match: tuple[int, int] | None = None
+        """These are the block and the paragraph of the latest match."""
         self._blocks: Sequence[Block] = ()
-        self._built: Hashable = object()
+        self._built_for: Hashable = object()
 
-    # What there is to show: either `build` and `version`, or `count` and `block`
+    # What there is to show
 
     def build(self) -> Sequence[Block]:
         return ()
@@ -43,84 +48,143 @@ class Pager(Panel):
         return None
 
     def count(self) -> int:
-        if (version := (self.version(), self.size.width)) != self._built:
-            self._blocks, self._built = self.build(), version
+        """Bring the blocks up to date, and return their number."""
+        wanted = self.version(), self.size.width
+        if wanted != self._built_for:
+            self._blocks = self.build()
+            self._built_for = wanted
         return len(self._blocks)
 
     def block(self, index: int) -> Block:
         return self._blocks[index]
 
     def content_height(self) -> int:
-        """With the frame, and no more than the screen's."""
-        return 2 + len(list(islice(self._forward(START), self.app.size.height))) if self.size.width else 3
+        """Return the height of the content and the frame. Rows beyond the screen's height are not counted."""
+        if not self.size.width:
+            return 3
+        rows = list(islice(self._forward(START), self.app.size.height))
+        return len(rows) + 2
 
     def wanted_height(self) -> int:
-        return self.content_height() if self.styles.height and self.styles.height.is_auto else 3
+        if self.styles.height and self.styles.height.is_auto:
+            return self.content_height()
+        return 3
 
     def whole_text(self) -> str:
-        blocks = (self.block(index) for index in range(self.count()))
-        return "\n".join(text_of((*one.lead, *one.body, *(one.tail or ()))) for block in blocks for one in block)
+        lines = []
+        for index in range(self.count()):
+            for paragraph in self.block(index):
+                lines.append(text_of(paragraph.lead) + _text_after_lead(paragraph))
+        return "\n".join(lines)
 
     # Rows
 
+    @property
+    def text_width(self) -> int:
+        return self.room[0] - self.GUTTER
+
     def _forward(self, start: Place) -> Iterator[tuple[Place, Row]]:
-        width = self.room[0] - self.GUTTER
-        for b in range(start[0], self.count()):
-            block = self.block(b)
-            for p in range(start[1] if b == start[0] else 0, len(block)):
-                rows = wrap(block[p], width)
-                for r in range(start[2] if (b, p) == start[:2] else 0, len(rows)):
-                    yield (b, p, r), rows[r]
+        """Yield the rows from `start` on."""
+        width = self.text_width
+        start_block, start_para, start_row = start
+        for block_index in range(start_block, self.count()):
+            block = self.block(block_index)
+            in_start_block = block_index == start_block
+            first_para = start_para if in_start_block else 0
+            for para_index in range(first_para, len(block)):
+                rows = wrap(block[para_index], width)
+                first_row = start_row if in_start_block and para_index == start_para else 0
+                for row_index in range(first_row, len(rows)):
+                    yield (block_index, para_index, row_index), rows[row_index]
 
     def _backward(self, end: Place | None) -> Iterator[tuple[Place, Row]]:
-        """The rows before `end`, or before the very end, nearest first."""
-        width, count = self.room[0] - self.GUTTER, self.count()
-        end = end or (count, 0, 0)
-        for b in reversed(range(min(end[0] + 1, count))):
-            block = self.block(b)
-            for p in reversed(range(min(end[1] + 1, len(block)) if b == end[0] else len(block))):
-                rows = wrap(block[p], width)
-                for r in reversed(range(min(end[2], len(rows)) if (b, p) == end[:2] else len(rows))):
-                    yield (b, p, r), rows[r]
+        """Yield the rows before `end`, or before the very end, nearest first."""
+        width = self.text_width
+        block_count = self.count()
+        end_block, end_para, end_row = end or (block_count, 0, 0)
+        for block_index in reversed(range(min(end_block + 1, block_count))):
+            block = self.block(block_index)
+            in_end_block = block_index == end_block
+            para_count = min(end_para + 1, len(block)) if in_end_block else len(block)
+            for para_index in reversed(range(para_count)):
+                rows = wrap(block[para_index], width)
+                if in_end_block and para_index == end_para:
+                    rows = rows[:end_row]
+                for row_index in reversed(range(len(rows))):
+                    yield (block_index, para_index, row_index), rows[row_index]
 
     def window(self, height: int) -> list[tuple[Place, Row]]:
-        found = [] if self.top is None else list(islice(self._forward(self.top), height + 1))
-        at_end = len(found) <= height
-        if at_end:
-            found = list(islice(self._backward(None), height + 1))[::-1]
-            at_start, found = len(found) <= height, found[-height:]
-            self.top = None if self.follows else found[0][0] if found else START
-            self.thumb = None if at_start else 1
+        """Return the visible rows with their places, and bring `top`, `shown` and `thumb` up to date."""
+        from_top = [] if self.top is None else list(islice(self._forward(self.top), height + 1))
+        if len(from_top) > height:
+            visible = from_top[:height]
+            first_place, _ = from_top[0]
+            self.thumb = min(0.95, self._share_before(first_place))
         else:
-            b, p, _ = found[0][0]
-            self.thumb = min(0.95, (b + p / len(self.block(b))) / self.count())
-        self.shown = [place for place, _ in found[:height]]
-        return found[:height]
+            visible = self._window_at_end(height)
+        self.shown = [place for place, _ in visible]
+        return visible
+
+    def _share_before(self, place: Place) -> float:
+        block_index, para_index, _ = place
+        return (block_index + para_index / len(self.block(block_index))) / self.count()
+
+    def _window_at_end(self, height: int) -> list[tuple[Place, Row]]:
+        from_end = list(islice(self._backward(None), height + 1))
+        visible = list(reversed(from_end[:height]))
+        if self.follows:
+            self.top = None
+        elif visible:
+            self.top, _ = visible[0]
+        else:
+            self.top = START
+        self.thumb = 1 if len(from_end) > height else None
+        return visible
 
     def draw(self, width: int, height: int) -> list[Row]:
-        return [self._lit(row) for _, row in self.window(height)]
+        return [self._with_matches(row) for _, row in self.window(height)]
 
-    def _lit(self, row: Row) -> Row:
-        text = text_of(row) if self.sought else ""
-        for match in re.finditer(re.escape(self.sought), text, re.IGNORECASE) if text else ():
+    def _with_matches(self, row: Row) -> Row:
+        """Highlight what is being searched for."""
+        if not self.sought:
+            return row
+        text = text_of(row)
+        for match in re.finditer(re.escape(self.sought), text, re.IGNORECASE):
             row = marked(row, size(text[: match.start()]), size(text[: match.end()]), "warn reverse")
         return row
 
     def footing(self) -> Row:
-        return ((f"/{self.sought}", "warn"),) if self.sought else ()
+        return phrase(f"/{self.sought}", "warn") if self.sought else ()
 
-    # Keys
+    # Scrolling
 
     def scroll_by(self, rows: int) -> None:
         self.window(self.room[1])
-        if self.shown:
-            walk = self._forward(self.shown[0]) if rows > 0 else self._backward(self.shown[0])
-            passed = list(islice(walk, abs(rows) + (rows > 0)))
-            self.top = passed[-1][0] if passed else self.top
+        if not self.shown:
+            return
+        if rows > 0:
+            passed = list(islice(self._forward(self.shown[0]), rows + 1))
+        else:
+            passed = list(islice(self._backward(self.shown[0]), -rows))
+        if passed:
+            self.top, _ = passed[-1]
 
     def scroll_to_share(self, share: float) -> None:
-        block, within = divmod(share * self.count(), 1)
-        self.top = (int(block), int(within * len(self.block(int(block)))), 0) if block < self.count() else None
+        whole_blocks, share_of_block = divmod(share * self.count(), 1)
+        block_index = int(whole_blocks)
+        if block_index < self.count():
+            para_index = int(share_of_block * len(self.block(block_index)))
+            self.top = (block_index, para_index, 0)
+        else:
+            self.top = None
+
+    def reveal(self, place: Place) -> None:
+        """Scroll so that this place is near the top, with a little of what comes before it."""
+        context = list(islice(self._backward(place), min(2, self.room[1] // 3)))
+        if context:
+            place, _ = context[-1]
+        self.top = place
+        self.invalidate()
 
     def action_up(self) -> None:
         self.scroll_by(-1)
@@ -143,11 +207,14 @@ class Pager(Panel):
     def action_copy(self) -> None:
         self.app.copy(self.whole_text(), "this pane's text")
 
+    # Searching
+
     def action_find(self) -> None:
         self.post_message(Question("Search", self._search_for, empty=True))
 
     def _search_for(self, text: str) -> None:
-        self.sought, self._match = " ".join(text.split()), None
+        self.sought = " ".join(text.split())
+        self._match = None
         if self.sought:
             self.action_next_match()
 
@@ -155,7 +222,9 @@ class Pager(Panel):
         return not self.sought
 
     def cannot_next_match(self) -> str:
-        return "" if self.sought else self.app.keymap.fill_in("Nothing is being searched for; {find} starts a search.")
+        if self.sought:
+            return ""
+        return self.app.keymap.fill_in("Nothing is being searched for; {find} starts a search.")
 
     cannot_previous_match = cannot_next_match
 
@@ -169,39 +238,63 @@ class Pager(Panel):
         self.sought = ""
 
     def may_hold(self, index: int, sought: str) -> bool:
-        """A quick look, before a block's paragraphs are made."""
+        """Say quickly whether a block may hold the text, before its paragraphs are made."""
         return True
+
+    def _search_origin(self) -> tuple[int, int]:
+        """Return the block and the paragraph from which a search moves on."""
+        if self._match:
+            return self._match
+        block_index, para_index, _ = self.shown[0] if self.shown else START
+        return block_index, para_index - 1
 
     @work
     async def _seek(self, step: int) -> None:
-        sought, count = self.sought.lower(), self.count()
-        first, here = self._match or ((self.shown[0][0], self.shown[0][1] - 1) if self.shown else (0, -1))
-        for turn in range(count + 1 if count else 0):  # round once, and through the first block again
-            if turn % 2000 == 1999:
+        """Go to the next match, or with a `step` of -1 to the one before."""
+        sought = self.sought.lower()
+        block_count = self.count()
+        origin_block, origin_para = self._search_origin()
+        # The search goes round once, and then through the block where it began.
+        turns = block_count + 1 if block_count else 0
+        for turn in range(turns):
+            if (turn + 1) % BLOCKS_SEARCHED_AT_ONCE == 0:
                 await asyncio.sleep(0.001)
-            b = (first + step * turn) % count
-            if self.sought.lower() != sought or b >= self.count():
+            block_index = (origin_block + step * turn) % block_count
+            is_outdated = self.sought.lower() != sought or block_index >= self.count()
+            if is_outdated:
                 return
-            block = self.block(b) if self.may_hold(b, sought) else ()
-            for p in range(len(block))[::step]:
-                if (turn or (p - here) * step > 0) and sought in text_of(
-                    (*block[p].body, *(block[p].tail or ()))
-                ).lower():
-                    rows = wrap(block[p], self.room[0] - self.GUTTER)
-                    self._match = b, p
-                    self.reveal((b, p, next((r for r, row in enumerate(rows) if sought in text_of(row).lower()), 0)))
-                    self.repaint()
-                    return
+            beyond = origin_para if turn == 0 else None
+            if place := self._find_in_block(block_index, sought, step, beyond):
+                self._match = place[:2]
+                self.reveal(place)
+                self.repaint()
+                return
         self.app.say(f"“{self.sought}” is not in this pane.", "bad")
 
-    def reveal(self, place: Place) -> None:
-        context = list(islice(self._backward(place), min(2, self.room[1] // 3)))
-        self.top = context[-1][0] if context else place
-        self.invalidate()
+    def _find_in_block(self, block_index: int, sought: str, step: int, beyond: int | None) -> Place | None:
+        """Return the first match in the direction of `step`. If `beyond` is given, look only past that paragraph."""
+        if not self.may_hold(block_index, sought):
+            return None
+        block = self.block(block_index)
+        for para_index in range(len(block))[::step]:
+            if beyond is not None and (para_index - beyond) * step <= 0:
+                continue
+            paragraph = block[para_index]
+            if sought in _text_after_lead(paragraph).lower():
+                rows = wrap(paragraph, self.text_width)
+                matching_rows = (index for index, row in enumerate(rows) if sought in text_of(row).lower())
+                return block_index, para_index, next(matching_rows, 0)
+        return None
+
+
+def _text_after_lead(paragraph: Para) -> str:
+    if paragraph.tail:
+        return text_of(paragraph.body + paragraph.tail)
+    return text_of(paragraph.body)
 
 
 class Text(Pager):
-    """A title, and blocks from a function."""
+    """A pager with a title, whose blocks come from a function."""
 
     def __init__(
         self,
@@ -212,7 +305,9 @@ class Text(Pager):
         id: str | None = None,
     ) -> None:
         super().__init__(id=id)
-        self._title, self._build, self._version = title, build, version
+        self._title = title
+        self._build = build
+        self._version = version
 
     def heading(self) -> Row:
         return ((self._title, "bold"),)
@@ -222,79 +317,3 @@ class Text(Pager):
 
     def version(self) -> Hashable:
         return self._version()
-
-
-class Chooser(Pager):
-    """A pager with one block under a cursor."""
-
-    GUTTER = 2
-
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id)
-        self.cursor = 0
-        self._revealed: Hashable = None
-
-    def nothing(self) -> Block:
-        """What to show in place of an empty list."""
-        return ()
-
-    def draw(self, width: int, height: int) -> list[Row]:
-        if not self.count():
-            self.shown, self.thumb = [], None
-            return [row for one in self.nothing() for row in wrap(one, width)]
-        self.cursor = max(0, min(self.cursor, self.count() - 1))
-        window = self.window(height)
-        if self._revealed != (self.cursor, height):
-            self._revealed, start = (self.cursor, height), (self.cursor, 0, 0)
-            upto = list(islice(self._backward((self.cursor + 1, 0, 0)), height))
-            if start < self.shown[0] or upto[0][0] > self.shown[-1]:
-                self.top = start if start < self.shown[0] else min(start, upto[-1][0])
-                window = self.window(height)
-        rows: list[Row] = []
-        for place, row in window:
-            chosen = place[0] == self.cursor and any(text for text, _ in row)
-            lead = ("▸ " if place[1:] == (0, 0) else "  ", "run bold" if self.active else "dim")
-            rows.append(toned(fit((lead, *self._lit(row)), width), "lit") if chosen else (("  ", ""), *self._lit(row)))
-        return rows
-
-    def move_to(self, index: int) -> None:
-        self.cursor, self._revealed = max(0, min(index, self.count() - 1)), None
-
-    def _step(self, step: int) -> None:
-        # A block that is taller than the pane is read through before the cursor leaves it.
-        edge = self.shown[-1 if step > 0 else 0] if self.shown else START
-        beyond = next(islice(self._forward(edge), 1, None) if step > 0 else self._backward(edge), None)
-        if beyond and beyond[0][0] == edge[0] == self.cursor:
-            self.scroll_by(step)
-        else:
-            self.move_to(self.cursor + step)
-
-    def action_up(self) -> None:
-        self._step(-1)
-
-    def action_down(self) -> None:
-        self._step(1)
-
-    def _page(self, step: int) -> None:
-        self.move_to(self.cursor + step * max(1, len({place[0] for place in self.shown}) - 1))
-
-    def action_page_up(self) -> None:
-        self._page(-1)
-
-    def action_page_down(self) -> None:
-        self._page(1)
-
-    def action_top(self) -> None:
-        self.move_to(0)
-
-    def action_bottom(self) -> None:
-        self.move_to(self.count() - 1)
-
-    def reveal(self, place: Place) -> None:
-        self.move_to(place[0])
-        self._revealed = self.cursor, self.room[1]
-        super().reveal(place)
-
-    def clicked(self, at: Offset, times: int) -> None:
-        if 0 <= at.y < len(self.shown):
-            self.move_to(self.shown[at.y][0])

@@ -11,7 +11,8 @@ from fleet_tui.ui.rows import Block, Lines, Para, Row, para, phrase
 from fleet_tui.ui.views import checks
 from fleet_tui.ui.views.markdown import Piece, markdown, pieces
 from fleet_tui.ui.views.marks import BLANK
-from fleet_tui.ui.widgets.pager import Chooser, Pager
+from fleet_tui.ui.widgets.chooser import Chooser
+from fleet_tui.ui.widgets.pager import Pager
 
 MOST_DRAWN = 60_000
 """A longer plan is shown as plain text."""
@@ -55,7 +56,7 @@ class PlanText(Pager):
 
     def _all_pieces(self) -> list[Piece]:
         """Return the plan's pieces, and those that stand above and below it."""
-        width = self.room[0] - self.GUTTER
+        width = self.text_width
         above = [Piece(text, [para(text, "warn", (("! ", "warn"),))]) for text in self.cautions()]
         below = []
         listed_checks = self.checks()

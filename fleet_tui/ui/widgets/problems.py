@@ -13,7 +13,7 @@ from fleet_tui.ui.fleet_view import FleetView, Selection
 from fleet_tui.ui.keys import bind
 from fleet_tui.ui.rows import Block, Para, Row, para, phrase
 from fleet_tui.ui.views import marks
-from fleet_tui.ui.widgets.pager import Chooser
+from fleet_tui.ui.widgets.chooser import Chooser
 
 _INDENT = (("  ", ""),)
 

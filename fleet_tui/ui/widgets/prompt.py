@@ -25,11 +25,11 @@ class Question(Message):
     draft: Hashable = None
     text: str = ""
     empty: bool = False
-    """An empty answer means something."""
+    """An empty answer means something, and is passed on."""
     preview: Callable[[str], object] = lambda text: None
-    """Told the text as it is typed, and the old text again if it is put aside."""
+    """This is called with the text as it is typed, and with the old text again if the prompt is put aside."""
     completes: bool = False
-    """It is for the parent, which takes `@path` and `/`."""
+    """The answer is for the parent, so `@path` and `/` are completed."""
 
 
 class Completer(Protocol):
@@ -39,6 +39,7 @@ class Completer(Protocol):
 
 
 def as_shown(text: str) -> str:
+    """Clean the text for a field. It keeps its lines and its tabs."""
     lines = text.replace("\r\n", "\n").replace("\r", "\n")
     return "\t".join(map(clean, lines.split("\t")))
 
@@ -56,7 +57,8 @@ class Field(TextArea):
 
     def relabel(self, label: str) -> None:
         if label != self._label:
-            self._label, self.border_title = label, Text(f" {one_line(label)} ")
+            self._label = label
+            self.border_title = Text(f" {one_line(label)} ")
 
     def type(self, text: str) -> None:
         self.replace(as_shown(text), *self.selection, maintain_selection_offset=False)
@@ -91,7 +93,7 @@ class Field(TextArea):
             super().action_cursor_down(select)
 
     def leave(self, step: int) -> None:
-        """What ↑ and ↓ do where the cursor cannot move."""
+        """Handle ↑ or ↓ where the cursor cannot move any further."""
         raise SkipAction
 
 
@@ -108,34 +110,50 @@ class Prompt(Field):
             return self.prompt
 
     completer: Completer | None = None
-    _recalled, _unsent = 0, ""
+    _steps_back = 0
+    """This says how far back in the history the text was taken from. It is 0 for a new text."""
+    _unsent = ""
+    """The new text is kept here while an earlier one is shown."""
 
     def take(self) -> str:
-        """Empty it, and keep its text in the history."""
-        text, self._recalled = self.text.strip(), 0
-        self.app.history += [text] * bool(text)
+        """Empty the prompt, and return its text. The text is kept in the history."""
+        text = self.text.strip()
+        self._steps_back = 0
+        if text:
+            self.app.history.append(text)
         self.put("")
         return text
 
     def action_submit(self) -> None:
-        if not (self.completer and self.completer.accept(unless_whole=True)):
-            self.post_message(self.Submitted(self))
+        if self.completer and self.completer.accept(unless_whole=True):
+            return
+        self.post_message(self.Submitted(self))
 
     def action_complete(self) -> None:
-        if not (self.completer and self.completer.accept()):
-            raise SkipAction
+        if self.completer and self.completer.accept():
+            return
+        raise SkipAction
+
+    def _move_in_suggestions(self, step: int) -> bool:
+        """Move the cursor of the suggestions if they are open, and say whether it moved. The history comes first."""
+        if self._steps_back or self.completer is None:
+            return False
+        return self.completer.move(step)
 
     def action_cursor_up(self, select: bool = False) -> None:
-        if self._recalled or not (self.completer and self.completer.move(-1)):
+        if not self._move_in_suggestions(-1):
             super().action_cursor_up(select)
 
     def action_cursor_down(self, select: bool = False) -> None:
-        if self._recalled or not (self.completer and self.completer.move(1)):
+        if not self._move_in_suggestions(1):
             super().action_cursor_down(select)
 
     def leave(self, step: int) -> None:
-        history, back = self.app.history, self._recalled - step
-        if 0 <= back <= len(history):
-            self._unsent = self._unsent if self._recalled else self.text
-            self._recalled = back
-            self.put(history[-back] if back else self._unsent)
+        history = self.app.history
+        steps_back = self._steps_back - step
+        if not 0 <= steps_back <= len(history):
+            return
+        if self._steps_back == 0:
+            self._unsent = self.text
+        self._steps_back = steps_back
+        self.put(history[-steps_back] if steps_back else self._unsent)

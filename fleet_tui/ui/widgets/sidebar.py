@@ -17,10 +17,24 @@ class Sidebar(Container):
         below.add_class("below")
 
     def fit(self, width: int, height: int, spared: int) -> tuple[int, int]:
-        """Take a share of this room, on a narrow screen all but `spared` rows at most. Return the room that is left."""
-        narrow, wanted = self.screen.has_class("-narrow"), self._todos.wanted_height()
-        own = width if narrow else max(LEAST_WIDTH, width // 3, min(self._todos.wanted_width(), width // 2 + 2))
-        rows = max(3, min(wanted, height - (spared if narrow else LEAST_BELOW)))
-        if (own, rows) != self._fitted:
-            self._fitted, self.styles.width, self._todos.styles.height = (own, rows), own, rows
-        return (width, height - rows) if narrow else (width - own, height)
+        """Take a share of this room, and return the room that is left.
+
+        On a narrow screen, the graph leaves at least `spared` rows for what stands below it.
+        """
+        if self.screen.has_class("-narrow"):
+            graph_height = self._graph_height(height - spared)
+            self._resize(width, graph_height)
+            return width, height - graph_height
+        wanted_width = min(self._todos.wanted_width(), width // 2 + 2)
+        own_width = max(LEAST_WIDTH, width // 3, wanted_width)
+        self._resize(own_width, self._graph_height(height - LEAST_BELOW))
+        return width - own_width, height
+
+    def _graph_height(self, room: int) -> int:
+        return max(3, min(self._todos.wanted_height(), room))
+
+    def _resize(self, width: int, graph_height: int) -> None:
+        if (width, graph_height) != self._fitted:
+            self._fitted = width, graph_height
+            self.styles.width = width
+            self._todos.styles.height = graph_height

@@ -12,41 +12,63 @@ from fleet_tui.ui.rows import Row, fit, size, toned
 from fleet_tui.ui.widgets.panel import Canvas
 from fleet_tui.ui.widgets.prompt import Prompt
 
-MOST_SHOWN, MOST_FOUND = 6, 50
-_BEGUN = re.compile(r"\A/[\w:.-]*\Z|(?<!\S)@\S*\Z")
+MOST_SHOWN = 6
+MOST_FOUND = 50
+_WORD_TO_COMPLETE = re.compile(r"\A/[\w:.-]*\Z|(?<!\S)@\S*\Z")
 
 
 class Suggestions(Canvas):
     def __init__(self, fleet: FleetView) -> None:
         super().__init__(id="suggestions")
         self.fleet = fleet
-        self._known: dict[str, Mapping[str, str]] = {}
-        """After each sign, the names that can follow it and their descriptions."""
+        self._names_by_sign: dict[str, Mapping[str, str]] = {}
+        """For `@` and for `/`, this has the names that can follow the sign, with their descriptions."""
         self._word = ""
         self._found: list[str] | None = []
+        """This is None when the suggestions must be worked out again."""
         self._cursor = 0
 
     @property
     def _prompt(self) -> Prompt | None:
         focused = self.screen.focused
-        return focused if isinstance(focused, Prompt) and focused.completer is self else None
+        if isinstance(focused, Prompt) and focused.completer is self:
+            return focused
+        return None
+
+    @property
+    def _sign(self) -> str:
+        return self._word[:1]
+
+    @property
+    def _typed_name(self) -> str:
+        return self._word[1:].lower()
+
+    def _word_at_cursor(self) -> str:
+        """Return the word before the prompt's cursor, with its sign, if it is one that can be completed."""
+        prompt = self._prompt
+        if prompt is None:
+            return ""
+        before_cursor = prompt.get_text_range((0, 0), prompt.cursor_location)
+        match = _WORD_TO_COMPLETE.search(before_cursor[-1000:])
+        return match[0] if match else ""
 
     @property
     def found(self) -> list[str]:
-        prompt = self._prompt
-        begun = prompt and _BEGUN.search(prompt.get_text_range((0, 0), prompt.cursor_location)[-1000:])
-        word = begun[0] if begun else ""
+        word = self._word_at_cursor()
         if word != self._word:
-            if word and word[0] != self._word[:1]:
+            if word and word[0] != self._sign:
                 self._fetch(word[0])
-            self._word, self._found, self._cursor = word, None, 0
+            self._word = word
+            self._found = None
+            self._cursor = 0
         if self._found is None:
-            self._found = _best(word[1:].lower(), self._known.get(word[:1], {}))
+            self._found = _best_matches(self._typed_name, self._names_by_sign.get(self._sign, {}))
         return self._found
 
     def _fetch(self, sign: str) -> None:
         def keep(names: Mapping[str, str]) -> None:
-            self._known[sign], self._found = names, None
+            self._names_by_sign[sign] = names
+            self._found = None
 
         if sign == "/":
             self.app.when_done(self.fleet.session.send(ListSlashCommands()), keep)
@@ -54,48 +76,67 @@ class Suggestions(Canvas):
             self.app.when_done(self.fleet.session.send(ListFiles()), lambda paths: keep(dict.fromkeys(paths, "")))
 
     def accept(self, *, unless_whole: bool = False) -> bool:
-        found, prompt = self.found, self._prompt
-        if not (found and prompt) or (unless_whole and self._word[1:].lower() == found[self._cursor].lower()):
+        """Replace the word by the suggestion under the cursor, and say whether that was done.
+
+        With `unless_whole`, a word that is that suggestion already is left as it is.
+        """
+        found = self.found
+        prompt = self._prompt
+        if not found or prompt is None:
             return False
-        (row, column), name = prompt.cursor_location, found[self._cursor]
+        name = found[self._cursor]
+        if unless_whole and self._typed_name == name.lower():
+            return False
+        row, column = prompt.cursor_location
         prompt.move_cursor((row, column - len(self._word)), select=True)
-        prompt.type(f"/{name} " if self._word[0] == "/" else f"{as_mention(name)} ")
+        prompt.type(f"/{name} " if self._sign == "/" else f"{as_mention(name)} ")
         return True
 
     def move(self, step: int) -> bool:
-        if found := self.found:
-            self._cursor = (self._cursor + step) % len(found)
-        return bool(found)
+        """Move the cursor, and say whether there was any suggestion to move to."""
+        found = self.found
+        if not found:
+            return False
+        self._cursor = (self._cursor + step) % len(found)
+        return True
 
     def close(self) -> bool:
-        """Until the word changes."""
-        was_open, self._found = bool(self.found), []
+        """Hide the suggestions until the word changes, and say whether any were shown."""
+        was_open = bool(self.found)
+        self._found = []
         return was_open
 
     def wanted_height(self) -> int:
         return min(MOST_SHOWN, len(self.found))
 
     def picture(self, width: int, height: int) -> list[Row]:
-        first, sign = max(0, self._cursor + 1 - height), self._word[:1]
-        names = self.found[first : first + height]
-        widest, rows = max((size(name) for name in names), default=0), list[Row]()
+        found = self.found
+        first = max(0, self._cursor + 1 - height)
+        names = found[first : first + height]
+        name_width = max(map(size, names), default=0) + 3
+        rows: list[Row] = []
         for number, name in enumerate(names, first):
-            about = (one_line(self._known[sign][name], 200), "dim")
-            row = *fit(((one_line(sign + name), "bold"),), widest + 3), about
-            chosen = toned(fit(((" ▸ ", "run bold"), *row), width), "lit")
-            rows.append(chosen if number == self._cursor else fit((("   ", ""), *row), width))
+            label = fit(((one_line(self._sign + name), "bold"),), name_width)
+            description = (one_line(self._names_by_sign[self._sign][name], 200), "dim")
+            if number == self._cursor:
+                rows.append(toned(fit(((" ▸ ", "run bold"), *label, description), width), "lit"))
+            else:
+                rows.append(fit((("   ", ""), *label, description), width))
         return rows + [fit((), width)] * (height - len(rows))
 
 
-def _best(typed: str, names: Mapping[str, str]) -> list[str]:
-    """The exact one, then those whose path or file name starts with it, then those that hold it."""
+def _best_matches(typed: str, names: Mapping[str, str]) -> list[str]:
+    """Return the exact match, then the names whose path or file name starts with the text, then those that hold it."""
 
-    def rank(name: str) -> tuple[bool, bool, int]:
-        lower = name.lower()
-        return (
-            lower != typed,
-            not (lower.startswith(typed) or lower.rpartition("/")[2].startswith(typed)),
-            name.count("/"),
-        )
+    def rank(name: str) -> tuple[int, int]:
+        path = name.lower()
+        file_name = path.rpartition("/")[2]
+        if path == typed:
+            closeness = 0
+        elif path.startswith(typed) or file_name.startswith(typed):
+            closeness = 1
+        else:
+            closeness = 2
+        return closeness, name.count("/")
 
     return heapq.nsmallest(MOST_FOUND, (name for name in names if typed in name.lower()), key=rank)
