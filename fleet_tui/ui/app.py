@@ -135,7 +135,7 @@ class FleetApp(GuidedApp):
 
     def _announce(self) -> None:
         run = self.state
-        self.entitle(window_title(run))
+        self.set_window_title(window_title(run))
         for event, why in self._attention.news(run):
             self.call_user(why)
             if event == "needs_you":
@@ -203,7 +203,7 @@ class FleetApp(GuidedApp):
         return [(row, todo, partial(go_to, todo)) for todo, row in rows]
 
     def why_not(self, action: str) -> str | bool:
-        return (action in KEYS and KEYS[action].acts and self.session.traits.read_only) or super().why_not(action)
+        return (action in KEYS and KEYS[action].live and self.session.traits.read_only) or super().why_not(action)
 
     def action_inbox(self) -> None:
         self._home()

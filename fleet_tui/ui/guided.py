@@ -4,13 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 from fleet_tui.ui.base import BaseApp
-from fleet_tui.ui.keys import Explaining
 from fleet_tui.ui.rows import Row
 from fleet_tui.ui.screens.help import Help
 from fleet_tui.ui.themes import THEMES
 
 
-class GuidedApp(Explaining, BaseApp):
+class GuidedApp(BaseApp):
     def destinations(self) -> list[tuple[Row, str, Callable[[], None]]]:
         """The todos for the palette: each one's row, its id, and how to go there."""
         return []

@@ -6,7 +6,8 @@ from typing import Any
 from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 
-from fleet_tui.ui.keys import KEYS, bindings_by_id
+from fleet_tui.ui.bindings import bindings_by_id
+from fleet_tui.ui.keys import KEYS
 from fleet_tui.ui.rows import Block, Lines, para
 from fleet_tui.ui.screens.page import Page
 from fleet_tui.ui.views import marks

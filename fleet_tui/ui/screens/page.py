@@ -12,7 +12,8 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from fleet_tui.ui.base import BaseApp
-from fleet_tui.ui.keys import Explaining, bind, bindings_of
+from fleet_tui.ui.bindings import bindings_of
+from fleet_tui.ui.keys import Explaining, bind
 from fleet_tui.ui.rows import Para, Row, para
 from fleet_tui.ui.widgets.bars import Banner, FittedFooter, Header
 from fleet_tui.ui.widgets.panel import Canvas, Panel

@@ -9,7 +9,8 @@ from textual.command import Command, CommandList, CommandPalette, DiscoveryHit, 
 from textual.widgets import Input
 
 from fleet_tui.ui.base import BaseApp
-from fleet_tui.ui.keys import KEYS, Bound, bind, bindings_by_id
+from fleet_tui.ui.bindings import BoundKey, bindings_by_id
+from fleet_tui.ui.keys import KEYS, bind
 from fleet_tui.ui.rows import Row, fit, text_of
 
 _NOT_BY_NAME = ("palette", "choose", "worker_pane", "submit", "newline", "complete")
@@ -52,12 +53,12 @@ class Offer(NamedTuple):
 
 
 def actions(app: BaseApp) -> list[Offer]:
-    async def take(bound: Bound) -> None:
+    async def take(bound: BoundKey) -> None:
         if not await app.run_action(bound.binding.action, bound.node):
             app.say(why if isinstance(why := bound.why_not, str) else "That does nothing here and now.", "bad")
         app.wake()
 
-    def offer(bound: Bound) -> Offer:
+    def offer(bound: BoundKey) -> Offer:
         key = KEYS[bound.name]
         shown = fit(((app.keymap.shown(bound.name).partition(f":{bound.name}")[0], "run bold"),), 10)
         row = (*shown, (key.help, "dim" if bound.why_not else ""))

@@ -61,7 +61,7 @@ class RunPage(Page[T]):
             self.refresh_bindings()
 
     def why_not(self, action: str) -> str | bool:
-        return (action in KEYS and KEYS[action].acts and self.fleet.session.traits.read_only) or super().why_not(action)
+        return (action in KEYS and KEYS[action].live and self.fleet.session.traits.read_only) or super().why_not(action)
 
     def send(
         self,

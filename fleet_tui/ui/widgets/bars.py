@@ -1,12 +1,14 @@
-"""The unframed lines around a screen's panes."""
+"""The unframed lines around a screen's panes: the header, the banner and the footer."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Sequence
+from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.widgets import Footer, TextArea
 
 from fleet_tui.ui.rows import Para, Row, cut, fit, size, wrap
+from fleet_tui.ui.textual_private import allow_composing
 from fleet_tui.ui.widgets.panel import Canvas
 
 _RANKED = (
@@ -18,68 +20,106 @@ _RANKED = (
 """The ids that a narrow footer keeps longest, after those that it always keeps."""
 _RANKS = {name: rank for rank, name in enumerate(_RANKED.split())}
 _ALWAYS = ("back", "help", "quit")
+"""The ids that the footer always keeps. They stand at its end."""
 
 
 class Header(Canvas):
-    def __init__(self, row: Callable[[int], Row]) -> None:
+    def __init__(self, row_for_width: Callable[[int], Row]) -> None:
         super().__init__(id="header")
-        self._row = row
+        self._row_for_width = row_for_width
 
     def picture(self, width: int, height: int) -> list[Row]:
-        return [fit(self._row(width), width)] * height
+        row = fit(self._row_for_width(width), width)
+        return [row for _ in range(height)]
 
 
 class Banner(Canvas):
-    """What needs saying now, in as many rows as it takes, up to a third of the screen."""
+    """Shows what needs saying now, in as many rows as it takes, up to a third of the screen."""
 
-    def __init__(self, paras: Callable[[], Sequence[Para]]) -> None:
+    def __init__(self, paragraphs: Callable[[], Sequence[Para]]) -> None:
         super().__init__(id="banner")
-        self._paras = paras
-        self._rows: list[Row] = []
+        self._paragraphs = paragraphs
+        self._wrapped: list[Row] = []
 
     def paint(self) -> None:
-        width, most = self.app.size.width - 2, max(2, self.app.size.height // 3)
-        rows = [((" ", ""), *row) for one in self._paras() for row in wrap(one, width)]
-        self._rows = rows if len(rows) <= most else [*rows[: most - 1], (*cut(rows[most - 1], width), ("…", "dim"))]
+        width = self.app.size.width - 2
+        most_rows = max(2, self.app.size.height // 3)
+        rows: list[Row] = []
+        for paragraph in self._paragraphs():
+            rows += [((" ", ""), *row) for row in wrap(paragraph, width)]
+        if len(rows) > most_rows:
+            rows = rows[:most_rows]
+            rows[-1] = (*cut(rows[-1], width), ("…", "dim"))
+        self._wrapped = rows
         super().paint()
 
     def wanted_height(self) -> int:
-        return max(1, len(self._rows))
+        return max(1, len(self._wrapped))
 
     def picture(self, width: int, height: int) -> list[Row]:
-        return [fit(row, width) for row in [*self._rows, *[()] * height][:height]]
+        rows = self._wrapped[:height]
+        while len(rows) < height:
+            rows.append(())
+        return [fit(row, width) for row in rows]
+
+
+class _Hint(NamedTuple):
+    """A key that the footer could show."""
+
+    binding_id: str
+    key: str
+    text: str
+
+
+def _place_in_footer(hint: _Hint) -> int:
+    if hint.binding_id in _ALWAYS:
+        return len(_RANKS) + 1 + _ALWAYS.index(hint.binding_id)
+    return _RANKS.get(hint.binding_id, len(_RANKS))
+
+
+def _fitted(hints: list[_Hint], width: int) -> list[_Hint]:
+    """Return the hints in the footer's order, without the least pressing ones if they do not all fit."""
+    kept = sorted(hints, key=_place_in_footer)
+    while len(kept) > 1 and sum(size(hint.text) for hint in kept) >= width:
+        optional = [hint for hint in kept if hint.binding_id not in _ALWAYS]
+        kept.remove(optional[-1] if optional else kept[-1])
+    return kept
 
 
 class FittedFooter(Footer):
     """Shows whole keys only, the pressing ones first. It is made anew only when they change, for that is slow."""
 
-    def __init__(self, idle: Callable[[], Container[str]]) -> None:
+    def __init__(self, idle_keys: Callable[[], Container[str]]) -> None:
         super().__init__(show_command_palette=False, compact=True)
-        self._idle = idle
-        self._fitting: list[tuple[str, str]] = []
+        self._idle_keys = idle_keys
+        self._shown: list[tuple[str, str]] = []
+        """Each key that is shown, with its text."""
 
-    def _offered(self) -> Iterator[tuple[str, str, str]]:
+    def _hints(self) -> list[_Hint]:
+        """Return one hint for each action that is worth showing now."""
         typing = isinstance(self.screen.focused, TextArea)
-        idle, actions = self._idle(), set()
-        for key, (_, binding, _, _) in self.screen.active_bindings.items():
-            if binding.show and binding.id not in idle and binding.action not in actions and not key.startswith(":"):
-                shown = self.app.get_key_display(binding)
-                if not (typing and len(shown) == 1):
-                    actions.add(binding.action)
-                    yield binding.id or "", key, f"{shown} {binding.description}  "
+        idle = self._idle_keys()
+        by_action: dict[str, _Hint] = {}
+        for key, active in self.screen.active_bindings.items():
+            binding = active.binding
+            has_no_key = key.startswith(":")
+            if not binding.show or binding.id in idle or binding.action in by_action or has_no_key:
+                continue
+            display = self.app.get_key_display(binding)
+            if typing and len(display) == 1:
+                continue  # This key would type its character.
+            by_action[binding.action] = _Hint(binding.id or "", key, f"{display} {binding.description}  ")
+        return list(by_action.values())
 
     def bindings_changed(self, screen: Screen[object]) -> None:
         if not self.is_attached:
             return
-        keys = sorted(self._offered(), key=lambda key: _RANKS.get(key[0], len(_RANKS)))
-        keys.sort(key=lambda key: _ALWAYS.index(key[0]) if key[0] in _ALWAYS else -1)
-        while len(keys) > 1 and sum(size(text) for _, _, text in keys) >= self.app.size.width:
-            keys.remove(next((key for key in reversed(keys) if key[0] not in _ALWAYS), keys[-1]))
-        if (fitting := [(key, text) for _, key, text in keys]) != self._fitting:
-            self._fitting, self._bindings_ready = fitting, True
+        shown = [(hint.key, hint.text) for hint in _fitted(self._hints(), self.app.size.width)]
+        if shown != self._shown:
+            self._shown = shown
+            allow_composing(self)
             self.refresh(recompose=True)
 
     def compose(self) -> ComposeResult:
-        places = {key: place for place, (key, _) in enumerate(self._fitting)}
-        made = {places.get(getattr(widget, "key", "")): widget for widget in super().compose()}
-        return [made[place] for place in range(len(places)) if place in made]
+        by_key = {getattr(widget, "key", ""): widget for widget in super().compose()}
+        return [by_key[key] for key, _text in self._shown if key in by_key]
