@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fleet_tui.core.messages import REVIEWED
 from fleet_tui.demo.server import Call, Reply
@@ -15,6 +15,7 @@ READY = (
     "UNION ALL SELECT 'busy:' FROM todos WHERE status = 'in_progress'"
 )
 SCRIPTED = "I am a scripted model, so I cannot act on that."
+_CLAIM = re.compile(r"'in_progress' WHERE id IN \('(.+)'\)")
 
 
 def quote(text: str) -> str:
@@ -48,7 +49,7 @@ class Job:
     needs: tuple[str, ...] = ()
     steps: tuple[Reply, ...] = ()
     task: dict[str, str] = field(default_factory=dict)
-    """Arguments of the `task` call that differ from the usual."""
+    """These arguments of the `task` call differ from the usual."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Story:
     plan: str
     jobs: tuple[Job, ...]
     afterthought: Job
-    """What the first feedback adds to the plan."""
+    """The user's first feedback adds this to the plan."""
     opening: tuple[Reply, ...] = ()
     rate: float = 0
     closing: str = ""
@@ -66,42 +67,61 @@ class Story:
 
 
 def notes_job(todo: str) -> Job:
-    """For a todo that the user added."""
-    note = create("notes-" + re.sub(r"\W+", "-", todo) + ".md", f"# {todo}\n")
-    steps = Reply("My script has no part for this todo, so I leave a note.", (note,)), Reply("", (mark("done", todo),))
-    return Job(todo, todo, steps=(*steps, Reply("Left a note.")))
+    """Return the job for a todo that the user added."""
+    name = re.sub(r"\W+", "-", todo)
+    note = create(f"notes-{name}.md", f"# {todo}\n")
+    steps = (
+        Reply("My script has no part for this todo, so I leave a note.", (note,)),
+        Reply("", (mark("done", todo),)),
+        Reply("Left a note."),
+    )
+    return Job(todo, todo, steps=steps)
 
 
 def second_look(job: Job) -> Job:
-    """For a todo whose changes the user commented on."""
-    steps = Reply(f"{SCRIPTED} The code stays as it is.", (mark("done", job.id),)), Reply("I changed nothing.")
+    """Return the job for a todo whose changes the user commented on."""
+    steps = (
+        Reply(f"{SCRIPTED} The code stays as it is.", (mark("done", job.id),)),
+        Reply("I changed nothing."),
+    )
     return replace(job, description=REVIEWED, steps=steps)
 
 
+class Turn(NamedTuple):
+    role: str
+    text: str
+
+
 class Conversation:
+    """What one request to the model holds."""
+
     def __init__(self, request: dict[str, Any]) -> None:
         self.tools = {tool[tool["type"]]["name"] for tool in request.get("tools") or ()}
-        self.turns: list[tuple[str, str]] = []
+        self.turns: list[Turn] = []
         self.calls: list[Call] = []
         for message in request["messages"]:
-            content = message.get("content") or ""
-            text = content if isinstance(content, str) else " ".join(part.get("text", "") for part in content)
+            text = _text_of(message)
             if not text.startswith("<session_limits_status>"):
-                self.turns.append((message["role"], text))
-            functions = [call["function"] for call in message.get("tool_calls") or ()]
-            self.calls += [Call(function["name"], json.loads(function["arguments"])) for function in functions]
-        owned = re.search(r"You own the todo `(.+?)`", self.said("user")[0], re.DOTALL)
+                self.turns.append(Turn(message["role"], text))
+            for call in message.get("tool_calls") or ():
+                function = call["function"]
+                self.calls.append(Call(function["name"], json.loads(function["arguments"])))
+        first_prompt = self.said("user")[0]
+        owned = re.search(r"You own the todo `(.+?)`", first_prompt, re.DOTALL)
         self.todo = owned[1] if owned else None
+        """It is None in the parent's conversation."""
         self.cwd = self.find(r"Current working directory: (.+)")
 
     def said(self, *roles: str) -> list[str]:
-        return [text for role, text in self.turns if role in roles]
+        return [turn.text for turn in self.turns if turn.role in roles]
 
     def find(self, pattern: str) -> str:
-        match = re.search(pattern, "\n".join(text for _, text in self.turns))
+        """Return what the pattern's group captures where it first matches, or nothing."""
+        match = re.search(pattern, "\n".join(turn.text for turn in self.turns))
         return match[1].strip() if match else ""
 
     def made(self, tool: str) -> list[dict[str, Any]]:
+        """Return the arguments of each call that was made of a tool."""
         return [call.arguments for call in self.calls if call.tool == tool]
 
     @property
@@ -115,11 +135,20 @@ class Conversation:
 
     @property
     def answered(self) -> Call | None:
-        """The call whose result is the last thing said."""
-        return self.calls[-1] if self.turns[-1][0] == "tool" else None
+        """Return the call whose result is the last thing said."""
+        return self.calls[-1] if self.turns[-1].role == "tool" else None
+
+
+def _text_of(message: dict[str, Any]) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return " ".join(part.get("text", "") for part in content)
 
 
 class Play:
+    """Answers each request to the model with the next reply of a story."""
+
     def __init__(self, story: Story) -> None:
         self.story = story
 
@@ -127,92 +156,131 @@ class Play:
         talk = Conversation(request)
         if talk.todo is not None:
             reply = self.worker(self.job(talk.todo, talk), talk)
+        elif talk.planning:
+            reply = self.planner(talk)
         else:
-            reply = self.planner(talk) if talk.planning else self.parent(talk)
-        calls = [
-            Call(tool, {**given, "path": str(Path(talk.cwd, given["path"]))} if "path" in given else given)
-            for tool, given in reply.calls
-        ]
-        if "powershell" in talk.tools:
-            calls = [call._replace(tool="powershell") if call.tool == "bash" else call for call in calls]
-        return replace(reply, calls=tuple(calls), rate=reply.rate or self.story.rate)
+            reply = self.parent(talk)
+        calls = tuple(_fitted(call, talk) for call in reply.calls)
+        return replace(reply, calls=calls, rate=reply.rate or self.story.rate)
 
     def job(self, todo: str, talk: Conversation) -> Job:
-        job = next((job for job in (*self.story.jobs, self.story.afterthought) if job.id == todo), notes_job(todo))
-        last_word = next((text for text in reversed(talk.said("user")) if todo in text), "")
-        return second_look(job) if REVIEWED in last_word else job
+        scripted = [job for job in (*self.story.jobs, self.story.afterthought) if job.id == todo]
+        job = scripted[0] if scripted else notes_job(todo)
+        about_todo = [text for text in talk.said("user") if todo in text]
+        if about_todo and REVIEWED in about_todo[-1]:
+            return second_look(job)
+        return job
 
     def worker(self, job: Job, talk: Conversation) -> Reply:
         turn = len(talk.said("assistant"))
-        return job.steps[turn] if turn < len(job.steps) else Reply(f"Noted. {SCRIPTED}")
+        if turn < len(job.steps):
+            return job.steps[turn]
+        return Reply(f"Noted. {SCRIPTED}")
 
     def planner(self, talk: Conversation) -> Reply:
-        story, asked = self.story, len(talk.made("exit_plan_mode"))
+        story = self.story
         path = talk.find(r"Save the plan to: (.+)")
-        if (turn := len(talk.said("assistant"))) < len(story.opening):
+        turn = len(talk.said("assistant"))
+        if turn < len(story.opening):
             return story.opening[turn]
         if turn == len(story.opening):
             return Reply("Here is the plan, with its todos.", (create(path, story.plan), _insert(*story.jobs)))
-        if asked == 1 and talk.calls[-1].tool == "exit_plan_mode":
-            job, last = story.afterthought, story.plan.rstrip("\n").rpartition("\n")[2]
-            edit = Call("edit", {"path": path, "old_str": last, "new_str": f"{last}\n- **{job.id}**: {job.title}."})
-            return Reply(f"{SCRIPTED} My script adds a todo instead: {job.id}.", (edit, _insert(job)))
-        ask = Call(
-            "exit_plan_mode", {"summary": f"{story.title}, in small todos.", "recommendedAction": "autopilot_fleet"}
-        )
-        return Reply("The plan is ready for your review.", (ask,))
+        got_first_feedback = len(talk.made("exit_plan_mode")) == 1 and talk.calls[-1].tool == "exit_plan_mode"
+        if got_first_feedback:
+            return self._add_afterthought(path)
+        arguments = {"summary": f"{story.title}, in small todos.", "recommendedAction": "autopilot_fleet"}
+        return Reply("The plan is ready for your review.", (Call("exit_plan_mode", arguments),))
+
+    def _add_afterthought(self, plan_path: str) -> Reply:
+        job = self.story.afterthought
+        last_line = self.story.plan.rstrip("\n").rpartition("\n")[2]
+        new_line = f"- **{job.id}**: {job.title}."
+        edit = Call("edit", {"path": plan_path, "old_str": last_line, "new_str": f"{last_line}\n{new_line}"})
+        return Reply(f"{SCRIPTED} My script adds a todo instead: {job.id}.", (edit, _insert(job)))
 
     def parent(self, talk: Conversation) -> Reply:
-        answered, last = talk.answered, talk.turns[-1][1]
-        if "without automatic execution" in last:
+        answered = talk.answered
+        if "without automatic execution" in talk.turns[-1].text:
             return Reply("The plan is saved. Say when to start.")
-        if self.story.jobs and not any("INSERT" in made["query"] for made in talk.made("sql")):
+        if self.story.jobs and not any("INSERT" in arguments["query"] for arguments in talk.made("sql")):
             return Reply("Splitting the work into todos.", (_insert(*self.story.jobs),))
         if answered and answered.tool == "task_complete":
             return Reply("That is all.")
-        fleet = any("You are now in fleet mode" in text for text in talk.said("user", "tool"))
-        if not fleet and (step := self._own_step(talk)):
-            return step
-        if not (answered and answered.arguments.get("query") == READY):
-            return Reply("", (sql("Find ready todos", READY),))
-        ready = [self.job(bytes.fromhex(code).decode(), talk) for code in re.findall(r"ready:([0-9A-F]+)", last)]
-        if ready and not fleet:
-            return Reply(f"Next: {ready[0].title}.", (mark("in_progress", ready[0].id),))
-        if ready:
-            claim = mark("in_progress", *(job.id for job in ready))
-            return Reply(f"Starting {', '.join(job.id for job in ready)}.", (claim, *map(_dispatch, ready)))
-        return Reply("The workers are running.") if self.story.sleeps and "busy:" in last else self._collect(talk)
+        in_fleet = any("You are now in fleet mode" in text for text in talk.said("user", "tool"))
+        if not in_fleet:
+            step = self._own_step(talk)
+            if step:
+                return step
+        if answered and answered.arguments.get("query") == READY:
+            return self._start_ready(talk, in_fleet)
+        return Reply("", (sql("Find ready todos", READY),))
+
+    def _start_ready(self, talk: Conversation, in_fleet: bool) -> Reply:
+        """Act on the answer to the query for ready todos."""
+        rows = talk.turns[-1].text
+        todos = [bytes.fromhex(code).decode() for code in re.findall(r"ready:([0-9A-F]+)", rows)]
+        jobs = [self.job(todo, talk) for todo in todos]
+        if jobs and in_fleet:
+            dispatches = [_dispatch(job) for job in jobs]
+            return Reply(f"Starting {', '.join(todos)}.", (mark("in_progress", *todos), *dispatches))
+        if jobs:
+            return Reply(f"Next: {jobs[0].title}.", (mark("in_progress", jobs[0].id),))
+        if self.story.sleeps and "busy:" in rows:
+            return Reply("The workers are running.")
+        return self._collect(talk)
 
     def _own_step(self, talk: Conversation) -> Reply | None:
-        """With no fleet the parent plays each worker's part itself, up to the last step that calls a tool."""
-        for place in reversed(range(len(talk.calls))):
-            if claim := re.search(
-                r"'in_progress' WHERE id IN \('(.+)'\)", talk.calls[place].arguments.get("query", "")
-            ):
-                made = len(talk.calls) - place - 1
-                for step in self.job(claim[1].replace("''", "'"), talk).steps:
-                    if made <= 0 and step.calls:
-                        return step
-                    made -= len(step.calls)
-                break
+        """Return the next step of the todo that the parent claimed last.
+
+        With no fleet the parent plays each worker's part itself, up to the last step that calls a tool.
+        """
+        for calls_since, call in enumerate(reversed(talk.calls)):
+            if claim := _CLAIM.search(call.arguments.get("query", "")):
+                todo = claim[1].replace("''", "'")
+                return _step_after(self.job(todo, talk), calls_since)
         return None
 
     def _collect(self, talk: Conversation) -> Reply:
-        started = [text for text in talk.said("tool") if "background" in text[:80]]
-        read = {made["agent_id"] for made in talk.made("read_agent")}
-        if unread := [agent for agent in re.findall(r"agent_id: ([\w-]+)", "\n".join(started)) if agent not in read]:
-            return Reply("", (Call("read_agent", {"agent_id": unread[0], "wait": True, "timeout": 180}),))
-        done = Call("task_complete", {"summary": self.story.closing or "Nothing is left that can run."})
-        return Reply("No todo is ready any more.", (done,) if "task_complete" in talk.tools else ())
+        """Wait for the next worker that has not been read yet, or else end the work."""
+        starts = [text for text in talk.said("tool") if "background" in text[:80]]
+        read = {arguments["agent_id"] for arguments in talk.made("read_agent")}
+        for agent in re.findall(r"agent_id: ([\w-]+)", "\n".join(starts)):
+            if agent not in read:
+                return Reply("", (Call("read_agent", {"agent_id": agent, "wait": True, "timeout": 180}),))
+        calls = []
+        if "task_complete" in talk.tools:
+            summary = self.story.closing or "Nothing is left that can run."
+            calls.append(Call("task_complete", {"summary": summary}))
+        return Reply("No todo is ready any more.", tuple(calls))
+
+
+def _step_after(job: Job, calls_made: int) -> Reply | None:
+    """Return the job's next step that calls a tool, once so many of its calls have been made."""
+    calls_before = 0
+    for step in job.steps:
+        if step.calls and calls_before >= calls_made:
+            return step
+        calls_before += len(step.calls)
+    return None
+
+
+def _fitted(call: Call, talk: Conversation) -> Call:
+    """Fit a call to the session: make its path absolute, and use the shell that the session has."""
+    tool, arguments = call
+    if "path" in arguments:
+        arguments = {**arguments, "path": str(Path(talk.cwd, arguments["path"]))}
+    if tool == "bash" and "powershell" in talk.tools:
+        tool = "powershell"
+    return Call(tool, arguments)
 
 
 def _insert(*jobs: Job) -> Call:
-    rows = ", ".join(f"({quote(job.id)}, {quote(job.title)}, {quote(job.description)})" for job in jobs)
-    edges = ", ".join(f"({quote(job.id)}, {quote(needed)})" for job in jobs for needed in job.needs)
-    query = f"INSERT INTO todos (id, title, description) VALUES {rows};"
-    return sql(
-        "Record the todos", query + f" INSERT INTO todo_deps (todo_id, depends_on) VALUES {edges};" * bool(edges)
-    )
+    rows = [f"({quote(job.id)}, {quote(job.title)}, {quote(job.description)})" for job in jobs]
+    edges = [f"({quote(job.id)}, {quote(needed)})" for job in jobs for needed in job.needs]
+    query = f"INSERT INTO todos (id, title, description) VALUES {', '.join(rows)};"
+    if edges:
+        query += f" INSERT INTO todo_deps (todo_id, depends_on) VALUES {', '.join(edges)};"
+    return sql("Record the todos", query)
 
 
 def _dispatch(job: Job) -> Call:

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
 
+_WORD = re.compile(r"\s*\S+")
+
 
 class Call(NamedTuple):
     tool: str
@@ -22,12 +24,12 @@ class Reply:
     text: str = ""
     calls: tuple[Call, ...] = ()
     rate: float = 0
-    """Words a second; 0 for no pause."""
+    """It is streamed at so many words a second. With 0 there is no pause."""
     status: int = 200
-    """Any other makes `text` the provider's error."""
+    """Any other status makes `text` the provider's error."""
     usage: dict[str, Any] | None = None
     think: str = ""
-    """Its reasoning, which streams before the text."""
+    """This reasoning is streamed before the text."""
 
 
 Script = Callable[[dict[str, Any]], Reply]
@@ -43,16 +45,21 @@ class _Handler(BaseHTTPRequestHandler):
     server: _Server
 
     def do_POST(self) -> None:
-        with contextlib.suppress(ConnectionError):  # the runtime hangs up on a worker that it cancels
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        with contextlib.suppress(ConnectionError):  # The runtime hangs up on a worker that it cancels.
+            length = int(self.headers["Content-Length"])
+            request = json.loads(self.rfile.read(length))
             reply = self.server.script(request)
-            self.send_response(reply.status)
-            self.send_header("Content-Type", "text/event-stream" if reply.status == 200 else "application/json")
-            self.end_headers()
             if reply.status == 200:
+                self._send_head(reply.status, "text/event-stream")
                 self._stream(request, reply)
             else:
+                self._send_head(reply.status, "application/json")
                 self.wfile.write(json.dumps({"error": {"message": reply.text}}).encode())
+
+    def _send_head(self, status: int, content_type: str) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.end_headers()
 
     def _stream(self, request: dict[str, Any], reply: Reply) -> None:
         head = {"id": uuid.uuid4().hex, "object": "chat.completion.chunk", "created": 0, "model": request["model"]}
@@ -61,29 +68,41 @@ class _Handler(BaseHTTPRequestHandler):
             chunk = {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}], **more}
             self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
 
-        parts = {"reasoning_content": reply.think, "content": reply.text}
-        words = [{kind: word} for kind, text in parts.items() for word in re.findall(r"\s*\S+", text)]
+        words = [{"reasoning_content": word} for word in _WORD.findall(reply.think)]
+        words += [{"content": word} for word in _WORD.findall(reply.text)]
         start = time.monotonic()
         emit({"role": "assistant", "content": ""})
         for number, word in enumerate(words, 1):
             emit(word)
-            time.sleep(reply.rate and max(0, start + number / reply.rate - time.monotonic()))
+            pause = 0.0
+            if reply.rate:
+                next_word_at = start + number / reply.rate
+                pause = max(0, next_word_at - time.monotonic())
+            time.sleep(pause)
+
         for index, call in enumerate(reply.calls):
             function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
             call_id = f"call_{uuid.uuid4().hex[:12]}"
             emit({"tool_calls": [{"index": index, "id": call_id, "type": "function", "function": function}]})
-        read = 400 + 60 * len(request["messages"])
-        usage = {"prompt_tokens": read, "completion_tokens": len(words), "total_tokens": read + len(words)}
-        emit({}, "tool_calls" if reply.calls else "stop", usage=usage, **reply.usage or {})
+
+        prompt_tokens = 400 + 60 * len(request["messages"])
+        usage = {
+            "prompt_tokens": prompt_tokens,
+            "completion_tokens": len(words),
+            "total_tokens": prompt_tokens + len(words),
+        }
+        finish = "tool_calls" if reply.calls else "stop"
+        more = reply.usage or {}
+        emit({}, finish, usage=usage, **more)
         self.wfile.write(b"data: [DONE]\n\n")
 
     def log_message(self, format: str, *args: Any) -> None:
-        """It would print over the screen."""
+        """Log nothing, because it would be printed over the screen."""
 
 
 @contextlib.contextmanager
 def serving(script: Script, port: int = 0) -> Iterator[str]:
-    """Yield the base URL."""
+    """Serve the script on a thread, and yield the base URL."""
     with _Server(("127.0.0.1", port), _Handler) as server:
         server.script = script
         threading.Thread(target=server.serve_forever, args=(0.5,), daemon=True).start()
@@ -94,7 +113,7 @@ def serving(script: Script, port: int = 0) -> Iterator[str]:
 
 
 def environment(url: str, home: str) -> dict[str, str]:
-    """What points a runtime at a scripted model, and at nothing else."""
+    """Return the variables that point a runtime at a scripted model, and at nothing else."""
     return {
         "COPILOT_HOME": home,
         "COPILOT_OFFLINE": "true",

@@ -9,57 +9,65 @@ from fleet_tui.core.checks import with_check
 from fleet_tui.demo.play import Job, Story, create, mark, shell
 from fleet_tui.demo.server import Call, Reply
 
-_TEXT = tomllib.loads((files("fleet_tui.demo") / "story.toml").read_text(encoding="utf-8"))
-GOAL: str = _TEXT["goal"]
-CHECK: str = _TEXT["check"]
+_SCRIPT = tomllib.loads((files("fleet_tui.demo") / "story.toml").read_text(encoding="utf-8"))
+GOAL: str = _SCRIPT["goal"]
+CHECK: str = _SCRIPT["check"]
 
 
 def _reply(step: dict[str, Any], todo: str = "") -> Reply:
     calls = [Call("view", {"path": path}) for path in step.get("view", ())]
-    calls += [Call("grep", {"pattern": step["grep"]})] if "grep" in step else []
-    calls += [create(path, text) for path, text in step.get("create", {}).items()]
-    calls += [Call("edit", step["edit"])] if "edit" in step else []
-    calls += [shell(step["run"])] if "run" in step else []
-    calls += [mark("done", todo)] * ("claim" in step)
+    if "grep" in step:
+        calls.append(Call("grep", {"pattern": step["grep"]}))
+    for path, text in step.get("create", {}).items():
+        calls.append(create(path, text))
+    if "edit" in step:
+        calls.append(Call("edit", step["edit"]))
+    if "run" in step:
+        calls.append(shell(step["run"]))
+    if "claim" in step:
+        calls.append(mark("done", todo))
     return Reply(step.get("say", ""), tuple(calls), think=step.get("think", ""))
 
 
 def _report(todo: dict[str, Any]) -> str:
-    rows = [f"| `{path}` | new |" for step in todo["steps"] for path in step.get("create", ())]
-    rows += [f"| `{step['edit']['path']}` | edited |" for step in todo["steps"] if "edit" in step]
-    return "\n".join([f"**Done.** {todo['report']}\n", "| file | change |", "| --- | --- |", *rows])
+    """Return the worker's last message, with a table of the files that it changed."""
+    lines = [f"**Done.** {todo['report']}", "", "| file | change |", "| --- | --- |"]
+    for step in todo["steps"]:
+        lines += [f"| `{path}` | new |" for path in step.get("create", ())]
+    for step in todo["steps"]:
+        if "edit" in step:
+            lines.append(f"| `{step['edit']['path']}` | edited |")
+    return "\n".join(lines)
 
 
 def _job(todo: dict[str, Any]) -> Job:
-    steps = (
-        *(_reply(step, todo["id"]) for step in todo["steps"]),
-        Reply("", (mark("done", todo["id"]),)),
-        Reply(_report(todo)),
-    )
-    needs = tuple(todo.get("needs", ()))
+    steps = [_reply(step, todo["id"]) for step in todo["steps"]]
+    steps.append(Reply("", (mark("done", todo["id"]),)))
+    steps.append(Reply(_report(todo)))
     return Job(
-        todo["id"],
-        todo["title"],
-        with_check(todo["description"], todo.get("check", "")),
-        needs,
-        steps,
-        {"name": todo["worker"]},
+        id=todo["id"],
+        title=todo["title"],
+        description=with_check(todo["description"], todo.get("check", "")),
+        needs=tuple(todo.get("needs", ())),
+        steps=tuple(steps),
+        task={"name": todo["worker"]},
     )
 
 
 STORY = Story(
-    _TEXT["title"],
-    _TEXT["plan"],
-    tuple(map(_job, _TEXT["todos"])),
-    _job(_TEXT["afterthought"]),
-    tuple(map(_reply, _TEXT["opening"])),
-    _TEXT["words_a_second"],
-    _TEXT["closing"],
+    title=_SCRIPT["title"],
+    plan=_SCRIPT["plan"],
+    jobs=tuple(_job(todo) for todo in _SCRIPT["todos"]),
+    afterthought=_job(_SCRIPT["afterthought"]),
+    opening=tuple(_reply(step) for step in _SCRIPT["opening"]),
+    rate=_SCRIPT["words_a_second"],
+    closing=_SCRIPT["closing"],
 )
 
 
 def lay_out(project: Path) -> None:
     """Write the project as it is before the work."""
-    for name, text in _TEXT["project"].items():
-        (project / name).parent.mkdir(parents=True, exist_ok=True)
-        (project / name).write_text(text, encoding="utf-8")
+    for name, text in _SCRIPT["project"].items():
+        path = project / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
