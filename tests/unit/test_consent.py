@@ -6,11 +6,13 @@ from fleet_tui.core import events, fold, notes, updates
 from tests.support.record import CWD, Record
 
 
-def is_granted(given, **request):
+def is_granted(update, **request):
+    """Tell whether a request that follows this update is granted without asking the user."""
     record = Record().plan(a="")
     run = record.run(alive=True)
-    fold.apply(run, given)
-    fold.apply(run, events.from_dict(record.ask(None, **request).events[-1]))
+    fold.apply(run, update)
+    record.ask(None, **request)
+    fold.apply(run, events.from_dict(record.events[-1]))
     assert len(run.granted) + len(run.requests) == 1
     return bool(run.granted)
 

@@ -32,16 +32,17 @@ def test_the_table_of_keys_is_the_declared_one():
 def test_every_key_that_a_page_names_is_bound():
     bound = {key for binding in KEYS.values() for key in binding.keys.split()}
     named = {key for text in PAGES.values() for key in re.findall(r"`([!-_a-~]|ctrl\+\w)`", text)}
-    assert named - {"@"} <= bound  # it is typed in the prompt
+    assert named - {"@"} <= bound  # That one is typed in the prompt.
 
 
 def test_the_table_of_flags_is_the_parsers():
-    commands, taken = parser()._subparsers._group_actions[0].choices, {}
+    commands = parser()._subparsers._group_actions[0].choices
+    commands_taking = {}
     for name, command in commands.items():
         for flag in set(command._option_string_actions) - {"-h", "--help"}:
-            taken.setdefault(flag, []).append(name)
+            commands_taking.setdefault(flag, []).append(name)
     rows = re.findall(r"^\| `(-[\w-]+)[^`]*` \| ([\w, ]+) \|", page("commands"), re.MULTILINE)
-    assert {flag: names.split(", ") for flag, names in rows} == taken
+    assert {flag: names.split(", ") for flag, names in rows} == commands_taking
 
 
 def test_every_example_call_parses():
@@ -50,7 +51,9 @@ def test_every_example_call_parses():
     assert len(calls) > 12
     for call in calls:
         words = shlex.split(call.partition(" < ")[0], comments=True)
-        assert parser().parse_args(words if words[0] in COMMANDS else ["run", *words]).command
+        if words[0] not in COMMANDS:
+            words.insert(0, "run")
+        assert parser().parse_args(words).command
 
 
 def test_the_example_config_loads_and_has_every_key(tmp_path):
@@ -62,7 +65,9 @@ def test_the_example_config_loads_and_has_every_key(tmp_path):
 
 def test_every_report_key_and_problem_kind_is_described():
     report = json.loads(as_json(troubled().run()))
-    keys = {*report, *report["session"], *(key for part in ("todos", "workers", "problems") for key in report[part][0])}
+    keys = {*report, *report["session"]}
+    for part in ("todos", "workers", "problems"):
+        keys.update(report[part][0])
     assert [key for key in keys if f"`{key}`" not in page("report")] == []
     assert [kind for kind in REMEDIES if f"`{kind}`" not in page("problems")] == []
 
@@ -74,13 +79,18 @@ def test_the_table_of_notes_is_what_is_stored():
     assert {notes.PREFIX + name: re.findall(r"\w+", listed) for name, listed in rows} == stored
 
 
+def anchors_in(text):
+    headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 def test_links_lead_to_a_file_and_a_heading():
     for path, text in PAGES.items():
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
             target = (path.parent / file).resolve() if file else path
             assert target.exists(), (path.name, file)
-            headings = re.findall(r"^#+ (.*)", PAGES.get(target, ""), re.MULTILINE)
-            assert anchor in ["", *(re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings)]
+            if anchor:
+                assert anchor in anchors_in(PAGES.get(target, ""))
 
 
 def test_versions_are_the_pinned_ones():

@@ -15,22 +15,38 @@ from fleet_tui.core.plan import Plan, Todo
 from tests.support.plans import random_graph
 
 
-def plan(texts=None, **needs):
-    todos = [Todo(todo, todo, (texts or {}).get(todo, "Described.")) for todo in needs]
-    return Plan.of(todos, [(todo, n) for todo, needed in needs.items() for n in needed.split()])
+def plan(descriptions=None, **needs):
+    descriptions = descriptions or {}
+    todos = [Todo(todo, todo, descriptions.get(todo, "Described.")) for todo in needs]
+    edges = [(todo, needed) for todo, listed in needs.items() for needed in listed.split()]
+    return Plan.of(todos, edges)
+
+
+def played_out(graph):
+    """Return the todos of each round, if every round finishes all that are ready."""
+    rounds = []
+    done = set()
+    while True:
+        waiting = {todo for todo, needed in graph.edges if needed not in done}
+        ready = set(graph.ids) - done - waiting
+        if not ready:
+            return rounds
+        rounds.append(ready)
+        done |= ready
 
 
 def test_the_shape_matches_playing_the_rounds_out():
     for seed in range(400):
-        graph, done, rounds = random_graph(seed), set(), []
-        while ready := {t for t in graph.ids if t not in done and all(b in done for a, b in graph.edges if a == t)}:
-            rounds.append(ready)
-            done |= ready
+        graph = random_graph(seed)
+        rounds = played_out(graph)
+        sizes = [len(todos) for todos in rounds]
         shape = graph.shape
-        assert (shape.width, len(shape.chain)) == (max(map(len, rounds), default=0), len(rounds)), seed
-        assert Counter(shape.rounds.values()) == dict(enumerate(map(len, rounds)))
+        assert shape.width == max(sizes, default=0), seed
+        assert len(shape.chain) == len(rounds), seed
+        assert Counter(shape.rounds.values()) == dict(enumerate(sizes))
         assert all((later, earlier) in graph.edges for earlier, later in pairwise(shape.chain))
-        assert bool(graph.walk.cycles or graph.missing) == (done != set(graph.ids))
+        some_never_start = sum(sizes) < len(graph.ids)
+        assert bool(graph.walk.cycles or graph.missing) == some_never_start
 
 
 def test_the_shape_line():
@@ -54,30 +70,37 @@ def test_the_shape_line():
     ],
 )
 def test_advice_is_given_only_when_it_applies(given, cap, expected):
-    assert [expected in advice.sentence for advice in advise(given, cap)] == [True] * bool(expected)
+    sentences = [advice.sentence for advice in advise(given, cap)]
+    if expected is None:
+        assert sentences == []
+    else:
+        assert len(sentences) == 1
+        assert expected in sentences[0]
 
 
 def test_any_edit_and_its_inverse_leave_the_plan_as_it_was():
     for seed in range(200):
-        dice, graph = random.Random(seed), random_graph(seed)
+        graph = random_graph(seed)
         if graph.walk.cycles or graph.missing:
             continue
-        before, todo = Plan.of([Todo(t, t) for t in graph.ids], graph.edges), dice.choice(graph.ids)
+        before = Plan.of([Todo(name, name) for name in graph.ids], graph.edges)
+        todo = random.Random(seed).choice(graph.ids)
         renamed = change.saving(before, before.todos[todo], Todo("new", "Title"), graph.needs[todo][1:])
         for edit in (change.deleting(before, todo), change.marking(before, "done", todo), renamed):
             after = edit.applied_to(before)
-            assert Change.between(before, after)
-            assert not Change.between(before, Change.between(before, after).inverse().applied_to(after))
+            difference = Change.between(before, after)
+            assert difference
+            restored = difference.inverse().applied_to(after)
+            assert not Change.between(before, restored)
 
 
 def test_a_todo_in_a_cycle_can_be_renamed_and_its_deletion_undone():
     before = plan(a="b", b="a")
-    assert change.saving(before, before.todos["a"], Todo("x", "X"), ["b"]).applied_to(before).graph.needs == {
-        "b": ["x"],
-        "x": ["b"],
-    }
+    renamed = change.saving(before, before.todos["a"], Todo("x", "X"), ["b"]).applied_to(before)
+    assert renamed.graph.needs == {"b": ["x"], "x": ["b"]}
     deletion = change.deleting(before, "a")
-    assert not Change.between(before, deletion.inverse().applied_to(deletion.applied_to(before)))
+    restored = deletion.inverse().applied_to(deletion.applied_to(before))
+    assert not Change.between(before, restored)
 
 
 def test_renaming_an_id_keeps_what_waits_for_it():

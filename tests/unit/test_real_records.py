@@ -11,6 +11,7 @@ from tests.support.record import Record
 
 
 def links(record):
+    """Map each worker's name to its todos, and to whether those are certain."""
     workers = record.run().workers.values()
     return {worker.name: (list(worker.link.todos), worker.link.certain) for worker in workers}
 
@@ -28,7 +29,8 @@ def test_a_claim_in_the_same_reply_links_a_worker_and_a_finished_todo_in_its_pro
     record = claim(Record().plan(parser="", guide="parser").work("parser"), "guide")
     dispatch(record, "writer", "The todo parser is finished. Describe the syntax.")
     dispatch(record.emit("assistant.turn_start"), "reviewer", "Review the todo `parser`.")
-    assert (links(record)["writer"], links(record)["reviewer"]) == ((["guide"], True), ([], False))
+    assert links(record)["writer"] == (["guide"], True)
+    assert links(record)["reviewer"] == ([], False)
 
 
 @pytest.mark.parametrize(
@@ -44,30 +46,40 @@ def test_a_claim_in_the_same_reply_links_a_worker_and_a_finished_todo_in_its_pro
 )
 def test_an_id_that_is_a_word_or_a_number_counts_only_where_it_is_used_as_an_id(prompt, todos):
     record = Record().plan(**{"1": "", "2": "", "test": "", "test-data": ""})
-    assert links(dispatch(record, "scout", prompt))["scout"] == (todos, bool(todos))
+    dispatch(record, "scout", prompt)
+    assert links(record)["scout"] == (todos, bool(todos))
 
 
 def test_several_claims_are_told_apart_by_files_and_shown_as_guesses():
     record = claim(Record().plan(token_vault="", pdf_totals="", other=""), "token_vault", "pdf_totals")
-    dispatch(dispatch(record, "first", "Fix the sums in billing/pdf_totals.py."), "second")
+    dispatch(record, "first", "Fix the sums in billing/pdf_totals.py.")
+    dispatch(record, "second")
     record.write("billing/token_vault.py", "second")
     assert links(record) == {"first": (["pdf_totals"], False), "second": (["token_vault"], False)}
 
 
 def test_the_one_claim_that_no_other_worker_has_is_certain_and_an_earlier_replys_is_a_guess():
-    record = dispatch(dispatch(claim(Record().plan(a="", b="", c=""), "a", "b"), "nameless"), "a")
-    dispatch(claim(record, "c").emit("assistant.turn_start"), "late")
+    record = Record().plan(a="", b="", c="")
+    claim(record, "a", "b")
+    dispatch(record, "nameless")
+    dispatch(record, "a")
+    claim(record, "c")
+    record.emit("assistant.turn_start")
+    dispatch(record, "late")
     assert links(record) == {"nameless": (["b"], True), "a": (["a"], True), "late": (["c"], False)}
 
 
 def test_the_users_correction_outweighs_everything_and_a_damaged_note_nothing():
     record = dispatch(Record().plan(a="", b=""), "a")
-    for message in notes.LinkCorrected("call_a", ["b"]).message, '{"worker": 3', json.dumps({"worker": "call_a"}):
+    correction = notes.LinkCorrected("call_a", ["b"]).message
+    damaged = ['{"worker": 3', json.dumps({"worker": "call_a"})]
+    for message in [correction, *damaged]:
         record.emit("session.info", infoType=notes.LinkCorrected.TOPIC, message=message)
     assert links(record.mark("a", "done", "a")) == {"a": (["b"], True)}
 
 
-FAILS, PASSES = "1 failed, 4 passed in 0.3s", "5 passed in 0.3s"
+FAILS = "1 failed, 4 passed in 0.3s"
+PASSES = "5 passed in 0.3s"
 
 
 @pytest.mark.parametrize(
@@ -98,10 +110,17 @@ def test_a_done_todo_is_judged_by_the_last_run_of_each_command_that_verifies(run
     record = Record().plan(a="").start("a")
     for command, code, output in runs:
         record.shell(command, code, "a", output)
-    known = facts(record.mark("a", "done", "a").say("All pass.", "a").end("a").turn().run())
-    assert [problem.kind for problem in known.problems] == ["unverified"] * bool(against)
-    assert known.succeeded == (not against)
-    assert not against or (against in known.problems[0].message and "“All pass.”" in known.problems[0].message)
+    record.mark("a", "done", "a").say("All pass.", "a").end("a").turn()
+    known = facts(record.run())
+    if against is None:
+        assert known.problems == []
+        assert known.succeeded
+    else:
+        (problem,) = known.problems
+        assert problem.kind == "unverified"
+        assert against in problem.message
+        assert "“All pass.”" in problem.message
+        assert not known.succeeded
 
 
 def test_a_command_that_is_read_after_it_ended_in_the_background_counts():
@@ -118,11 +137,9 @@ def test_a_worker_that_the_parent_found_idle_has_ended():
     record.emit("subagent.started", toolCallId=call)
     record.emit("tool.execution_complete", toolCallId=call, result={"content": "Started with agent_id: agent-4."})
     run = record.tool("read_agent", content="agent_id: agent-4, status: idle\n\nNothing.", agent_id="agent-4").run()
-    assert (run.workers[call].state, run.workers[call].reply, facts(run).outcome) == (
-        "completed",
-        "Nothing.",
-        "complete",
-    )
+    assert run.workers[call].state == "completed"
+    assert run.workers[call].reply == "Nothing."
+    assert facts(run).outcome == "complete"
 
 
 @pytest.mark.parametrize(
@@ -130,8 +147,14 @@ def test_a_worker_that_the_parent_found_idle_has_ended():
     [("survey", "survey-2", "Other.", True), ("a", "b", "List.", True), ("shard-1", "shard-2", "Other.", False)],
 )
 def test_a_failed_worker_whose_job_was_given_again_is_no_problem(first, second, prompt, retried):
-    record = dispatch(dispatch(Record(), first, "List.").end(first, error="500"), second, prompt).end(second)
-    assert bool(facts(record.turn().run()).problems) != retried
+    record = Record()
+    dispatch(record, first, "List.").end(first, error="500")
+    dispatch(record, second, prompt).end(second)
+    problems = facts(record.turn().run()).problems
+    if retried:
+        assert problems == []
+    else:
+        assert problems
 
 
 def spent(requests, tokens):
@@ -150,21 +173,23 @@ def spent(requests, tokens):
 def test_costs_that_are_recorded_only_at_shutdown_are_counted_once(version, later, more, tokens, credits):
     record = Record().emit("session.start", copilotVersion=version).plan(a="").work("a")
     record.emit("session.shutdown", modelMetrics={"big": spent(3, 40_000)}, **dict.fromkeys(more, 5e9))
-    known = facts(record.emit("session.resume").emit("session.shutdown", modelMetrics=later, **more).run())
-    assert (known.tokens, known.credits) == (tokens, credits)
+    record.emit("session.resume").emit("session.shutdown", modelMetrics=later, **more)
+    known = facts(record.run())
+    assert known.tokens == tokens
+    assert known.credits == credits
 
 
 def test_a_check_that_failed_is_a_problem_and_one_that_was_cut_off_has_not_failed():
     record = Record().plan(a="").work("a").turn().emit("session.info", infoType=notes.CHECK_TOPIC, message="make")
     record.emit("tool.user_requested", toolCallId="c", toolName="local_shell")
     known = facts(record.run())
-    assert (known.headline, known.problems, known.succeeded) == (
-        "Complete, but unchecked: 1/1 done, the check was cut off",
-        [],
-        False,
-    )
-    known = facts(record.emit("tool.execution_complete", toolCallId="c", shellExecution={"exitCode": 2}).run())
-    assert [problem[:2] for problem in known.problems] == [("check_failed", None)]
+    assert known.headline == "Complete, but unchecked: 1/1 done, the check was cut off"
+    assert known.problems == []
+    assert not known.succeeded
+    record.emit("tool.execution_complete", toolCallId="c", shellExecution={"exitCode": 2})
+    (problem,) = facts(record.run()).problems
+    assert problem.kind == "check_failed"
+    assert problem.todo is None
 
 
 @pytest.mark.parametrize(

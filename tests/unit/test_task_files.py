@@ -1,7 +1,6 @@
 """Reading task files as plans, and ticking them."""
 
 import json
-import os
 import random
 from pathlib import Path
 
@@ -39,6 +38,7 @@ SAVED = {
     "no last newline": lambda text: text.rstrip().encode(),
     "blanks at the ends": lambda text: ("\n\n" + text.replace("\n", " \n")).encode(),
 }
+TOO_MANY_TASKS = "".join(f"- [ ] T{number} Task\n" for number in range(files.MOST_TASKS + 1))
 
 
 def read(text, tag=""):
@@ -46,10 +46,12 @@ def read(text, tag=""):
 
 
 def shape(plan):
-    return {
-        todo.id + " ✓" * (todo.status == "done"): " ".join(sorted(plan.graph.needs[todo.id]))
-        for todo in plan.todos.values()
-    }
+    """Map each todo, with a tick if it is done, to the todos that it depends on."""
+    found = {}
+    for todo in plan.todos.values():
+        label = f"{todo.id} ✓" if todo.status == "done" else todo.id
+        found[label] = " ".join(sorted(plan.graph.needs[todo.id]))
+    return found
 
 
 def sample(name):
@@ -60,17 +62,20 @@ def sample(name):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_each_kind_reads_right_however_it_was_saved(name, saved):
     tasks = read(SAVED[saved](sample(name)))
-    assert (shape(tasks.plan), tasks.faults) == (EXPECTED[name], ())
+    assert shape(tasks.plan) == EXPECTED[name]
+    assert tasks.faults == ()
 
 
 def test_a_description_has_what_is_indented_and_what_its_group_says():
-    assert read(sample("checklist.md")).plan.todos["add-label-printing"].description.splitlines()[1:] == [
+    todo = read(sample("checklist.md")).plan.todos["add-label-printing"]
+    assert todo.description.splitlines()[1:] == [
         "Use the existing PDF helper.",
         "Check: `test -f notes-add-label-printing.md`",
     ]
     assert "Hiring" in read(sample("kiro.md")).plan.todos["2.3"].description
     tasks = read(sample("task-master.json"))
-    assert all(words in tasks.plan.todos["3.1"].description for words in ("Read it back.", "ten years"))
+    assert "Read it back." in tasks.plan.todos["3.1"].description
+    assert "ten years" in tasks.plan.todos["3.1"].description
     assert tasks.notes == (
         "Cancelled or deferred, and so left out: 2.",
         "3 depended on one of those, and will run without it.",
@@ -91,20 +96,24 @@ def test_waiting_for_a_group_is_waiting_for_all_of_it():
 def test_every_todo_of_a_repeated_id_is_kept_and_ticked_by_itself():
     text = "- [ ] T1 Same\n- [ ] T1 Same\n"
     tasks = read(text)
-    assert (list(tasks.plan.todos), "lines 1 and 2" in tasks.notes[0]) == (["T1", "T1-2"], True)
+    assert list(tasks.plan.todos) == ["T1", "T1-2"]
+    assert "lines 1 and 2" in tasks.notes[0]
     assert files.ticked(text.encode(), "", {("T1-2", "Same"): True}) == b"- [ ] T1 Same\n- [x] T1 Same\n"
 
 
 def test_dropping_the_optional_tasks_keeps_the_order_of_the_rest():
     tasks = read(sample("kiro.md"))
-    assert shape(dropping(tasks.plan, tasks.optional).applied_to(tasks.plan))["2.3"] == "2.1 3"
+    rest = dropping(tasks.plan, tasks.optional).applied_to(tasks.plan)
+    assert shape(rest)["2.3"] == "2.1 3"
 
 
 def test_work_is_never_lost_in_silence():
     kept = read("- [ ] 1. Parser\n  - Write parse.py\n  - [ ]* 1.1 Test it\n- [ ] 2. Tests\n  - [ ]* 2.1 More\n")
-    assert (kept.optional, "parts of 1 are kept" in kept.notes[0]) == (("2.1",), True)
+    assert kept.optional == ("2.1",)
+    assert "parts of 1 are kept" in kept.notes[0]
     odd = read("- [ ] One\n\n-[ ] Two\n\n<!--\n- [ ] Three\n-->\n")
-    assert (len(odd.plan.todos), odd.notes) == (1, ("A box that starts no list item is not a task. Check line 3.",))
+    assert len(odd.plan.todos) == 1
+    assert odd.notes == ("A box that starts no list item is not a task. Check line 3.",)
 
 
 @pytest.mark.parametrize(
@@ -115,41 +124,54 @@ def test_work_is_never_lost_in_silence():
         ("\n- [ ] T1 One (depends on T2)\n- [ ] T2 Two\n", "line 2: these wait for each other"),
         ('{"tasks": [\n{"id": 1, "dependencies": [7]}]}', "line 2: 1 depends on 7"),
         ('{"tasks": [\n{"id": 1,}]}', "line 2: it is not valid JSON"),
-        ("- [ ] a\n" * (files.MOST_TASKS + 1), "more than 5,000 tasks"),
-        ("x" * (files.MOST_BYTES + 1), "limit of 5 MB"),
+        (TOO_MANY_TASKS, "more than 5,000 tasks"),
+        (bytes(files.MOST_BYTES + 1), "limit of 5 MB"),
         (b"- [ ] caf\xe9\n", "not UTF-8"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
 )
 def test_a_file_that_cannot_run_says_why(text, message):
-    with pytest.raises(BadInput, match=message):
-        raise BadInput(read(text).faults[0])
+    try:
+        reason = read(text).faults[0]
+    except BadInput as error:
+        reason = str(error)
+    assert message in reason
+
+
+def done_by_id(raw):
+    return {todo.id: todo.status == "done" for todo in read(raw).plan.todos.values()}
+
+
+def without_marks(raw, saved):
+    """Return a file's text without its boxes and statuses, and the commas and spaces that come with those."""
+    text = raw.decode("utf-16" if saved == "utf-16" else "utf-8")
+    statuses = [f'"status": "{status}"' for status in ("done", "pending", "in-progress")]
+    for mark in (*statuses, "[x]", "[X]", "[-]", "[~]", "[ ]", ",", " "):
+        text = text.replace(mark, "")
+    return text
 
 
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("name", EXPECTED)
 def test_ticking_changes_only_boxes_and_reads_back(name, saved):
-    dice, start = random.Random(name + saved), SAVED[saved](sample(name))
-    raw, todos = start, read(start).plan.todos
-    done = {todo.id: todo.status == "done" for todo in todos.values()}
-
-    def without_marks(raw):
-        text = raw.decode("utf-16" if saved == "utf-16" else "utf-8")
-        for mark in ('"status": "done", ', '"status": "pending", ', '"status": "in-progress"', '"status": "done"'):
-            text = text.replace(mark, "")
-        for mark in ('"status": "pending"', "[x]", "[X]", "[-]", "[~]", "[ ]", ",", " "):
-            text = text.replace(mark, "")
-        return text
-
+    dice = random.Random(name + saved)
+    original = SAVED[saved](sample(name))
+    todos = read(original).plan.todos
+    done = done_by_id(original)
+    raw = original
     for _ in range(12):
         wanted = {todo: dice.random() < 0.6 for todo in dice.sample(sorted(todos), 2)}
-        before, raw = raw, files.ticked(raw, "", {(todo, todos[todo].title): to for todo, to in wanted.items()})
+        before = raw
+        raw = files.ticked(raw, "", {(todo, todos[todo].title): is_done for todo, is_done in wanted.items()})
         done |= wanted
-        assert {todo.id: todo.status == "done" for todo in read(raw).plan.todos.values()} == done
-        assert without_marks(raw) == without_marks(start)
+        assert done_by_id(raw) == done
+        assert without_marks(raw, saved) == without_marks(original, saved)
         if name.endswith(".md"):
             changed = [(old, new) for old, new in zip(before, raw, strict=True) if old != new]
-            assert len(changed) <= 3 and all(old in b" xX-~" and new in b" x" for old, new in changed)
+            assert len(changed) <= 3
+            for old, new in changed:
+                assert old in b" xX-~"
+                assert new in b" x"
 
 
 def test_a_group_is_ticked_with_its_last_todo_and_cleared_with_any():
@@ -161,35 +183,46 @@ def test_a_group_is_ticked_with_its_last_todo_and_cleared_with_any():
 
 
 def test_a_tick_keeps_edits_made_meanwhile_and_the_files_mode_and_link(tmp_path):
-    (real := tmp_path / "real.md").write_text("- [ ] T1 One\n- [ ] T2 Two\n")
+    real = tmp_path / "real.md"
+    real.write_text("- [ ] T1 One\n- [ ] T2 Two\n")
     real.chmod(0o640)
-    (link := tmp_path / "tasks.md").symlink_to(real)
+    link = tmp_path / "tasks.md"
+    link.symlink_to(real)
     tasks = task_file.load(link, "")
     real.write_text("Mine.\n\n- [ ] T1 New\n- [ ] T2 One\n- [ ] T3 Two\n")
     task_file.tick(tasks, {"T1": True})
     assert real.read_text() == "Mine.\n\n- [ ] T1 New\n- [x] T2 One\n- [ ] T3 Two\n"
-    assert (link.is_symlink(), real.stat().st_mode & 0o777, len(os.listdir(tmp_path))) == (True, 0o640, 3)  # noqa: PTH208
+    assert link.is_symlink()
+    assert real.stat().st_mode & 0o777 == 0o640
+    assert len(list(tmp_path.iterdir())) == 3
 
 
 def test_an_edit_in_the_moment_of_a_tick_survives(tmp_path, monkeypatch):
-    (path := tmp_path / "tasks.md").write_text("- [ ] T1 One\n")
-    tasks, ticked, edits = task_file.load(path, ""), files.ticked, ["- [ ] T1 One\n- [ ] T2 Late\n"]
+    path = tmp_path / "tasks.md"
+    path.write_text("- [ ] T1 One\n")
+    tasks = task_file.load(path, "")
+    ticked = files.ticked
+    edits = ["- [ ] T1 One\n- [ ] T2 Late\n"]
 
-    def slowly(*given):
+    def ticked_during_an_edit(*given):
         if edits:
             path.write_text(edits.pop())
         return ticked(*given)
 
-    monkeypatch.setattr(files, "ticked", slowly)
+    monkeypatch.setattr(files, "ticked", ticked_during_an_edit)
     task_file.tick(tasks, {"T1": True})
     assert path.read_text() == "- [x] T1 One\n- [ ] T2 Late\n"
 
 
 def test_report_reviews_a_file_with_no_runtime(tmp_path):
     report = json.loads(command("report", SAMPLES / "openspec.md", "--format", "json").stdout)
-    assert ([todo["id"] for todo in report["todos"]], report["problems"]) == (["1.1", "1.2", "2.9", "2.10"], [])
+    assert [todo["id"] for todo in report["todos"]] == ["1.1", "1.2", "2.9", "2.10"]
+    assert report["problems"] == []
     assert "one chain" in report["advice"][0]
-    (path := tmp_path / "tasks.md").write_text("- [ ] T1 One (depends on T2)\n- [ ] T2 Two\n")
+    path = tmp_path / "tasks.md"
+    path.write_text("- [ ] T1 One (depends on T2)\n- [ ] T2 Two\n")
     for kind in "md", "mermaid":
         result = command("report", path, "--format", kind)
-        assert (result.returncode, "line 1" in result.stderr, "can never finish" in result.stdout) == (2, True, True)
+        assert result.returncode == 2
+        assert "line 1" in result.stderr
+        assert "can never finish" in result.stdout
