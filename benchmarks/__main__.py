@@ -1,3 +1,5 @@
+"""Runs the benchmarks that are named, or all of them."""
+
 import argparse
 import compileall
 import statistics
@@ -40,7 +42,8 @@ def main():
         print(name)
         for figure in runs[0]:
             values = [run[figure] for run in runs]
-            print(f"  {figure:48}{statistics.median(values):9.2f}   {min(values):.2f} to {max(values):.2f}", flush=True)
+            median = statistics.median(values)
+            print(f"  {figure:48}{median:9.2f}   {min(values):.2f} to {max(values):.2f}", flush=True)
 
 
 main()

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from benchmarks.fleets import alike, fleet
-from benchmarks.terminal import FLEET_TUI, Terminal, clean_env, now
+from benchmarks.terminal import FLEET_TUI, MB, Terminal, clean_env, cpu_seconds, now
 from fleet_tui.core import events, updates
 from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.session.background.owner import Owner
@@ -20,12 +20,18 @@ from fleet_tui.session.options import Options
 from tests.screens.scenes import fleet_of
 from tests.support.record import healthy
 
-EVENTS, WORKERS = 100_000, 30
+EVENTS = 100_000
+WORKERS = 30
+
+
+def _env_with_home(home):
+    return clean_env(home) | {"COPILOT_HOME": str(home)}
 
 
 def _own_a_long_run(home, private):
-    """A real owner, whose events are made up."""
-    record, owner = fleet_of(WORKERS), Owner(Options("", {"COPILOT_HOME": str(home)}), private)
+    """Serve a real owner, whose events are made up."""
+    record = fleet_of(WORKERS)
+    owner = Owner(Options("", {"COPILOT_HOME": str(home)}), private)
     while len(record.events) < EVENTS:
         worker = f"w{len(record.events) % WORKERS:02}"
         record.say("Reading the module and its callers.", worker).shell("pytest -q", 0, worker).say("Good.", worker)
@@ -46,14 +52,15 @@ def _own_a_long_run(home, private):
 
 
 def join(scratch):
-    home, private = Path(tempfile.mkdtemp(dir=scratch)), Path(tempfile.mkdtemp(dir=scratch))
+    home = Path(tempfile.mkdtemp(dir=scratch))
+    private = Path(tempfile.mkdtemp(dir=scratch))
     folder = healthy().save(home / "session-state/long")
     process = multiprocessing.Process(target=_own_a_long_run, args=(home, private))
     process.start()
     try:
         while not status.read(folder).owner:
             time.sleep(0.1)
-        with Terminal([*FLEET_TUI, "resume", "long"], clean_env(home) | {"COPILOT_HOME": str(home)}, home) as terminal:
+        with Terminal([*FLEET_TUI, "resume", "long"], _env_with_home(home), home) as terminal:
             return {"from the command to the workers' logs, s": terminal.wait("Good.") - terminal.started}
     finally:
         process.kill()
@@ -69,29 +76,34 @@ def listing(scratch):
                 "PRAGMA synchronous = 0; CREATE TABLE todos (id, status); INSERT INTO todos VALUES (1, 'done')"
             )
     start = now()
-    subprocess.run(
-        [*FLEET_TUI, "list"], env=clean_env(home) | {"COPILOT_HOME": str(home)}, stdout=subprocess.DEVNULL, check=True
-    )
+    subprocess.run([*FLEET_TUI, "list"], env=_env_with_home(home), stdout=subprocess.DEVNULL, check=True)
     return {"1,000 sessions, s": now() - start}
 
 
+def _task(number):
+    """Return a task of a checklist. Four of every five are marked as parallel."""
+    tag = "" if number % 5 == 0 else "[P] "
+    return f"- [ ] T{number:04} {tag}Add part {number} in m{number}.py\n  - With tests\n"
+
+
 def task_file(scratch):
-    tasks = (f"- [ ] T{n:04} {'[P] ' * (n % 5 > 0)}Add part {n} in m{n}.py\n  - With tests\n" for n in range(2000))
     with fleet(scratch, alike(5, 0)) as (env, repo):
-        (repo / "tasks.md").write_text("".join(tasks))
+        (repo / "tasks.md").write_text("".join(_task(number) for number in range(2000)))
         with Terminal([*FLEET_TUI, "--tasks", "tasks.md"], env, repo) as terminal:
             return {"from the command to the dialog, s": terminal.wait("2,000 todos") - terminal.started}
 
 
 def detached(scratch):
+    seconds = 30
     with fleet(scratch, alike(5, 0)) as (env, repo):
-        name = subprocess.check_output([*FLEET_TUI, "--detach", "Go"], env=env, cwd=repo, text=True).split()[0]
+        printed = subprocess.check_output([*FLEET_TUI, "--detach", "Go"], env=env, cwd=repo, text=True)
+        session = printed.split()[0]
         time.sleep(10)
-        owner = status.read(Path(env["COPILOT_HOME"], "session-state", name)).owner
+        owner = status.read(Path(env["COPILOT_HOME"], "session-state", session)).owner
         processes = [owner, *owner.children(recursive=True)]
-        before = sum(sum(one.cpu_times()[:2]) for one in processes)
-        time.sleep(30)
-        share = (sum(sum(one.cpu_times()[:2]) for one in processes) - before) / 0.3
-        memory = sum(one.memory_info().rss for one in processes) / 2**20
-        subprocess.run([*FLEET_TUI, "stop", name], env=env, stdout=subprocess.DEVNULL, check=True)
-    return {"waiting at the plan, all processes, % of a core": share, "memory, MB": memory}
+        cpu_before = cpu_seconds(processes)
+        time.sleep(seconds)
+        percent = 100 * (cpu_seconds(processes) - cpu_before) / seconds
+        memory = sum(process.memory_info().rss for process in processes) / MB
+        subprocess.run([*FLEET_TUI, "stop", session], env=env, stdout=subprocess.DEVNULL, check=True)
+    return {"waiting at the plan, all processes, % of a core": percent, "memory, MB": memory}

@@ -25,54 +25,68 @@ sys.exit(cli.main())
 
 
 def job(name, needs):
-    """A thought, a search, a write, a failing test, a fix by command, the test again, and a report."""
-    test = shell(f"python3 -B -c 'import {name.replace('-', '_')} as m; assert m.N == 3'")
-    file = f"{name.replace('-', '_')}.py"
-    calls = Call("glob", {"pattern": "*.md"}), create(file, "N = 0\n"), test, shell(f"sed -i s/0/3/ {file}"), test
-    steps = [Reply("", (call,), 30, think=PROSE * 2 * (number in (0, 3))) for number, call in enumerate(calls)]
-    return Job(name, name, name, tuple(needs), (*steps, Reply("", (mark("done", name),)), Reply(PROSE * 2, rate=30)))
+    """Return a job of a thought, a search, a write, a failing test, a fix by command, the test again, and a report."""
+    module = name.replace("-", "_")
+    test = shell(f"python3 -B -c 'import {module} as m; assert m.N == 3'")
+    steps = (
+        Reply("", (Call("glob", {"pattern": "*.md"}),), rate=30, think=PROSE * 2),
+        Reply("", (create(f"{module}.py", "N = 0\n"),), rate=30),
+        Reply("", (test,), rate=30),
+        Reply("", (shell(f"sed -i s/0/3/ {module}.py"),), rate=30, think=PROSE * 2),
+        Reply("", (test,), rate=30),
+        Reply("", (mark("done", name),)),
+        Reply(PROSE * 2, rate=30),
+    )
+    return Job(name, name, name, tuple(needs), steps)
+
+
+def _run_plain_fleet(program, env, repo):
+    words = [*program, "--plain", "--fleet", "--allow-all", "Go"]
+    subprocess.run(words, env=env, cwd=repo, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
 
 
 def recording(scratch):
-    play, times = story(*(job(name, needs) for name, needs in BILLING.items())), {}
-    with fleet(scratch, play) as (env, repo):
+    jobs = [job(name, needs) for name, needs in BILLING.items()]
+    programs = {"without recording, s": [sys.executable, "-c", UNRECORDED], "with recording, s": FLEET_TUI}
+    figures = {}
+    with fleet(scratch, story(*jobs)) as (env, repo):
         repository(repo, {f"src/{n // 100}/{n}.py": f"N = {n}\n" for n in range(FILES)})
-        for name, command in ("without", [sys.executable, "-c", UNRECORDED]), ("with", FLEET_TUI):
+        for name, program in programs.items():
             git(repo, "clean", "-fdq")
             start = now()
-            words = [*command, "--plain", "--fleet", "--allow-all", "Go"]
-            subprocess.run(words, env=env, cwd=repo, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
-            times[f"{name} recording, s"] = now() - start
-    return times | {"ratio": times["with recording, s"] / times["without recording, s"]}
+            _run_plain_fleet(program, env, repo)
+            figures[name] = now() - start
+    figures["ratio"] = figures["with recording, s"] / figures["without recording, s"]
+    return figures
 
 
 def review(scratch):
     steps = (
         Reply("", (shell("seq 20000 | sed 's/.*/value_& = compute(&)/' > big.py"),)),
         Reply("", (mark("done", "big"),)),
+        Reply("Done."),
     )
-    play, words = (
-        story(Job("big", "Big", "Big.", (), (*steps, Reply("Done.")))),
-        [*FLEET_TUI, "--allow-all", "--fleet", "Go"],
-    )
+    play = story(Job("big", "Big", "Big.", steps=steps))
+    words = [*FLEET_TUI, "--allow-all", "--fleet", "Go"]
     with fleet(scratch, play) as (env, repo), Terminal(words, env, repo) as terminal:
         terminal.wait("What to do next")
         time.sleep(1)
         start = now()
         terminal.send("D", pause=0)
-        return {"D to the diff's first line, ms": 1000 * (terminal.wait("value_1 ", pause=0.002) - start)}
+        shown_at = terminal.wait("value_1 ", pause=0.002)
+    return {"D to the diff's first line, ms": 1000 * (shown_at - start)}
 
 
 def batched_edits(scratch):
-    """Eight edits of one file in one reply, from the model's reply to its next one."""
+    """Time eight edits of one file in one reply, from that reply to the model's next one."""
     edits = tuple(Call("edit", {"path": "many.py", "old_str": f"a{n} ", "new_str": f"b{n} "}) for n in range(8))
-    steps = Reply("", edits), Reply("", (mark("done", "many"),)), Reply("Done.")
-    with fleet(scratch, story(Job("many", "Many", "Many.", (), steps))) as (env, repo):
+    steps = (Reply("", edits), Reply("", (mark("done", "many"),)), Reply("Done."))
+    play = story(Job("many", "Many", "Many.", steps=steps))
+    with fleet(scratch, play) as (env, repo):
         repository(repo, {"many.py": "".join(f"a{n} = {n}\n" for n in range(8))})
-        words = [*FLEET_TUI, "--plain", "--fleet", "--allow-all", "Go"]
-        subprocess.run(words, env=env, cwd=repo, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
+        _run_plain_fleet(FLEET_TUI, env, repo)
         assert (repo / "many.py").read_text().count("b") == len(edits)
         (log,) = Path(env["COPILOT_HOME"]).glob("session-state/*/events.jsonl")
-        recorded = map(events.from_line, log.read_text().splitlines())
+        recorded = [events.from_line(line) for line in log.read_text().splitlines()]
         replied_at = [event.seconds() for event in recorded if isinstance(event, events.Said) and event.agent_id]
     return {"eight edits of one file, s": replied_at[1] - replied_at[0]}

@@ -2,14 +2,13 @@
 
 import itertools
 import random
-import statistics
 import sys
 import time
 
 import anyio
 
 from benchmarks.fleets import PROSE
-from benchmarks.terminal import Terminal, clean_env, now
+from benchmarks.terminal import Terminal, clean_env, now, percentile_95
 from fleet_tui.commands import screen, sessions
 from fleet_tui.core import events, fold
 from fleet_tui.core.plan import Plan, Todo
@@ -24,7 +23,7 @@ WORKERS = 32
 
 
 class Flood(Recording):
-    """Every delta is parsed and folded on its own, with no merging."""
+    """A source that streams `rate` deltas a second. Each is parsed and folded on its own, with no merging."""
 
     def __init__(self, rate):
         names = [f"pkg-{number:02}" for number in range(WORKERS)]
@@ -32,13 +31,17 @@ class Flood(Recording):
         for name in names:
             record.start(name).emit("assistant.turn_start", name)
         super().__init__(record.run(alive=True))
-        self._rate, self._names = rate, names
+        self._rate = rate
+        self._names = names
 
     async def serve(self):
-        start, sent, words = now(), 0, itertools.cycle(PROSE.split(" "))
+        start = now()
+        sent = 0
+        words = itertools.cycle(PROSE.split(" "))
         while self._rate:
             while sent < (now() - start) * self._rate:
-                sent, name = sent + 1, self._names[sent % WORKERS]
+                name = self._names[sent % WORKERS]
+                sent += 1
                 data = {"parentToolCallId": f"call_{name}", "messageId": "m", "deltaContent": f"{next(words)} "}
                 fold.apply(self.run, events.from_dict({"type": "assistant.message_delta", "data": data}))
                 self.notify_change()
@@ -47,21 +50,31 @@ class Flood(Recording):
 
 def flood(scratch):
     figures = {}
+    delays = {}
     for name, rate in [("idle", 0), ("2,000 deltas a second", 2000)]:
         with Terminal([sys.executable, "-m", "benchmarks.screens", str(rate)], clean_env(scratch), scratch) as terminal:
             terminal.wait("32 running")
             terminal.send("m")
             time.sleep(2)
-            cpu, start = terminal.cpu(), now()
-            figures[f"{name}: key to screen p95, ms"] = terminal.key_delay(12)
-            figures[f"{name}: CPU while typing, %"] = 100 * (terminal.cpu() - cpu) / (now() - start)
-    quiet, _, busy, _ = figures.values()
-    return figures | {"added by the flood, ms": busy - quiet}
+            cpu_before = terminal.cpu()
+            start = now()
+            delays[rate] = terminal.key_delay(12)
+            figures[f"{name}: key to screen p95, ms"] = delays[rate]
+            figures[f"{name}: CPU while typing, %"] = 100 * (terminal.cpu() - cpu_before) / (now() - start)
+    figures["added by the flood, ms"] = delays[2000] - delays[0]
+    return figures
 
 
 def layered(count):
-    dice, ids = random.Random(1), [f"todo-{number}" for number in range(count)]
-    edges = {(ids[n], ids[n // 20 * 20 - dice.randint(1, 20)]) for n in range(20, count) for _ in range(2)}
+    """Return a plan in layers of twenty, where each todo waits for one or two of the layer before it."""
+    dice = random.Random(1)
+    ids = [f"todo-{number}" for number in range(count)]
+    edges = set()
+    for number in range(20, count):
+        layer_start = number // 20 * 20
+        for _ in range(2):
+            needed = layer_start - dice.randint(1, 20)
+            edges.add((ids[number], ids[needed]))
     return Plan.of([Todo(todo, todo) for todo in ids], sorted(edges))
 
 
@@ -71,21 +84,19 @@ async def _graph():
     async with driving(Recording(run), size=(200, 50)) as ui:
         await ui.see("0/2000 done")
 
-        async def timed(action):
-            """Up to the bytes for the terminal."""
+        async def timed(action, *arguments):
+            """Return the milliseconds from the start of an action until the bytes for the terminal are ready."""
             start = now()
-            await action()
+            await action(*arguments)
             ui.app.paint()
             ui.app.screen._compositor.render_full_update().render_segments(ui.app.console)
             took = 1000 * (now() - start)
             await ui.pilot.pause()
             return took
 
-        async def change():
-            rows = [
-                todo._replace(status="done") if n <= run.plan.done else todo
-                for n, todo in enumerate(run.plan.todos.values())
-            ]
+        async def finish_next_todo():
+            rows = list(run.plan.todos.values())
+            rows[run.plan.done] = rows[run.plan.done]._replace(status="done")
             fold.apply(run, TodosRead(Plan.of(rows, run.plan.graph.edges)))
 
         async def act(name):
@@ -94,12 +105,15 @@ async def _graph():
         async def another_graph():
             fold.apply(run, TodosRead(layered(2001)))
 
-        figures = {"laying the graph out, once, ms": await timed(another_graph)}
+        layout = await timed(another_graph)
         assert "too many lines" not in ui.text
-        moves = [await timed(lambda key=key: act(key)) for key in ["right", "right", "down"] * 15]
-        changes = [await timed(change) for _ in range(45)]
-        percentile = lambda times: statistics.quantiles(times, n=20)[-1]  # noqa: E731
-        return figures | {"a move p95, ms": percentile(moves), "a change of state p95, ms": percentile(changes)}
+        moves = [await timed(act, key) for key in ["right", "right", "down"] * 15]
+        changes = [await timed(finish_next_todo) for _ in range(45)]
+        return {
+            "laying the graph out, once, ms": layout,
+            "a move p95, ms": percentile_95(moves),
+            "a change of state p95, ms": percentile_95(changes),
+        }
 
 
 def graph(scratch):

@@ -20,7 +20,8 @@ from tests.support.driver import driving
 from tests.support.model import Model, job, story
 
 HERE = Path(__file__).parent
-SIZE = 124, 36
+WIDTH = 124
+SIZE = (WIDTH, 36)
 FRAME_SECONDS = 0.4
 TROUBLE = story(
     job("adapter", title="Write the gateway adapter", run="echo 12 passed"),
@@ -36,9 +37,13 @@ ASKING = story(
 )
 
 
+def frame_of(ui):
+    return [list(line) for line in ui.lines]
+
+
 async def save(ui, name):
     await anyio.sleep(0.3)
-    picture([list(line) for line in ui.lines], SIZE[0]).save(HERE / f"{name}.png", optimize=True)
+    picture(frame_of(ui), WIDTH).save(HERE / f"{name}.png", optimize=True)
 
 
 async def film_the_demo():
@@ -46,7 +51,7 @@ async def film_the_demo():
 
     async def film(ui):
         while True:
-            frames.append([list(line) for line in ui.lines])
+            frames.append(frame_of(ui))
             await anyio.sleep(FRAME_SECONDS)
 
     with demo.staged(parser().parse_args(["demo"])) as source:
@@ -78,16 +83,21 @@ async def film_the_demo():
             await save(ui, "branch")
             await anyio.sleep(3)
             tasks.cancel_scope.cancel()
-    images = [picture(frame, SIZE[0]) for frame in frames]
+    save_film(frames)
+
+
+def save_film(frames):
+    images = [picture(frame, WIDTH) for frame in frames]
     colours = Image.open(HERE / "dashboard.png").quantize(96)
     first, *rest = (image.quantize(palette=colours, dither=Image.Dither.NONE) for image in images)
     first.save(HERE / "demo.gif", save_all=True, append_images=rest, duration=FRAME_SECONDS * 1000, loop=0)
 
 
 @asynccontextmanager
-async def playing(told, size=SIZE, look=None, **allowed):
+async def playing(script, size=SIZE, look=None, **allowed):
+    """Run a story on the real runtime, and yield the screen's driver once the plan is approved."""
     model = Model()
-    model.story = told
+    model.story = script
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as cwd, server.serving(model) as url:
         env = {name: value for name, value in os.environ.items() if not name.startswith("COPILOT_")}
         options = Options(cwd, env | server.environment(url, home), model="scripted", **allowed)
@@ -103,7 +113,7 @@ async def picture_trouble():
 
 
 async def picture_a_request():
-    async with playing(ASKING, (SIZE[0], 24), allowed=rules(["write"])) as ui:
+    async with playing(ASKING, (WIDTH, 24), allowed=rules(["write"])) as ui:
         await ui.see("1/3 done", "needs you")
         await ui.press("a")
         await save(ui, "request")
