@@ -1,1 +1,1 @@
-"""One module a command: each joins a source to a screen or a printer."""
+"""Each command has a module, which joins a source to a screen or a printer."""

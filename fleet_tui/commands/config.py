@@ -39,42 +39,54 @@ class Config(BaseModel):
     keep_running: bool = False
     keys: dict[str, str | list[str]] = {}
 
+    @property
+    def look(self) -> Look:
+        bindings = {}
+        for action, given in self.keys.items():
+            bindings[action] = (given,) if isinstance(given, str) else tuple(given)
+        return Look(self.theme, self.ascii, self.notifications, bindings)
 
-def read(path: Path) -> tuple[Look, str, tuple[str, ...], float, bool, str, bool]:
-    """The fields of `Settings`."""
+
+def read(path: Path) -> Config:
+    """Return the file's settings, or raise BadInput with the file's name and its mistakes."""
     try:
-        with path.open("rb") as file:
-            raw = file.read(MOST_BYTES + 1)
-        if len(raw) > MOST_BYTES:
-            raise BadInput(f"It is longer than the limit of {MOST_BYTES >> 20} MB.")
-        config = Config.model_validate(tomllib.loads(decoded(raw, "It")))
-        bound = {name: (given,) if isinstance(given, str) else tuple(given) for name, given in config.keys.items()}
-        keys.Keymap(bound)
-        if config.theme:
-            from fleet_tui.ui.themes import theme_named
-
-            theme_named(config.theme)
+        config = Config.model_validate(tomllib.loads(_read_text(path)))
+        _check_look(config.look)
     except ValidationError as invalid:
-        raise BadInput(f"{path}: {' '.join(dict.fromkeys(map(_mistake, invalid.errors())))}") from None
-    except (OSError, BadInput, tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    # Relative to the file: relative to the working folder, it would let a repository supply a plugin.
-    plugins = tuple(str(path.parent / expanded(folder)) for folder in config.plugin_dirs)
-    look = Look(config.theme, config.ascii, config.notifications, bound)
-    return (
-        look,
-        config.model,
-        plugins,
-        config.check_minutes,
-        config.wake_parent,
-        config.notify_command,
-        config.keep_running,
-    )
+        mistakes = dict.fromkeys(_mistake(error) for error in invalid.errors())
+        raise BadInput(f"{path}: {' '.join(mistakes)}") from None
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror or error}") from error
+    except (BadInput, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadInput(f"{path}: {error}") from error
+    # They are relative to the file. If they were relative to the working folder, a repository could supply a plugin.
+    config.plugin_dirs = [str(path.parent / expanded(folder)) for folder in config.plugin_dirs]
+    return config
+
+
+def _read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        raw = file.read(MOST_BYTES + 1)
+    if len(raw) > MOST_BYTES:
+        raise BadInput(f"It is longer than the limit of {MOST_BYTES >> 20} MB.")
+    return decoded(raw, "It")
+
+
+def _check_look(look: Look) -> None:
+    """Raise BadInput for a key or a theme that does not exist."""
+    keys.Keymap(look.keys)
+    if look.theme:
+        from fleet_tui.ui.themes import theme_named
+
+        theme_named(look.theme)
 
 
 def _mistake(error: ErrorDetails) -> str:
     key = str(error["loc"][0])
     if error["type"] == "extra_forbidden":
         return f"There is no key {one_line(key, 60)}. The nearest is {nearest(key, Config.model_fields)}."
-    where = ".".join(map(str, error["loc"][:2])) if key == "keys" else key
-    return f"{one_line(where, 60)} is wrong: {key} must be {_EXPECTED.get(key, 'text in quotes')}."
+    where = key
+    if key == "keys":
+        where = ".".join(map(str, error["loc"][:2]))
+    expected = _EXPECTED.get(key, "text in quotes")
+    return f"{one_line(where, 60)} is wrong: {key} must be {expected}."

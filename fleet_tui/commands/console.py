@@ -19,7 +19,7 @@ from fleet_tui.core.text import clean
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
-    """A reader that has left is no failure, and nor is a standard error that cannot be written."""
+    """Print the text with its secrets masked."""
     stream = stream or sys.stdout
     if isinstance(stream, io.TextIOWrapper) and stream.errors != "replace":
         stream.reconfigure(errors="replace")  # for a console that lacks a character
@@ -28,12 +28,13 @@ def say(text: str, stream: TextIO | None = None) -> None:
 
 
 def write(patch: bytes) -> None:
-    """Byte for byte into a file or a pipe, unless it holds a secret. A terminal gets it as harmless text."""
+    """Write a patch byte for byte, unless it holds a secret. A terminal gets it as harmless text."""
     text = patch.decode(errors="surrogateescape")
     if sys.stdout.isatty():
         say(clean(text))
         return
-    if (masked := Secrets(os.environ).mask_known(text)) != text:
+    masked = Secrets(os.environ).mask_known(text)
+    if masked != text:
         say("A secret from the environment was masked in this patch, so it may not apply.", sys.stderr)
     with _writing(sys.stdout):
         sys.stdout.buffer.write(masked.encode(errors="surrogateescape"))
@@ -42,6 +43,7 @@ def write(patch: bytes) -> None:
 
 @contextlib.contextmanager
 def _writing(stream: TextIO) -> Iterator[None]:
+    """A reader that has left is no failure, and nor is a standard error that cannot be written."""
     try:
         yield
     except OSError as error:
@@ -51,7 +53,10 @@ def _writing(stream: TextIO) -> Iterator[None]:
 
 
 def logged(error: BaseException, what: str) -> str:
-    """Keep the traceback, without the values of variables, in a file that only the user can read."""
+    """Log the error, and return `what` together with where to find the details.
+
+    The traceback holds no values of variables, and only the user can read its file.
+    """
     trace = Secrets(os.environ).mask("".join(traceback.format_exception(error)))
     try:
         folder = platformdirs.user_log_path("fleet-tui", ensure_exists=True)
@@ -63,6 +68,7 @@ def logged(error: BaseException, what: str) -> str:
 
 
 def crash(error: BaseException) -> Failure:
+    """Return the Failure to show for an error that nothing expected."""
     try:
         Path.cwd()
     except OSError:

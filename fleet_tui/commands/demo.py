@@ -34,31 +34,35 @@ def main(arguments: Namespace) -> int:
     return code
 
 
-def _commit_it(project: Path) -> None:
-    own = {"user.name": "fleet-tui demo", "user.email": "demo@example.com", "commit.gpgsign": "false"}
+def _make_repository(project: Path) -> None:
     with suppress(Failure):  # without git the demo has no review, but runs
-        for words in [
-            ("init",),
-            *(("config", *pair) for pair in own.items()),
-            ("add", "."),
-            ("commit", "-m", "Start tally"),
-        ]:
-            git(project, *words)
+        git(project, "init")
+        git(project, "config", "user.name", "fleet-tui demo")
+        git(project, "config", "user.email", "demo@example.com")
+        git(project, "config", "commit.gpgsign", "false")
+        git(project, "add", ".")
+        git(project, "commit", "-m", "Start tally")
+
+
+def _environment(model_url: str, copilot_home: Path) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if not name.startswith("COPILOT_")}
+    env |= server.environment(model_url, str(copilot_home))
+    env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), env.get("PATH", os.defpath)])
+    env["PYTHONDONTWRITEBYTECODE"] = "1"
+    return env
 
 
 @contextmanager
 def staged(arguments: Namespace) -> Iterator[LiveSource]:
+    """Yield a source that works in a throw-away project, against the scripted model."""
     with (
         tempfile.TemporaryDirectory(prefix="fleet-tui-demo-", ignore_cleanup_errors=True) as scratch,
         server.serving(Play(story.STORY)) as url,
     ):
         project = Path(scratch, "tally").resolve()
         story.lay_out(project)
-        _commit_it(project)
-        env = {name: value for name, value in os.environ.items() if not name.startswith("COPILOT_")}
-        env |= server.environment(url, str(Path(scratch, "copilot")))
-        env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), env.get("PATH", os.defpath)])
-        env["PYTHONDONTWRITEBYTECODE"] = "1"
+        _make_repository(project)
+        env = _environment(url, Path(scratch, "copilot"))
         options = live.options(arguments, settings.Settings(model="scripted"), env)
         allowed = options.allowed + rules(ALLOWED)
         source = LiveSource(replace(options, cwd=str(project), allowed=allowed, check=options.check or story.CHECK))

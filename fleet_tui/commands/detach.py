@@ -15,7 +15,9 @@ from fleet_tui.session.session import Session
 
 
 async def _start(source: BackgroundSource, goal: str, action: str) -> Failure | None:
-    session, source.leaving = Session(source), "hang up"
+    """Return the failure that kept the fleet from starting, if there was one."""
+    session = Session(source)
+    source.leaving = "hang up"  # until it has started, the fleet ends with this command
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(session.serve)
         try:
@@ -24,7 +26,8 @@ async def _start(source: BackgroundSource, goal: str, action: str) -> Failure | 
                 await session.ask(commands.Send(goal, mentions(goal)))
             elif not session.traits.follows and facts(session.run).can_continue and not session.run.reviewable:
                 await session.ask(commands.Continue())
-            source.leaving, source.approve = "detach", action
+            source.leaving = "detach"
+            source.approve = action
         except Failure as failure:
             return failure
         finally:
@@ -35,13 +38,11 @@ async def _start(source: BackgroundSource, goal: str, action: str) -> Failure | 
 def carry_out(source: BackgroundSource, goal: str, action: str | None) -> int:
     if failure := anyio.run(_start, source, goal, action or ""):
         raise failure
-    name = source.run.id
-    state = (
-        f"runs in the background. To join it: fleet-tui resume {name[:8]}"
-        if source.left_running
-        else "has nothing to do."
-    )
-    say(f"{name} {state}")
+    session_id = source.run.id
+    if source.left_running:
+        say(f"{session_id} runs in the background. To join it: fleet-tui resume {session_id[:8]}")
+    else:
+        say(f"{session_id} has nothing to do.")
     for notice in source.run.notices:
         say(f"note: {one_line(notice)}", sys.stderr)
     return 0

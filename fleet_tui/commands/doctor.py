@@ -25,6 +25,7 @@ from fleet_tui.session.live.trust import bare_session
 from fleet_tui.session.options import Options, plugin_folder, provider
 from fleet_tui.ui.themes import theme_named
 
+DEFAULT_PORTS = {"http": 80, "https": 443}
 LIMITS = {
     "darwin": "If its background process is killed outright, the workers' commands are left running.",
     "win32": f"{NOT_ON_WINDOWS} If fleet-tui is killed outright, the workers' commands are left running.",
@@ -32,7 +33,8 @@ LIMITS = {
 
 
 def _line(mark: str, topic: str, text: object) -> None:
-    say(f"{mark:<6}{topic:<10}" + clean(str(text)).replace("\n", "\n" + " " * 16))
+    indented = clean(str(text)).replace("\n", "\n" + " " * 16)
+    say(f"{mark:<6}{topic:<10}{indented}")
 
 
 def main(arguments: Namespace) -> int:
@@ -40,41 +42,47 @@ def main(arguments: Namespace) -> int:
     _line("ok", "versions", f"fleet-tui {__version__}, Copilot SDK {sdk}, Python {platform.python_version()}")
     if limits := LIMITS.get(sys.platform):
         _line("note", "system", f"fleet-tui has not been tried here. {limits}")
-    _terminal()
-    code, chosen, path = 0, settings.Settings(model=arguments.model or os.environ.get("COPILOT_MODEL", "")), None
+    _check_terminal()
+    config_code = 0
+    chosen = settings.Settings(model=arguments.model or os.environ.get("COPILOT_MODEL", ""))
     try:
-        chosen, path = settings.load(arguments), settings.config_path()
-        theme_named(chosen.look.theme or "dark")
-        for folder in chosen.plugin_dirs:
-            plugin_folder(Path(folder))
-        _line("ok", "config", path if path.exists() else f"none; it would be {path}")
+        chosen = settings.load(arguments)
+        _check_config(chosen)
     except Failure as failure:
         _line("FAIL", "config", failure)
-        code = failure.exit_code
-    return anyio.run(_runtime, live.runtime_options(arguments, chosen, os.environ)) or code
+        config_code = failure.exit_code
+    runtime_code = anyio.run(_check_runtime, live.runtime_options(arguments, chosen, os.environ))
+    return runtime_code or config_code
 
 
-def _terminal() -> None:
+def _check_terminal() -> None:
     if not sys.stdout.isatty():
         _line("note", "terminal", "none here; the screens need one, and --plain does not")
         return
-    (width, height), encoding = shutil.get_terminal_size(), sys.stdout.encoding
-    fixes = ["make it at least 80x24"] * (width < 80 or height < 24)
-    fixes += ["set a UTF-8 locale, or the screens are drawn in ASCII"] * (not encoding.lower().startswith("utf"))
+    width, height = shutil.get_terminal_size()
+    encoding = sys.stdout.encoding
+    fixes = []
+    if width < 80 or height < 24:
+        fixes.append("make it at least 80x24")
+    if not encoding.lower().startswith("utf"):
+        fixes.append("set a UTF-8 locale, or the screens are drawn in ASCII")
     found = f"{width}x{height}, {encoding}, colours: {Console().color_system or 'none'}"
     _line("note" if fixes else "ok", "terminal", "; ".join([found, *fixes]))
 
 
-async def _runtime(options: Options) -> int:
-    topic, told = "runtime", set[str]()
+def _check_config(chosen: settings.Settings) -> None:
+    theme_named(chosen.look.theme or "dark")
+    for folder in chosen.plugin_dirs:
+        plugin_folder(Path(folder))
+    path = settings.config_path()
+    _line("ok", "config", path if path.exists() else f"none; it would be {path}")
 
-    def progress(text: str) -> None:
-        if not told:
-            told.add(text)
-            _line("note", "runtime", text.partition("…")[0])
 
+async def _check_runtime(options: Options) -> int:
+    """Check the runtime, Copilot's settings and the model in turn, and return the exit code."""
+    topic = "runtime"
     try:
-        program = None if options.connect else await runtime.obtain(options.runtime, options.env, progress)
+        program = None if options.connect else await _obtain_runtime(options)
         async with connected(options, program) as client:
             found = await check_version(client, options)
             _line("ok", topic, f"{found} at {program.host if program else options.connect}")
@@ -82,41 +90,60 @@ async def _runtime(options: Options) -> int:
                 fix = "leave out --runtime and COPILOT_CLI_PATH to use it"
                 _line("note", topic, f"the tested version is {runtime.RUNTIME_VERSION}; {fix}")
             topic = "settings"
-            model = await _settings(client, options)
+            model = await _check_settings(client, options)
             topic = "model"
             access = await sign_in.check_access(client, options, model)
-        if (own := provider(options.env)) and not options.connect:
-            await _reach(own["base_url"])
+        own_provider = provider(options.env)
+        if own_provider and not options.connect:
+            await _check_provider(own_provider["base_url"])
         _line("ok", topic, f"{model or 'the default'}, paid by {access.name}")
     except Failure as failure:
-        _line("FAIL", "model" if "No model" in str(failure) else topic, failure)
+        if "No model" in str(failure):
+            topic = "model"
+        _line("FAIL", topic, failure)
         return failure.exit_code
     return 0
 
 
-async def _settings(client: CopilotClient, options: Options) -> str:
+async def _obtain_runtime(options: Options) -> runtime.Program:
+    has_announced = False
+
+    def announce_once(progress: str) -> None:
+        nonlocal has_announced
+        if not has_announced:
+            has_announced = True
+            _line("note", "runtime", progress.partition("…")[0])
+
+    return await runtime.obtain(options.runtime, options.env, announce_once)
+
+
+async def _check_settings(client: CopilotClient, options: Options) -> str:
     """Say what Copilot's own settings allow and restrict here, and return the model."""
     with failing_as(RuntimeFault, "Copilot's settings could not be read"):
         cwd = "" if options.connect else str(Path.cwd())
         saved = await saved_settings.read(client, options, cwd, trusted=False)
         async with bare_session(client) as probe:
             rights = await setup.rights(probe, options, saved, cwd)
-        limits = ["commands run in the sandbox"] * rights.sandboxed
-        limits += [f"denied: {', '.join(saved['deniedUrls'])}"] if saved.get("deniedUrls") else []
-        _line("ok", "settings", "; ".join([f"allowed without asking: {', '.join(rights.saved) or 'nothing'}", *limits]))
+        findings = [f"allowed without asking: {', '.join(rights.saved) or 'nothing'}"]
+        if rights.sandboxed:
+            findings.append("commands run in the sandbox")
+        if saved.get("deniedUrls"):
+            findings.append(f"denied: {', '.join(saved['deniedUrls'])}")
+        _line("ok", "settings", "; ".join(findings))
         for warning in await saved_settings.warnings(client, saved):
             _line("note", "settings", warning)
     return str(options.model or saved.get("model", ""))
 
 
-async def _reach(url: str) -> None:
-    """Only whether something listens: a real call would cost money."""
+async def _check_provider(url: str) -> None:
+    """Check only that something listens there, because a real call would cost money."""
     try:
         parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
+        if parts.scheme not in DEFAULT_PORTS or not parts.hostname:
             raise ValueError("it must start with http:// or https://")
         with anyio.fail_after(5):
-            await (await anyio.connect_tcp(parts.hostname, parts.port or (80, 443)[parts.scheme == "https"])).aclose()
+            connection = await anyio.connect_tcp(parts.hostname, parts.port or DEFAULT_PORTS[parts.scheme])
+            await connection.aclose()
     except (OSError, ValueError) as error:
         raise RuntimeFault(
             f"Nothing answers at {url} ({error or 'no answer'}). Start the provider, or fix COPILOT_PROVIDER_BASE_URL."

@@ -11,26 +11,47 @@ from fleet_tui.session.folder.files import sessions_home
 from fleet_tui.session.listing import Listing
 
 
-def _as_json(one: Listing) -> dict[str, object]:
-    counts = {"done": one.done, "total": one.total, "requests": one.requests, "needs_you": one.needs_you}
-    return {"id": one.id, "title": one.title, "folder": one.cwd, "outcome": one.outcome, **counts}
-
-
-def _cells(one: Listing) -> list[str]:
-    trouble, cost = (
-        plural(one.problems, "problem") * bool(one.problems),
-        f"{amount(one.tokens)} tokens" * bool(one.tokens),
-    )
-    return [one_line(one.id), one.state, one.progress, trouble, cost, one_line(one.title, 50), one_line(one.cwd)]
-
-
 def main(arguments: Namespace) -> int:
-    found = listings(sessions_home(os.environ))
+    sessions = listings(sessions_home(os.environ))
     if arguments.format == "json":
-        say(json.dumps(list(map(_as_json, found)), indent=2))
-        return 0
-    rows = list(map(_cells, found))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width) for row in rows)
-    say("\n".join(map(str.rstrip, lines)) or "There are no sessions yet.")
+        say(json.dumps([_as_json(session) for session in sessions], indent=2))
+    elif sessions:
+        say(_table([_cells(session) for session in sessions]))
+    else:
+        say("There are no sessions yet.")
     return 0
+
+
+def _as_json(session: Listing) -> dict[str, object]:
+    return {
+        "id": session.id,
+        "title": session.title,
+        "folder": session.cwd,
+        "outcome": session.outcome,
+        "done": session.done,
+        "total": session.total,
+        "requests": session.requests,
+        "needs_you": session.needs_you,
+    }
+
+
+def _cells(session: Listing) -> list[str]:
+    return [
+        one_line(session.id),
+        session.state,
+        session.progress,
+        plural(session.problems, "problem") if session.problems else "",
+        f"{amount(session.tokens)} tokens" if session.tokens else "",
+        one_line(session.title, 50),
+        one_line(session.cwd),
+    ]
+
+
+def _table(rows: list[list[str]]) -> str:
+    """Align the cells in columns, and leave out the columns that are empty."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        padded = [cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width]
+        lines.append("  ".join(padded).rstrip())
+    return "\n".join(lines)

@@ -17,27 +17,28 @@ from fleet_tui.session.leftovers import in_case_of_death
 from fleet_tui.session.options import Options
 
 LONGEST_FOLDER = 70
-"""A socket's path may have about a hundred bytes."""
+"""The socket goes in /tmp if the temporary folder's path is longer, for its own may have only about 100 bytes."""
 
 
-async def _own(options: Options, private: Path, first: socket.socket) -> None:
+async def _own(options: Options, private: Path, first_socket: socket.socket) -> None:
     owner = Owner(options, private)
     log_loop_errors(owner.note)
     with on_signal(lambda _: owner.stop()):
-        await owner.serve(first)
+        await owner.serve(first_socket)
 
 
 def main() -> int:
     gc.set_threshold(20_000)
-    first, options = socket.socket(fileno=int(sys.argv[1])), pickle.load(sys.stdin.buffer)
-    first.set_inheritable(False)
+    first_socket = socket.socket(fileno=int(sys.argv[1]))
+    first_socket.set_inheritable(False)
+    options = pickle.load(sys.stdin.buffer)
     parent = None if len(tempfile.gettempdir()) <= LONGEST_FOLDER else "/tmp"
     try:
         with (
             tempfile.TemporaryDirectory(prefix="fleet-tui-", dir=parent) as private,
             in_case_of_death("folder", private),
         ):
-            anyio.run(_own, options, Path(private), first)
+            anyio.run(_own, options, Path(private), first_socket)
     except Exception as error:
         crash(error)
         return 1

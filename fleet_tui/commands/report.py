@@ -22,20 +22,22 @@ from fleet_tui.session.folder.files import Folder, locate, sessions_home
 from fleet_tui.session.folder.record import read_whole
 from fleet_tui.session.paths import expanded
 
+_START_OF_A_LOG = re.compile(r'\{.*"type": ?"(?:session|user|assistant|tool)\.')
+_CHECKBOX = re.compile(r"[-*+] \[[ xX]\]")
+
 
 def main(arguments: Namespace) -> int:
     if arguments.todo is not None and arguments.format != "patch":
         raise BadInput("--todo goes with --format patch.")
-    home, name = sessions_home(os.environ), arguments.session
+    home = sessions_home(os.environ)
+    name = arguments.session
     if name is None:
-        from fleet_tui.commands import screen, sessions, settings
-
-        look = settings.load(arguments).look
-        if (picked := screen.pick("Report on", sessions.overview, look, beside_output=True)) is None:
+        picked = _pick(arguments)
+        if picked is None:
             return 0
         name = str(home / picked)
     if _is_task_file(expanded(name)):
-        return _review(expanded(name), arguments)
+        return _report_on_tasks(expanded(name), arguments)
     folder = locate(name, home)
     gc.disable()  # the fold makes no cycles, and looking for them costs a twentieth of the time
     run = anyio.run(read_whole, folder, Secrets(os.environ))
@@ -46,17 +48,23 @@ def main(arguments: Namespace) -> int:
     return 0
 
 
+def _pick(arguments: Namespace) -> str | None:
+    from fleet_tui.commands import screen, sessions, settings
+
+    return screen.pick("Report on", sessions.overview, settings.load(arguments).look, beside_output=True)
+
+
 def _is_task_file(path: Path) -> bool:
-    """Any other file is taken for a session's log, and so is one that starts like a log."""
+    """Return False for what is taken for a session's log. A file that starts like a log is one, whatever its name."""
     if path.suffix == ".jsonl" or not os.path.isfile(path):  # noqa: PTH113 - pathlib raises for a name that is too long
         return False
     text = Folder.at(path.parent).text(path.name).lstrip()
-    if re.match(r'\{.*"type": ?"(?:session|user|assistant|tool)\.', text[:2000]):
+    if _START_OF_A_LOG.match(text[:2000]):
         return False
-    return path.suffix.lower() in (".md", ".markdown", ".json") or bool(re.search(r"[-*+] \[[ xX]\]", text))
+    return path.suffix.lower() in (".md", ".markdown", ".json") or bool(_CHECKBOX.search(text))
 
 
-def _review(path: Path, arguments: Namespace) -> int:
+def _report_on_tasks(path: Path, arguments: Namespace) -> int:
     from fleet_tui.session.task_file import load
 
     if arguments.format == "patch":
@@ -75,9 +83,13 @@ def _patch(run: Run, folder: Folder, todo: str | None) -> bytes:
         raise BadInput(patches.NOT_RECORDED)
     if todo is not None and todo not in run.plan.todos:
         raise BadInput(f"There is no todo {one_line(todo, 80)}. There are: {listing(run.plan.todos, 12) or 'none'}.")
-    files = facts(run).work.get(todo or "", [])
-    warnings = [f"{one.path} may hold changes of {listing(one.shared_with)}." for one in files if one.shared_with]
-    for warning in [*warnings, *summary.notes(run)]:
-        say(one_line(warning), sys.stderr)
-    numbers = None if todo is None else [number for one in files for number in one.edits]
+    numbers: list[int] | None = None
+    if todo is not None:
+        numbers = []
+        for file in facts(run).work.get(todo, []):
+            numbers += file.edits
+            if file.shared_with:
+                say(one_line(f"{file.path} may hold changes of {listing(file.shared_with)}."), sys.stderr)
+    for note in summary.notes(run):
+        say(one_line(note), sys.stderr)
     return patches.patch(store.Store(folder.path), run.history, numbers)

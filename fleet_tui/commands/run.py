@@ -15,7 +15,8 @@ MOST_GOAL = 1 << 20
 
 
 def main(arguments: Namespace) -> int:
-    if not (arguments.plain or arguments.detach):
+    has_screen = not (arguments.plain or arguments.detach)
+    if has_screen:
         gc.disable()  # until the first screen is painted
     chosen = settings.load(arguments)
     options = live.options(arguments, chosen, os.environ)
@@ -27,27 +28,33 @@ def main(arguments: Namespace) -> int:
             return 0
         return live.carry_out(arguments, live.source_for(arguments, options), chosen.look)
     goal = _goal(arguments)
-    if (arguments.plain or arguments.detach) and not goal:
+    if not has_screen and not goal:
         flag = "--plain" if arguments.plain else "--detach"
         raise BadInput(f"{flag} needs a goal: as an argument, with --goal-file, or through a pipe.")
     return live.carry_out(arguments, live.source_for(arguments, options), chosen.look, goal)
 
 
 def _goal(arguments: Namespace) -> str:
-    if arguments.goal_file is None and arguments.goal not in (None, "-"):
-        return str(os.fsencode(arguments.goal).decode(errors="replace").strip())
-    if arguments.goal_file is None:
-        piped = arguments.goal == "-" or (sys.stdin is not None and not sys.stdin.isatty())
-        return _text(sys.stdin.buffer.read(MOST_GOAL + 1), "The piped goal") if piped else ""
-    if arguments.goal:
-        raise BadInput("Give the goal either as an argument or with --goal-file, not both.")
+    if arguments.goal_file is not None:
+        if arguments.goal:
+            raise BadInput("Give the goal either as an argument or with --goal-file, not both.")
+        return _goal_from_file(arguments.goal_file)
+    if arguments.goal not in (None, "-"):
+        return os.fsencode(arguments.goal).decode(errors="replace").strip()
+    is_piped = sys.stdin is not None and not sys.stdin.isatty()
+    if arguments.goal == "-" or is_piped:
+        return _text(sys.stdin.buffer.read(MOST_GOAL + 1), "The piped goal")
+    return ""
+
+
+def _goal_from_file(name: str) -> str:
     try:
-        with Path(arguments.goal_file).open("rb") as file:
-            goal = _text(file.read(MOST_GOAL + 1), arguments.goal_file)
+        with Path(name).open("rb") as file:
+            goal = _text(file.read(MOST_GOAL + 1), name)
     except OSError as error:
-        raise BadInput(f"The goal file {arguments.goal_file} cannot be read: {error.strerror}.") from error
+        raise BadInput(f"The goal file {name} cannot be read: {error.strerror}.") from error
     if not goal:
-        raise BadInput(f"The goal file {arguments.goal_file} is empty.")
+        raise BadInput(f"The goal file {name} is empty.")
     return goal
 
 

@@ -1,4 +1,4 @@
-"""Showing one session after another, as the overview leads from fleet to fleet."""
+"""Shows one session after another, as the overview leads from fleet to fleet."""
 
 import os
 import sys
@@ -38,8 +38,10 @@ def joined_or_watched(name: str) -> Source:
     from fleet_tui.session.folder.files import sessions_home
 
     folder = sessions_home(os.environ) / name
-    told = status.read(folder)
-    return BackgroundSource(Options("", os.environ, resume=name), told.socket) if told.owner else watched(str(folder))
+    stored = status.read(folder)
+    if stored.owner:
+        return BackgroundSource(Options("", os.environ, resume=name), stored.socket)
+    return watched(str(folder))
 
 
 def say_how_to_return(session: Session) -> None:
@@ -52,12 +54,14 @@ def say_how_to_return(session: Session) -> None:
 def show(
     source: Source, look: Look, goal: str = "", *, send: bool = False, then: Callable[[str], Source] = joined_or_watched
 ) -> int:
+    """Show the session, and then each that the user picks in the overview. `then` makes a source from its id."""
     while True:
         session = Session(source)
         try:
-            code, following = screen.show(session, look, overview, goal, send=send)
+            code, next_id = screen.show(session, look, overview, goal, send=send)
         finally:
             say_how_to_return(session)
-        if not following:
+        if not next_id:
             return code
-        source, goal = then(following), ""
+        source = then(next_id)
+        goal = ""

@@ -21,20 +21,40 @@ class Settings(NamedTuple):
 
 
 def config_path() -> Path:
-    """The only place that is read: never the working folder, so that no repository has a say."""
+    """Return the only config file that is read. None is in the working folder, so that no repository has a say."""
     return platformdirs.user_config_path("fleet-tui", appauthor=False) / "config.toml"
 
 
 def load(arguments: Namespace) -> Settings:
-    saved, path, env = Settings(), config_path(), os.environ
-    if path.exists():  # pydantic takes a tenth of a second to import, which only those with a file should wait for
-        from fleet_tui.commands.config import read
+    saved = _from_file()
+    theme = getattr(arguments, "theme", None) or os.environ.get("FLEET_TUI_THEME") or saved.look.theme
+    model = getattr(arguments, "model", None) or os.environ.get("COPILOT_MODEL") or saved.model
+    look = saved.look._replace(theme=theme, ascii=_wants_ascii(arguments, saved.look))
+    return saved._replace(look=look, model=model)
 
-        saved = Settings(*read(path))
-    theme = getattr(arguments, "theme", None) or env.get("FLEET_TUI_THEME") or saved.look.theme
-    from_env = env.get("FLEET_TUI_ASCII", "").lower()
-    ascii_only = from_env not in ("0", "false", "no") if from_env else saved.look.ascii
-    return saved._replace(
-        look=saved.look._replace(theme=theme, ascii=getattr(arguments, "ascii", False) or ascii_only),
-        model=getattr(arguments, "model", None) or env.get("COPILOT_MODEL") or saved.model,
+
+def _from_file() -> Settings:
+    path = config_path()
+    if not path.exists():
+        return Settings()
+    # pydantic takes a tenth of a second to import, which only those who have a file should wait for.
+    from fleet_tui.commands.config import read
+
+    config = read(path)
+    return Settings(
+        look=config.look,
+        model=config.model,
+        plugin_dirs=tuple(config.plugin_dirs),
+        check_minutes=config.check_minutes,
+        wake_parent=config.wake_parent,
+        notify_command=config.notify_command,
+        keep_running=config.keep_running,
     )
+
+
+def _wants_ascii(arguments: Namespace, saved: Look) -> bool:
+    if getattr(arguments, "ascii", False):
+        return True
+    if from_env := os.environ.get("FLEET_TUI_ASCII"):
+        return from_env.lower() not in ("0", "false", "no")
+    return saved.ascii

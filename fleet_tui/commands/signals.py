@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 
 @contextlib.contextmanager
 def on_signal(handle: Callable[[int], None]) -> Iterator[None]:
+    """Call `handle` with the number of each such signal that arrives inside the block."""
     if sys.platform == "win32":  # there, Ctrl+C arrives as KeyboardInterrupt
         yield
         return
@@ -21,7 +22,8 @@ def on_signal(handle: Callable[[int], None]) -> Iterator[None]:
                 os.dup2(nowhere, stream)
         handle(number)
 
-    loop, numbers = asyncio.get_running_loop(), (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    loop = asyncio.get_running_loop()
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     for number in numbers:
         loop.add_signal_handler(number, arrived, number)
     try:

@@ -12,26 +12,33 @@ from fleet_tui.core.errors import BadInput
 from fleet_tui.session.folder import status
 from fleet_tui.session.folder.files import locate, sessions_home
 
-PATIENCE = 40
+CLEAN_UP_SECONDS = 40
+"""A fleet's process is killed if it has not ended this long after it was asked to."""
 
 
 def main(arguments: Namespace) -> int:
     folder = locate(arguments.session, sessions_home(os.environ))
-    name, told = folder.path.absolute().name, status.read(folder.path)
-    if (owner := told.owner) is None:
+    session_id = folder.path.absolute().name
+    stored = status.read(folder.path)
+    owner = stored.owner
+    if owner is None:
         if folder.is_live():
             raise BadInput("Another program runs this session, such as Copilot CLI or `--plain`. Stop it there.")
-        say(f"{name} is not running.")
+        say(f"{session_id} is not running.")
         return 0
-    deadline = time.monotonic() + PATIENCE
     with contextlib.suppress(psutil.NoSuchProcess):
-        if "fleet_tui.commands.own" not in owner.cmdline():
-            raise BadInput(f"Process {owner.pid} is named as this fleet's, but is not fleet-tui's.")
-        owner.terminate()
-        owner.resume()  # in case it was suspended
-        while told.owner:
-            if time.monotonic() > deadline:
-                owner.kill()
-            time.sleep(0.02)
-    say(f"Stopped. To take this session up again: fleet-tui resume {name}")
+        _end(owner, stored)
+    say(f"Stopped. To take this session up again: fleet-tui resume {session_id}")
     return 0
+
+
+def _end(owner: psutil.Process, stored: status.Status) -> None:
+    if "fleet_tui.commands.own" not in owner.cmdline():
+        raise BadInput(f"Process {owner.pid} is named as this fleet's, but is not fleet-tui's.")
+    deadline = time.monotonic() + CLEAN_UP_SECONDS
+    owner.terminate()
+    owner.resume()  # in case it was suspended
+    while stored.owner:
+        if time.monotonic() > deadline:
+            owner.kill()
+        time.sleep(0.02)

@@ -17,4 +17,6 @@ def main(arguments: Namespace) -> int:
     if arguments.session is not None:
         return sessions.show(sessions.watched(arguments.session), look, then=_by_id)
     picked = screen.pick("Watch", sessions.overview, look)
-    return 0 if picked is None else sessions.show(_by_id(picked), look, then=_by_id)
+    if picked is None:
+        return 0
+    return sessions.show(_by_id(picked), look, then=_by_id)

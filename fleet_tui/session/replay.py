@@ -1,5 +1,6 @@
 """A session's recorded events, folded together with the todo tables that their SQL builds."""
 
+import itertools
 import struct
 from array import array
 
@@ -25,7 +26,7 @@ class Seen:
     """
 
     def __init__(self) -> None:
-        self._buckets = [b""] * _BUCKET_COUNT
+        self._buckets = list(itertools.repeat(b"", _BUCKET_COUNT))
         self._unsorted = array("q")
         self._latest_time = ""
         self._count_at_latest_time = 0

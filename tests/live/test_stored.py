@@ -27,8 +27,9 @@ def cut_to(old, new):
 
 
 def test_the_config_opens():
-    look, model, *_ = read(STORED / "config.toml")
-    assert (tuple(look), model) == (("light", False, "terminal", {"inbox": ("i",), "quit": ("Q", "ctrl+c")}), "gpt-5")
+    config = read(STORED / "config.toml")
+    assert tuple(config.look) == ("light", False, "terminal", {"inbox": ("i",), "quit": ("Q", "ctrl+c")})
+    assert config.model == "gpt-5"
 
 
 @pytest.mark.parametrize("name", ["complete", "saved", "blocked"])

@@ -24,10 +24,12 @@ def _recorded_call(name, arguments):
 
 def _from_completions(request):
     for message in request["messages"]:
-        calls = [
-            _recorded_call(call["custom"]["name"], {"input": call["custom"]["input"]}) if "custom" in call else call
-            for call in message.get("tool_calls") or ()
-        ]
+        calls = []
+        for call in message.get("tool_calls") or ():
+            if "custom" in call:
+                calls.append(_recorded_call(call["custom"]["name"], {"input": call["custom"]["input"]}))
+            else:
+                calls.append(call)
         yield {**message, "tool_calls": calls}
 
 
@@ -62,10 +64,11 @@ def _from_messages(request):
 
 def offered_tools(request):
     """Return each tool's name, and whether its argument is one raw string."""
-    return {
-        (tool.get("function") or tool.get("custom") or tool).get("name"): tool.get("type") == "custom"
-        for tool in request.get("tools") or ()
-    }
+    tools = {}
+    for tool in request.get("tools") or ():
+        definition = tool.get("function") or tool.get("custom") or tool
+        tools[definition.get("name")] = tool.get("type") == "custom"
+    return tools
 
 
 def as_chat(request, wire):

@@ -1,4 +1,4 @@
-"""Running the command in a fork of a process that has imported it already: the SDK alone takes seconds to import."""
+"""Runs the command in a fork of a process that has imported it already: the SDK alone takes seconds to import."""
 
 import gc
 import multiprocessing
@@ -29,7 +29,8 @@ def _be_the_command(words, environment, cwd, folder):
     tempfile.tempdir = None
     for number, name in enumerate(STREAMS):
         os.dup2(os.open(folder / name, os.O_RDWR | os.O_CREAT), number)
-    sys.stdin = sys.__stdin__ = os.fdopen(0, encoding="utf-8", closefd=False)
+    sys.stdin = os.fdopen(0, encoding="utf-8", closefd=False)
+    sys.__stdin__ = sys.stdin
     sys.exit(main(words))
 
 
@@ -44,5 +45,6 @@ def run(words, given=""):
             assert process.exitcode is not None, f"{words} never ended"
         finally:
             process.kill()
-        printed = ((folder / stream).read_text("utf-8") for stream in STREAMS[1:])
-        return subprocess.CompletedProcess(words, process.exitcode, *printed)
+        stdout = (folder / "stdout").read_text("utf-8")
+        stderr = (folder / "stderr").read_text("utf-8")
+        return subprocess.CompletedProcess(words, process.exitcode, stdout, stderr)

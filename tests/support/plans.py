@@ -1,5 +1,6 @@
 """A plan of real size, 18 todos in 6 layers, and random ones."""
 
+import itertools
 import random
 
 from fleet_tui.core.plan import Graph
@@ -24,14 +25,21 @@ BILLING = {
     "operator-runbook": ["ledger-reconciliation", "admin-refund-screen"],
     "remove-old-gateway": ["checkout-e2e-tests", "operator-runbook", "audit-gateway-calls"],
 }
+PADDINGS = ["", "x", "xx", "xxx", "xxxx", "xxxxx"]
 
 
 def random_graph(seed):
-    """Some have cycles, and edges to a missing todo."""
+    """Return a random graph. Some have cycles, and edges to a missing todo."""
     dice = random.Random(seed)
-    ids = [f"t{n}{'x' * dice.randrange(6)}" for n in range(dice.randint(1, 22))]
-    density, wild = dice.choice([0.05, 0.15, 0.3, 0.7]), dice.random() < 0.3
-    edges = [(b, a) for n, a in enumerate(ids) for b in ids[n + 1 :] if dice.random() < density]
-    edges += [(dice.choice(ids), dice.choice([*ids, "gone"])) for _ in range(3 * wild)]
+    ids = [f"t{number}" + dice.choice(PADDINGS) for number in range(dice.randint(1, 22))]
+    density = dice.choice([0.05, 0.15, 0.3, 0.7])
+    has_stray_edges = dice.random() < 0.3
+    edges = []
+    for earlier, later in itertools.combinations(ids, 2):
+        if dice.random() < density:
+            edges.append((later, earlier))
+    if has_stray_edges:
+        for _ in range(3):
+            edges.append((dice.choice(ids), dice.choice([*ids, "gone"])))
     dice.shuffle(ids)
     return Graph(tuple(ids), tuple(edges))

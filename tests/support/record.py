@@ -18,9 +18,17 @@ START = 1_780_000_000
 CWD = "/work/shop"
 
 
+def _sql_row(*values):
+    return f"({', '.join(map(quote, values))})"
+
+
 class Record:
+    """Most methods return the record, so that calls can be chained. `by` names the worker that acts."""
+
     def __init__(self, cwd=CWD, goal="Ship the orders API"):
-        self.events, self.cwd, self.now = [], cwd, START
+        self.events = []
+        self.cwd = cwd
+        self.now = START
         self.emit("session.start", sessionId="5e55-10n", context={"cwd": cwd})
         if goal:
             self.emit("user.message", content=goal)
@@ -29,34 +37,39 @@ class Record:
         self.now += 1
         envelope = {"id": f"e{self.now}", "timestamp": datetime.fromtimestamp(self.now, UTC).isoformat()}
         if by:
-            data["parentToolCallId"], envelope["agentId"] = f"call_{by}", f"agent_{by}"
+            data["parentToolCallId"] = f"call_{by}"
+            envelope["agentId"] = f"agent_{by}"
         self.events.append({"type": kind, "data": data, **envelope})
         return self
 
     def begin(self, tool, by=None, call=None, **arguments):
+        """Start a tool call, and return its id."""
         call = call or f"t{self.now}"
         self.emit("tool.execution_start", by, toolCallId=call, toolName=tool, arguments=arguments)
         return call
 
     def tool(self, tool, by=None, error=None, content="ok", detail="", **arguments):
         call = self.begin(tool, by, **arguments)
-        outcome = (
-            {"error": {"message": error}} if error else {"result": {"content": content, "detailedContent": detail}}
-        )
+        if error:
+            outcome = {"error": {"message": error}}
+        else:
+            outcome = {"result": {"content": content, "detailedContent": detail}}
         return self.emit("tool.execution_complete", by, toolCallId=call, success=not error, **outcome)
 
     def sql(self, query, by=None, **more):
         return self.tool("sql", by, description="Track todos", query=query, **more)
 
     def plan(self, **needs):
-        rows = ", ".join(
-            f"({quote(todo)}, {quote(f'Build the {todo}')}, {quote(f'All about {todo}.')})" for todo in needs
-        )
-        edges = ", ".join(f"({quote(todo)}, {quote(n)})" for todo, needed in needs.items() for n in needed.split())
-        return self.sql(
-            f"INSERT INTO todos (id, title, description) VALUES {rows};"
-            + f"INSERT INTO todo_deps VALUES {edges}" * bool(edges)
-        )
+        """Add a todo for each keyword. Its value names the todos that it depends on, with spaces between them."""
+        rows = []
+        edges = []
+        for todo, dependencies in needs.items():
+            rows.append(_sql_row(todo, f"Build the {todo}", f"All about {todo}."))
+            edges += [_sql_row(todo, dependency) for dependency in dependencies.split()]
+        query = f"INSERT INTO todos (id, title, description) VALUES {', '.join(rows)};"
+        if edges:
+            query += f"INSERT INTO todo_deps VALUES {', '.join(edges)}"
+        return self.sql(query)
 
     def mark(self, todo, status, by=None):
         return self.sql(f"UPDATE todos SET status = '{status}' WHERE id = {quote(todo)}", by)
@@ -81,15 +94,14 @@ class Record:
         return self.tool("bash", by, content=f"{output}\n<exited with exit code {code}>", command=command)
 
     def end(self, worker, error=None, **data):
-        more = {"error": error} if error else {"totalTokens": 3038}
-        return self.emit(
-            "subagent.failed" if error else "subagent.completed", toolCallId=f"call_{worker}", **more, **data
-        )
+        if error:
+            return self.emit("subagent.failed", toolCallId=f"call_{worker}", error=error, **data)
+        return self.emit("subagent.completed", toolCallId=f"call_{worker}", totalTokens=3038, **data)
 
     def work(self, name):
-        return (
-            self.start(name).write(f"{name}.py", name).mark(name, "done", name).say(f"Finished {name}.", name).end(name)
-        )
+        """A worker takes the todo, writes a file, marks the todo done and ends."""
+        self.start(name).write(f"{name}.py", name)
+        return self.mark(name, "done", name).say(f"Finished {name}.", name).end(name)
 
     def turn(self):
         """The parent answers, and calls no tool."""
@@ -134,16 +146,15 @@ def troubled():
     record = Record().plan(adapter="", staging="", refunds="", invoices="", keys="", rollout="staging adapter")
     for todo in ("adapter", "staging", "refunds", "invoices", "keys"):
         record.start(todo, f"You own `{todo}`.")
-    record.write("settings.py", "adapter").shell("pytest -q", 0, "adapter").mark("adapter", "done", "adapter").end(
-        "adapter"
-    )
-    record.write("settings.py", "keys").shell("pytest -q", 1, "keys", "1 failed").mark("keys", "done", "keys").end(
-        "keys"
-    )
-    record.mark("staging", "blocked", "staging").say("The [bold]credentials[/] are missing: 請求書.", "staging").end(
-        "staging"
-    )
-    return record.end("refunds", error="500 overloaded").say("Ported.", "invoices").end("invoices").turn()
+    record.write("settings.py", "adapter").shell("pytest -q", 0, "adapter")
+    record.mark("adapter", "done", "adapter").end("adapter")
+    record.write("settings.py", "keys").shell("pytest -q", 1, "keys", "1 failed")
+    record.mark("keys", "done", "keys").end("keys")
+    record.mark("staging", "blocked", "staging")
+    record.say("The [bold]credentials[/] are missing: 請求書.", "staging").end("staging")
+    record.end("refunds", error="500 overloaded")
+    record.say("Ported.", "invoices").end("invoices")
+    return record.turn()
 
 
 OFFERS = [ModelOffer("small", 0.33), ModelOffer("large", 3), ModelOffer("huge", 15, disabled=True)]
@@ -164,10 +175,14 @@ class Recording(Source):
             self.emit(updates.RequestAnswered(command.request))
         elif isinstance(command, commands.EditTodos):
             self.emit(updates.TodosEdited(command.change))
-        values = {commands.ListModels: OFFERS, commands.ListWorkerTypes: [], commands.UndoEdit: Change()}
-        values[commands.ListFiles] = ["README.md", "api/orders.py", "docs/my notes.md"]
-        values[commands.ListSlashCommands] = {"release": "Cut a release", "review": "Review the changes"}
-        values[commands.ReadDiff] = "@@ -1,2 +1,2 @@\n def total(order):\n-    return 0\n+    return sum(order.lines)\n"
+        values = {
+            commands.ListModels: OFFERS,
+            commands.ListWorkerTypes: [],
+            commands.UndoEdit: Change(),
+            commands.ListFiles: ["README.md", "api/orders.py", "docs/my notes.md"],
+            commands.ListSlashCommands: {"release": "Cut a release", "review": "Review the changes"},
+            commands.ReadDiff: "@@ -1,2 +1,2 @@\n def total(order):\n-    return 0\n+    return sum(order.lines)\n",
+        }
         return values.get(type(command))
 
     async def serve(self):

@@ -13,8 +13,8 @@ def git(cwd, *words, given=None):
 def repository(folder, files, *, commit=True):
     folder.mkdir(parents=True, exist_ok=True)
     git(folder, "init", "-q")
-    for pair in IDENTITY.items():
-        git(folder, "config", *pair)
+    for key, value in IDENTITY.items():
+        git(folder, "config", key, value)
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -25,19 +25,24 @@ def repository(folder, files, *, commit=True):
 
 
 def contents(folder):
-    def of(path):
-        return (
-            ("link", os.fsencode(path.readlink()))
-            if path.is_symlink()
-            else (os.access(path, os.X_OK), path.read_bytes())
-        )
-
-    paths = (path for path in folder.rglob("*") if ".git" not in path.relative_to(folder).parts)
-    return {path.relative_to(folder).as_posix(): of(path) for path in paths if path.is_symlink() or path.is_file()}
+    """Return each link's target, and each file's bytes together with whether it is executable."""
+    found = {}
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder)
+        if ".git" in name.parts:
+            continue
+        if path.is_symlink():
+            found[name.as_posix()] = ("link", os.fsencode(path.readlink()))
+        elif path.is_file():
+            found[name.as_posix()] = (os.access(path, os.X_OK), path.read_bytes())
+    return found
 
 
 def users_state(folder):
-    """What must never be touched, besides the files."""
-    index = folder / os.fsdecode(git(folder, "rev-parse", "--git-path", "index").strip())
-    head = folder / os.fsdecode(git(folder, "rev-parse", "--git-path", "HEAD").strip())
-    return index.read_bytes(), head.read_bytes(), git(folder, "stash", "list")
+    """Return what must never be touched, besides the files."""
+    return _git_file(folder, "index"), _git_file(folder, "HEAD"), git(folder, "stash", "list")
+
+
+def _git_file(folder, name):
+    path = git(folder, "rev-parse", "--git-path", name).strip()
+    return (folder / os.fsdecode(path)).read_bytes()

@@ -10,13 +10,18 @@ import threading
 from tests.support.driver import wait
 
 AS_CONTROLLING = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+ENTER_ALTERNATE_SCREEN = "\x1b[?1049h"
+LEAVE_ALTERNATE_SCREEN = "\x1b[?1049l"
+SHOW_CURSOR = "\x1b[?25h"
+HIDE_CURSOR = "\x1b[?25l"
 
 
 class Terminal:
     def __init__(self, world, words, **more):
         self._master, self._slave = pty.openpty()
         termios.tcsetwinsize(self._master, (40, 140))
-        self._modes, self._output = termios.tcgetattr(self._slave), b""
+        self._modes = termios.tcgetattr(self._slave)
+        self._output = b""
         self.process = world.spawn([sys.executable, "-c", AS_CONTROLLING, *words], stdin=self._slave, **more)
         self._open = True
         self._reader = threading.Thread(target=self._read)
@@ -24,7 +29,8 @@ class Terminal:
 
     def _read(self):
         while self._open:
-            if select.select([self._master], [], [], 0.05)[0]:
+            readable, _, _ = select.select([self._master], [], [], 0.05)
+            if readable:
                 self._output += os.read(self._master, 1 << 16)
 
     def shown(self):
@@ -37,17 +43,22 @@ class Terminal:
         os.write(self._master, keys if isinstance(keys, bytes) else keys.encode())
 
     def type_until_seen(self, letter):
-        """A letter that comes in one piece with an unreadable code is lost with it."""
-        wait(lambda: letter in self.shown() or self.send(letter), lambda: self.shown()[-3000:])
+        """Type the letter again and again: one that comes in one piece with an unreadable code is lost with it."""
+
+        def is_seen():
+            if letter in self.shown():
+                return True
+            self.send(letter)
+            return False
+
+        wait(is_seen, lambda: self.shown()[-3000:])
 
     def is_as_it_was(self):
         shown = self.shown()
-        left = shown.rfind("\x1b[?1049l") > shown.rfind("\x1b[?1049h") >= 0
-        return (
-            left
-            and shown.rfind("\x1b[?25h") > shown.rfind("\x1b[?25l")
-            and termios.tcgetattr(self._master) == self._modes
-        )
+        has_entered = ENTER_ALTERNATE_SCREEN in shown
+        has_left = shown.rfind(LEAVE_ALTERNATE_SCREEN) > shown.rfind(ENTER_ALTERNATE_SCREEN)
+        shows_cursor = shown.rfind(SHOW_CURSOR) > shown.rfind(HIDE_CURSOR)
+        return has_entered and has_left and shows_cursor and termios.tcgetattr(self._master) == self._modes
 
     def close(self):
         if self._open:

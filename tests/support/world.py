@@ -20,13 +20,16 @@ COMMAND = [sys.executable, "-m", "fleet_tui"]
 
 
 def command(*words, given=""):
-    """Run it to its end. A test of signals, pipes, a terminal or Python's own start needs `COMMAND` instead."""
+    """Run fleet-tui to its end. A test of signals, pipes, a terminal or Python's own start needs `COMMAND`."""
     return forked.run([str(word) for word in words], given)
 
 
 class World:
     def __init__(self, model, project, home, program):
-        self.model, self.project, self.home, self.program = model, project, home, program
+        self.model = model
+        self.project = project
+        self.home = home
+        self.program = program
         self._started = []
 
     def source(self, *flags, resume=""):
@@ -51,8 +54,10 @@ class World:
         server = self.spawn(
             [self.program.host, "--headless", "--port", "0"], env=env, stdout=subprocess.PIPE, text=True
         )
-        port = next(found[1] for line in server.stdout if (found := re.search(r"listening on port (\d+)", line)))
-        return f"127.0.0.1:{port}"
+        for line in server.stdout:
+            if found := re.search(r"listening on port (\d+)", line):
+                return f"127.0.0.1:{found[1]}"
+        raise AssertionError("The runtime ended before it listened.")
 
     @property
     def session(self):
@@ -67,14 +72,19 @@ class World:
         return psutil.Process(int(lock.name.split(".")[1]))
 
     def processes(self):
-        """Those that were started from this test, and still run."""
-        found = psutil.process_iter(["environ", "cmdline"])
-        return [p.info["cmdline"] for p in found if (p.info["environ"] or {}).get("COPILOT_HOME") == str(self.home)]
+        """Return the command lines of the processes that this test has started, and that still run."""
+        found = []
+        for process in psutil.process_iter(["environ", "cmdline"]):
+            env = process.info["environ"] or {}
+            if env.get("COPILOT_HOME") == str(self.home):
+                found.append(process.info["cmdline"])
+        return found
 
     def close(self):
         self.model.release()
-        for owner in filter(None, (status.read(folder).owner for folder in self.home.glob("session-state/*"))):
-            owner.terminate()
+        for folder in self.home.glob("session-state/*"):
+            if owner := status.read(folder).owner:
+                owner.terminate()
         for process in self._started:
             with process:
                 process.kill()

@@ -3,6 +3,7 @@
 import random
 import shutil
 import time
+from functools import partial
 
 import pytest
 
@@ -38,20 +39,23 @@ class Fleet:
         record = Record(str(folder)).plan(**TODOS)
         for todo in TODOS:
             record.start(todo).mark(todo, "done").end(todo)
-        self.run, self.folder, self.store = record.run(), folder, Store(tmp_path / "session")
+        self.run = record.run()
+        self.folder = folder
+        self.store = Store(tmp_path / "session")
         (tmp_path / "scratch").mkdir()
-        own = self.checkout = checkout.Checkout(str(folder), self.store, tmp_path / "scratch")
-        self._note(notes.RecordingBegan("all", own.prefix, own.dirty, own.head))
+        self.checkout = checkout.Checkout(str(folder), self.store, tmp_path / "scratch")
+        self._note(notes.RecordingBegan("all", self.checkout.prefix, self.checkout.dirty, self.checkout.head))
 
     def _note(self, note):
         fold.apply(self.run, updates.NoteMade(note.TOPIC, note.message))
 
     def _record(self, edits):
-        self._note(note := recorder.as_note(edits, self.run.history, self.store))
+        note = recorder.as_note(edits, self.run.history, self.store)
+        self._note(note)
         return [self.run.history.edits[edit.number] for edit in note.edits]
 
     def look(self, *windows):
-        self._record([recorder.attributed(one, windows, self.run.history) for one in self.checkout.changes()])
+        self._record([recorder.attributed(found, windows, self.run.history) for found in self.checkout.changes()])
 
     def work(self, todo, change, command="./edit"):
         window = Window(f"call_{todo}", time.time(), command=command)
@@ -59,17 +63,28 @@ class Fleet:
         self.look(window)
 
     def edits_of(self, todo):
-        return [self.run.history.edits[number] for file in facts(self.run).work.get(todo, ()) for number in file.edits]
+        edits = []
+        for file in facts(self.run).work.get(todo, ()):
+            edits += [self.run.history.edits[number] for number in file.edits]
+        return edits
 
     def revert(self, edits):
-        reverted = {edit.path: [one.number for one in edits if one.path == edit.path] for edit in edits}
-        return self._record(recorder.by_the_user(reverting.revert(edits, self.checkout, self.store), reverted))
+        numbers_by_path = {}
+        for edit in edits:
+            numbers_by_path.setdefault(edit.path, []).append(edit.number)
+        found = reverting.revert(edits, self.checkout, self.store)
+        return self._record(recorder.by_the_user(found, numbers_by_path))
+
+    def set_status(self, todo, status):
+        changed = self.run.plan.todos[todo]._replace(status=status)
+        fold.apply(self.run, updates.TodosRead(self.run.plan.updated([changed])))
 
     def commit(self):
         return Committer(self.run, self.store, self.checkout.head, self.checkout.submodules).commit("fleet")
 
     @property
     def files(self):
+        """Each owner's files, and with whom it shares each."""
         return {owner: {file.path: file.shared_with for file in files} for owner, files in facts(self.run).work.items()}
 
 
@@ -78,9 +93,10 @@ def swap(path, old, new):
 
 
 def laid_out(kind, root):
-    """The working folder, and the root of its repository."""
+    """Return the working folder, and the root of its repository."""
     if kind == "below the root":
-        return repository(root, {f"in/side/{name}": text for name, text in FILES.items()}) / "in/side", root
+        repository(root, {f"in/side/{name}": text for name, text in FILES.items()})
+        return root / "in/side", root
     repository(root, FILES, commit=kind != "no commit")
     if kind == "converted":
         (root / ".gitattributes").write_text("* text=auto\n")
@@ -88,79 +104,100 @@ def laid_out(kind, root):
         git(root, "add", ".")
         git(root, "commit", "-qm", "Normalise")
     if kind == "worktree":
-        git(root, "worktree", "add", "-q", root.with_name("linked"))
-        return (root.with_name("linked"),) * 2
+        linked = root.with_name("linked")
+        git(root, "worktree", "add", "-q", linked)
+        return linked, linked
     if kind == "submodule":
-        git(
-            root,
-            "-c",
-            "protocol.file.allow=always",
-            "submodule",
-            "add",
-            "-q",
-            repository(root.with_name("lib"), {"s.txt": LINES}),
-            "lib",
-        )
+        library = repository(root.with_name("lib"), {"s.txt": LINES})
+        git(root, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "lib")
         git(root, "commit", "-qm", "Add the library")
     return root, root
 
 
 def random_step(dice, todo, number):
-    """Each todo keeps to its own lines and files, so what the folder holds without it is known."""
-    region, name = (
-        5 + 15 * list(TODOS).index(todo),
-        dice.choice([*(n for n in FILES if n.endswith("txt")), "lib/s.txt"]),
-    )
-    new, text = f"{todo}/new {number}\n.dat", dice.choice([b"", b"x", b"x\r\n", b"\0\xff" * 9, LINES])
+    """Return a change to a folder. Each todo keeps to its own lines and files, so the folder without it is known."""
+    own_line = 5 + 15 * list(TODOS).index(todo)
+    text_files = [name for name in FILES if name.endswith("txt")]
+    edited = dice.choice([*text_files, "lib/s.txt"])
+    content = dice.choice([b"", b"x", b"x\r\n", b"\0\xff" * 9, LINES])
 
-    def line(folder):
-        if (folder / name).exists():
-            swap(folder / name, b"line %d" % region, b"line %d by %s" % (region, todo.encode()))
+    def edit(folder):
+        if (folder / edited).exists():
+            swap(folder / edited, b"line %d" % own_line, b"line %d by %s" % (own_line, todo.encode()))
 
     def create(folder):
         (folder / todo).mkdir(exist_ok=True)
-        (folder / new).write_bytes(text)
+        (folder / f"{todo}/new {number}\n.dat").write_bytes(content)
 
-    def on_own(act):
-        return lambda folder: [act(path) for path in sorted((folder / todo).glob("*.dat"))[:1]]
+    def first_own_file(folder):
+        return min((folder / todo).glob("*.dat"), default=None)
 
-    own = [lambda p: p.unlink(), lambda p: p.chmod(0o755), lambda p: p.rename(p.with_name(f"moved{number}.dat"))]
-    others = [lambda folder: (folder / f"{todo}{number}.link").symlink_to("plain.txt")]
-    others += [lambda folder: (folder / "image.bin").write_bytes(text)] * (todo == "b")
-    return dice.choice([line, line, line, create, create, *map(on_own, own), *others])
+    def delete(folder):
+        if path := first_own_file(folder):
+            path.unlink()
+
+    def make_executable(folder):
+        if path := first_own_file(folder):
+            path.chmod(0o755)
+
+    def move(folder):
+        if path := first_own_file(folder):
+            path.rename(path.with_name(f"moved{number}.dat"))
+
+    def link(folder):
+        (folder / f"{todo}{number}.link").symlink_to("plain.txt")
+
+    def overwrite_binary(folder):
+        (folder / "image.bin").write_bytes(content)
+
+    steps = [edit, edit, edit, create, create, delete, make_executable, move, link]
+    if todo == "b":
+        steps.append(overwrite_binary)
+    return dice.choice(steps)
+
+
+def copy_of(root, target):
+    return shutil.copytree(root, target, symlinks=True, ignore=shutil.ignore_patterns(".git"))
 
 
 @pytest.mark.parametrize("kind", ["plain", "converted", "below the root", "worktree", "submodule", "no commit"])
 @pytest.mark.parametrize("seed", range(2))
 def test_the_changes_add_up_and_taking_one_todo_back_loses_nothing_else(tmp_path, kind, seed):
-    dice, (folder, root) = random.Random(f"{kind}{seed}"), laid_out(kind, tmp_path / "repo")
+    dice = random.Random(f"{kind}{seed}")
+    folder, root = laid_out(kind, tmp_path / "repo")
     swap(folder / "plain.txt", b"line 55", b"the user's")
     (folder / "draft.txt").write_text("the user's")
-    copies = {
-        name: shutil.copytree(root, tmp_path / name, symlinks=True, ignore=shutil.ignore_patterns(".git"))
-        for name in ("patched", "without")
-    }
-    fleet, state, gone = Fleet(folder, tmp_path), users_state(root), dice.choice(list(TODOS))
+    patched = copy_of(root, tmp_path / "patched")
+    without_the_todo = copy_of(root, tmp_path / "without")
+    fleet = Fleet(folder, tmp_path)
+    state = users_state(root)
+    taken_back = dice.choice(list(TODOS))
     for number in range(14):
-        step = random_step(dice, todo := dice.choice(list(TODOS)), number)
-        fleet.work(todo, lambda step=step: step(folder))
-        if todo != gone:
-            step(copies["without"] / folder.relative_to(root))
+        todo = dice.choice(list(TODOS))
+        step = random_step(dice, todo, number)
+        fleet.work(todo, partial(step, folder))
+        if todo != taken_back:
+            step(without_the_todo / folder.relative_to(root))
+
     whole = contents(root)
-    git(copies["patched"], "apply", "--whitespace=nowarn", given=patches.patch(fleet.store, fleet.run.history))
-    assert contents(copies["patched"]) == whole
-    assert set(fleet.files) <= set(TODOS) and not any(
-        shared for files in fleet.files.values() for shared in files.values()
-    )
+    git(patched, "apply", "--whitespace=nowarn", given=patches.patch(fleet.store, fleet.run.history))
+    assert contents(patched) == whole
+    assert set(fleet.files) <= set(TODOS)
+    for files in fleet.files.values():
+        assert not any(files.values())
 
     made = fleet.commit()
-    assert b"the user's" not in git(root, "log", "-p", "fleet") and (kind == "no commit") == any(
-        "your own" in r for r in made.remarks
-    )
-    reverts = fleet.revert(fleet.edits_of(gone))
-    assert (contents(root), gone in fleet.files) == (contents(copies["without"]), False)
+    assert b"the user's" not in git(root, "log", "-p", "fleet")
+    mentions_users_edits = any("your own" in remark for remark in made.remarks)
+    assert mentions_users_edits == (kind == "no commit")
+
+    reverts = fleet.revert(fleet.edits_of(taken_back))
+    assert contents(root) == contents(without_the_todo)
+    assert taken_back not in fleet.files
+
     fleet.revert(reverts)
-    assert (contents(root), users_state(root)) == (whole, state)
+    assert contents(root) == whole
+    assert users_state(root) == state
 
 
 @pytest.fixture
@@ -174,8 +211,9 @@ def test_where_commands_overlap_the_evidence_decides_and_otherwise_the_change_is
     (fleet.folder / "by hand").write_text("x")
     time.sleep(3 * recorder.CLOCK_SLACK)  # so that the file's timestamp lies before the commands
     windows = [
-        Window(f"call_{t}", time.time(), command=c)
-        for t, c in [("a", "sed -i x named"), ("b", "./gen"), ("c", "pytest")]
+        Window("call_a", time.time(), command="sed -i x named"),
+        Window("call_b", time.time(), command="./gen"),
+        Window("call_c", time.time(), command="pytest"),
     ]
     for name in "named", "unnamed", "ignored.log":
         (fleet.folder / name).write_text("x")
@@ -189,9 +227,11 @@ def test_where_commands_overlap_the_evidence_decides_and_otherwise_the_change_is
 
 
 def test_a_conflict_changes_nothing(fleet):
-    fleet.work(
-        "a", lambda: (swap(fleet.folder / "plain.txt", b"line 3", b"first"), (fleet.folder / "own").write_text("x"))
-    )
+    def edit_and_create():
+        swap(fleet.folder / "plain.txt", b"line 3", b"first")
+        (fleet.folder / "own").write_text("x")
+
+    fleet.work("a", edit_and_create)
     fleet.work("b", lambda: swap(fleet.folder / "plain.txt", b"first", b"second"))
     before = contents(fleet.folder)
     with pytest.raises(Failure, match=r"Nothing was changed.* plain\.txt"):
@@ -205,14 +245,12 @@ def test_commits_follow_the_dependencies_and_the_edits_and_leave_the_users_own_o
     fleet.work("b", lambda: swap(file, b"line 3", b"by b"))
     fleet.work("a", lambda: swap(file, b"by b", b"by b and a"))
     assert fleet.commit().commits == 3
-    assert git(fleet.folder, "log", "--format=%s", "fleet").split(b"\n")[:3] == [
-        b"Build the c",
-        b"Build the a",
-        b"Build the b",
-    ]
+    subjects = git(fleet.folder, "log", "--format=%s", "fleet").splitlines()
+    assert subjects[:3] == [b"Build the c", b"Build the a", b"Build the b"]
     assert git(fleet.folder, "show", "fleet:plain.txt") == file.read_bytes().replace(b"the user's", b"line 55")
     own = patches.patch(fleet.store, fleet.run.history, [edit.number for edit in fleet.edits_of("c")])
-    assert b"+by c" in own and b"by b" not in own
+    assert b"+by c" in own
+    assert b"by b" not in own
     for name in "fleet", "fleet/x", "a b", "-f":
         with pytest.raises(BadInput):
             ensure_possible(str(fleet.folder), name)
@@ -227,11 +265,13 @@ def test_wiped_edits_are_lost_work_until_they_are_popped_or_put_back(fleet):
     fleet.work("b", lambda: git(fleet.folder, "stash"), "git stash")
     assert lost() == {"a", None}
     fleet.work("b", lambda: git(fleet.folder, "stash", "pop"), "git stash pop")
-    assert (lost(), fleet.files) == (set(), {"a": {"crlf.txt": ()}})
+    assert lost() == set()
+    assert fleet.files == {"a": {"crlf.txt": ()}}
     fleet.work("b", lambda: git(fleet.folder, "reset", "--hard"), "git reset --hard")
     assert lost() == {"a", None}
     fleet.revert(fleet.edits_of("b"))
-    assert (lost(), contents(fleet.folder)) == (set(), before)
+    assert lost() == set()
+    assert contents(fleet.folder) == before
 
 
 def test_a_name_that_is_no_text_is_recorded_and_a_file_past_the_limit_is_only_listed(fleet, monkeypatch):
@@ -246,15 +286,18 @@ def test_a_name_that_is_no_text_is_recorded_and_a_file_past_the_limit_is_only_li
 @pytest.mark.parametrize(
     ("command", "wipes"),
     [
-        *(
-            (one, True)
-            for one in ["git stash", "git -C . stash -u", "git checkout .", "git checkout -- a", "git restore a"]
-        ),
-        *((one, True) for one in ["make && git reset --hard HEAD", "git clean -fd"]),
-        *(
-            (one, False)
-            for one in ["git stash list", "git checkout -b v1.2", "git reset", "git clean -nd", "echo git stash"]
-        ),
+        ("git stash", True),
+        ("git -C . stash -u", True),
+        ("git checkout .", True),
+        ("git checkout -- a", True),
+        ("git restore a", True),
+        ("make && git reset --hard HEAD", True),
+        ("git clean -fd", True),
+        ("git stash list", False),
+        ("git checkout -b v1.2", False),
+        ("git reset", False),
+        ("git clean -nd", False),
+        ("echo git stash", False),
     ],
 )
 def test_a_command_that_wipes_is_known(command, wipes):
@@ -262,8 +305,14 @@ def test_a_command_that_wipes_is_known(command, wipes):
 
 
 def test_a_write_that_fails_halfway_is_undone(fleet, monkeypatch):
-    fleet.work("a", lambda: [swap(fleet.folder / name, b"line 3", b"by a") for name in ("plain.txt", "crlf.txt")])
-    before, write, outcomes = contents(fleet.folder), reverting._write, [None, OSError(28, "No space", "x"), None]
+    def edit_two_files():
+        swap(fleet.folder / "plain.txt", b"line 3", b"by a")
+        swap(fleet.folder / "crlf.txt", b"line 3", b"by a")
+
+    fleet.work("a", edit_two_files)
+    before = contents(fleet.folder)
+    write = reverting._write
+    outcomes = [None, OSError(28, "No space", "x"), None]
 
     def failing(*given):
         if error := outcomes.pop(0):
@@ -278,7 +327,8 @@ def test_a_write_that_fails_halfway_is_undone(fleet, monkeypatch):
 
 def test_nothing_is_restored_through_a_link(fleet, tmp_path):
     fleet.work("a", lambda: shutil.rmtree(fleet.folder / "deep"))
-    (outside := tmp_path / "outside").mkdir()
+    outside = tmp_path / "outside"
+    outside.mkdir()
     fleet.work("b", lambda: (fleet.folder / "deep").symlink_to(outside))
     with pytest.raises(Failure, match="behind a link"):
         fleet.revert(fleet.edits_of("a"))
@@ -289,9 +339,7 @@ def test_nothing_is_restored_through_a_link(fleet, tmp_path):
 def test_a_todo_that_is_not_done_is_not_committed(fleet, status):
     for todo in "ab":
         fleet.work(todo, (fleet.folder / f"{todo}.txt").touch)
-    fold.apply(
-        fleet.run, updates.TodosRead(fleet.run.plan.updated([fleet.run.plan.todos["b"]._replace(status=status)]))
-    )
+    fleet.set_status("b", status)
     assert "b.txt are left out" in fleet.commit().remarks[0]
     assert git(fleet.folder, "diff", "--name-only", "HEAD", "fleet") == b"a.txt\n"
 
@@ -299,8 +347,7 @@ def test_a_todo_that_is_not_done_is_not_committed(fleet, status):
 @pytest.mark.parametrize(("undone", "warnings"), [("a", ["it has c, built on a, which it lacks."]), ("b", [])])
 def test_a_branch_says_when_it_lacks_what_its_todos_were_built_on(fleet, undone, warnings):
     fleet.work("c", (fleet.folder / "c.txt").touch)
-    plan = fleet.run.plan
-    fold.apply(fleet.run, updates.TodosRead(plan.updated([plan.todos[undone]._replace(status="pending")])))
+    fleet.set_status(undone, "pending")
     assert [remark.removeprefix("The branch may not work: ") for remark in fleet.commit().remarks] == warnings
 
 

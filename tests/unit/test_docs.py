@@ -59,7 +59,7 @@ def test_every_example_call_parses():
 def test_the_example_config_loads_and_has_every_key(tmp_path):
     example = re.search(r"```toml\n(.*?)```", page("config"), re.DOTALL)[1]
     (tmp_path / "config.toml").write_text(example)
-    assert read(tmp_path / "config.toml")[0].keys["inbox"] == ("o",)
+    assert read(tmp_path / "config.toml").look.keys["inbox"] == ("o",)
     assert re.findall(r"^\| `(\w+)` \|", page("config"), re.MULTILINE) == list(Config.model_fields)
 
 

@@ -43,7 +43,9 @@ def database(folder, *todos):
 
 def test_the_contract(report):
     found = report(healthy())
-    assert (found["schema"], found["problems"], found["damaged_lines"]) == (1, [], [])
+    assert found["schema"] == 1
+    assert found["problems"] == []
+    assert found["damaged_lines"] == []
     assert found["session"].items() >= {"id": "5e55-10n", "title": "Ship the orders API", "outcome": "complete"}.items()
     api = {"id": "api", "title": "Build the api", "status": "done", "depends_on": ["schema"], "workers": ["call_api"]}
     assert found["todos"][1].items() >= api.items()
@@ -62,13 +64,16 @@ def test_the_contract(report):
 def test_older_versions_name_the_worker_otherwise(report, agent_id):
     record = healthy()
     expected = report(record)
-    record.events = [event | {"agentId": agent_id(event)} if "agentId" in event else event for event in record.events]
+    for event in record.events:
+        if "agentId" in event:
+            event["agentId"] = agent_id(event)
     assert report(record) == expected
 
 
 def test_a_synchronous_worker_of_an_old_version_ends_with_its_call(report):
     (worker,) = report(Record().plan(a="").start("a", mode="sync"))["workers"]
-    assert (worker["state"], worker["tokens"]) == ("completed", None)
+    assert worker["state"] == "completed"
+    assert worker["tokens"] is None
 
 
 @pytest.mark.parametrize(
@@ -80,7 +85,8 @@ def test_a_worker_that_never_closed_runs_only_while_the_locks_process_does(repor
     folder = diamond().start("schema").save(tmp_path / "s")
     (folder / f"inuse.{pid}.lock").touch()
     found = report(folder)
-    assert (found["workers"][0]["state"], found["session"]["outcome"]) == (state, outcome)
+    assert found["workers"][0]["state"] == state
+    assert found["session"]["outcome"] == outcome
 
 
 def test_events_that_a_resume_repeats_count_once(report):
@@ -113,9 +119,8 @@ def test_loose_sql_is_replayed_not_parsed(report):
     record.sql(
         "INSERT OR REPLACE INTO todos (id, title) VALUES ('c', 'x; ''y'''); -- it's\nDELETE FROM todos WHERE id = 'd'"
     )
-    record.sql("DELETE FROM todos", database="session_store").sql(
-        "UPDATE inbox SET x = 1; UPDATE todos SET id = 'f' WHERE id = 'e'"
-    )
+    record.sql("DELETE FROM todos", database="session_store")
+    record.sql("UPDATE inbox SET x = 1; UPDATE todos SET id = 'f' WHERE id = 'e'")
     record.mark("c", "done")
     record.events[-2]["data"]["arguments"] = json.dumps(record.events[-2]["data"]["arguments"])
     found = report(record)
@@ -131,7 +136,8 @@ def test_a_failed_call_keeps_what_came_before_its_error_and_a_denied_one_nothing
     )
     record.sql(f"{done}'c'; SELECT * FROM nowhere; {done}'b'", error="no such table: nowhere")
     found = report(record.sql(f"{done}'d'", error="Denied by a hook"))
-    assert (statuses(found), found["problems"]) == ({"a": "done", "b": "pending", "c": "done", "d": "pending"}, [])
+    assert statuses(found) == {"a": "done", "b": "pending", "c": "done", "d": "pending"}
+    assert found["problems"] == []
 
 
 def test_tables_that_the_agent_made_anew_are_followed(report):
@@ -152,7 +158,8 @@ def test_tables_that_the_agent_made_anew_are_followed(report):
 )
 def test_recorded_sql_is_bounded_and_the_rest_goes_on(report, tmp_path, query):
     found = report(Record().plan(a="").sql(f"{query.format(tmp_path)}; UPDATE todos SET status = 'done'"))
-    assert (statuses(found), len(found["notes"])) == ({"a": "done"}, 1)
+    assert statuses(found) == {"a": "done"}
+    assert len(found["notes"]) == 1
     assert "past a bound" in found["notes"][0]
     assert not (tmp_path / "made.db").exists()
 
@@ -161,15 +168,21 @@ def test_limits_are_told(report, monkeypatch):
     monkeypatch.setattr(tables, "MOST_TODOS", 3)
     monkeypatch.setattr(lines, "MOST_LINE", 300_000)
     found = report(diamond().say("x" * 900_000).say("y" * 200_000))
-    assert (len(found["todos"]), found["damaged_lines"], len(found["notes"])) == (3, [5], 2)
+    assert len(found["todos"]) == 3
+    assert found["damaged_lines"] == [5]
+    assert len(found["notes"]) == 2
 
 
 def test_the_database_is_the_truth_unless_it_is_empty_or_broken(report, tmp_path):
-    assert statuses(report(database(healthy().save(tmp_path / "a"), ("only", "blocked")))) == {"only": "blocked"}
-    assert len(report(database(healthy().save(tmp_path / "b")))["todos"]) == 5
-    (tmp_path / "b" / "session.db").write_bytes(b"not a database, not at all" * 10)
-    found = report(tmp_path / "b")
-    assert (len(found["todos"]), "session.db cannot be read" in found["notes"][0]) == (5, True)
+    filled = database(healthy().save(tmp_path / "filled"), ("only", "blocked"))
+    assert statuses(report(filled)) == {"only": "blocked"}
+    empty = database(healthy().save(tmp_path / "empty"))
+    assert len(report(empty)["todos"]) == 5
+    broken = healthy().save(tmp_path / "broken")
+    (broken / "session.db").write_bytes(b"not a database, not at all" * 10)
+    found = report(broken)
+    assert len(found["todos"]) == 5
+    assert "session.db cannot be read" in found["notes"][0]
 
 
 @pytest.mark.parametrize("journal", ["DELETE", "WAL"])
@@ -188,8 +201,8 @@ def test_a_damaged_line_costs_only_itself(report, tmp_path):
         '{"type":"weather.changed","data":7}\n',
         "\n",
         '{"type":"assistant.message","data":{"content":"a\u2028b\\ud83d"}}\n',
+        '{"type":"subagent.completed","timestamp":5,"data":{"totalTokens":"many","toolCallId":[]}}\n',
     ]
-    harmless += ['{"type":"subagent.completed","timestamp":5,"data":{"totalTokens":"many","toolCallId":[]}}\n']
     damage = [
         good[3][:30] + good[4],
         '{"type":"abort","data":"split\n',
@@ -224,15 +237,15 @@ def test_files_read_alike_however_they_were_saved(report, tmp_path, encoding, ne
     expected = report(folder)
     for path in folder.iterdir():
         path.write_text(path.read_text("utf-8").rstrip("\n"), encoding, newline=newline)
-    assert (report(folder), expected["session"]["title"]) == (expected, "Café: no 1.10")
+    assert report(folder) == expected
+    assert expected["session"]["title"] == "Café: no 1.10"
 
 
 def test_a_session_is_found_by_id_prefix_folder_or_file(report, home, capsys):
     folder = healthy().save(home / "copilot" / "session-state" / "abc1")
     troubled().save(folder.with_name("abd2"))
-    assert [report(name)["session"]["outcome"] for name in ("abc1", "abc", folder, folder / "events.jsonl")] == [
-        "complete"
-    ] * 4
+    for name in ("abc1", "abc", folder, folder / "events.jsonl"):
+        assert report(name)["session"]["outcome"] == "complete"
     assert main(["report", "ab"]) == 2
     assert "abc1 and abd2" in capsys.readouterr().err
 
@@ -242,11 +255,15 @@ def test_a_session_is_found_by_id_prefix_folder_or_file(report, home, capsys):
     "content", [None, b"", b"Dear diary\n" * 5000, b'{"type":"page.view"}\n', bytes(range(256))], ids=range(5)
 )
 def test_what_is_no_session_gets_one_sentence_and_exit_2(tmp_path, capsys, verb, content):
+    target = tmp_path
     if content is not None:
-        (tmp_path / "notes.txt").write_bytes(content)
-    assert main([verb, str(tmp_path / "notes.txt" if content is not None else tmp_path)]) == 2
+        target = tmp_path / "notes.txt"
+        target.write_bytes(content)
+    assert main([verb, str(target)]) == 2
     out, err = capsys.readouterr()
-    assert (out, err.count("\n"), "not a Copilot session" in err) == ("", 1, True)
+    assert out == ""
+    assert err.count("\n") == 1
+    assert "not a Copilot session" in err
 
 
 HOSTILE = '# <img src=x> | `a` *b* _c_ [d](e) "f"] --> g\x1b[2J &amp; ~~h~~'
@@ -258,10 +275,14 @@ def test_titles_stay_text_in_markdown_and_mermaid(report):
     )
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(report(record, "md"))
     texts = [token.children for token in tokens if token.type == "inline" and "img" in token.content]
-    assert [[child.type for child in children] for children in texts] == [["text"]] * 3
-    assert all(children[0].content.endswith(HOSTILE.replace("\x1b", "␛")) for children in texts)
+    assert len(texts) == 3
+    for children in texts:
+        assert [child.type for child in children] == ["text"]
+        assert children[0].content.endswith(HOSTILE.replace("\x1b", "␛"))
     node = report(record, "mermaid").split("\n")[1].strip()
-    assert (node[:4], node[-2:], set(node[4:-2]) & set('"<>[]`|&*\x1b')) == ('t0["', '"]', set())
+    assert node.startswith('t0["')
+    assert node.endswith('"]')
+    assert set(node[4:-2]) & set('"<>[]`|&*\x1b') == set()
 
 
 def test_no_secret_reaches_a_report(report, monkeypatch):
@@ -270,7 +291,8 @@ def test_no_secret_reaches_a_report(report, monkeypatch):
     record = Record().plan(a="").start("a").end("a", error=f"{leaks[0]} {leaks[1]} http://me:{leaks[2]}@host blue")
     for form in ("md", "json"):
         text = str(report(record, form))
-        assert ([leak for leak in leaks if leak in text.replace("\\", "")], "blue" in text) == ([], True)
+        assert [leak for leak in leaks if leak in text.replace("\\", "")] == []
+        assert "blue" in text
 
 
 def test_report_needs_no_sdk_and_ends_quietly_in_a_closed_pipe(tmp_path, monkeypatch):
@@ -279,10 +301,12 @@ def test_report_needs_no_sdk_and_ends_quietly_in_a_closed_pipe(tmp_path, monkeyp
         [*COMMAND, "report", healthy().save(tmp_path)], capture_output=True, text=True, check=True
     )
     imported = {line.rpartition("|")[2].strip() for line in profiled.stderr.split("\n")}
-    assert ("msgspec" in imported, imported & {"copilot", "textual", "pydantic"}) == (True, set())
+    assert "msgspec" in imported
+    assert imported & {"copilot", "textual", "pydantic"} == set()
     monkeypatch.delenv("PYTHONPROFILEIMPORTTIME")
     reading, writing = os.pipe()
     os.close(reading)
     closed = subprocess.run([*COMMAND, "report", tmp_path], stdout=writing, stderr=subprocess.PIPE, check=False)
     os.close(writing)
-    assert (closed.returncode, closed.stderr) == (0, b"")
+    assert closed.returncode == 0
+    assert closed.stderr == b""

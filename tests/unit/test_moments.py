@@ -15,23 +15,37 @@ from fleet_tui.session.folder.record import Record as Reader
 from fleet_tui.session.log_store import FileLogStore
 from tests.support.record import Record
 
+ENDINGS = ["collides", "fails a test", "forgets to mark", "crashes", "is blocked", "is repeated"]
+ENDINGS += ["is fine"] * len(ENDINGS)
+
 
 def sloppy(seed):
-    dice, record, running = random.Random(seed), Record(), []
+    """Return a record of fourteen todos, whose workers overlap and go wrong in many ways."""
+    dice = random.Random(seed)
+    record = Record()
+    running = []
     for number in range(14):
-        name, needs = f"t{number}", f"t{dice.randrange(number)}" if number else ""
-        record.plan(**{name: "gone" if dice.random() < 0.06 else needs}).emit("assistant.turn_start").start(name)
-        record.emit("assistant.turn_end")
+        name = f"t{number}"
+        needs = f"t{dice.randrange(number)}" if number else ""
+        if dice.random() < 0.06:
+            needs = "gone"
+        record.plan(**{name: needs}).emit("assistant.turn_start").start(name).emit("assistant.turn_end")
         running.append(name)
         while running and dice.random() < 0.55:
-            one, how = running.pop(dice.randrange(len(running))), dice.randrange(12)
-            record.say(f"Working on {one}.", one).write("shared.py" if how == 0 else f"{one}.py", one)
-            record.shell("pytest", int(how == 1), one)
-            if how not in (2, 3):
-                record.mark(one, "blocked" if how == 4 else "done", one)
-            record.end(one, error="overloaded" if how == 3 else None)
-            record.events += record.events[-3:] * (how == 5)
+            worker = running.pop(dice.randrange(len(running)))
+            finish(record, worker, dice.choice(ENDINGS))
     return record
+
+
+def finish(record, worker, ending):
+    record.say(f"Working on {worker}.", worker)
+    record.write("shared.py" if ending == "collides" else f"{worker}.py", worker)
+    record.shell("pytest", 1 if ending == "fails a test" else 0, worker)
+    if ending not in ("forgets to mark", "crashes"):
+        record.mark(worker, "blocked" if ending == "is blocked" else "done", worker)
+    record.end(worker, error="overloaded" if ending == "crashes" else None)
+    if ending == "is repeated":
+        record.events += record.events[-3:]
 
 
 def opened(folder):
@@ -44,7 +58,7 @@ def read(reading, line=float("inf")):
     return reading.run
 
 
-def told(run):
+def state_of(run):
     return as_json(run), [repr(list(agent.log)) for agent in run.agents]
 
 
@@ -59,17 +73,24 @@ def test_each_moment_and_each_onset_is_what_a_plain_reading_finds(tmp_path, monk
         opened(tmp_path) as plain,
     ):
         read(whole)
-        states, onsets, known = [], [], set()
+        states = []
+        onsets = []
+        earlier_problems = set()
         for number, (line, _) in enumerate(found.found):
-            states.append(told(run := read(plain, line)))
-            before, known = known, {problem.key for problem in facts(run).problems if problem.kind != "stranded"}
-            onsets += [number] * bool(known - before)
-        assert list(found.troubled) == onsets != []
+            run = read(plain, line)
+            states.append(state_of(run))
+            problems = {problem.key for problem in facts(run).problems if problem.kind != "stranded"}
+            if problems - earlier_problems:
+                onsets.append(number)
+            earlier_problems = problems
+        assert onsets
+        assert list(found.troubled) == onsets
         past = None
         for number in random.Random(seed).choices(range(len(states)), k=25):
-            past = found.before(line := found.found[number][0], past)
+            line, _ = found.found[number]
+            past = found.before(line, past)
             assert line - past.line < 25
-            assert told(read(past, line)) == states[number]
+            assert state_of(read(past, line)) == states[number]
 
 
 def test_a_collision_arises_once_in_whatever_order_python_holds_a_set(tmp_path):

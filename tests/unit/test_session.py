@@ -1,7 +1,6 @@
 """The seam between a session and whoever uses it."""
 
 import ast
-import asyncio
 from pathlib import Path
 
 import anyio
@@ -15,33 +14,40 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.messages import LineComment
 from fleet_tui.core.plan import Todo
 from fleet_tui.session.session import Session
+from fleet_tui.session.task_owner import TaskOwner
 from tests.support.record import Recording, diamond, healthy, troubled
 from tests.support.wire import through_json
 
 pytestmark = pytest.mark.anyio
 EDIT = Change(added=(Todo("a", "請求書"),), altered=((Todo("b"), Todo("b", "B")),), linked=(("a", "b"),))
 EVERY_COMMAND = [
-    *(kind() for kind in (commands.UndoEdit, commands.Continue, commands.StopAll, commands.ReadChanges)),
-    *(kind() for kind in (commands.ListWorkerTypes, commands.ListModels, commands.Open)),
-    *(kind() for kind in (commands.ListFiles, commands.ListSlashCommands)),
-    *(kind("x") for kind in (commands.Send, commands.PlanAgain, commands.Approve, commands.RequestChanges)),
-    *(
-        kind("x")
-        for kind in (
-            commands.WritePlan,
-            commands.Retry,
-            commands.ReadDiff,
-            commands.TakeBack,
-            commands.Commit,
-            commands.RunCheck,
-            commands.StopCheck,
-            commands.Accept,
-            commands.UseModel,
-            commands.StopWorker,
-        )
-    ),
+    commands.UndoEdit(),
+    commands.Continue(),
+    commands.StopAll(),
+    commands.ReadChanges(),
+    commands.ListWorkerTypes(),
+    commands.ListModels(),
+    commands.Open(),
+    commands.ListFiles(),
+    commands.ListSlashCommands(),
+    commands.Send("x"),
+    commands.PlanAgain("x"),
+    commands.Approve("x"),
+    commands.RequestChanges("x"),
+    commands.WritePlan("x"),
+    commands.Retry("x"),
+    commands.ReadDiff("x"),
+    commands.TakeBack("x"),
+    commands.Commit("x"),
+    commands.RunCheck("x"),
+    commands.StopCheck("x"),
+    commands.Accept("x"),
+    commands.UseModel("x"),
+    commands.StopWorker("x"),
     commands.LinkWorker("x", ("y",)),
-    *(kind("x", "y") for kind in (commands.Deny, commands.Answer, commands.MessageWorker)),
+    commands.Deny("x", "y"),
+    commands.Answer("x", "y"),
+    commands.MessageWorker("x", "y"),
     commands.Allow("x", for_session=True),
     commands.EditTodos(EDIT),
     commands.DecideTrust("session"),
@@ -52,7 +58,7 @@ EVERY_COMMAND = [
 
 
 def stalled(*kinds):
-    """A session whose source never answers these kinds of command."""
+    """Return a session whose source never answers these kinds of command."""
     source = Recording(diamond().run(alive=True))
 
     async def answer(command):
@@ -68,7 +74,9 @@ def test_every_command_and_result_survives_json():
     assert {type(command) for command in EVERY_COMMAND} == kinds
     for command in EVERY_COMMAND:
         copy = through_json(command)
-        assert (copy, copy.id, copy.seconds) == (command, command.id, command.seconds)
+        assert copy == command
+        assert copy.id == command.id
+        assert copy.seconds == command.seconds
     assert through_json(commands.Result("1", EDIT), commands.Result[Change]).unwrap() == EDIT
     with pytest.raises(BadInput, match="no such todo"):
         through_json(commands.Result("1", None, "no such todo", 2), commands.Result[None]).unwrap()
@@ -83,7 +91,8 @@ async def test_a_command_that_is_never_answered_fails_at_its_time_limit():
 
 async def test_an_approval_waits_for_the_edit_before_it_but_a_stop_waits_for_nothing():
     session = stalled(commands.EditTodos)
-    edit, approval = session.send(commands.EditTodos(EDIT)), session.send(commands.Approve("autopilot"))
+    edit = session.send(commands.EditTodos(EDIT))
+    approval = session.send(commands.Approve("autopilot"))
     await session.ask(commands.StopAll())
     assert session.source.commands == [commands.EditTodos(EDIT), commands.StopAll()]
     assert [pending.result for pending in session.outbox] == [edit, approval]
@@ -97,8 +106,19 @@ async def test_the_end_of_a_session_withdraws_what_is_on_its_way():
     stop = session.send(commands.StopAll())
     with anyio.move_on_after(0):
         await session.serve()
-    await asyncio.wait([stop])
     assert stop.cancelled()
+
+
+async def test_a_task_that_fails_ends_no_other_and_the_owner_ends_the_rest():
+    async def fail():
+        raise BadInput("no")
+
+    async with TaskOwner() as tasks:
+        waiting = tasks.start(anyio.sleep_forever())
+        with pytest.raises(BadInput):
+            await tasks.start(fail())
+        assert not waiting.done()
+    assert waiting.cancelled()
 
 
 def prompted(run, text, receipt, **envelope):
@@ -127,17 +147,26 @@ def test_a_worker_reads_one_message_at_a_time():
 
 
 def test_each_run_keeps_its_own_facts():
-    one, other = healthy().run(), troubled().run()
-    first = facts(one)
-    assert (facts(other).outcome, facts(one) is first) == ("incomplete", True)
+    healthy_run = healthy().run()
+    troubled_run = troubled().run()
+    first = facts(healthy_run)
+    assert facts(troubled_run).outcome == "incomplete"
+    assert facts(healthy_run) is first
+
+
+def assigns_to_the_state(node):
+    if not isinstance(node, ast.Attribute | ast.Subscript) or isinstance(node.ctx, ast.Load):
+        return False
+    owners = ast.unparse(node.value).partition("[")[0].split(".")
+    return any(owner in ("run", "_run", "agent", "worker") for owner in owners)
 
 
 def test_only_the_fold_assigns_to_the_state():
-    root, writes = Path(fleet_tui.__file__).parent, []
-    for path in set(root.rglob("*.py")) - {*root.glob("core/fold/*.py"), root / "core" / "facts.py"}:
+    root = Path(fleet_tui.__file__).parent
+    allowed = {*root.glob("core/fold/*.py"), root / "core" / "facts.py"}
+    writes = []
+    for path in set(root.rglob("*.py")) - allowed:
         for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-                owners = ast.unparse(node.value).partition("[")[0].split(".")
-                if {"run", "_run", "agent", "worker"}.intersection(owners):
-                    writes.append(f"{path.name}: {ast.unparse(node)}")
+            if assigns_to_the_state(node):
+                writes.append(f"{path.name}: {ast.unparse(node)}")
     assert writes == []

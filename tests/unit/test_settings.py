@@ -29,18 +29,24 @@ def load(text, *flags, encoding="utf-8", newline="\n"):
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
 def test_a_config_of_the_first_release_opens_whole_however_it_was_saved(encoding, newline):
-    look, model, plugins, *_ = load(FULL, encoding=encoding, newline=newline)
-    assert tuple(look) == ("light", True, "terminal", {"inbox": ("i",), "quit": ("Q", "ctrl+d")})
-    assert (model, plugins) == ("from-file", (str(settings.config_path().parent / "plugins" / "café"),))
+    chosen = load(FULL, encoding=encoding, newline=newline)
+    assert tuple(chosen.look) == ("light", True, "terminal", {"inbox": ("i",), "quit": ("Q", "ctrl+d")})
+    assert chosen.model == "from-file"
+    assert chosen.plugin_dirs == (str(settings.config_path().parent / "plugins" / "café"),)
 
 
 def test_flags_beat_the_environment_which_beats_the_file(monkeypatch):
-    for name, value in {"COPILOT_MODEL": "from-env", "FLEET_TUI_THEME": "nord", "FLEET_TUI_ASCII": "0"}.items():
-        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("COPILOT_MODEL", "from-env")
+    monkeypatch.setenv("FLEET_TUI_THEME", "nord")
+    monkeypatch.setenv("FLEET_TUI_ASCII", "0")
     chosen = load(FULL)
-    assert (chosen.model, chosen.look.theme, chosen.look.ascii) == ("from-env", "nord", False)
+    assert chosen.model == "from-env"
+    assert chosen.look.theme == "nord"
+    assert chosen.look.ascii is False
     chosen = load(FULL, "--model", "from-flag", "--theme", "dark", "--ascii")
-    assert (chosen.model, chosen.look.theme, chosen.look.ascii) == ("from-flag", "dark", True)
+    assert chosen.model == "from-flag"
+    assert chosen.look.theme == "dark"
+    assert chosen.look.ascii is True
 
 
 @pytest.mark.parametrize(
@@ -95,12 +101,10 @@ def test_a_wrong_flag_exits_2(flags):
 
 def test_a_key_that_the_user_takes_is_given_up_by_its_default_action():
     keymap = Keymap({"zoom": ("enter", "esc")})
-    assert [keymap.shown(name, every=True) for name in ("zoom", "submit", "open", "back")] == [
-        "enter, esc",
-        "enter",
-        ":open",
-        ":back",
-    ]
+    assert keymap.shown("zoom", every=True) == "enter, esc"
+    assert keymap.shown("submit", every=True) == "enter"
+    assert keymap.shown("open", every=True) == ":open"
+    assert keymap.shown("back", every=True) == ":back"
 
 
 def test_completion_knows_the_flags(capsys):
@@ -118,15 +122,18 @@ def test_patterns_are_taken_apart_for_the_runtime():
 
 def test_the_provider_comes_from_copilots_variables():
     env = {
-        "BASE_URL": "u",
-        "TYPE": "azure",
-        "AZURE_API_VERSION": "v",
-        "HEADERS": "A: b:c\\nD: e",
-        "MAX_PROMPT_TOKENS": "9",
+        "COPILOT_PROVIDER_BASE_URL": "u",
+        "COPILOT_PROVIDER_TYPE": "azure",
+        "COPILOT_PROVIDER_AZURE_API_VERSION": "v",
+        "COPILOT_PROVIDER_HEADERS": "A: b:c\\nD: e",
+        "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "9",
     }
-    expected = {"type": "azure", "base_url": "u", "azure": {"api_version": "v"}, "headers": {"A": "b:c", "D": "e"}}
-    assert provider({f"COPILOT_PROVIDER_{name}": value for name, value in env.items()}) == expected | {
-        "max_prompt_tokens": 9
+    assert provider(env) == {
+        "type": "azure",
+        "base_url": "u",
+        "azure": {"api_version": "v"},
+        "headers": {"A": "b:c", "D": "e"},
+        "max_prompt_tokens": 9,
     }
     assert provider({"COPILOT_PROVIDER_TYPE": "azure"}) is None
 

@@ -13,6 +13,7 @@ from fleet_tui.session.background import owner, wire
 from fleet_tui.session.background.source import BackgroundSource
 from fleet_tui.session.options import Options
 from fleet_tui.session.session import Session
+from fleet_tui.session.task_owner import TaskOwner
 from tests.support.driver import until
 from tests.support.record import troubled
 
@@ -36,23 +37,26 @@ async def test_a_screen_that_falls_behind_is_skipped_and_then_gets_the_whole_sta
     monkeypatch.setattr(owner, "MOST_BEHIND", 1000)
     private = tmp_path_factory.mktemp("o")
     fleet = owner.Owner(Options("", os.environ), private)
-    theirs, record = fleet._source, troubled()
+    owners_source = fleet._source
+    record = troubled()
     for number in range(3000):
         record.say(f"{number} " * 100)
-    async with await asyncio.start_unix_server(fleet._attend, private / "s"):
+    server = await asyncio.start_unix_server(fleet._accept, private / "s")
+    async with server, fleet._screen_tasks, TaskOwner() as tasks:
         screen = Session(BackgroundSource(Options("", {}), str(private / "s")))
         first = screen.run
-        serving = asyncio.create_task(screen.serve())
+        tasks.start(screen.serve())
         await until(lambda: screen.run is not first)
         joined = screen.run
         for event in record.events:  # the screen, on this same loop, reads nothing meanwhile
-            theirs.emit(events.from_dict(event))
-        theirs.emit(updates.Noted("last"))
+            owners_source.emit(events.from_dict(event))
+        owners_source.emit(updates.Noted("last"))
         (behind,) = fleet._screens
-        assert behind.writer.transport.get_write_buffer_size() < 5000
+        assert behind.unread_bytes < 5000
         await until(lambda: "last" in screen.run.notices)
-        assert isinstance(screen.run, Run) and screen.run is not joined
-        assert (as_json(screen.run), list(screen.run.parent.log)) == (as_json(theirs.run), list(theirs.run.parent.log))
+        assert isinstance(screen.run, Run)
+        assert screen.run is not joined
+        assert as_json(screen.run) == as_json(owners_source.run)
+        assert list(screen.run.parent.log) == list(owners_source.run.parent.log)
         screen.source.leaving = "detach"
         behind.writer.close()
-        serving.cancel()
