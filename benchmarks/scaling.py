@@ -117,7 +117,7 @@ async def _watching(folder):
         async def press(keys):
             for key in keys.split():
                 await ui.press(key)
-                await ui.until(lambda: source._wanted is None)
+                await ui.until(lambda: source._wanted_moment is None)
                 await ui.settle()
 
         for _ in range(TRIES):
