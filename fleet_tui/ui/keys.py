@@ -174,6 +174,10 @@ def key_display(key: str) -> str:
     return _PUNCTUATION.get(key, key)
 
 
+def needs_live_session(action: str) -> bool:
+    return action in KEYS and KEYS[action].live
+
+
 def reason_against(owner: object, action: str) -> str | bool:
     """Return why an action is off now, as its owner's `cannot_<action>` method tells.
 

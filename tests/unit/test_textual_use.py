@@ -7,8 +7,13 @@ import inspect
 import pkgutil
 from pathlib import Path
 
+from textual.app import App
+from textual.screen import Screen
+
 import fleet_tui.ui
 from fleet_tui.ui import textual_private
+from fleet_tui.ui.base import BaseApp
+from fleet_tui.ui.screens.page import Page
 
 PACKAGE = Path(fleet_tui.__file__).parent
 NAMED_TUPLE_API = {"_replace", "_asdict", "_fields", "_field_defaults", "_make"}
@@ -106,3 +111,17 @@ def test_each_use_of_a_private_name_gives_its_reason():
         if isinstance(definition, ast.FunctionDef | ast.ClassDef):
             _summary, _, reason = ast.get_docstring(definition).partition("\n\n")
             assert reason, definition.name
+
+
+def test_a_screen_has_no_base_class_of_ours_but_page():
+    screens = [cls for cls in ui_classes() if issubclass(cls, Screen)]
+    assert len(screens) > 10
+    for screen in screens:
+        assert ancestors_from("fleet_tui", screen) in ([], [Page]), screen.__name__
+
+
+def test_an_app_derives_straight_from_the_base_app():
+    apps = [cls for cls in ui_classes() if issubclass(cls, App) and cls is not BaseApp]
+    assert apps
+    for app in apps:
+        assert app.__bases__ == (BaseApp,), app.__name__

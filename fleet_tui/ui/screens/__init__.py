@@ -1,1 +1,1 @@
-"""One file a screen, each with a stylesheet of the same name."""
+"""The screens. Each derives from `page.Page` or from a screen of Textual's, and holds its features as parts."""

@@ -17,17 +17,32 @@ from fleet_tui.ui.rows import Para, para, text_of, wrap
 from fleet_tui.ui.screens.page import Page
 
 MOST_SHOWN = 200
-"""Typing reaches the others."""
+"""The list shows this many entries at most. Typing reaches the others."""
 
 
 class Entry(NamedTuple):
     value: str
     line: Para
     hidden: str = ""
-    """More words to be found by."""
+    """More words by which it can be found."""
+
+    def matches(self, words: Sequence[str]) -> bool:
+        shown = text_of((*self.line.lead, *self.line.body, *(self.line.tail or ())))
+        text = f"{shown} {self.hidden}".lower()
+        return all(word in text for word in words)
+
+
+class _Listed(NamedTuple):
+    """What the list was last made from."""
+
+    words: list[str]
+    width: int
+    entries: list[Entry]
 
 
 class Choice(Page[str], ModalScreen[str]):
+    """Its result is the value of the chosen entry."""
+
     BINDINGS = [
         *bind("submit", show="choose"),
         *bind("down", "move('cursor_down')", show="move"),
@@ -35,21 +50,33 @@ class Choice(Page[str], ModalScreen[str]):
         *bind("page_up", "move('page_up')"),
         *bind("page_down", "move('page_down')"),
     ]
-    ABOUT = "Type to narrow the list; every word must occur."
 
-    AGAIN_SECONDS: float | None = None
-    """How often the entries are fetched anew."""
-
-    def __init__(self, title: str, entries: Callable[[], AsyncIterator[Entry]], waiting: str, empty: str) -> None:
+    def __init__(
+        self,
+        title: str,
+        entries: Callable[[], AsyncIterator[Entry]],
+        *,
+        waiting: str = "",
+        empty: str = "",
+        about: str = "Type to narrow the list; every word must occur.",
+        reload_seconds: float | None = None,
+    ) -> None:
+        """The banner says `waiting` until the entries have come, and `empty` if there are none."""
         super().__init__()
-        self._source, self._empty = entries, empty
+        self.ABOUT = about
+        self._fetch_entries = entries
+        self._empty = empty
+        self._reload_seconds = reload_seconds
         self._entries: list[Entry] = []
         self._found: list[Entry] = []
-        self._listed_for: tuple[object, ...] = (None,)
+        self._listed: _Listed | None = None
         self._news = para(waiting, "run")
-        self._list, self._search = OptionList(), Input(select_on_focus=False)
-        self._list.border_title, self._search.border_title = Text(one_line(title)), " Type to search "
-        self._list.can_focus, self._search.cursor_blink = False, False
+        self._list = OptionList()
+        self._list.border_title = Text(one_line(title))
+        self._list.can_focus = False
+        self._search = Input(select_on_focus=False)
+        self._search.border_title = " Type to search "
+        self._search.cursor_blink = False
 
     def body(self) -> Iterable[Widget]:
         yield self._list
@@ -58,7 +85,9 @@ class Choice(Page[str], ModalScreen[str]):
         yield self._search
 
     def news(self) -> Sequence[Para]:
-        return [para("Nothing matches what you typed.", "dim") if self._entries and not self._found else self._news]
+        if self._entries and not self._found:
+            return [para("Nothing matches what you typed.", "dim")]
+        return [self._news]
 
     def start(self) -> None:
         self.set_focus(self._search)
@@ -68,27 +97,36 @@ class Choice(Page[str], ModalScreen[str]):
     async def _load(self) -> None:
         while True:
             try:
-                self._entries = [entry async for entry in self._source()]
+                self._entries = [entry async for entry in self._fetch_entries()]
                 self._news = para("" if self._entries else self._empty, "dim")
             except Failure as failure:
                 self._news = para(str(failure), "bad")
             self.app.wake()
-            if self.AGAIN_SECONDS is None:
+            if self._reload_seconds is None:
                 return
-            await anyio.sleep(self.AGAIN_SECONDS)
+            await anyio.sleep(self._reload_seconds)
 
     def follow_state(self) -> None:
-        words, width = self._search.value.lower().split(), max(20, self._list.scrollable_content_region.width)
-        if (words, width, self._entries) == self._listed_for:
+        words = self._search.value.lower().split()
+        width = max(20, self._list.scrollable_content_region.width)
+        wanted = _Listed(words, width, self._entries)
+        if wanted == self._listed:
             return
-        kept = self._found[self._list.highlighted or 0].value if self._found and self._listed_for[0] == words else None
-        texts = (f"{text_of((*e.line.lead, *e.line.body, *(e.line.tail or ())))} {e.hidden}" for e in self._entries)
-        found = [e for e, text in zip(self._entries, texts, strict=True) if all(word in text.lower() for word in words)]
-        self._listed_for, self._found = (words, width, self._entries), found[:MOST_SHOWN]
+        # The cursor stays on its entry when the entries change, and goes to the top when the search does.
+        highlighted_value = None
+        if self._found and self._listed and self._listed.words == words:
+            highlighted_value = self._found[self._list.highlighted or 0].value
+        self._listed = wanted
+        self._found = [entry for entry in self._entries if entry.matches(words)][:MOST_SHOWN]
         self._list.set_options(self.app.tones.text(wrap(entry.line, width)) for entry in self._found)
-        self._list.highlighted = (
-            next((n for n, entry in enumerate(self._found) if entry.value == kept), 0) if found else None
-        )
+        self._list.highlighted = self._row_of(highlighted_value)
+
+    def _row_of(self, value: str | None) -> int | None:
+        """Return the row of the entry with this value, or else the first row if there is one."""
+        for row, entry in enumerate(self._found):
+            if entry.value == value:
+                return row
+        return 0 if self._found else None
 
     @on(Input.Submitted)
     @on(OptionList.OptionSelected)
@@ -97,5 +135,5 @@ class Choice(Page[str], ModalScreen[str]):
         if self._list.highlighted is not None and self.is_active:
             self.dismiss(self._found[self._list.highlighted].value)
 
-    async def action_move(self, how: str) -> None:
-        await self._list.run_action(how)
+    async def action_move(self, list_action: str) -> None:
+        await self._list.run_action(list_action)

@@ -18,15 +18,19 @@ class Confirm(ModalScreen[str | None], inherit_bindings=False):
     AUTO_FOCUS = ""
 
     def __init__(self, question: str, also_yes: str = "", **answers: str) -> None:
+        """Each answer is a key and its label. The key `also_yes` counts as `y`."""
         super().__init__()
-        self._question, self._answers, self._also_yes = question, answers, also_yes
+        self._question = question
+        self._answers = answers
+        self._also_yes = also_yes
 
     def compose(self) -> ComposeResult:
         with VerticalGroup():
             yield Label(Text(one_line(self._question)))
             with HorizontalGroup():
                 for key, label in {**self._answers, "esc": "cancel"}.items():
-                    yield Button(self.app.tones.text([((key, "run bold"), (f" {label}", ""))]), name=key, compact=True)
+                    row = ((key, "run bold"), (f" {label}", ""))
+                    yield Button(self.app.tones.text([row]), name=key, compact=True)
 
     def _answer(self, key: str | None) -> None:
         if self.is_active:

@@ -1,4 +1,4 @@
-"""Whether the folder's own hooks and MCP servers may run."""
+"""The dialog that asks whether the folder's own hooks and MCP servers may run."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,7 +9,8 @@ from fleet_tui.core.commands import Trust
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.keys import bind
 from fleet_tui.ui.rows import Block, Para, line, para
-from fleet_tui.ui.screens.run_page import RunPage
+from fleet_tui.ui.screens.page import Page
+from fleet_tui.ui.screens.status import FleetStatus
 from fleet_tui.ui.views import marks
 from fleet_tui.ui.widgets.menu import Menu
 from fleet_tui.ui.widgets.pager import Text
@@ -21,30 +22,32 @@ ANSWERS: dict[Trust, tuple[str, str]] = {
 }
 
 
-class TrustDialog(RunPage[Trust], ModalScreen[Trust]):
+class TrustDialog(Page[Trust], ModalScreen[Trust]):
     BINDINGS = [*bind("open", show="decide"), *bind("back", show="do not trust"), *bind("choose")]
 
     def __init__(self, fleet: FleetView) -> None:
-        super().__init__(fleet)
+        super().__init__(FleetStatus(self.app, self, fleet))
+        self.fleet = fleet
         self.answers = Menu("Your decision", id="answers")
 
     def body(self) -> Iterable[Widget]:
         return Text("Trust this folder?", self._explanation), self.answers
 
     def _explanation(self) -> Sequence[Block]:
-        why = "These files would have the runtime start programs, with your rights and without asking:"
-        files = [para(name, "warn", (("  • ", "dim"),)) for name in self.run.untrusted]
+        run = self.fleet.run
+        danger = para("These files would have the runtime start programs, with your rights and without asking:")
+        files = [para(name, "warn", (("  • ", "dim"),)) for name in run.untrusted]
         advice = para("Trust the folder only if you know where it comes from, or have read them.", "dim")
-        return [[para(self.run.cwd, "bold"), marks.BLANK, para(why), marks.BLANK, *files, marks.BLANK, advice]]
+        return [[para(run.cwd, "bold"), marks.BLANK, danger, marks.BLANK, *files, marks.BLANK, advice]]
 
     def start(self) -> None:
         self.set_focus(self.answers)
 
     def follow_state(self) -> None:
-        rows = enumerate(ANSWERS.values(), 1)
-        self.answers.show(
-            [line((f"{n}  ", "dim"), (answer.ljust(24), "bold"), (does, "")) for n, (answer, does) in rows]
-        )
+        rows = []
+        for number, (label, effect) in enumerate(ANSWERS.values(), 1):
+            rows.append(line((f"{number}  ", "dim"), (label.ljust(24), "bold"), (effect, "")))
+        self.answers.show(rows)
 
     def news(self) -> Sequence[Para]:
         return ()

@@ -1,0 +1,41 @@
+"""The keys that run a check again, do without it, or hand its failure to the parent."""
+
+from fleet_tui.core import commands, messages
+from fleet_tui.core.facts import BUSY, facts
+from fleet_tui.ui.bindings import bind_to_part
+from fleet_tui.ui.screens.parts.part import Part
+
+
+class CheckActions(Part):
+    BINDINGS = bind_to_part("reconcile accept run_check", show=True)
+
+    def cannot_run_check(self) -> str:
+        known = facts(self.run)
+        todo = self.todo
+        if not known.commands_of(todo):
+            return "The selected todo has no check."
+        if known.state(todo) in BUSY or todo in known.checking:
+            return f"{todo} is being worked on or checked."
+        return ""
+
+    def action_run_check(self) -> None:
+        self.sender.send(commands.RunCheck(self.todo))
+
+    def cannot_accept(self) -> str:
+        check = self.run.checks.get(self.todo)
+        if check and check.state not in ("", "passed", "accepted"):
+            return ""
+        return "The selected todo has no check that stands in its way."
+
+    def action_accept(self) -> None:
+        question = f"Accept {self.todo} as done without its check? The report will say so."
+        self.send_if_confirmed(question, "accept it", commands.Accept(self.todo))
+
+    def _request_to_fix(self) -> str:
+        return messages.fix_failures(self.run, facts(self.run).failing_checks)
+
+    def cannot_reconcile(self) -> str:
+        return "" if self._request_to_fix() else "No check has failed."
+
+    def action_reconcile(self) -> None:
+        self.sender.send(commands.Send(self._request_to_fix()))
