@@ -53,6 +53,8 @@ class Inbox(Page[None]):
         """When a request last slid under the cursor by itself."""
         self._sender = Sender(self.app, fleet.session)
         self._last_chosen: Request | None = None
+        self._asking_calls: set[tuple[str, str]] = set()
+        """The tool calls whose requests have been listed, each as its agent's id and its own."""
         # The sidebar shows who asks, with a selection of its own, so that the user's stays where it is.
         self._sidebar_view = replace(fleet, selection=Selection())
         todos = Todos(self._sidebar_view)
@@ -70,7 +72,18 @@ class Inbox(Page[None]):
 
     @property
     def emptied(self) -> bool:
-        return self._last_chosen is not None and not self.fleet.run.requests and not self.typing
+        """Whether there were requests, and none is left or about to come."""
+        if self._last_chosen is None or self.fleet.run.requests or self.typing:
+            return False
+        return not self._patch_may_ask_again()
+
+    def _patch_may_ask_again(self) -> bool:
+        """The runtime asks about a patch file by file, and about each only once the one before is allowed."""
+        for agent_id, call_id in self._asking_calls:
+            call = self.fleet.run.agent(agent_id).calls.get(call_id)
+            if call and len(call.paths) > 1:
+                return True
+        return False
 
     def leave(self) -> None:
         if self._last_chosen and self.emptied:
@@ -99,6 +112,7 @@ class Inbox(Page[None]):
         commands = [pending.command for pending in self.fleet.session.outbox]
         answered = {command.request for command in commands if isinstance(command, Reply)}
         self.waiting = [request for request in run.requests.values() if request.id not in answered]
+        self._asking_calls.update((request.agent, request.call_id) for request in self.waiting)
         if chosen and chosen not in self.waiting and chosen.id not in answered:
             self.slid_at = time.monotonic()
         labels = [one_line(run.agent(request.agent).label, 40) for request in self.waiting]
