@@ -68,6 +68,21 @@ def test_marks_are_drawn_and_not_shown():
     assert tones("```diff\n-old\n+new\n```").items() >= {("-old", "bad"), ("+new", "ok")}
 
 
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("1. ```\n   make\n   ls\n   ```\n2. two", ["1. │ make", "   │ ls", "2. two"]),
+        ("1. ```sh\n   make\n   ```\n   after", ["1. │ sh", "   │ make", "   after"]),
+        ("- > ```\n  > make\n  > ```", ["• ▌ │ make"]),
+        ("1. ***\n   after", ["1. ────────────", "   after"]),
+        ("- ```\n  a\n  ```\n\n```\nb\n\n# c\n```", ["• │ a", "", "│ b", "│", "│ # c"]),
+    ],
+)
+def test_an_item_keeps_its_number_whatever_it_starts_with(text, lines):
+    assert shown(text) == lines
+    assert as_plan(text) == lines
+
+
 def test_a_table_wraps_then_becomes_a_list_and_keeps_surplus_cells():
     assert shown(TABLE)[2] == "Charges │ One call with a float amount │ One call with a key"
     assert shown(TABLE, 44)[2:] == ["Charges │ One call with a │ One call with a", "        │ float amount    │ key"]

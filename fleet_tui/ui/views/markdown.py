@@ -20,10 +20,12 @@ MOST_DRAWN = 30_000
 HARD_WRAPPED = 60
 """A line of a paragraph that is this long is taken to run on into the next."""
 _BLOCK_MARKS = re.compile(r"^[ \t]*(?:[-+*>#=_]|\d+[.)]|```|~~~)|^(?: {4}|\t)|\|", re.MULTILINE)
-_BREAK_OR_FENCE = re.compile(r"^[ \t]*(?P<fence>`{3,}(?!.*`)|~{3,}).*$|\n\n+(?=\S)", re.MULTILINE)
+_BULLETS = r"(?:(?:[-+*]|\d+[.)])[ \t]+)*"
+_BREAK_OR_FENCE = re.compile(rf"^[ \t]*{_BULLETS}(?P<fence>`{{3,}}(?!.*`)|~{{3,}}).*$|\n\n+(?=\S)", re.MULTILINE)
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _TONES_BY_TAG = {"h1": "accent bold", "h2": "accent bold", "p": ""}
 _QUOTE_BAR = "▌ "
+_CODE_BAR = ("│ ", "faint")
 
 
 class Piece(NamedTuple):
@@ -116,15 +118,18 @@ def _indented(paras: list[Para], indent: Row) -> list[Para]:
     return [paragraph._replace(lead=(*indent, *paragraph.lead)) for paragraph in paras]
 
 
-def _code(token: "Token", hang: Row) -> list[Para]:
-    bar = (*hang, ("│ ", "faint"))
+def _code(token: "Token", lead: Row, hang: Row) -> list[Para]:
+    bar = (*hang, _CODE_BAR)
     info = token.info.strip()
     language = info.partition(" ")[0].lower()
     rows: list[Row] = []
     if language:
         rows.append(((revealed(info), "dim italic"),))
     rows += code_lines(revealed(token.content.removesuffix("\n")), language)
-    return [Para(row, bar, bar) for row in rows]
+    paras = [Para(row, bar, bar) for row in rows]
+    if paras:
+        paras[0] = paras[0]._replace(lead=(*lead, _CODE_BAR))
+    return paras
 
 
 def _draw(source: list[str], width: int) -> Iterator[_Drawn]:
@@ -145,9 +150,9 @@ def _draw(source: list[str], width: int) -> Iterator[_Drawn]:
         elif token.type == "table_open":
             yield from _table_rows(source, start, end, margin.hang, width)
         elif token.type in ("fence", "code_block"):
-            yield _Drawn(start, end, _code(token, margin.hang))
+            yield _Drawn(start, end, _code(token, margin.take_lead(), margin.hang))
         elif token.type == "hr":
-            yield _Drawn(start, end, [Para((("─" * 12, "faint"),), margin.hang)])
+            yield _Drawn(start, end, [Para((("─" * 12, "faint"),), margin.take_lead(), margin.hang)])
 
 
 def pieces(text: str, width: int) -> list[Piece]:
