@@ -39,6 +39,15 @@ _CHANGING = re.compile(r">(?!&|\s*/dev/null)|\b(?:tee|format|fmt|source)\b|--(?:
 _FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|\bFAIL")
 _HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?(.*)\n((?s:.*?))(?:\n\1\b|\Z)")
 _STREAM_MERGE_OR_CONTINUATION = re.compile(r"\d?>&\d|&>|\\\n")
+_PIECE_OF_SCRIPT = re.compile(
+    r"""
+    \\. | '[^']*' | "(?:\\.|[^"\\])*"        # an escaped character, or a quotation
+    | (?P<comment>(?<![^\s;&|(])\#[^\n]*)
+    | (?P<stray>['"\\])
+    | [^'"\\\#]+ | \#                        # anything else
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 _PUNCTUATION = ";&|()\n"
 _WHOLE_PROJECT = {"", ".", "...", "discover", "run", "tests", "test"}
 """These arguments do not narrow a verification."""
@@ -111,16 +120,24 @@ def _simple_commands(command: str) -> list[_SimpleCommand]:
 
 
 def _shell_words(command: str) -> list[str]:
+    """Split a command into words, without its comments. A quote that has no partner hides nothing after it."""
     script = _HERE_DOCUMENT.sub(_inline_here_document, command[:MOST_READ])
-    tidied = _STREAM_MERGE_OR_CONTINUATION.sub(" ", script)
+    script = _STREAM_MERGE_OR_CONTINUATION.sub(" ", script)
+    tidied = ""
+    for piece in _PIECE_OF_SCRIPT.finditer(script):
+        if piece["stray"] and len(command) > MOST_READ:
+            # Its partner is probably in the part that is not read.
+            tidied += shlex.quote(script[piece.end() :])
+            break
+        if piece["stray"]:
+            tidied += shlex.quote(piece[0])
+        elif not piece["comment"]:
+            tidied += piece[0]
     lexer = shlex.shlex(tidied, posix=True, punctuation_chars=_PUNCTUATION)
     lexer.whitespace = " \t\r"
     lexer.whitespace_split = True
     lexer.commenters = ""
-    try:
-        return list(lexer)
-    except ValueError:
-        return script.split()
+    return list(lexer)
 
 
 def _inline_here_document(match: re.Match[str]) -> str:
