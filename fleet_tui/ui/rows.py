@@ -83,6 +83,16 @@ def cut(row: Row, width: int) -> Row:
     return (*kept, ("…", "dim"))
 
 
+def cut_start(text: str, width: int) -> str:
+    """Shorten a text that is too wide by putting an ellipsis in place of its start."""
+    if size(text) <= width:
+        return text
+    if width <= 0:
+        return ""
+    _, end = _split_text(text, size(text) - width + 1)
+    return "…" + end
+
+
 def fit(row: Row, width: int) -> Row:
     """Pad or cut the row to exactly `width` cells."""
     spare = width - width_of(row)

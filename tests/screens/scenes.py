@@ -117,11 +117,11 @@ def at_real_size(done=13):
     return record
 
 
-def recorded():
+def recorded(folder=""):
     record, sizes = approved(diamond()), {"schema": 12, "api": 40}
     record.emit("session.info", infoType=RecordingBegan.TOPIC, message=RecordingBegan("all", "", [], "").message)
     for number, (todo, size) in enumerate(sizes.items()):
-        edit = Edit(number, f"{todo}.py", "", f"100644:{number}", [f"call_{todo}"], size)
+        edit = Edit(number, f"{folder}{todo}.py", "", f"100644:{number}", [f"call_{todo}"], size)
         note = FilesChanged([edit], {edit.path: (size, 0)})
         record.work(todo).emit("session.info", infoType=note.TOPIC, message=note.message)
     return record

@@ -5,7 +5,7 @@ import random
 from rich.cells import cell_len
 
 from fleet_tui.core.text import clean, terminal_output
-from fleet_tui.ui.rows import Para, fit, split, text_of, wrap
+from fleet_tui.ui.rows import Para, cut_start, fit, split, text_of, wrap
 
 
 def random_span(dice):
@@ -24,6 +24,14 @@ def test_wrapping_loses_nothing_and_overflows_nowhere():
         assert "".join(map(text_of, rows)).replace(" ", "") == "-" + text_of(body).replace(" ", ""), seed
         assert cell_len(text_of(fit(body, width))) == width, seed
         assert sum(cell_len(text_of(half)) for half in split(body, width)) == cell_len(text_of(body)), seed
+
+
+def test_a_text_that_is_cut_at_its_start_fills_its_cells_and_keeps_its_end():
+    assert cut_start("請求書/a.py", 11) == "請求書/a.py"
+    assert cut_start("請求書/a.py", 10) == "…求書/a.py"
+    assert cut_start("請求書/a.py", 9) == "… 書/a.py"
+    assert cut_start("a.py", 1) == "…"
+    assert cut_start("a.py", 0) == ""
 
 
 def test_control_characters_become_pictures():

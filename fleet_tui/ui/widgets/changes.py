@@ -11,14 +11,15 @@ from fleet_tui.core.commands import ReadDiff, Result
 from fleet_tui.core.facts import facts
 from fleet_tui.core.text import listing, one_line, plural
 from fleet_tui.ui.fleet_view import FleetView
-from fleet_tui.ui.rows import Block, Lines, Para, Row, line, para, phrase, width_of
+from fleet_tui.ui.rows import Block, Lines, Para, Row, cut_start, line, para, phrase, width_of
 from fleet_tui.ui.views import marks
 from fleet_tui.ui.views.diff import ParsedDiff, draw_line
 from fleet_tui.ui.widgets.chooser import Chooser
 from fleet_tui.ui.widgets.pager import START
 
 _COMMENT_SIGN = (("     ✎ ", "warn"),)
-_SHARED = " shared"
+_AROUND_A_PATH = 7
+"""The cursor, the mark of a seen file and the gap before the sizes take this many cells."""
 
 
 class Item(NamedTuple):
@@ -107,17 +108,13 @@ class Files(Chooser):
     def _file_row(self, item: Item) -> Para:
         file = item.file
         tail = sizes(file.added, file.removed)
-        room = self.room[0] - 7 - width_of(tail)
-        remarks = []
+        remarks: Row = ()
         if comments := self._comment_count(item):
-            remarks.append((f" ✎{comments}", "warn"))
-            room -= 3
+            remarks += phrase(f" ✎{comments}", "warn")
         if file.shared_with:
-            remarks.append((_SHARED, "warn"))
-            room -= len(_SHARED)
-        path = one_line(file.path)
-        if len(file.path) > room:
-            path = "…" + path[1 - room :]
+            remarks += phrase(" shared", "warn")
+        room = self.room[0] - _AROUND_A_PATH - width_of(remarks) - width_of(tail)
+        path = cut_start(one_line(file.path), room)
         if self.mark_of(item) in self.fleet.seen:
             return line(("  ✓ ", "ok"), (path, "dim"), *remarks, tail=tail)
         return line(("    ", "ok"), (path, ""), *remarks, tail=tail)
