@@ -63,7 +63,7 @@ class Navigator:
         if isinstance(screen, Talk | Dashboard | Review):
             screen.questions.put_aside()
             screen.minimize()
-            screen.todos.filter = ""
+            screen.todos.clear_filter()
             screen.set_focus(screen.todos)
 
     def go_to_problem(self, problem: Problem) -> None:

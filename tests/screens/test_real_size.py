@@ -12,7 +12,7 @@ from fleet_tui.core.plan import Plan
 from fleet_tui.core.updates import TodosRead
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.themes import Backdrop
-from fleet_tui.ui.widgets import todos
+from fleet_tui.ui.widgets import todo_listing
 from fleet_tui.ui.widgets.log import LogPane
 from tests.screens.scenes import (
     RICH_PLAN,
@@ -99,7 +99,7 @@ async def test_a_cycle_and_a_missing_todo_are_named_on_their_rows():
 async def test_a_change_of_state_or_a_move_makes_no_new_layout(monkeypatch):
     async with showing(live(busy())) as ui:
         await ui.see("1/5 done", "├─")
-        monkeypatch.setattr(todos, "lay_out", None)
+        monkeypatch.setattr(todo_listing, "lay_out", None)
         rows = [todo._replace(status="done") for todo in ui.run.plan.todos.values()]
         fold.apply(ui.run, TodosRead(Plan.of(rows, ui.run.plan.graph.edges)))
         await ui.press("g", "j", "j")

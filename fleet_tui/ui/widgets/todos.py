@@ -8,35 +8,22 @@ from textual.message import Message
 
 from fleet_tui.core.advice import shape_line
 from fleet_tui.core.facts import BUSY, State, facts
-from fleet_tui.core.plan import Graph
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.graph.folds import folded
-from fleet_tui.ui.graph.lanes import Layout, lay_out
 from fleet_tui.ui.keys import MOVES, bind
-from fleet_tui.ui.rows import Row, fit, joined, phrase, size, toned
+from fleet_tui.ui.rows import Row, fit, joined, phrase, toned
 from fleet_tui.ui.views import checks, graph, marks
 from fleet_tui.ui.views.timeline import Timeline
 from fleet_tui.ui.views.todo_rows import TodoRows
 from fleet_tui.ui.widgets.panel import Panel
 from fleet_tui.ui.widgets.prompt import Question
+from fleet_tui.ui.widgets.todo_listing import TodoListing
 
 DETAIL_WIDTH = 24
 """A row would like this much room after its id."""
-LONGEST_ALIGNED = 36
-"""A longer id pushes its own row's detail aside, and not every row's."""
 _NO_CURSOR = ("  ", "")
 _TITLES = {"graph": "Todos", "list": "Todos, as a list", "timeline": "Timeline"}
-
-
-class _Geometry:
-    """The layout and the width of the ids. They change with the graph alone, never with a state."""
-
-    def __init__(self, plan_graph: Graph) -> None:
-        self.graph = plan_graph
-        self.layout: Layout = lay_out(plan_graph)
-        widest_id = max((size(one_line(todo)) for todo in plan_graph.ids), default=0)
-        self.id_width = min(LONGEST_ALIGNED, widest_id)
 
 
 class Todos(Panel):
@@ -63,38 +50,28 @@ class Todos(Panel):
     def __init__(self, fleet: FleetView, *, reviewing: bool = False) -> None:
         super().__init__(id="todos")
         self.fleet = fleet
-        self.filter = ""
+        self._listing = TodoListing(fleet)
         self._reviewing = reviewing
-        self._chosen_view = "graph"
-        self._last_geometry: _Geometry | None = None
         self._first_line = 0
         self._line_count = 0
         self._click_targets: list[str] = []
         """A click on a line selects the id that stands at the same place here."""
         self._revealed: Hashable = None
+        """These are the lines and the height for which the pane last scrolled by itself."""
         self._came_from: str | None = None
+        """This is the todo that the user left by following an edge."""
 
     # Layout
 
     @property
-    def _geometry(self) -> _Geometry:
-        plan_graph = self.fleet.run.plan.graph
-        last = self._last_geometry
-        if last is not None and (last.graph is plan_graph or last.graph == plan_graph):
-            last.graph = plan_graph  # so that the cheap test of identity is enough next time
-            return last
-        self._last_geometry = _Geometry(plan_graph)
-        return self._last_geometry
-
-    @property
     def _has_wires(self) -> bool:
-        geometry = self._geometry
+        geometry = self._listing.geometry
         if not geometry.layout.wires:
             return False
         return geometry.layout.width + min(geometry.id_width, DETAIL_WIDTH) + 5 <= self.room[0]
 
     def wanted_width(self) -> int:
-        geometry = self._geometry
+        geometry = self._listing.geometry
         return max(1, geometry.layout.width) + geometry.id_width + DETAIL_WIDTH + 11
 
     def wanted_height(self) -> int:
@@ -104,56 +81,20 @@ class Todos(Panel):
 
     @property
     def view(self) -> str:
-        """The view that is drawn. While a filter is set, the list stands in for the graph."""
-        if self._chosen_view == "graph" and self.filter:
-            return "list"
-        return self._chosen_view
-
-    @property
-    def _selected_todo(self) -> str:
-        return self.fleet.selection.todo_in(self.fleet.run) or ""
-
-    def _matches(self, state: str, *texts: str) -> bool:
-        if self.filter in marks.MARKS:
-            return self.filter == state
-        searched = " ".join([state, *texts]).lower()
-        return all(word in searched for word in self.filter.split())
-
-    def _listed(self) -> list[str]:
-        """Return the ids of the todos, or in the timeline of the workers, from the top down."""
-        run = self.fleet.run
-        if self.view == "timeline":
-            workers = run.workers.values()
-            return [worker.id for worker in workers if self._matches(worker.state, worker.label, worker.name)]
-        order = self._geometry.layout.order
-        if not self.filter:
-            return order
-        states = facts(run).states
-        todos = (run.plan.todos[todo] for todo in order)
-        return [t.id for t in todos if self._matches(states[t.id], t.status, t.id, t.title, t.description)]
-
-    def _selected_place(self, listed: list[str]) -> int:
-        """Return the place of the selected todo or worker in the list, or -1 if it is not there."""
-        selected = self._selected_todo
-        if self.view == "timeline":
-            agent = self.fleet.selection.agent_in(self.fleet.run)
-            if agent is None:
-                return -1
-            selected = agent.id
-        return listed.index(selected) if selected in listed else -1
+        return self._listing.view
 
     # Drawing
 
     def stamp(self) -> Hashable:
         fleet = self.fleet
         second = int(fleet.clock) if self.view == "timeline" else 0
-        settings = self._chosen_view, self.filter
+        settings = self._listing.chosen_view, self._listing.filter
         return fleet.run, fleet.run.version, fleet.selection.stamp, len(fleet.comments), settings, second
 
     def draw(self, width: int, height: int) -> list[Row]:
         self.thumb = None
         self._click_targets = []
-        listed = self._listed()
+        listed = self._listing.ids()
         if not listed:
             return [phrase(self._why_empty(), "dim")]
         if self.view == "graph":
@@ -163,7 +104,7 @@ class Todos(Panel):
         return self._draw_timeline(listed, width, height)
 
     def _why_empty(self) -> str:
-        if self.filter:
+        if self._listing.filter:
             return self.app.keymap.fill_in("Nothing matches. {back} clears the filter.")
         nothing = "No worker has started" if self.view == "timeline" else "No todos"
         return f"{nothing} yet." if facts(self.fleet.run).running else f"{nothing}."
@@ -171,9 +112,9 @@ class Todos(Panel):
     def _todo_rows(self) -> TodoRows:
         return TodoRows(
             run=self.fleet.run,
-            layout=self._geometry.layout,
-            id_width=self._geometry.id_width,
-            selected=self._selected_todo,
+            layout=self._listing.geometry.layout,
+            id_width=self._listing.geometry.id_width,
+            selected=self._listing.selected_todo,
             comments=self.fleet.comments,
             has_wires=self._has_wires,
             underlines_chain=self._reviewing,
@@ -203,8 +144,8 @@ class Todos(Panel):
 
     def _draw_graph(self, width: int, height: int) -> list[Row]:
         run = self.fleet.run
-        layout = self._geometry.layout
-        selected_row = layout.row[self._selected_todo]
+        layout = self._listing.geometry.layout
+        selected_row = layout.row[self._listing.selected_todo]
         worths = [graph.worth(run, todo) for todo in layout.order]
         worths[selected_row] = "kept"
         lines = folded(worths, height)
@@ -228,7 +169,7 @@ class Todos(Panel):
         return listed[self._first_line : self._first_line + height]
 
     def _draw_list(self, todos: list[str], width: int, height: int) -> list[Row]:
-        cursor_line = self._selected_place(todos)
+        cursor_line = self._listing.selected_place(todos)
         visible = self._scroll_list(todos, cursor_line, max(1, height))
         self._click_targets = visible
         todo_rows = self._todo_rows()
@@ -236,7 +177,7 @@ class Todos(Panel):
 
     def _draw_timeline(self, workers: list[str], width: int, height: int) -> list[Row]:
         run = self.fleet.run
-        cursor_line = self._selected_place(workers)
+        cursor_line = self._listing.selected_place(workers)
         visible = self._scroll_list(workers, cursor_line, max(1, height - 1))
         self._click_targets = [visible[0], *visible]  # the first line is the axis
         timeline = Timeline(run, width - 2, self.fleet.clock)
@@ -245,11 +186,11 @@ class Todos(Panel):
 
     def heading(self) -> Row:
         run = self.fleet.run
-        parts = [phrase(_TITLES[self._chosen_view], "bold")]
-        if self.filter:
+        parts = [phrase(_TITLES[self._listing.chosen_view], "bold")]
+        if self._listing.filter:
             total = len(run.workers) if self.view == "timeline" else len(run.plan.todos)
-            parts.append(phrase(f"/{one_line(self.filter, 24)}", "warn"))
-            parts.append(phrase(f"{len(self._listed())} of {total}", "warn"))
+            parts.append(phrase(f"/{one_line(self._listing.filter, 24)}", "warn"))
+            parts.append(phrase(f"{len(self._listing.ids())} of {total}", "warn"))
         elif self.view == "graph" and run.plan.graph.edges and not self._has_wires:
             parts.append(phrase("too many lines to draw", "warn"))
         return joined(parts)
@@ -257,7 +198,7 @@ class Todos(Panel):
     def corner(self) -> Row:
         """Show the selected todo's title, where no pane beside the graph has it."""
         run = self.fleet.run
-        todo = self._selected_todo
+        todo = self._listing.selected_todo
         if todo and run.carrying_out and self.screen.has_class("-narrow"):
             return ((one_line(run.plan.todos[todo].title), "dim"),)
         return ()
@@ -283,13 +224,13 @@ class Todos(Panel):
             self.fleet.selection.select_todo(selected)
 
     def _move(self, rows: int) -> None:
-        listed = self._listed()
-        self._select(listed, self._selected_place(listed) + rows)
+        listed = self._listing.ids()
+        self._select(listed, self._listing.selected_place(listed) + rows)
 
     def _follow_edge(self, edges: dict[str, list[str]]) -> None:
         """Move back along the edge that was just followed, or else along the one to the nearest row."""
-        todo = self._selected_todo
-        row_of = self._geometry.layout.row
+        todo = self._listing.selected_todo
+        row_of = self._listing.geometry.layout.row
         linked = [other for other in edges.get(todo, ()) if other in row_of and other != todo]
         if not linked:
             return
@@ -297,8 +238,8 @@ class Todos(Panel):
             target = self._came_from
         else:
             target = min(linked, key=lambda other: abs(row_of[other] - row_of[todo]))
-        if target not in self._listed():
-            self.filter = ""
+        if target not in self._listing.ids():
+            self.clear_filter()
         self._came_from = todo
         self.fleet.selection.select_todo(target)
 
@@ -321,50 +262,49 @@ class Todos(Panel):
         self._move(self.room[1])
 
     def action_top(self) -> None:
-        self._select(self._listed(), 0)
+        self._select(self._listing.ids(), 0)
 
     def action_bottom(self) -> None:
-        listed = self._listed()
+        listed = self._listing.ids()
         self._select(listed, len(listed) - 1)
 
     def cannot_follow(self) -> bool:
         return self._reviewing or self.fleet.selection.following or not self.fleet.run.carrying_out
 
     def action_follow(self) -> None:
-        self.filter = ""
+        self.clear_filter()
         self._revealed = None
         self.fleet.selection.follow_again(self.fleet.run)
 
     def action_view(self) -> None:
-        if self._chosen_view == "graph":
-            self._chosen_view = "list"
-        elif self._chosen_view == "list" and self.fleet.run.carrying_out:
-            self._chosen_view = "timeline"
-        else:
-            self._chosen_view = "graph"
+        self._listing.choose_next_view()
 
     def action_find(self) -> None:
         label = "Filter todos by text or state"
-        self.post_message(Question(label, self._filter_by, text=self.filter, empty=True, preview=self._filter_by))
+        current = self._listing.filter
+        self.post_message(Question(label, self._filter_by, text=current, empty=True, preview=self._filter_by))
 
     def _filter_by(self, text: str) -> None:
-        self.filter = " ".join(text.lower().split())
-        if self.filter:
-            listed = self._listed()
-            exact = [place for place, name in enumerate(listed) if name.lower() == self.filter]
-            self._select(listed, exact[0] if exact else self._selected_place(listed))
+        self._listing.filter = " ".join(text.lower().split())
+        if self._listing.filter:
+            listed = self._listing.ids()
+            exact = [place for place, name in enumerate(listed) if name.lower() == self._listing.filter]
+            self._select(listed, exact[0] if exact else self._listing.selected_place(listed))
+
+    def clear_filter(self) -> None:
+        self._listing.filter = ""
 
     def cannot_back(self) -> bool:
-        return not self.filter
+        return not self._listing.filter
 
     def action_back(self) -> None:
-        self.filter = ""
+        self.clear_filter()
 
     def cannot_copy(self) -> str:
         return "" if self.fleet.run.plan.todos else "No todo is selected."
 
     def action_copy(self) -> None:
-        self.app.copy(self._selected_todo, "the todo's id")
+        self.app.copy(self._listing.selected_todo, "the todo's id")
 
     def cannot_open(self) -> str:
         agent = self.fleet.selection.agent_in(self.fleet.run)
