@@ -1,4 +1,4 @@
-"""The runtime's process, or the connection to one elsewhere: started, asked who is signed in, and left clean."""
+"""Starts the runtime or connects to one elsewhere, checks its version, and cleans up after it."""
 
 import asyncio
 import contextlib
@@ -24,7 +24,7 @@ from fleet_tui.session.runtime import RUNTIME_VERSION, Program
 
 START_SECONDS = 60
 STOP_SECONDS = 8
-_OWN_SESSION = "import os, sys; os.setsid(); os.execv(sys.argv[1], sys.argv[2:])"
+_EXEC_IN_NEW_SESSION = "import os, sys; os.setsid(); os.execv(sys.argv[1], sys.argv[2:])"
 """Ctrl+C and a closing terminal signal the whole process group. The runtime must outlive them to shut down cleanly."""
 NO_MODEL = (
     "No model can be reached: you are not signed in to GitHub, and no provider is set.\n"
@@ -43,7 +43,7 @@ for _module in "copilot.client", "copilot.generated.session_events":
 
 @contextlib.contextmanager
 def failing_as(kind: type[Failure], what: str) -> Iterator[None]:
-    """The SDK raises many types, most of them private. Each becomes a sentence."""
+    """Turn any error into a failure of this kind, which begins with `what`. The SDK raises many private types."""
     try:
         yield
     except Failure:
@@ -60,73 +60,100 @@ def failing_as(kind: type[Failure], what: str) -> Iterator[None]:
         raise kind(f"{what}: {one_line(cause, 400)}") from error
 
 
+def connected(options: Options, program: Program | None) -> contextlib.AbstractAsyncContextManager[CopilotClient]:
+    """Start this program as the runtime for an `async with` block. With no program, connect to `options.connect`."""
+    if program is None:
+        return _remote_runtime(options)
+    return _local_runtime(options, program)
+
+
 @contextlib.asynccontextmanager
-async def connected(options: Options, program: Program | None) -> AsyncIterator[CopilotClient]:
+async def _remote_runtime(options: Options) -> AsyncIterator[CopilotClient]:
+    no_answer = f"No runtime answers at {options.connect}"
+    token = options.env.get("COPILOT_CONNECTION_TOKEN") or None
+    with failing_as(RuntimeFault, no_answer):
+        client = CopilotClient(connection=RuntimeConnection.for_uri(options.connect, connection_token=token))
+    async with _started(client, no_answer):
+        yield client
+
+
+@contextlib.asynccontextmanager
+async def _local_runtime(options: Options, program: Program) -> AsyncIterator[CopilotClient]:
+    """Start the runtime. Afterwards, end the commands that it has left running."""
+    no_start = "The runtime did not start"
     mark = uuid.uuid4().hex
-    unreachable = f"No runtime answers at {options.connect}" if program is None else "The runtime did not start"
-    with failing_as(RuntimeFault, unreachable):
-        client = _remote(options) if program is None else _local(options, program, mark)
-    with contextlib.nullcontext() if program is None else leftovers.in_case_of_death("mark", mark):
-        family, watching = None if program is None or leftovers.MARK_IS_READABLE else leftovers.Family(), None
-        try:
-            with failing_as(RuntimeFault, unreachable), anyio.fail_after(START_SECONDS):
-                await client.start()
-            if family:
-                family.adopt_new_children()
-                watching = asyncio.create_task(_watch(family))
-            yield client
-        finally:
-            if family and watching:
-                watching.cancel()
-                family.look()
-            with anyio.move_on_after(STOP_SECONDS, shield=True), contextlib.suppress(Exception):
-                await client.stop()  # raises if the runtime has died
-            if family:
-                family.end()
-            elif program is not None:
+    with failing_as(RuntimeFault, no_start):
+        client = _local_client(options, program, mark)
+    with leftovers.in_case_of_death("mark", mark):
+        if leftovers.MARK_IS_READABLE:
+            try:
+                async with _started(client, no_start):
+                    yield client
+            finally:
                 leftovers.end_marked(mark)
+        else:
+            family = leftovers.Family()
+            try:
+                async with _started(client, no_start):
+                    with _watching(family):
+                        yield client
+            finally:
+                family.end()
 
 
-async def _watch(family: leftovers.Family) -> None:
-    while True:
-        await anyio.sleep(leftovers.LOOK_SECONDS)
+@contextlib.asynccontextmanager
+async def _started(client: CopilotClient, on_failure: str) -> AsyncIterator[None]:
+    try:
+        with failing_as(RuntimeFault, on_failure), anyio.fail_after(START_SECONDS):
+            await client.start()
+        yield
+    finally:
+        with anyio.move_on_after(STOP_SECONDS, shield=True), contextlib.suppress(Exception):
+            await client.stop()  # This raises if the runtime has died.
+
+
+@contextlib.contextmanager
+def _watching(family: leftovers.Family) -> Iterator[None]:
+    """Note the runtime's descendants now and then, on a system where their mark cannot be read."""
+
+    async def keep_looking() -> None:
+        while True:
+            await anyio.sleep(leftovers.LOOK_SECONDS)
+            family.look()
+
+    family.adopt_new_children()
+    looking = asyncio.create_task(keep_looking())
+    try:
+        yield
+    finally:
+        looking.cancel()
         family.look()
 
 
-def _remote(options: Options) -> CopilotClient:
-    token = options.env.get("COPILOT_CONNECTION_TOKEN") or None
-    return CopilotClient(connection=RuntimeConnection.for_uri(options.connect, connection_token=token))
-
-
-def _local(options: Options, program: Program, mark: str) -> CopilotClient:
+def _local_client(options: Options, program: Program, mark: str) -> CopilotClient:
     # COPILOT_ALLOW_ALL would approve and trust behind the user's back; only a key or a flag may.
     env = {name: value for name, value in options.env.items() if name != "COPILOT_ALLOW_ALL"}
     if not provider(env) and env.get("COPILOT_OFFLINE") == "true":
         raise RuntimeFault(f"{NO_MODEL} (COPILOT_OFFLINE is set, which rules out signing in.)")
+    env[leftovers.MARK] = mark
     if os.name == "posix":
-        shim = ["-ISc", _OWN_SESSION, str(program.host), str(program.named)]
-        connection = RuntimeConnection.for_stdio(path=sys.executable, args=shim)
+        arguments = ["-ISc", _EXEC_IN_NEW_SESSION, str(program.host), str(program.named)]
+        connection = RuntimeConnection.for_stdio(path=sys.executable, args=arguments)
     else:
         connection = RuntimeConnection.for_stdio(path=str(program.host))
-    return CopilotClient(
-        connection=connection, env={**env, leftovers.MARK: mark}, working_directory=options.cwd or None
-    )
+    return CopilotClient(connection=connection, env=env, working_directory=options.cwd or None)
 
 
 async def remote_listings(options: Options) -> list[Listing]:
+    """Return the sessions of the runtime at `options.connect`, the latest first."""
     async with connected(options, None) as client:
         with failing_as(RuntimeFault, "The sessions could not be listed"):
             sessions = await client.list_sessions()
-    found = (
-        Listing(
-            one.session_id,
-            one.summary or "",
-            one.context.working_directory if one.context else "",
-            one.modified_time.timestamp(),
-        )
-        for one in sessions
-    )
-    return sorted(found, key=lambda one: -one.changed)
+    listings = []
+    for session in sessions:
+        cwd = session.context.working_directory if session.context else ""
+        listings.append(Listing(session.session_id, session.summary or "", cwd, session.modified_time.timestamp()))
+    return sorted(listings, key=lambda listing: listing.changed, reverse=True)
 
 
 async def check_version(client: CopilotClient, options: Options) -> str:

@@ -1,4 +1,4 @@
-"""What the user and the repository have set for Copilot CLI. A session of the SDK has to be told most of it."""
+"""Reads what the user and the repository have set for Copilot CLI. A session of the SDK has to be told most of it."""
 
 from pathlib import Path
 from typing import Any
@@ -9,61 +9,80 @@ from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import decoded, listing, one_line
 from fleet_tui.session.folder.files import sessions_home
 from fleet_tui.session.options import Options
+from fleet_tui.session.paths import repository_root
 
 Saved = dict[str, Any]
 RESTRICTIONS = ("sandbox", "deniedUrls", "disabledSkills", "disabledMcpServers", "disableAllHooks", "disabledHooks")
-_REPOSITORY_ADDS = ("deniedUrls", "disabledSkills", "disabledMcpServers")
-_REPOSITORY_CHOOSES = {"model": str, "effortLevel": str, "contextTier": str, "includeCoAuthoredBy": bool}
-_NOT_HONOURED = ("planModel", "planEffortLevel", "planContextTier", "modelProviderId", "autoTier", "keepAlive")
 MOST_BYTES = 1 << 20
+_REPOSITORY_FILES = (".github/copilot/settings.json", ".github/copilot/settings.local.json")
+_REPOSITORY_RESTRICTIONS = ("deniedUrls", "disabledSkills", "disabledMcpServers")
+_REPOSITORY_CHOICES = {"model": str, "effortLevel": str, "contextTier": str, "includeCoAuthoredBy": bool}
+_WITHOUT_EFFECT = ("planModel", "planEffortLevel", "planContextTier", "modelProviderId", "autoTier", "keepAlive")
 
 
-def _parsed(path: Path) -> Saved:
-    """It may hold a restriction, so one that cannot be read stops the run."""
+async def read(client: CopilotClient, options: Options, cwd: str, *, trusted: bool) -> Saved:
+    """Return the settings that differ from the defaults.
+
+    A repository can always add restrictions, but it can make choices, such as the model, only if it is trusted.
+    """
+    users_settings = (await client.rpc.user.settings.get()).settings
+    saved = {name: setting.value for name, setting in users_settings.items() if not setting.is_default}
+    if options.connect:
+        return saved
+    _refuse_lost_restrictions(sessions_home(options.env).parent / "settings.json", saved)
+    root = repository_root(Path(cwd))
+    for name in _REPOSITORY_FILES:
+        path = root / name
+        in_repository = _read_file(path)
+        _add_restrictions(saved, in_repository, path)
+        if trusted:
+            _take_choices(saved, in_repository)
+    return saved
+
+
+def _read_file(path: Path) -> Saved:
+    """Return a file's settings. A file that cannot be read stops the run, because it may hold a restriction."""
     if not path.is_file():
         return {}
     try:
         if path.stat().st_size > MOST_BYTES:
             raise ValueError("it is larger than 1 MB")
-        import json5  # Copilot allows comments and trailing commas
+        import json5  # Copilot allows comments and trailing commas.
 
         text = decoded(path.read_bytes(), str(path))
-        found = json5.loads(text) if text.strip() else {}
-        if not isinstance(found, dict):
+        content = json5.loads(text) if text.strip() else {}
+        if not isinstance(content, dict):
             raise ValueError("it holds no object")
     except (OSError, ValueError, RecursionError) as error:
         raise BadInput(f"Copilot's settings in {path} cannot be read: {one_line(str(error), 200)}") from error
-    return found
+    return content
 
 
-async def read(client: CopilotClient, options: Options, cwd: str, *, trusted: bool) -> Saved:
-    """Only what differs from the defaults. A repository can always restrict, but choose a model only if trusted."""
-    saved = {
-        name: one.value for name, one in (await client.rpc.user.settings.get()).settings.items() if not one.is_default
-    }
-    if options.connect:
-        return saved
-    own = sessions_home(options.env).parent / "settings.json"
-    written = _parsed(own)
-    if lost := [name for name in RESTRICTIONS if written.get(name) and name not in saved]:
+def _refuse_lost_restrictions(path: Path, accepted: Saved) -> None:
+    """Raise if the runtime has dropped a restriction of this file. One bad value makes it ignore the whole file."""
+    written = _read_file(path)
+    lost = [name for name in RESTRICTIONS if written.get(name) and name not in accepted]
+    if lost:
         raise BadInput(
-            f"The runtime does not accept {own}, so {listing(lost)} would not apply. "
+            f"The runtime does not accept {path}, so {listing(lost)} would not apply. "
             "Look there for a value of the wrong type, and save it as UTF-8."
         )
-    line = [Path(cwd), *Path(cwd).parents]
-    root = next((folder for folder in line if (folder / ".git").exists()), line[0])
-    for path in (root / ".github/copilot" / name for name in ("settings.json", "settings.local.json")):
-        found = _parsed(path)
-        for name in filter(found.get, _REPOSITORY_ADDS):
-            if not (isinstance(found[name], list) and all(isinstance(one, str) for one in found[name])):
-                raise BadInput(f"{name} in {path} must be a list of strings.")
-            saved[name] = saved.get(name, []) + found[name]
-        saved |= {
-            name: found[name]
-            for name, kind in _REPOSITORY_CHOOSES.items()
-            if trusted and isinstance(found.get(name), kind)
-        }
-    return saved
+
+
+def _add_restrictions(saved: Saved, in_repository: Saved, path: Path) -> None:
+    for name in _REPOSITORY_RESTRICTIONS:
+        added = in_repository.get(name)
+        if not added:
+            continue
+        if not isinstance(added, list) or not all(isinstance(item, str) for item in added):
+            raise BadInput(f"{name} in {path} must be a list of strings.")
+        saved[name] = saved.get(name, []) + added
+
+
+def _take_choices(saved: Saved, in_repository: Saved) -> None:
+    for name, expected_type in _REPOSITORY_CHOICES.items():
+        if isinstance(in_repository.get(name), expected_type):
+            saved[name] = in_repository[name]
 
 
 def is_sandboxed(saved: Saved) -> bool:
@@ -71,11 +90,16 @@ def is_sandboxed(saved: Saved) -> bool:
 
 
 async def warnings(client: CopilotClient, saved: Saved) -> list[str]:
-    ignored = [name for name in _NOT_HONOURED if name in saved]
-    ignored += ['defaultPermissionMode "assisted"'] * (saved.get("defaultPermissionMode") == "assisted")
-    found = [f"These settings of Copilot CLI have no effect here: {listing(ignored, 10)}."] * bool(ignored)
-    if is_sandboxed(saved) and not (host := await client.rpc.sandbox.get_host_support()).supported:
-        found.append(
-            f"Copilot's sandbox cannot work here, so every command will fail: {one_line(host.reason or '', 300)}"
-        )
-    return found
+    """Return a sentence for the settings that have no effect here, and one for a sandbox that cannot work."""
+    sentences = []
+    ignored = [name for name in _WITHOUT_EFFECT if name in saved]
+    if saved.get("defaultPermissionMode") == "assisted":
+        ignored.append('defaultPermissionMode "assisted"')
+    if ignored:
+        sentences.append(f"These settings of Copilot CLI have no effect here: {listing(ignored, 10)}.")
+    if is_sandboxed(saved):
+        host = await client.rpc.sandbox.get_host_support()
+        if not host.supported:
+            reason = one_line(host.reason or "", 300)
+            sentences.append(f"Copilot's sandbox cannot work here, so every command will fail: {reason}")
+    return sentences

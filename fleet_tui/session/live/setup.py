@@ -1,6 +1,7 @@
-"""Giving a session what the flags and Copilot's saved settings ask for."""
+"""Gives a session what the flags and Copilot's saved settings ask for."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 from copilot import CopilotClient, CopilotSession, rpc
@@ -18,23 +19,18 @@ from fleet_tui.session.paths import expanded
 
 
 async def at_opening(client: CopilotClient, options: Options, saved: Saved, *, discovering: bool) -> dict[str, Any]:
-    """Arguments for creating or resuming it."""
+    """Return the arguments for creating or resuming a session."""
     skills = [f"{folder}/.github/skills" for folder in options.added_dirs]
-    skills += [folder if options.connect else str(expanded(folder)) for folder in saved.get("skillDirectories", ())]
+    for folder in saved.get("skillDirectories", ()):
+        skills.append(folder if options.connect else str(expanded(folder)))
     agents = [f"{folder}/.github/agents" for folder in options.added_dirs]
-    own: dict[str, Any] = {}
-    if not discovering:  # that leaves out the user's own along with the repository's
-        skills += [
-            one.path
-            for one in (await client.rpc.skills.get_discovery_paths(rpc.SkillsGetDiscoveryPathsRequest())).paths
-        ]
-        agents += [
-            one.path
-            for one in (await client.rpc.agents.get_discovery_paths(rpc.AgentsGetDiscoveryPathsRequest())).paths
-        ]
-        own["mcp_servers"] = (await client.rpc.mcp.config.list()).to_dict()["servers"] or None
+    mcp_servers = None
+    if not discovering:  # The runtime then leaves out the user's own too, and not only the repository's.
+        skills += await _users_skill_folders(client)
+        agents += await _users_agent_folders(client)
+        mcp_servers = (await client.rpc.mcp.config.list()).to_dict()["servers"]
     return {
-        **own,
+        "mcp_servers": mcp_servers or None,
         "skill_directories": skills or None,
         "agent_directories": agents or None,
         "additional_directories": list(options.added_dirs) or None,
@@ -52,60 +48,96 @@ async def at_opening(client: CopilotClient, options: Options, saved: Saved, *, d
     }
 
 
+async def _users_skill_folders(client: CopilotClient) -> list[str]:
+    found = await client.rpc.skills.get_discovery_paths(rpc.SkillsGetDiscoveryPathsRequest())
+    return [folder.path for folder in found.paths]
+
+
+async def _users_agent_folders(client: CopilotClient) -> list[str]:
+    found = await client.rpc.agents.get_discovery_paths(rpc.AgentsGetDiscoveryPathsRequest())
+    return [folder.path for folder in found.paths]
+
+
 async def rights(session: CopilotSession, options: Options, saved: Saved, cwd: str) -> Rights:
-    here = await session.rpc.permissions.locations.apply(rpc.PermissionLocationApplyParams(cwd)) if cwd else None
-    rules = [Rule(rule.kind, rule.argument) for rule in (here.applied_rules if here else ())]
+    """Apply the approvals that Copilot CLI saved for this folder, and return all that the settings allow."""
+    rules = []
+    if cwd:
+        location = await session.rpc.permissions.locations.apply(rpc.PermissionLocationApplyParams(cwd))
+        rules += [Rule(rule.kind, rule.argument) for rule in location.applied_rules]
     rules += [Rule("url", url) for url in saved.get("allowedUrls", ())]
-    # As in Copilot CLI, that mode holds only for a new session with a person at it.
-    everything = saved.get("defaultPermissionMode") == "allow-all" and not (
-        options.unattended or options.detached or options.resume
-    )
-    everything = everything and not await _bypass_forbidden(session, saved)
-    return Rights(("*",) if everything else tuple(map(str, rules)), is_sandboxed(saved))
+    if await _allows_all_by_default(session, options, saved):
+        return Rights(("*",), is_sandboxed(saved))
+    return Rights(tuple(str(rule) for rule in rules), is_sandboxed(saved))
 
 
-async def _bypass_forbidden(session: CopilotSession, saved: Saved) -> bool:
-    own = saved.get("permissions", {}).get("disableBypassPermissionsMode") == "disable"
-    return own or (await session.rpc.managed_settings.get()).bypass_permissions_disabled
+async def _allows_all_by_default(session: CopilotSession, options: Options, saved: Saved) -> bool:
+    if saved.get("defaultPermissionMode") != "allow-all":
+        return False
+    if options.unattended or options.detached or options.resume:
+        return False  # As in Copilot CLI, that mode holds only for a new session with a person at it.
+    return not await _is_allow_all_forbidden(session, saved)
+
+
+async def _is_allow_all_forbidden(session: CopilotSession, saved: Saved) -> bool:
+    if saved.get("permissions", {}).get("disableBypassPermissionsMode") == "disable":
+        return True
+    return (await session.rpc.managed_settings.get()).bypass_permissions_disabled
 
 
 async def configure(session: CopilotSession, options: Options, saved: Saved, cwd: str) -> list[updates.Update]:
-    """What can only be set once it is open."""
-    if options.allow_all and await _bypass_forbidden(session, saved):
+    """Set what can only be set once the session is open."""
+    if options.allow_all and await _is_allow_all_forbidden(session, saved):
         raise BadInput("Copilot's settings or your organisation's policy forbid --allow-all. Use --allow-tool.")
-    more = {
-        "enableScriptSafety": True,  # only then does the runtime take a command apart, so that `shell(git:*)` can match
+    await _update_options(session, saved)
+    granted = await rights(session, options, saved, cwd)
+    await _set_permissions(session, options, saved, allow_all=options.allow_all or "*" in granted.saved)
+    if options.max_workers:
+        await _limit_workers(session, options.max_workers, saved)
+    if options.agent:
+        await _select_agent(session, options.agent)
+    return [updates.RightsRead(granted)]
+
+
+async def _update_options(session: CopilotSession, saved: Saved) -> None:
+    values = {
+        "enableScriptSafety": True,  # Only then does the runtime take a command apart, so that `shell(git:*)` matches.
         "continueOnAutoMode": saved.get("continueOnAutoMode"),
         "ignoredSkillsLocations": saved.get("ignoredSkillsLocations"),
         "shellInitProfile": "non-interactive" if saved.get("bashEnv") else None,
         "shellProcessFlags": saved.get("powershellFlags") if os.name == "nt" else None,
     }
-    await session.rpc.options.update(rpc.SessionUpdateOptionsParams.from_dict(more))
-    granted = await rights(session, options, saved, cwd)
-    await _permit(session, options, saved, everything=options.allow_all or "*" in granted.saved)
-    if options.max_workers:  # this replaces all of the user's settings for workers, so they are given again
-        workers = rpc.SubagentSettings.from_dict({**saved.get("subagents", {}), "maxConcurrency": options.max_workers})
-        await session.rpc.tools.update_subagent_settings(rpc.UpdateSubagentSettingsRequest(subagents=workers))
-    if options.agent:
-        names = [agent.name for agent in (await session.rpc.agent.list()).agents]
-        if options.agent not in names:
-            raise BadInput(f"There is no agent {options.agent}. Available: {listing(names, 20) or 'none'}.")
-        await session.rpc.agent.select(rpc.AgentSelectRequest(options.agent))
-    return [updates.RightsRead(granted)]
+    await session.rpc.options.update(rpc.SessionUpdateOptionsParams.from_dict(values))
 
 
-async def _permit(session: CopilotSession, options: Options, saved: Saved, *, everything: bool) -> None:
-    denied = (*options.denied, *(Rule("url", url) for url in saved.get("deniedUrls", ())))
-    rules = [[PermissionRule(kind=k, argument=a) for k, a in given] for given in (options.allowed, denied)]
+async def _set_permissions(session: CopilotSession, options: Options, saved: Saved, *, allow_all: bool) -> None:
+    denied = list(options.denied)
+    denied += [Rule("url", url) for url in saved.get("deniedUrls", ())]
     await session.rpc.permissions.configure(
         rpc.PermissionsConfigureParams(
             approve_all_read_permission_requests=True,
-            approve_all_tool_permission_requests=everything,
-            rules=rpc.PermissionRulesSet(approved=rules[0], denied=rules[1]),
-            paths=rpc.PermissionPathsConfig(list(options.added_dirs), unrestricted=everything),
-            urls=rpc.PermissionUrlsConfig(saved.get("allowedUrls"), unrestricted=everything),
+            approve_all_tool_permission_requests=allow_all,
+            rules=rpc.PermissionRulesSet(approved=_runtime_rules(options.allowed), denied=_runtime_rules(denied)),
+            paths=rpc.PermissionPathsConfig(list(options.added_dirs), unrestricted=allow_all),
+            urls=rpc.PermissionUrlsConfig(saved.get("allowedUrls"), unrestricted=allow_all),
         )
     )
+
+
+def _runtime_rules(rules: Iterable[Rule]) -> list[PermissionRule]:
+    return [PermissionRule(kind=rule.kind, argument=rule.argument) for rule in rules]
+
+
+async def _limit_workers(session: CopilotSession, most: int, saved: Saved) -> None:
+    # This call replaces all of the user's settings for workers, so they are given again.
+    workers = rpc.SubagentSettings.from_dict({**saved.get("subagents", {}), "maxConcurrency": most})
+    await session.rpc.tools.update_subagent_settings(rpc.UpdateSubagentSettingsRequest(subagents=workers))
+
+
+async def _select_agent(session: CopilotSession, name: str) -> None:
+    available = [agent.name for agent in (await session.rpc.agent.list()).agents]
+    if name not in available:
+        raise BadInput(f"There is no agent {name}. Available: {listing(available, 20) or 'none'}.")
+    await session.rpc.agent.select(rpc.AgentSelectRequest(name))
 
 
 async def set_effort(

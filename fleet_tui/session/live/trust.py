@@ -1,4 +1,4 @@
-"""Whether a repository's own hooks and MCP servers may run."""
+"""Decides whether a repository's own hooks and MCP servers may run."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -11,61 +11,89 @@ from fleet_tui.core.commands import Trust
 from fleet_tui.core.text import listing
 from fleet_tui.core.updates import Noted
 from fleet_tui.session.options import Options
+from fleet_tui.session.paths import repository_root
 from fleet_tui.session.source import Source
 
 AskTrust = Callable[[list[str]], Awaitable[Trust]]
 
-_ALWAYS = (".github/hooks/**/*.json", ".mcp.json", ".github/mcp.json", ".github/lsp.json", ".github/extensions/*")
-_SOMETIMES = (".github/copilot/settings*.json", ".claude/settings*.json", ".github/agents/*.md", ".claude/agents/*.md")
-_RUNS_SOMETHING = (b"hooks", b"mcp", b"enabledPlugins", b"\\u")
+_ALWAYS_EXECUTABLE = (
+    ".github/hooks/**/*.json",
+    ".mcp.json",
+    ".github/mcp.json",
+    ".github/lsp.json",
+    ".github/extensions/*",
+)
+_MAYBE_EXECUTABLE = (
+    ".github/copilot/settings*.json",
+    ".claude/settings*.json",
+    ".github/agents/*.md",
+    ".claude/agents/*.md",
+)
+_SIGNS_OF_A_PROGRAM = (b"hooks", b"mcp", b"enabledPlugins", b"\\u")
+"""The last one begins an escape, which could spell any of the others."""
 
 
 def executable_config(cwd: Path) -> list[str]:
-    """The files, from here up to the repository's root, that would have the runtime start a program."""
-    line = [cwd, *cwd.parents]
-    top = next((number for number, folder in enumerate(line) if (folder / ".git").exists()), 0)
-    found = []
-    for folder in line[: top + 1]:
-        found += [path for pattern in _ALWAYS for path in folder.glob(pattern)]
-        found += [path for pattern in _SOMETIMES for path in folder.glob(pattern) if _runs_something(path)]
-    return sorted(path.relative_to(line[top]).as_posix() for path in found)
+    """Return the files, from here up to the repository's root, that would have the runtime start a program."""
+    root = repository_root(cwd)
+    folders = [folder for folder in (cwd, *cwd.parents) if folder.is_relative_to(root)]
+    found: list[Path] = []
+    for folder in folders:
+        for pattern in _ALWAYS_EXECUTABLE:
+            found += folder.glob(pattern)
+        for pattern in _MAYBE_EXECUTABLE:
+            found += [path for path in folder.glob(pattern) if _may_start_a_program(path)]
+    return sorted(path.relative_to(root).as_posix() for path in found)
 
 
-def _runs_something(path: Path) -> bool:
+def _may_start_a_program(path: Path) -> bool:
     try:
-        content = path.read_bytes() if path.is_file() else b""
+        if not path.is_file():
+            return False
+        content = path.read_bytes()
     except OSError:
         return True
-    settings = content.partition(b"\n---")[0] if path.suffix == ".md" else content
-    return any(word in settings for word in _RUNS_SOMETHING)
+    if path.suffix == ".md":  # An agent's settings are in its front matter.
+        content = content.partition(b"\n---")[0]
+    return any(sign in content for sign in _SIGNS_OF_A_PROGRAM)
 
 
 async def settings(
     client: CopilotClient, options: Options, cwd: str, source: Source, ask: AskTrust, *, resuming: bool
 ) -> dict[str, Any]:
-    """The session's settings for this folder. They are not kept with the session, so a resume needs them again."""
+    """Return the session's arguments for this folder. The session does not keep them, so a resume needs them again."""
     files = [] if options.connect else executable_config(Path(cwd))
-    if not (files or options.connect):
+    if not files and not options.connect:
         return {"enable_file_hooks": False, "enable_config_discovery": True}
     answer = await _decide(client, cwd, files, ask)
-    allowed = dict.fromkeys(("enable_file_hooks", "enable_config_discovery"), answer != "no")
-    if answer == "no" and files:
-        source.emit(Noted(f"This folder is not trusted, so its hooks and MCP servers are off: {listing(files)}."))
-    elif answer == "no":
-        source.emit(Noted("The runtime's machine does not trust this folder, so any hooks and MCP servers are off."))
-    elif answer == "session" and resuming:
+    if answer == "no":
+        source.emit(Noted(_what_is_off(files)))
+        return {"enable_file_hooks": False, "enable_config_discovery": False}
+    arguments: dict[str, Any] = {"enable_file_hooks": True, "enable_config_discovery": True}
+    if answer == "session" and resuming:
         source.emit(Noted("The folder's hooks run. In a resumed session, its MCP servers need it trusted from now on."))
     elif answer == "session":
-        return {**allowed, "trust_working_directory": answer}
-    return allowed
+        arguments["trust_working_directory"] = "session"
+    return arguments
+
+
+def _what_is_off(files: list[str]) -> str:
+    if files:
+        return f"This folder is not trusted, so its hooks and MCP servers are off: {listing(files)}."
+    return "The runtime's machine does not trust this folder, so any hooks and MCP servers are off."
 
 
 async def _decide(client: CopilotClient, cwd: str, files: list[str], ask: AskTrust) -> Trust:
+    """Return the stored trust if there is any. Otherwise ask the user, and store an answer that is meant to last."""
     async with bare_session(client) as probe:
-        cwd = cwd or (await probe.rpc.metadata.snapshot()).working_directory
-        if (await probe.rpc.permissions.folder_trust.is_trusted(rpc.FolderTrustCheckParams(cwd))).trusted:
-            return "user"
-    answer = await ask(files) if files else "no"
+        if not cwd:
+            cwd = (await probe.rpc.metadata.snapshot()).working_directory
+        stored = await probe.rpc.permissions.folder_trust.is_trusted(rpc.FolderTrustCheckParams(cwd))
+    if stored.trusted:
+        return "user"
+    if not files:
+        return "no"
+    answer = await ask(files)
     if answer == "user":
         async with bare_session(client) as probe:
             await probe.rpc.permissions.folder_trust.add_trusted(rpc.FolderTrustAddParams(cwd))
@@ -74,7 +102,10 @@ async def _decide(client: CopilotClient, cwd: str, files: list[str], ask: AskTru
 
 @asynccontextmanager
 async def bare_session(client: CopilotClient) -> AsyncIterator[CopilotSession]:
-    """Stored trust and approvals can only be reached through a session. This one can run nothing, and is removed."""
+    """Yield a session that can run nothing, and delete it afterwards.
+
+    Stored trust and approvals can only be reached through a session.
+    """
     probe = await client.create_session(enable_file_hooks=False, enable_config_discovery=False)
     try:
         yield probe
