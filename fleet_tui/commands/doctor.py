@@ -25,6 +25,7 @@ from fleet_tui.session.live.trust import bare_session
 from fleet_tui.session.options import Options, plugin_folder, provider
 from fleet_tui.ui.themes import theme_named
 
+CONNECT_SECONDS = 5
 DEFAULT_PORTS = {"http": 80, "https": 443}
 LIMITS = {
     "darwin": "If its background process is killed outright, the workers' commands are left running.",
@@ -141,10 +142,12 @@ async def _check_provider(url: str) -> None:
         parts = urlsplit(url)
         if parts.scheme not in DEFAULT_PORTS or not parts.hostname:
             raise ValueError("it must start with http:// or https://")
-        with anyio.fail_after(5):
+        with anyio.fail_after(CONNECT_SECONDS):
             connection = await anyio.connect_tcp(parts.hostname, parts.port or DEFAULT_PORTS[parts.scheme])
             await connection.aclose()
     except (OSError, ValueError) as error:
+        cause = str(error) or "no answer"  # a timeout has no text
         raise RuntimeFault(
-            f"Nothing answers at {url} ({error or 'no answer'}). Start the provider, or fix COPILOT_PROVIDER_BASE_URL."
+            f"Nothing answers at {sign_in.without_secrets(url)} ({cause}). "
+            "Start the provider, or fix COPILOT_PROVIDER_BASE_URL."
         ) from error

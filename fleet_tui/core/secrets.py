@@ -1,5 +1,6 @@
 """Keeps keys and tokens out of logs, screens and reports."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -23,6 +24,12 @@ def headers(text: str) -> dict[str, str]:
     return found
 
 
+def _spellings(value: str) -> set[str]:
+    """Return the forms in which a value can turn up: without blanks at its ends, and escaped as in JSON."""
+    stripped = value.strip()
+    return {stripped, json.dumps(stripped)[1:-1], json.dumps(stripped, ensure_ascii=False)[1:-1]}
+
+
 class Secrets:
     def __init__(self, env: Mapping[str, str]) -> None:
         values = {value for name, value in env.items() if _SECRET_NAME.search(name)}
@@ -30,7 +37,10 @@ class Secrets:
             if re.search("auth|key|token|secret", name, re.IGNORECASE):
                 last_word = value.rpartition(" ")[2]  # A scheme such as `Bearer` may stand before it.
                 values.add(last_word)
-        secrets = [value for value in values if len(value) >= SHORTEST and not _PLACEHOLDER.fullmatch(value)]
+        secrets: set[str] = set()
+        for value in values:
+            if len(value.strip()) >= SHORTEST and not _PLACEHOLDER.fullmatch(value.strip()):
+                secrets |= _spellings(value)
         # The longest comes first, because one secret may contain another.
         self.known = sorted(secrets, key=len, reverse=True)
 

@@ -5,14 +5,10 @@ import re
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from types import SimpleNamespace
 
 import pytest
 
-from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.demo.server import Call, Reply
-from fleet_tui.session.live.sign_in import check_access
-from fleet_tui.session.options import Options
 from tests.support.model import job, story
 from tests.support.world import command
 
@@ -185,11 +181,3 @@ def test_an_added_folder_can_be_reached_and_a_runtime_named_by_a_relative_path(w
     (world.project / "program").symlink_to(world.program.host)
     world.model.story = story(job("one", file="../library/new.txt"))
     assert world.plain("--allow-tool", "write", "--add-dir", "../library", "--runtime", "./program").returncode == 0
-
-
-async def test_a_sign_in_error_keeps_the_runtimes_reason_and_host():
-    async def get_auth_status():
-        return SimpleNamespace(isAuthenticated=False, host="https://corp.example", statusMessage="token expired")
-
-    with pytest.raises(RuntimeFault, match=r"corp\.example: token expired"):
-        await check_access(SimpleNamespace(get_auth_status=get_auth_status), Options("", {}), "")

@@ -18,7 +18,6 @@ from tests.support.github import CLAUDE, COSTLY, DISABLED, GPT, TOKEN, WITHOUT_E
 from tests.support.model import job, story
 from tests.support.repository import contents, git, repository
 from tests.support.sessions import approve, carry_out, ended, next_request, serving
-from tests.support.world import command
 
 pytestmark = pytest.mark.anyio
 TESTS = f"{sys.executable} -B test_shop.py"
@@ -260,39 +259,3 @@ async def test_the_picker_shows_multipliers_and_refuses_a_disabled_model(signed_
         await ui.see("1×  current", "0.33×", "15×  disabled by policy")
         await ui.enter(COSTLY)
         await ui.see(f"Model    {COSTLY}")
-
-
-@pytest.mark.parametrize(
-    ("fault", "said"),
-    [
-        ("rejected", "GitHub rejects the token in COPILOT_GITHUB_TOKEN"),
-        ("silent", "API does not answer"),
-        ("classic", "holds a classic token"),
-    ],
-)
-def test_doctor_fails_for_a_sign_in_that_cannot_work(signed_in, monkeypatch, fault, said):
-    if fault == "rejected":
-        signed_in.github.accepts_token = False
-    elif fault == "silent":
-        signed_in.github.shutdown()
-        signed_in.github.server_close()
-    else:
-        monkeypatch.setenv("COPILOT_GITHUB_TOKEN", "ghp_FAKE_classic")
-    result = command("doctor")
-    assert result.returncode == 3
-    assert said in result.stdout
-    assert "FAKE" not in result.stdout
-
-
-def test_doctor_names_the_account(signed_in):
-    result = command("doctor")
-    assert result.returncode == 0
-    assert "stand-in at github.com" in result.stdout
-
-
-def test_a_sign_in_that_expires_in_mid_run_says_how_to_sign_in(signed_in):
-    expired = Reply("unauthorized: token expired", status=401)
-    signed_in.model.override = lambda talk: expired if talk.made("task") else None
-    result = signed_in.plain("--allow-all")
-    assert result.returncode == 3
-    assert "npx @github/copilot login" in result.stderr

@@ -1,12 +1,15 @@
 """Billing, the quota, and what the runtime and the account must offer."""
 
+import json
 from types import SimpleNamespace
 
 import pytest
 
 from fleet_tui.core.account import ModelOffer, Quota, premium_requests, require_effort, usable_model
 from fleet_tui.core.errors import BadInput, RuntimeFault
+from fleet_tui.core.secrets import Secrets
 from fleet_tui.session.live.client import check_version, failing_as
+from fleet_tui.session.live.sign_in import check_access
 from fleet_tui.session.options import Options
 from fleet_tui.session.runtime import RUNTIME_VERSION
 from tests.support.record import Record
@@ -114,3 +117,29 @@ async def test_the_tested_runtime_and_later_ones_are_taken(version):
 def test_a_call_that_the_runtime_lacks_names_the_version_that_has_it():
     with pytest.raises(RuntimeFault, match=f"needs version {RUNTIME_VERSION}"), failing_as(RuntimeFault, "No"):
         raise ValueError("JSON-RPC Error -32601: Unhandled method session.quota.get")
+
+
+@pytest.mark.anyio
+async def test_a_sign_in_error_keeps_the_runtimes_reason_and_host():
+    async def get_auth_status():
+        return SimpleNamespace(isAuthenticated=False, host="https://corp.example", statusMessage="token expired")
+
+    with pytest.raises(RuntimeFault, match=r"corp\.example: token expired"):
+        await check_access(SimpleNamespace(get_auth_status=get_auth_status), Options("", {}), "")
+
+
+@pytest.mark.parametrize(
+    "token", ["FAKE_token_1\r", "FAKE_token_1\n", " FAKE_token_1", "FAKE\ntoken_1", 'FAKE"token_é']
+)
+def test_a_secret_is_masked_when_it_is_trimmed_or_escaped(token):
+    secrets = Secrets({"GH_TOKEN": token})
+    for text in (token, token.strip(), json.dumps(token), json.dumps(token, ensure_ascii=False)):
+        assert "FAKE" not in secrets.mask_known(text)
+
+
+def test_an_error_of_the_runtime_is_masked_before_it_is_shortened(monkeypatch):
+    token = "FAKE_" + "x" * 500
+    monkeypatch.setenv("GH_TOKEN", token)
+    with pytest.raises(RuntimeFault) as raised, failing_as(RuntimeFault, "No"):
+        raise ValueError(f"Bearer {token}")
+    assert str(raised.value) == "No: Bearer [secret]"

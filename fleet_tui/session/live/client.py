@@ -16,6 +16,7 @@ from copilot import RuntimeConnection
 
 from fleet_tui.core.account import SIGN_IN
 from fleet_tui.core.errors import Failure, RuntimeFault
+from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.text import one_line, version_numbers
 from fleet_tui.session import leftovers
 from fleet_tui.session.listing import Listing
@@ -41,6 +42,12 @@ for _module in "copilot.client", "copilot.generated.session_events":
     vars(importlib.import_module(_module))["from_datetime"] = datetime.fromisoformat
 
 
+def cause_of(error: Exception) -> str:
+    """Return what the runtime gives as the cause. Secrets are masked now, because a shortened one cannot be found."""
+    cause = str(error).rpartition("failed with message: ")[2] or type(error).__name__
+    return Secrets(os.environ).mask(cause)
+
+
 @contextlib.contextmanager
 def failing_as(kind: type[Failure], what: str) -> Iterator[None]:
     """Turn any error into a failure of this kind, which begins with `what`. The SDK raises many private types."""
@@ -49,7 +56,7 @@ def failing_as(kind: type[Failure], what: str) -> Iterator[None]:
     except Failure:
         raise
     except Exception as error:
-        cause = str(error).rpartition("failed with message: ")[2] or type(error).__name__
+        cause = cause_of(error)
         if "AUTHENTICATION_FAILED" in cause:
             raise kind("The runtime refused the connection. Set COPILOT_CONNECTION_TOKEN to its token.") from error
         if "Unhandled method" in cause or "protocol version" in cause.lower():
