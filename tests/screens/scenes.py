@@ -1,5 +1,8 @@
 """A run at each point that has a screen, and the keys that lead there."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from fleet_tui.core import events, fold, updates
 from fleet_tui.core.account import Account
 from fleet_tui.core.edits import Edit
@@ -70,6 +73,7 @@ def busy():
 
 
 def live(record, **state):
+    """Return the record's run as one that is still alive. Each keyword sets an attribute of the run."""
     run = record.run(alive=True)
     vars(run).update(state)
     return run
@@ -99,12 +103,14 @@ def fleet_of(count):
 
 
 def billing():
-    return Record(goal="Move billing to the new gateway").plan(**{t: " ".join(needs) for t, needs in BILLING.items()})
+    needs = {todo: " ".join(needed) for todo, needed in BILLING.items()}
+    return Record(goal="Move billing to the new gateway").plan(**needs)
 
 
 def at_real_size(done=13):
-    """The first todos are done, and those that are then ready have a worker."""
-    record, finished = approved(billing()), list(BILLING)[:done]
+    """Return a record in which the first todos are done, and those that are then ready have a worker."""
+    record = approved(billing())
+    finished = list(BILLING)[:done]
     for todo in finished:
         record.work(todo)
     for todo in list(BILLING)[done:]:
@@ -118,7 +124,9 @@ def at_real_size(done=13):
 
 
 def recorded(folder=""):
-    record, sizes = approved(diamond()), {"schema": 12, "api": 40}
+    """Return a record in which two todos have each changed one file in the folder."""
+    record = approved(diamond())
+    sizes = {"schema": 12, "api": 40}
     record.emit("session.info", infoType=RecordingBegan.TOPIC, message=RecordingBegan("all", "", [], "").message)
     for number, (todo, size) in enumerate(sizes.items()):
         edit = Edit(number, f"{folder}{todo}.py", "", f"100644:{number}", [f"call_{todo}"], size)
@@ -127,55 +135,70 @@ def recorded(folder=""):
     return record
 
 
+def fresh():
+    return Run(cwd=CWD, alive=True, account=ACCOUNT)
+
+
+def saved_without_starting():
+    record = approved(diamond(), "exit_only").emit("session.idle")
+    return live(record, plan_text=PLAN, plan_path="/s/plan.md")
+
+
+def interactive():
+    record = approved(diamond(), "interactive").mark("schema", "done").turn().emit("session.idle")
+    return live(record, plan_text=PLAN)
+
+
 def showing(run, **more):
     return driving(Recording(run), now=lambda: run.at, **more)
 
 
 def happen(ui, record, steps):
+    """Call `steps` with the record, and hand the events that it adds to the running app."""
     before = len(record.events)
     steps(record)
-    ui.app.session.source.emit(*map(events.from_dict, record.events[before:]))
-    if any(event["data"].get("toolName") == "sql" for event in record.events[before:]):
-        ui.app.session.source.emit(updates.TodosRead(record.run().plan))
+    added = record.events[before:]
+    source = ui.app.session.source
+    source.emit(*map(events.from_dict, added))
+    if any(event["data"].get("toolName") == "sql" for event in added):
+        source.emit(updates.TodosRead(record.run().plan))
+
+
+class Scene(NamedTuple):
+    make_run: Callable[[], Run]
+    keys: str = ""
+    """These keys lead to the scene. Spaces stand between them."""
 
 
 SCENES = {
-    "goal": (lambda: Run(cwd=CWD, alive=True, account=ACCOUNT), ""),
-    "models": (lambda: Run(cwd=CWD, alive=True, account=ACCOUNT), "escape M"),
-    "trust": (lambda: Run(cwd=CWD, untrusted=[".github/hooks/setup.json", ".mcp.json"]), ""),
-    "planning": (lambda: live(planning(), plan_text=PLAN), ""),
-    "question": (lambda: live(asked(), plan_text=PLAN), ""),
-    "review": (lambda: live(under_review()), ""),
-    "review_with_advice_and_a_comment": (lambda: live(revised()), "tab j j c W h y ? enter"),
-    "review_put_off": (lambda: live(under_review()), "escape"),
-    "revision_diff": (lambda: live(revised()), "d"),
-    "todo_editor": (lambda: live(under_review()), "tab tab l e"),
-    "plan_editor": (lambda: live(under_review()), "e"),
-    "plan_saved": (
-        lambda: live(approved(diamond(), "exit_only").emit("session.idle"), plan_text=PLAN, plan_path="/s/plan.md"),
-        "",
-    ),
-    "interactive": (
-        lambda: live(
-            approved(diamond(), "interactive").mark("schema", "done").turn().emit("session.idle"), plan_text=PLAN
-        ),
-        "",
-    ),
-    "dashboard": (lambda: live(busy()), "j"),
-    "real_size": (lambda: live(at_real_size(9)), ""),
-    "real_size_review": (lambda: live(under_review(billing(), RICH_PLAN)), "w"),
-    "completion": (lambda: live(busy()), "0 m @"),
-    "list": (lambda: live(busy()), "v"),
-    "timeline": (lambda: live(busy()), "v v"),
-    "message": (lambda: live(busy()), "m H i"),
-    "inbox": (lambda: live(busy()), "a"),
-    "problems": (lambda: ended(troubled()), "!"),
-    "inspector": (lambda: ended(troubled()), "i"),
-    "incomplete": (lambda: ended(troubled()), ""),
-    "changes": (lambda: ended(recorded()), "D enter j j c W h y ? enter"),
-    "summary": (lambda: ended(troubled()), "A"),
-    "failed_check": (lambda: ended(healthy(), check=Check("pytest", 1, "1 failed, 4 passed", False)), "A"),
-    "runtime_died": (dead, ""),
-    "help": (lambda: live(busy()), "?"),
-    "palette": (lambda: live(busy()), ": s t o p"),
+    "goal": Scene(fresh),
+    "models": Scene(fresh, "escape M"),
+    "trust": Scene(lambda: Run(cwd=CWD, untrusted=[".github/hooks/setup.json", ".mcp.json"])),
+    "planning": Scene(lambda: live(planning(), plan_text=PLAN)),
+    "question": Scene(lambda: live(asked(), plan_text=PLAN)),
+    "review": Scene(lambda: live(under_review())),
+    "review_with_advice_and_a_comment": Scene(lambda: live(revised()), "tab j j c W h y ? enter"),
+    "review_put_off": Scene(lambda: live(under_review()), "escape"),
+    "revision_diff": Scene(lambda: live(revised()), "d"),
+    "todo_editor": Scene(lambda: live(under_review()), "tab tab l e"),
+    "plan_editor": Scene(lambda: live(under_review()), "e"),
+    "plan_saved": Scene(saved_without_starting),
+    "interactive": Scene(interactive),
+    "dashboard": Scene(lambda: live(busy()), "j"),
+    "real_size": Scene(lambda: live(at_real_size(9))),
+    "real_size_review": Scene(lambda: live(under_review(billing(), RICH_PLAN)), "w"),
+    "completion": Scene(lambda: live(busy()), "0 m @"),
+    "list": Scene(lambda: live(busy()), "v"),
+    "timeline": Scene(lambda: live(busy()), "v v"),
+    "message": Scene(lambda: live(busy()), "m H i"),
+    "inbox": Scene(lambda: live(busy()), "a"),
+    "problems": Scene(lambda: ended(troubled()), "!"),
+    "inspector": Scene(lambda: ended(troubled()), "i"),
+    "incomplete": Scene(lambda: ended(troubled())),
+    "changes": Scene(lambda: ended(recorded()), "D enter j j c W h y ? enter"),
+    "summary": Scene(lambda: ended(troubled()), "A"),
+    "failed_check": Scene(lambda: ended(healthy(), check=Check("pytest", 1, "1 failed, 4 passed", False)), "A"),
+    "runtime_died": Scene(dead),
+    "help": Scene(lambda: live(busy()), "?"),
+    "palette": Scene(lambda: live(busy()), ": s t o p"),
 }

@@ -1,5 +1,7 @@
 """Which commands the keys send, and what shows while the session is slow or refuses."""
 
+from dataclasses import replace
+
 import anyio
 import pytest
 
@@ -18,13 +20,15 @@ pytestmark = pytest.mark.anyio
 SCHEMA = Todo("schema", "Build the schema", "All about schema.")
 CHECKED = Change(altered=((SCHEMA, SCHEMA._replace(description="All about schema.\nCheck: `ls`")),))
 MARKED = Change(altered=((SCHEMA, SCHEMA._replace(status="blocked")),))
+PENDING = "the pending request"
+"""In the commands that a test expects, this stands for the id of the scene's request."""
 
 
 def scene(name, **more):
-    return showing(SCENES[name][0](), **more)
+    return showing(SCENES[name].make_run(), **more)
 
 
-async def never(command):
+async def never_answer(command):
     await anyio.sleep_forever()
 
 
@@ -41,17 +45,21 @@ async def never(command):
         ("review", "r N o escape 1 enter a", [c.Approve("exit_only", "No")]),
         ("review", "r N o escape 1 enter d", [c.Approve("exit_only")]),
         ("review", "r N o escape enter x escape", []),
-        ("review", "e G ctrl+s 3 enter", [c.WritePlan("G" + SCENES["review"][0]().plan_text), c.Approve("autopilot")]),
+        (
+            "review",
+            "e G ctrl+s 3 enter",
+            [c.WritePlan("G" + SCENES["review"].make_run().plan_text), c.Approve("autopilot")],
+        ),
         ("review", "+ N e w enter u", [c.EditTodos(Change(added=(Todo("new", "New"),))), c.UndoEdit()]),
         ("review", "K l s enter", [c.EditTodos(CHECKED)]),
         ("review", "s b", [c.EditTodos(MARKED)]),
         ("dashboard", "0 m x X y enter", [c.Send("xXy")]),
         ("dashboard", "1 m H i enter x y", [c.MessageWorker("call_api", "Hi"), c.StopWorker("call_api")]),
         ("dashboard", "X n X y", [c.StopAll()]),
-        ("dashboard", "a y y", [c.Allow("REQUEST")]),
-        ("dashboard", "a tab y", [c.Allow("REQUEST")]),
-        ("dashboard", "a Y", [c.Allow("REQUEST", for_session=True)]),
-        ("dashboard", "a N N o enter", [c.Deny("REQUEST", "No")]),
+        ("dashboard", "a y y", [c.Allow(PENDING)]),
+        ("dashboard", "a tab y", [c.Allow(PENDING)]),
+        ("dashboard", "a Y", [c.Allow(PENDING, for_session=True)]),
+        ("dashboard", "a N N o enter", [c.Deny(PENDING, "No")]),
         ("dashboard", ": s t o p space a l l enter y", [c.StopAll()]),
         ("incomplete", "! R O k enter", [c.Retry("staging", "Ok")]),
         ("incomplete", "L N e x t enter", [c.PlanAgain("Next")]),
@@ -65,12 +73,17 @@ async def test_keys_typed_all_at_once_send_these_commands(name, keys, sent):
         request = next(iter(ui.run.requests), "")
         await ui.press(*keys.split())
         await ui.settle()
-        assert [_named(command, request) for command in ui.commands] == sent
+        assert [with_placeholder(command, request) for command in ui.commands] == sent
 
 
-def _named(command, request):
-    own = isinstance(command, c.Allow | c.Deny) and command.request == request
-    return type(command)(**{**vars(command), "request": "REQUEST"}) if own else command
+def with_placeholder(command, request):
+    if isinstance(command, c.Allow | c.Deny) and command.request == request:
+        return replace(command, request=PENDING)
+    return command
+
+
+def bound_ids(screen):
+    return {bound.name for bound in bindings_of(screen)}
 
 
 async def test_every_id_is_bound_on_some_screen():
@@ -78,10 +91,11 @@ async def test_every_id_is_bound_on_some_screen():
     for name in ("goal", "review", "plan_editor", "dashboard", "inbox", "changes"):
         async with scene(name) as ui:
             await ui.settle()
-            await ui.press(*SCENES[name][1].split())
-            bound |= {one.name for one in bindings_of(ui.app.screen)}
-            await ui.press(*"1" * (name == "dashboard"))
-            bound |= {one.name for one in bindings_of(ui.app.screen)}
+            await ui.press(*SCENES[name].keys.split())
+            bound |= bound_ids(ui.app.screen)
+            if name == "dashboard":
+                await ui.press("1")  # A worker's pane has keys of its own.
+                bound |= bound_ids(ui.app.screen)
     assert bound | {binding.id for binding in ui.app.BINDINGS} == set(KEYS)
 
 
@@ -92,7 +106,7 @@ async def test_every_id_is_bound_on_some_screen():
 async def test_a_slow_reading_shows_that_it_waits_and_escape_withdraws_it(key, waiting):
     async with scene("dashboard") as ui:
         await ui.settle()
-        ui.app.session.source.answer = never
+        ui.app.session.source.answer = never_answer
         await ui.press(key)
         await ui.see(waiting)
         await ui.press("escape")
@@ -103,7 +117,7 @@ async def test_a_slow_reading_shows_that_it_waits_and_escape_withdraws_it(key, w
 async def test_a_slow_command_takes_no_keys_away_and_goes_on_unseen_after_escape():
     async with scene("dashboard") as ui:
         await ui.settle()
-        ui.app.session.source.answer = never
+        ui.app.session.source.answer = never_answer
         await ui.press("s", "b")
         await ui.see("Waiting for the runtime: saving the todos")
         await ui.press("X", "y", "escape")
@@ -138,18 +152,18 @@ async def test_a_key_whose_action_is_off_says_why():
 
 
 @pytest.mark.parametrize(
-    ("keys", "pressed"),
+    ("keys", "giving_feedback", "approving"),
     [
-        ({"newline": ("enter",)}, "r a enter b ctrl+j P enter"),
-        ({"submit": ("f2",), "open": ("o",), "choose": ("a", "b", "c", "d")}, "r a ctrl+j b f2 P d o"),
+        ({"newline": ("enter",)}, "r a enter b ctrl+j", "P enter"),
+        ({"submit": ("f2",), "open": ("o",), "choose": ("a", "b", "c", "d")}, "r a ctrl+j b f2", "P d o"),
     ],
 )
-async def test_keys_for_typing_and_for_approving_are_rebound_apart(keys, pressed):
+async def test_keys_for_typing_and_for_approving_are_rebound_apart(keys, giving_feedback, approving):
     async with scene("review", look=Look(keys=keys)) as ui:
         await ui.settle()
-        await ui.press(*pressed.split()[:5])
+        await ui.press(*giving_feedback.split())
         await ui.until(lambda: not ui.app.drafts)
-        await ui.press(*pressed.split()[5:])
+        await ui.press(*approving.split())
         await ui.settle()
         assert ui.commands == [c.RequestChanges("a\nb"), c.Approve("autopilot_fleet")]
 

@@ -1,10 +1,13 @@
-"""When the inbox stays open, and when it closes."""
+"""When the inbox stays open, when it closes, and what becomes of the keys that were meant for it."""
+
+from types import SimpleNamespace
 
 import pytest
+from textual import events
 
 from fleet_tui.core import commands as c
 from fleet_tui.ui.screens.inbox import Inbox
-from tests.screens.scenes import fleet_of, happen, live, showing
+from tests.screens.scenes import busy, fleet_of, happen, live, showing
 from tests.support.record import CWD
 
 pytestmark = pytest.mark.anyio
@@ -58,3 +61,50 @@ async def test_the_inbox_does_not_wait_for_a_patch_of_one_file():
         await ui.press("a")
         await allow(ui, "only.py")
         await ui.gone("Inbox")
+
+
+async def test_the_inbox_opens_on_the_selected_todo_closes_when_empty_and_drops_a_key_too_many():
+    async with showing(live(busy().ask("client", kind="shell", fullCommandText="make models"))) as ui:
+        await ui.press("/", *"client", "enter", "escape")
+        await ui.see("client asks: shell make models")
+        await ui.press("a")
+        await ui.see("▸ ? client", "Todos", "$ make models")
+        await ui.press("y", "y")
+        await ui.gone("Inbox")
+        await ui.press("y", "n")
+        assert len(ui.commands) == 2
+        assert ui.app.clipboard == ""
+        await ui.press("k", "y")
+        assert ui.app.clipboard == "api"
+
+
+async def test_a_screen_does_not_close_by_itself_under_a_key_that_is_on_its_way(monkeypatch):
+    async with showing(live(busy())) as ui:
+        await ui.press("a")
+        await ui.see("Inbox")
+        look_up = ui.app._check_bindings
+
+        async def answered_elsewhere_meanwhile(key, priority=False):
+            ui.run.requests.clear()
+            ui.app.tick()
+            return await look_up(key, priority)
+
+        monkeypatch.setattr(ui.app, "_check_bindings", answered_elsewhere_meanwhile)
+        await ui.press("y")
+        await ui.gone("Inbox")
+        assert ui.app.clipboard == ""
+
+
+async def test_a_key_too_many_is_dropped_however_late_it_is_handled(monkeypatch):
+    async with showing(live(busy())) as ui:
+        await ui.see("api")
+        keyboard = ui.app.keyboard
+        now = 0.0
+        monkeypatch.setattr("fleet_tui.ui.keyboard.time", SimpleNamespace(monotonic=lambda: now))
+        keyboard.ignore({"y"})
+        keyboard.put(events.Key("y", "y"), by_hand=True)
+        now += 60
+        await ui.handled()
+        assert ui.app.clipboard == ""
+        await ui.press("y")
+        assert ui.app.clipboard

@@ -53,9 +53,9 @@ async def test_nothing_typed_is_lost_by_escape_a_resize_or_a_revision():
     async with showing(live(record)) as ui:
         await ui.see("How to continue")
         await ui.press("tab", "j")
-        await ui.press(
-            "c", *"kept comment", "enter", "r", *"half a thought", "escape", "+", *"half a todo", "escape", "escape"
-        )
+        await ui.press("c", *"kept comment", "enter")
+        await ui.press("r", *"half a thought", "escape")
+        await ui.press("+", *"half a todo", "escape", "escape")
         await ui.pilot.resize_terminal(80, 24)
         happen(ui, record, lambda r: under_review(r.emit("exit_plan_mode.completed"), "# Another plan\n"))
         await ui.see("revision 2", "text that has since changed: # Ship the orders API", "✎ kept comment")
@@ -86,14 +86,14 @@ async def test_one_key_turns_advice_into_feedback():
     async with showing(live(revised())) as ui:
         await ui.see("notes depends on nope, which is missing")
         await ui.press("f")
-        assert (
-            ui.app.screen.prompt.text == "notes depends on nope, which is not a todo. Add it, or drop the dependency."
-        )
+        feedback = ui.app.screen.prompt.text
+        assert feedback == "notes depends on nope, which is not a todo. Add it, or drop the dependency."
 
 
 async def test_a_plan_of_2000_lines_and_200_todos_stays_readable_at_80x24():
-    record = Record().plan(**{f"t{n}": f"t{n - 10}" * (n >= 10) for n in range(200)})
-    async with showing(live(under_review(record, "".join(f"- Step {n}\n" for n in range(2000)))), size=(80, 24)) as ui:
+    needs = {f"t{n}": f"t{n - 10}" if n >= 10 else "" for n in range(200)}
+    text = "".join(f"- Step {n}\n" for n in range(2000))
+    async with showing(live(under_review(Record().plan(**needs), text)), size=(80, 24)) as ui:
         await ui.see("Step 0", "200 todos · up to 10 at once · longest chain 20", "autopilot_fleet")
         await ui.press("tab", "G", "tab", "G")
         await ui.see("▸ • Step 1999", "t199 ")
@@ -132,7 +132,8 @@ async def test_todos_are_filtered_by_state_or_text_and_an_id_is_copied():
         await ui.see("Incomplete")
         await ui.press("/", *"blocked", "enter", "y")
         await ui.see("Build the staging")
-        assert ("Build the keys" in ui.text, ui.app.clipboard) == (False, "staging")
+        assert "Build the keys" not in ui.text
+        assert ui.app.clipboard == "staging"
         await ui.press("escape", "/", *"about keys", "enter")
         await ui.see("Build the keys")
 
@@ -148,13 +149,14 @@ async def test_a_problem_leads_to_its_place_in_the_log():
 
 
 async def test_neither_a_request_nor_the_summary_takes_a_half_typed_message():
+    def ask_and_end(record):
+        record.ask("schema", kind="shell", fullCommandText="ls").end("schema").emit("session.idle")
+
     record = approved(diamond()).start("schema")
     async with showing(live(record)) as ui:
         await ui.see("1 running")
         await ui.press("m", *"half")
-        happen(
-            ui, record, lambda r: r.ask("schema", kind="shell", fullCommandText="ls").end("schema").emit("session.idle")
-        )
+        happen(ui, record, ask_and_end)
         await ui.see("Incomplete")
         await ui.press(*" typed")
         assert ui.app.screen.prompt.text == "half typed"
@@ -168,7 +170,7 @@ async def test_a_request_that_slides_under_the_cursor_is_not_allowed_by_a_key_me
         await ui.see("+# Orders")
         happen(ui, record, lambda r: r.end("docs"))
         ui.app.paint()
-        ui.app.screen.slid_at += 60
+        ui.app.screen.slid_at += 60  # However slow the test is, the request has only just slid there.
         await ui.press("y")
         await ui.see("This is another one", "$ rm -rf build")
 
@@ -178,7 +180,8 @@ async def test_with_sixteen_colours_the_terminals_own_are_used(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     async with showing(live(busy())) as ui:
         await ui.see("1/5 done")
-        assert {segment.style.color.name for line in ui.lines for segment in line if "● " in segment.text} == {"cyan"}
+        running_marks = [segment for line in ui.lines for segment in line if "● " in segment.text]
+        assert {mark.style.color.name for mark in running_marks} == {"cyan"}
 
 
 async def test_rebound_keys_work_and_show_and_the_palette_has_every_action():
@@ -196,14 +199,13 @@ async def test_rebound_keys_work_and_show_and_the_palette_has_every_action():
 @pytest.mark.parametrize("scene", SCENES)
 async def test_every_screen_holds_up_in_ascii_without_colour_and_at_any_size(scene, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
-    make, keys = SCENES[scene]
-    async with showing(make(), look=Look("light", ascii=True), size=(120, 35)) as ui:
+    async with showing(SCENES[scene].make_run(), look=Look("light", ascii=True), size=(120, 35)) as ui:
         await ui.settle()
-        await ui.press(*keys.split())
+        await ui.press(*SCENES[scene].keys.split())
         for width, height in [(20, 6), (200, 50), (80, 24)]:
             await ui.pilot.resize_terminal(width, height)
             await ui.settle()
             assert {cell_len(line) for line in ui.text.split("\n")} == {width}
         assert ui.text.isascii()
         colours = {segment.style.color.get_truecolor() for line in ui.lines for segment in line if segment.style.color}
-        assert all(len(set(colour)) == 1 for colour in colours)
+        assert all(red == green == blue for red, green, blue in colours)

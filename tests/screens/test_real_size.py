@@ -1,10 +1,8 @@
 """The graph, the panes and the ending, with a plan of real size."""
 
 import re
-from types import SimpleNamespace
 
 import pytest
-from textual import events
 
 from fleet_tui.core import commands as c
 from fleet_tui.core import fold
@@ -61,10 +59,13 @@ async def test_the_running_work_shows_and_every_count_agrees(size, done):
         running = [worker.label for worker in ui.run.workers.values() if worker.state == "running"]
         assert all(re.search(rf"{todo} +thinking", graph(ui)) for todo in running)
         assert selected(ui) in running
-        shown, more = panes(ui).keys() - {"parent"}, re.search(r"\+(\d+) running", ui.text)
+        shown = panes(ui).keys() - {"parent"}
+        more = re.search(r"\+(\d+) running", ui.text)
+        without_a_pane = int(more[1]) if more else 0
         assert shown <= set(running)
-        assert len(shown) + int(more[1] if more else 0) == len(running)
-        assert f"· {len(running)} running" in ui.text.split("\n")[0] and f"● {len(running)} running" in graph(ui)
+        assert len(shown) + without_a_pane == len(running)
+        assert f"· {len(running)} running" in ui.text.split("\n")[0]
+        assert f"● {len(running)} running" in graph(ui)
         assert min(pane.room[1] for pane in panes(ui).values()) >= 6
 
 
@@ -174,90 +175,47 @@ async def test_edits_are_allowed_only_by_their_key():
         await ui.until(lambda: ui.commands == [c.Approve("autopilot_fleet", allow_edits=True)])
 
 
-async def test_the_inbox_opens_on_the_selected_todo_closes_when_empty_and_drops_a_key_too_many():
-    async with showing(live(busy().ask("client", kind="shell", fullCommandText="make models"))) as ui:
-        await ui.press("/", *"client", "enter", "escape")
-        await ui.see("client asks: shell make models")
-        await ui.press("a")
-        await ui.see("▸ ? client", "Todos", "$ make models")
-        await ui.press("y", "y")
-        await ui.gone("Inbox")
-        await ui.press("y", "n")
-        assert (len(ui.commands), ui.app.clipboard) == (2, "")
-        await ui.press("k", "y")
-        assert ui.app.clipboard == "api"
-
-
-async def test_a_screen_does_not_close_by_itself_under_a_key_that_is_on_its_way(monkeypatch):
-    async with showing(live(busy())) as ui:
-        await ui.press("a")
-        await ui.see("Inbox")
-        look_up = ui.app._check_bindings
-
-        async def answered_elsewhere_meanwhile(key, priority=False):
-            ui.run.requests.clear()
-            ui.app.tick()
-            return await look_up(key, priority)
-
-        monkeypatch.setattr(ui.app, "_check_bindings", answered_elsewhere_meanwhile)
-        await ui.press("y")
-        await ui.gone("Inbox")
-        assert ui.app.clipboard == ""
-
-
-async def test_a_key_too_many_is_dropped_however_late_it_is_handled(monkeypatch):
-    async with showing(live(busy())) as ui:
-        await ui.see("api")
-        now, keyboard = [0.0], ui.app.keyboard
-        monkeypatch.setattr("fleet_tui.ui.keyboard.time", SimpleNamespace(monotonic=lambda: now[0]))
-        keyboard.ignore({"y"})
-        keyboard.put(events.Key("y", "y"), by_hand=True)
-        now[0] += 60
-        await ui.handled()
-        assert ui.app.clipboard == ""
-        await ui.press("y")
-        assert ui.app.clipboard
-
-
 @pytest.mark.parametrize(
-    ("keys", "sent"),
+    ("typed", "choosing", "rest", "sent"),
     [
-        ("o r d|tab|o k enter", c.Send("@api/orders.py ok", ("api/orders.py",))),
-        ("m y|enter|enter", c.Send('@"docs/my notes.md"', ("docs/my notes.md",))),
-        ("|down down up tab|enter", c.Send("@api/orders.py", ("api/orders.py",))),
-        ("R E A|escape|enter", c.Send("@REA", ("REA",))),
-        ("backspace / r e v|tab|enter", c.Send("/review")),
+        ("o r d", "tab", "o k enter", c.Send("@api/orders.py ok", ("api/orders.py",))),
+        ("m y", "enter", "enter", c.Send('@"docs/my notes.md"', ("docs/my notes.md",))),
+        ("", "down down up tab", "enter", c.Send("@api/orders.py", ("api/orders.py",))),
+        ("R E A", "escape", "enter", c.Send("@REA", ("REA",))),
+        ("backspace / r e v", "tab", "enter", c.Send("/review")),
     ],
 )
-async def test_the_prompt_completes_paths_and_commands(keys, sent):
-    typed, choice, rest = (part.split() for part in keys.split("|"))
+async def test_the_prompt_completes_paths_and_commands(typed, choosing, rest, sent):
     async with showing(live(busy())) as ui:
-        await ui.press("0", "m", "@", *typed)
+        await ui.press("0", "m", "@", *typed.split())
         await ui.until(lambda: re.search("▸ [@/]", ui.text))
-        await ui.press(*choice, *rest)
+        await ui.press(*choosing.split(), *rest.split())
         await ui.until(lambda: ui.commands[-1] == sent)
+
+
+def end_with_one_todo_blocked(record):
+    """Carry `at_real_size(4)` to its end. One of its running todos is blocked, and holds three others back."""
+    running = list(BILLING)[4:9]
+    later = list(BILLING)[9:]
+    for todo in running:
+        record.mark(todo, "blocked" if todo == "idempotency-keys" else "done", todo)
+        record.shell("pytest", 0, todo).say("No key store.", todo).end(todo)
+    for todo in later:
+        is_held_back = re.search("dunning|checkout|remove", todo)
+        if not is_held_back:
+            record.work(todo)
+    record.emit("session.task_complete", summary="All **ported**.")
+    record.emit("assistant.turn_end").emit("session.idle")
 
 
 async def test_a_run_ends_on_its_summary_which_leaves_when_the_work_resumes():
     record = at_real_size(4)
     async with showing(live(record), size=(80, 24)) as ui:
         await ui.see("5 running")
-
-        def end(record):
-            for todo in list(BILLING)[4:9]:
-                record.mark(todo, "blocked" if todo == "idempotency-keys" else "done", todo)
-                record.shell("pytest", 0, todo).say("No key store.", todo).end(todo)
-            for todo in (todo for todo in list(BILLING)[9:] if not re.search("dunning|checkout|remove", todo)):
-                record.work(todo)
-            record.emit("session.task_complete", summary="All **ported**.").emit("assistant.turn_end").emit(
-                "session.idle"
-            )
-
-        happen(ui, record, end)
+        happen(ui, record, end_with_one_todo_blocked)
         await ui.see("▸ Summary", "Incomplete: 14/18 done, 1 problem, holding 3", "All ported.", "What to do next")
-        await ui.see(
-            "idempotency-keys  blocked: No key store.", "Holding 3: dunning-retry-schedule, checkout-e2e-tests"
-        )
+        await ui.see("idempotency-keys  blocked: No key store.")
+        await ui.see("Holding 3: dunning-retry-schedule, checkout-e2e-tests")
         happen(ui, record, lambda r: r.emit("user.message", content="Try again").emit("assistant.turn_start"))
         await ui.gone("▸ Summary")
 
@@ -286,13 +244,15 @@ async def test_the_palette_finds_a_todo_and_an_action_by_its_usual_name(words, s
 
 
 @pytest.mark.parametrize(
-    ("chosen", "colours", "told", "theme"),
+    ("chosen", "colours", "reports_light", "theme"),
     [("", "0;15", None, "light"), ("", "", True, "light"), ("", "0;15", False, "dark"), ("Nord", "0;15", True, "nord")],
 )
-async def test_a_light_terminal_gets_the_light_theme_unless_one_is_chosen(monkeypatch, chosen, colours, told, theme):
+async def test_a_light_terminal_gets_the_light_theme_unless_one_is_chosen(
+    monkeypatch, chosen, colours, reports_light, theme
+):
     monkeypatch.setenv("COLORFGBG", colours)
     async with showing(live(busy()), look=Look(chosen)) as ui:
-        if told is not None:
-            ui.app.post_message(Backdrop(told))
+        if reports_light is not None:
+            ui.app.post_message(Backdrop(reports_light))
         await ui.settle()
         assert ui.app.theme == theme

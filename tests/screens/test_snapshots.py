@@ -17,15 +17,16 @@ from tests.support.record import Recording
 @pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])
 @pytest.mark.parametrize("scene", SCENES)
 def test_screen(snap_compare, scene, size):
-    make, keys = SCENES[scene]
-    run = make()
+    run = SCENES[scene].make_run()
     app = FleetApp(Session(Recording(run)), Look())
     app.fleet.now = lambda: run.at + 12
 
     async def lead_there(pilot):
         driver = Driver(app, pilot)
-        for key in [None, *keys.split()]:
-            await driver.press(*filter(None, [key]))
+        await driver.handled()
+        await driver.settle()
+        for key in SCENES[scene].keys.split():
+            await driver.press(key)
             await driver.settle()
 
     assert snap_compare(app, terminal_size=size, run_before=lead_there)

@@ -50,7 +50,8 @@ async def test_a_file_that_is_truncated_or_replaced_is_read_again(tmp_path):
 
 
 async def test_a_log_is_read_again_after_junk_and_when_it_grows_with_no_lock(tmp_path):
-    log, whole = tmp_path / "events.jsonl", "".join(healthy().lines())
+    log = tmp_path / "events.jsonl"
+    whole = "".join(healthy().lines())
     log.write_text("junk\n")
     async with watching(tmp_path) as ui:
         await ui.see("is not a Copilot session's log")
@@ -92,7 +93,9 @@ async def test_the_picker_lists_newest_first_and_narrows(tmp_path):
         ui = Driver(app, pilot)
         await ui.see("The old one")
         first, second = ui.text.split("\n")[2:4]
-        assert [word in first for word in ("The new one", "/work/new-shop", "2/6", "read-only")] == [True] * 4
-        assert ("5/5" in second, "complete" in second) == (True, True)
+        for text in ("The new one", "/work/new-shop", "2/6", "read-only"):
+            assert text in first
+        assert "5/5" in second
+        assert "complete" in second
         await ui.enter("old-shop")
     assert app.return_value == "old"

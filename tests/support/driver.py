@@ -1,4 +1,4 @@
-"""Driving an app as a user would: by keys, and by what the screen shows."""
+"""Drives an app as a user would: by keys, and by what the screen shows."""
 
 import asyncio
 import contextlib
@@ -21,9 +21,12 @@ from fleet_tui.ui.screens.talk import Talk
 
 PATIENCE = float(os.environ.get("TEST_PATIENCE", 45))
 """Seconds after which a wait fails. Lower it to see failures sooner."""
+ACTIONS_IN_THE_MENU = ["exit_only", "interactive", "autopilot", "autopilot_fleet"]
+TYPED_BY_NAMED_KEYS = {"enter": "\r", "tab": "\t", "space": " "}
 
 
 def wait(condition, describe=lambda: ""):
+    """Block until the condition returns a true value, and return that."""
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline, f"never happened\n{describe()}"
@@ -32,6 +35,7 @@ def wait(condition, describe=lambda: ""):
 
 
 async def until(condition, describe=lambda: ""):
+    """Wait until the condition returns a true value, and return that."""
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline, f"never happened\n{describe()}"
@@ -39,9 +43,21 @@ async def until(condition, describe=lambda: ""):
     return result
 
 
+def key_event(key):
+    """Return the event for a character, or for a key's name such as `enter`."""
+    if len(key) == 1:
+        return events.Key(_character_to_key(key), key)
+    return events.Key(key, TYPED_BY_NAMED_KEYS.get(key))
+
+
+def left_button_event(kind, x, y):
+    return kind(None, x, y, delta_x=0, delta_y=0, button=1, shift=False, meta=False, ctrl=False, screen_x=x, screen_y=y)
+
+
 class Driver:
     def __init__(self, app, pilot):
-        self.app, self.pilot = app, pilot
+        self.app = app
+        self.pilot = pilot
 
     @property
     def run(self):
@@ -62,7 +78,7 @@ class Driver:
                 raise self.app.crash
             waited = time.monotonic() - began
             assert waited < PATIENCE, f"never happened; the screen shows:\n{self.text}"
-            await anyio.sleep(min(0.01 + waited / 4, 0.2))  # each look draws the whole screen
+            await anyio.sleep(min(0.01 + waited / 4, 0.2))  # Each look draws the whole screen.
         return result
 
     async def see(self, *texts):
@@ -76,13 +92,13 @@ class Driver:
         await self.until(lambda: text not in self.text)
 
     async def press(self, *keys):
-        """All at once, as from a fast typist; return when the last has been handled."""
+        """Send the keys all at once, as a fast typist would, and wait until the last has been handled."""
         for key in keys:
-            character = key if len(key) == 1 else {"enter": "\r", "tab": "\t", "space": " "}.get(key)
-            self.app.post_message(events.Key(_character_to_key(key) if len(key) == 1 else key, character))
+            self.app.post_message(key_event(key))
         await self.handled()
 
     async def handled(self):
+        """Wait until the app has handled all input so far, or is ending."""
         arrived = []
         self.app.call_later(arrived.append, True)
         await self.until(lambda: (arrived and not self.app.keyboard.busy) or self.app.asked_to_exit)
@@ -91,7 +107,8 @@ class Driver:
         """Let the app follow the run, lay itself out and paint, until nothing changes any more."""
         before = None
         while before != self.text:
-            before, self.app.keyboard.last_used = self.text, 0
+            before = self.text
+            self.app.keyboard.last_used = 0  # Dialogs need not wait for a pause in the typing.
             self.app.call_later(self.app.tick)
             await self.pilot.pause()
             await self.pilot.pause()
@@ -100,48 +117,59 @@ class Driver:
         await self.press(*text, "enter")
 
     def place(self, text):
+        """Return the cell at which the text first stands on the screen."""
         y, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if text in line)
         return cell_len(line[: line.index(text)]), y
 
     async def mouse(self, *steps):
-        """Pairs of a kind of event and its place, as the terminal reports them."""
+        """Send mouse events as the terminal reports them. Each step is a class of event and a cell."""
         for kind, (x, y) in steps:
-            self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False, x, y))
+            self.app.post_message(left_button_event(kind, x, y))
         await self.pilot.pause()
         await self.handled()
 
     async def click(self, where, times=1):
         at = self.place(where) if isinstance(where, str) else where
-        await self.mouse(*[(events.MouseDown, at), (events.MouseUp, at)] * times)
+        steps = []
+        for _ in range(times):
+            steps += [(events.MouseDown, at), (events.MouseUp, at)]
+        await self.mouse(*steps)
 
     async def drag(self, start, end):
-        for step in (events.MouseDown, start), (events.MouseMove, end), (events.MouseUp, end):
-            await self.mouse(step)
+        await self.mouse((events.MouseDown, start))
+        await self.mouse((events.MouseMove, end))
+        await self.mouse((events.MouseUp, end))
 
     async def paste(self, text, brackets=True):
-        keys = list(XTermParser().feed(text))
-        self.app.post_message(events.Paste(text) if brackets else Burst(keys))
+        """Paste the text. Without `brackets` it comes as keys, as from a terminal that does not mark pastes."""
+        if brackets:
+            self.app.post_message(events.Paste(text))
+        else:
+            keys = list(XTermParser().feed(text))
+            self.app.post_message(Burst(keys))
         await self.handled()
 
     @property
     def commands(self):
-        """What a recording session has been sent."""
+        """The commands that a recording session has been sent."""
         return self.app.session.source.commands
 
     async def approve(self, action="autopilot_fleet"):
         await self.see("How to continue")
-        await self.press(str(["exit_only", "interactive", "autopilot", "autopilot_fleet"].index(action) + 1), "enter")
-        if action.startswith("autopilot"):  # until then the conversation shows, where keys mean other things
+        number = ACTIONS_IN_THE_MENU.index(action) + 1
+        await self.press(str(number), "enter")
+        if action.startswith("autopilot"):
+            # Until the dashboard is up, the conversation shows, where keys mean other things.
             await self.until(lambda: not isinstance(self.app.screen, Talk | Review))
 
 
 def ignore_the_sdks_own_slips():
     loop = asyncio.get_running_loop()
-    usual = loop.get_exception_handler() or type(loop).default_exception_handler
+    usual_handler = loop.get_exception_handler() or type(loop).default_exception_handler
 
-    def handle(_, what):
-        if not is_a_slip_of_the_sdk(what):
-            usual(loop, what)
+    def handle(_, context):
+        if not is_a_slip_of_the_sdk(context):
+            usual_handler(loop, context)
 
     loop.set_exception_handler(handle)
 
@@ -149,7 +177,8 @@ def ignore_the_sdks_own_slips():
 @contextlib.asynccontextmanager
 async def driving(source, goal="", size=(160, 45), look=None, now=None, send=True):
     app = FleetApp(Session(source), look or Look(), goal, send=send)
-    app.fleet.now = now or app.fleet.now
+    if now:
+        app.fleet.now = now
     ignore_the_sdks_own_slips()
     async with anyio.create_task_group() as tasks:
         async with app.run_test(size=size) as pilot:
