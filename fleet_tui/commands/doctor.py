@@ -94,6 +94,8 @@ async def _check_runtime(options: Options) -> int:
             model = await _check_settings(client, options)
             topic = "model"
             access = await sign_in.check_access(client, options, model)
+            if not model and access.offers is not None:
+                await _check_default_model(client, options, access)
         own_provider = provider(options.env)
         if own_provider and not options.connect:
             await _check_provider(own_provider["base_url"])
@@ -134,6 +136,12 @@ async def _check_settings(client: CopilotClient, options: Options) -> str:
         for warning in await saved_settings.warnings(client, saved):
             _line("note", "settings", warning)
     return str(options.model or saved.get("model", ""))
+
+
+async def _check_default_model(client: CopilotClient, options: Options, access: sign_in.Access) -> None:
+    with failing_as(RuntimeFault, "The default model could not be read"):
+        async with bare_session(client) as probe:
+            await sign_in.check_session(client, probe, options, access)
 
 
 async def _check_provider(url: str) -> None:

@@ -19,7 +19,8 @@ from fleet_tui.ui.look import Look
 
 
 def main(arguments: Namespace) -> int:
-    chosen = settings.load(arguments)
+    # The session keeps its own model, whatever the default is now, unless --model names another.
+    chosen = settings.load(arguments)._replace(model=arguments.model or "")
     options = live.options(arguments, chosen, os.environ)
     home = sessions_home(os.environ)
     name = arguments.session

@@ -10,6 +10,8 @@ from fleet_tui.core.text import listing, nearest, one_line
 
 Billing = Literal["premium requests", "AI credits", "own provider"]
 LOW_PERCENT = 10
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+"""The reasoning efforts, from the least to the most."""
 SIGN_IN = "Sign in with `npx @github/copilot login`, or set COPILOT_GITHUB_TOKEN."
 SIGN_IN_AGAIN = f"GitHub no longer accepts your sign-in. {SIGN_IN} Then quit, and resume this session."
 
@@ -59,6 +61,14 @@ class ModelOffer(NamedTuple):
     """The reasoning efforts that it takes. They are not known for `auto`, which picks a model for each request."""
 
 
+class ModelRefused(BadInput):
+    """The account cannot use a model, or not with this effort. The user can choose another from `offers`."""
+
+    def __init__(self, message: str, offers: Sequence[ModelOffer]) -> None:
+        super().__init__(message)
+        self.offers = list(offers)
+
+
 def usable_model(name: str, offers: Sequence[ModelOffer]) -> ModelOffer:
     """Return the offer of this name, or refuse the name. The runtime would use its default model in silence."""
     usable = {offer.id: offer for offer in offers if not offer.disabled}
@@ -69,20 +79,46 @@ def usable_model(name: str, offers: Sequence[ModelOffer]) -> ModelOffer:
     else:
         cause = f"Your account has no model {one_line(name, 80)}."
     if not usable:
-        raise BadInput(f"{cause} It has no model that can be used.")
-    raise BadInput(f"{cause} The nearest that you can use is {nearest(name, usable)}. Choose one with --model.")
+        raise ModelRefused(f"{cause} It has no model that can be used.", offers)
+    advice = f"The nearest that you can use is {nearest(name, usable)}. Choose one with --model."
+    raise ModelRefused(f"{cause} {advice}", offers)
 
 
-def require_effort(effort: str, offer: ModelOffer) -> None:
+def require_effort(effort: str, model: str, offers: Sequence[ModelOffer]) -> None:
     """Refuse a reasoning effort that the model does not take."""
-    if offer.efforts is None or effort in offer.efforts:
+    taken = usable_model(model, offers).efforts
+    if taken is None:  # If the model that `auto` picks does not take the effort, the runtime drops it in silence.
+        taken = _efforts_in_common(offers)
+    if effort in taken:
         return
-    if not offer.efforts:
-        raise BadInput(f"The model {offer.id} takes no reasoning effort, so {one_line(effort, 80)} cannot be set.")
-    raise BadInput(
-        f"The model {offer.id} does not take the reasoning effort {one_line(effort, 80)}. "
-        f"It takes {listing(offer.efforts, 10)}; the nearest is {nearest(effort, offer.efforts)}."
+    shown = one_line(effort, 80)
+    if not taken:
+        raise ModelRefused(f"The model {model} takes no reasoning effort, so {shown} cannot be set.", offers)
+    raise ModelRefused(
+        f"The model {model} does not take the reasoning effort {shown}. "
+        f"It takes {listing(taken, 10)}; the nearest is {_nearest_effort(effort, taken)}.",
+        offers,
     )
+
+
+def _efforts_in_common(offers: Sequence[ModelOffer]) -> tuple[str, ...]:
+    """Return the efforts that every usable model takes, among the models that take any."""
+    of_each_model = [offer.efforts for offer in offers if offer.efforts and not offer.disabled]
+    if not of_each_model:
+        return ()
+    return tuple(effort for effort in of_each_model[0] if all(effort in efforts for efforts in of_each_model))
+
+
+def _nearest_effort(effort: str, taken: Sequence[str]) -> str:
+    """Return the nearest on the scale. Of two that are equally near, it is the one towards `medium`."""
+    on_the_scale = [candidate for candidate in taken if candidate in EFFORTS]
+    if effort not in EFFORTS or not on_the_scale:
+        return nearest(effort, taken)
+    return min(on_the_scale, key=lambda candidate: (_steps(candidate, effort), _steps(candidate, "medium")))
+
+
+def _steps(effort: str, other: str) -> int:
+    return abs(EFFORTS.index(effort) - EFFORTS.index(other))
 
 
 def premium_requests(count: float) -> str:

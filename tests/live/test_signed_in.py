@@ -7,17 +7,17 @@ import anyio
 import pytest
 
 from fleet_tui.core import commands
-from fleet_tui.core.errors import BadInput
 from fleet_tui.core.facts import facts
 from fleet_tui.demo.play import Job, create, mark
 from fleet_tui.demo.server import Call, Reply
 from fleet_tui.session.live import recording
 from fleet_tui.ui.screens.inbox import Inbox
 from tests.support.driver import until
-from tests.support.github import CLAUDE, COSTLY, DISABLED, GPT, TOKEN, WITHOUT_EFFORT
+from tests.support.github import CLAUDE, COSTLY, GPT, TOKEN
 from tests.support.model import job, story
 from tests.support.repository import contents, git, repository
 from tests.support.sessions import approve, carry_out, ended, next_request, serving
+from tests.support.world import command
 
 pytestmark = pytest.mark.anyio
 TESTS = f"{sys.executable} -B test_shop.py"
@@ -195,6 +195,14 @@ async def test_low_quota_is_told_before_the_approval_and_as_it_falls(signed_in):
         await ui.see("quota 2% left", "Only 2% of your Copilot quota is left.")
 
 
+def test_the_quota_at_the_start_is_not_the_one_that_the_runtime_has_cached(signed_in):
+    assert command("doctor").returncode == 0
+    signed_in.github.percent_left = 4
+    result = signed_in.plain(action="exit_only")
+    before_any_call = result.stdout.partition("stage: planning")[0]
+    assert "Only 4% of your Copilot quota is left." in before_any_call
+
+
 # What is refused
 
 
@@ -231,31 +239,3 @@ async def test_a_run_whose_quota_runs_out_ends_with_its_summary_and_its_branch(s
     assert "Incomplete: " in result.stdout
     assert "quota" in result.stderr
     assert git(signed_in.project, "show", "partial:quick.txt") == b"quick\n"
-
-
-@pytest.mark.parametrize(
-    ("flags", "said"),
-    [
-        (["--model", "claude-sonet-4.6"], f"no model claude-sonet-4.6. The nearest that you can use is {CLAUDE}"),
-        (["--model", DISABLED], f"disabled by your account's Copilot policy. The nearest that you can use is {COSTLY}"),
-        (["--model", WITHOUT_EFFORT, "--reasoning-effort", "high"], "takes no reasoning effort"),
-        (["--reasoning-effort", "xhigh"], "It takes low, medium and high; the nearest is high"),
-    ],
-)
-def test_a_model_or_an_effort_that_cannot_be_used_is_refused_before_any_call(signed_in, flags, said):
-    result = signed_in.plain(*flags)
-    assert result.returncode == 2
-    assert said in result.stderr
-    assert signed_in.github.calls == []
-    assert list(signed_in.home.glob("session-state/*/workspace.yaml")) == []
-
-
-async def test_the_picker_shows_multipliers_and_refuses_a_disabled_model(signed_in):
-    async with signed_in.screen("--model", GPT, goal="", send=False) as ui:
-        await ui.see(f"Model    {GPT}")
-        with pytest.raises(BadInput, match="disabled"):
-            await ui.app.session.ask(commands.UseModel(DISABLED))
-        await ui.press("escape", "M")
-        await ui.see("1×  current", "0.33×", "15×  disabled by policy")
-        await ui.enter(COSTLY)
-        await ui.see(f"Model    {COSTLY}")

@@ -47,6 +47,8 @@ class ModelCall(NamedTuple):
     model: str
     initiator: str
     """GitHub bills the calls that have `user` here."""
+    effort: str | None
+    """Only GPT's wire is read for it."""
 
 
 def _described(name, offer):
@@ -77,6 +79,7 @@ class GitHub(ThreadingHTTPServer):
         """Each call costs one AI credit. Otherwise the account is billed in premium requests."""
         self.percent_left = 60.0
         self.accepts_token = True
+        self.models = dict(MODELS)
         self.calls = []
 
     @property
@@ -92,6 +95,12 @@ class GitHub(ThreadingHTTPServer):
     def premium_requests(self):
         """What GitHub would bill for the calls so far."""
         return sum(MODELS[call.model].multiplier for call in self.calls if call.initiator == "user")
+
+    def disable(self, model):
+        self.models[model] = MODELS[model]._replace(policy="disabled")
+
+    def remove(self, model):
+        del self.models[model]
 
     def account(self):
         quota = {
@@ -122,7 +131,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif path in ("/user", "/copilot_internal/user"):
             self._send_json(200, self.server.account())
         elif path == "/models":
-            self._send_json(200, {"data": [_described(name, offer) for name, offer in MODELS.items()]})
+            self._send_json(200, {"data": [_described(name, offer) for name, offer in self.server.models.items()]})
         elif path == "/models/session":
             choice = {"selected_model": GPT, "available_models": [GPT]}
             self._send_json(200, {**choice, "session_token": "FAKE", "expires_at": int(time.time()) + 3600})
@@ -152,7 +161,8 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.status != 200:
             self._refuse(reply.status, reply.text)
             return
-        github.calls.append(ModelCall(request["model"], self.headers["X-Initiator"]))
+        effort = request.get("reasoning", {}).get("effort")
+        github.calls.append(ModelCall(request["model"], self.headers["X-Initiator"], effort))
         cost = {}
         if github.bills_credits:
             cost = {"copilot_usage": {"total_nano_aiu": 10**9, "token_details": []}}

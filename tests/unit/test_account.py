@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from fleet_tui.core.account import ModelOffer, Quota, premium_requests, require_effort, usable_model
+from fleet_tui import cli
+from fleet_tui.core.account import EFFORTS, ModelOffer, Quota, premium_requests, require_effort, usable_model
 from fleet_tui.core.errors import BadInput, RuntimeFault
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.session.live.client import check_version, failing_as
@@ -47,8 +48,37 @@ def test_an_account_with_no_usable_model_is_told_so():
         usable_model("any", [ModelOffer("off", disabled=True)])
 
 
-def test_any_effort_passes_where_the_efforts_are_not_known():
-    assert require_effort("high", ModelOffer("auto")) is None
+@pytest.mark.parametrize(
+    ("effort", "taken", "nearest"),
+    [
+        ("max", ("low", "medium", "high"), "high"),
+        ("minimal", ("low", "medium", "high"), "low"),
+        ("none", ("low", "medium", "high"), "low"),
+        ("minimal", ("none", "low"), "low"),
+        ("xhigh", ("high", "max"), "high"),
+        ("hihg", ("low", "medium", "high"), "high"),
+    ],
+)
+def test_the_nearest_effort_is_the_nearest_on_the_scale(effort, taken, nearest):
+    with pytest.raises(BadInput, match=f"the nearest is {nearest}"):
+        require_effort(effort, "model", [ModelOffer("model", efforts=taken)])
+
+
+def test_the_flag_offers_the_efforts_of_the_scale():
+    assert cli.EFFORTS == EFFORTS
+
+
+def test_auto_takes_only_the_efforts_that_hold_whichever_model_it_picks():
+    offers = [
+        ModelOffer("auto"),
+        ModelOffer("big", efforts=("low", "high", "max")),
+        ModelOffer("small", efforts=("low", "high")),
+        ModelOffer("plain", efforts=()),
+        ModelOffer("off", efforts=("low",), disabled=True),
+    ]
+    require_effort("high", "auto", offers)
+    with pytest.raises(BadInput, match="It takes low and high;"):
+        require_effort("max", "auto", offers)
 
 
 @pytest.mark.parametrize(

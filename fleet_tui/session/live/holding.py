@@ -63,8 +63,9 @@ async def hold(
                     reopening = anyio.CancelScope()
                     await pump.catch_up(session, first_time)
                     if not run.joined:
+                        access = await sign_in.check_session(client, session, options, access)
                         source.emit(*await setup.configure(session, options, saved, run.cwd))
-                        source.emit(*await setup.set_effort(session, options, saved, access))
+                        source.emit(*await setup.set_effort(session, options, saved, access, switched=bool(run.model)))
                         held.attach(session, reopening.cancel)
                         await _note_flags(held)
                         if run.tasks:
@@ -122,7 +123,7 @@ async def _open(
         ensure_possible(cwd, options.commit)
     trusted = await trust.settings(client, options, cwd, source, ask, resuming=bool(session_id))
     saved = await saved_settings.read(client, options, cwd, trusted=trusted["enable_config_discovery"])
-    resumed_as_it_was = session_id and not provider(options.env)
+    resumed_as_it_was = options.resume or (session_id and not provider(options.env))
     model = run.model or options.model or (None if resumed_as_it_was else saved.get("model"))
     access = None
     if not (options.connect and options.resume):

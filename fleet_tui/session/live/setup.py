@@ -89,6 +89,8 @@ async def configure(session: CopilotSession, options: Options, saved: Saved, cwd
     if options.allow_all and await _is_allow_all_forbidden(session, saved):
         raise BadInput("Copilot's settings or your organisation's policy forbid --allow-all. Use --allow-tool.")
     await _update_options(session, saved)
+    if options.resume:
+        await _clear_effort(session)
     granted = await rights(session, options, saved, cwd)
     await _set_permissions(session, options, saved, allow_all=options.allow_all or "*" in granted.saved)
     if options.max_workers:
@@ -107,6 +109,12 @@ async def _update_options(session: CopilotSession, saved: Saved) -> None:
         "shellProcessFlags": saved.get("powershellFlags") if os.name == "nt" else None,
     }
     await session.rpc.options.update(rpc.SessionUpdateOptionsParams.from_dict(values))
+
+
+async def _clear_effort(session: CopilotSession) -> None:
+    """A session keeps its effort, also for a model that takes none. Like any flag, it must be given again."""
+    # Only null clears it, and the SDK's own calls leave every null out.
+    await session._client.request("session.options.update", {"sessionId": session.session_id, "reasoningEffort": None})
 
 
 async def _set_permissions(session: CopilotSession, options: Options, saved: Saved, *, allow_all: bool) -> None:
@@ -141,18 +149,23 @@ async def _select_agent(session: CopilotSession, name: str) -> None:
 
 
 async def set_effort(
-    session: CopilotSession, options: Options, saved: Saved, access: sign_in.Access | None
+    session: CopilotSession, options: Options, saved: Saved, access: sign_in.Access | None, *, switched: bool = False
 ) -> list[updates.Update]:
-    """The flag's effort is refused if it cannot be set. A saved one is for every model, so it only earns a note."""
+    """Set the flag's reasoning effort, or else the saved one.
+
+    The flag's is refused if the model does not take it. That only earns a note for a saved effort, which is meant for
+    every model, and after the user has `switched` to another model.
+    """
     effort = options.effort or saved.get("effortLevel")
+    if not effort:
+        return []
     try:
-        if effort and access:
+        if access:
             sign_in.check_effort(effort, await sign_in.model_in_use(session), access)
-        if effort:
-            with failing_as(BadInput, f"The reasoning effort {effort} cannot be set"):
-                await session.rpc.model.set_reasoning_effort(rpc.ModelSetReasoningEffortRequest(effort))
+        with failing_as(BadInput, f"The reasoning effort {effort} cannot be set"):
+            await session.rpc.model.set_reasoning_effort(rpc.ModelSetReasoningEffortRequest(effort))
     except Failure as failure:
-        if options.effort:
+        if options.effort and not switched:
             raise
         return [updates.Noted(str(failure))]
     return []

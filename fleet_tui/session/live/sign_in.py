@@ -1,10 +1,12 @@
 """Finds out whether a model can be reached, on whose account, and which models that account has."""
 
+import contextlib
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+import anyio
 import msgspec
 from copilot import CopilotClient, CopilotSession, rpc
 
@@ -22,6 +24,9 @@ PROVIDER_KEY_VARIABLES = ("COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_T
 CLASSIC_PREFIX = "ghp_"
 AUTO = "auto"
 QUOTA = "premium_interactions"
+QUOTA_SECONDS = 5
+GITHUB = "https://github.com"
+HOST_VARIABLES = ("COPILOT_GH_HOST", "GH_HOST")
 _NOT_IN_A_HEADER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
@@ -32,6 +37,8 @@ class Access(NamedTuple):
     """The account or the provider, worded for the user."""
     offers: list[ModelOffer] | None
     """A provider of the user's own has no list of models."""
+    quota: Quota | None = None
+    """It is None unless GitHub could be asked for it just now."""
 
 
 async def check_access(client: CopilotClient, options: Options, model: str) -> Access:
@@ -46,13 +53,31 @@ async def check_access(client: CopilotClient, options: Options, model: str) -> A
     offers = await list_models(client, options)
     if model:
         usable_model(model, offers)
+    if options.effort and model and model == options.model:  # Opening a session would already switch it to this model.
+        require_effort(options.effort, model, offers)
     host = (status.host or "GitHub").removeprefix("https://")
-    return Access(f"{status.login or 'a token'} at {host}", offers)
+    quota = await _fresh_quota(client, options, status.host, status.login)
+    return Access(f"{status.login or 'a token'} at {host}", offers, quota)
+
+
+async def check_session(
+    client: CopilotClient, session: CopilotSession, options: Options, access: Access | None
+) -> Access:
+    """Refuse an open session whose model the account cannot use: its own from before, or the runtime's default.
+
+    Pass no access if it could not be checked before the session was opened.
+    """
+    model = await model_in_use(session)
+    if access is None:
+        return await check_access(client, options, model)
+    if model and access.offers is not None:
+        usable_model(model, access.offers)
+    return access
 
 
 def _provider_access(own_provider: dict[str, Any], options: Options, model: str) -> Access:
     names_a_model = own_provider.get("model_id") or own_provider.get("wire_model")
-    if not model and not names_a_model:
+    if not model and not names_a_model and not options.resume:
         raise BadInput("A provider of your own needs a model: pass --model, or set COPILOT_MODEL.")
     if why := _why_not_sendable(options, PROVIDER_KEY_VARIABLES):
         raise RuntimeFault(why)
@@ -145,26 +170,50 @@ def _offer(model: rpc.Model) -> ModelOffer:
     )
 
 
+async def _fresh_quota(client: CopilotClient, options: Options, host: str | None, login: str | None) -> Quota | None:
+    """Ask GitHub for the account's quota. Return None if that cannot be done.
+
+    The runtime answers from a cache on disk, unless the call names a token. Such a call cannot name the token's host,
+    so it is made only where that is sure to be github.com.
+    """
+    may_go_elsewhere = options.connect or any(options.env.get(name) for name in HOST_VARIABLES)
+    if host != GITHUB or may_go_elsewhere:
+        return None
+    with anyio.move_on_after(QUOTA_SECONDS), contextlib.suppress(Exception):  # The cached quota will do then.
+        for user in await client.rpc.account.get_all_users():
+            account = user["authInfo"]
+            if account.get("host") == host and account.get("login") == login and user.get("token"):
+                answer = await client.rpc.account.get_quota(rpc.AccountGetQuotaRequest(git_hub_token=user["token"]))
+                return msgspec.convert(answer.quota_snapshots[QUOTA].to_dict(), Quota)
+    return None
+
+
 async def model_in_use(session: CopilotSession) -> str:
-    """Until its first message, a session that was given no model names none. Its list has the default first."""
-    if chosen := (await session.rpc.model.get_current()).model_id:
-        return chosen
-    return next((str(model["id"]) for model in (await session.rpc.model.list()).list), "")
+    """Return the model that the session's next call will go to."""
+    current = await session.rpc.model.get_current()
+    if current.model_id:
+        return current.model_id
+    # Until its first message, a session that was given no model names none. Its list has the default first.
+    models = (await session.rpc.model.list()).list
+    if not models:
+        return ""
+    return str(models[0]["id"])
 
 
 async def read_account(session: CopilotSession, access: Access) -> updates.AccountRead:
+    """Return the session's model, how its account is billed, and what is left of the quota."""
     model = await model_in_use(session)
     if access.offers is None:
         return updates.AccountRead(Account(access.name, "own provider", model), None)
-    state = await session.rpc.quota.get()
-    billing: Billing = "AI credits" if state.is_tbb_user else "premium requests"
-    quota = None
-    if snapshot := state.snapshots.get(QUOTA):
-        quota = msgspec.convert(snapshot.to_dict(), Quota)
+    cached = await session.rpc.quota.get()
+    billing: Billing = "AI credits" if cached.is_tbb_user else "premium requests"
+    quota = access.quota
+    if quota is None and QUOTA in cached.snapshots:
+        quota = msgspec.convert(cached.snapshots[QUOTA].to_dict(), Quota)
     return updates.AccountRead(Account(access.name, billing, model), quota)
 
 
 def check_effort(effort: str, model: str, access: Access) -> None:
-    for offer in access.offers or ():
-        if offer.id == model:
-            require_effort(effort, offer)
+    """Refuse an effort that the model does not take. With a provider of the user's own, that is not known."""
+    if model and access.offers is not None:
+        require_effort(effort, model, access.offers)

@@ -9,7 +9,8 @@ from typing import Any
 import anyio
 
 from fleet_tui.core import updates
-from fleet_tui.core.commands import Command, DecideTrust, Open, ReadDiff, Seek, Trust
+from fleet_tui.core.account import ModelOffer, ModelRefused, usable_model
+from fleet_tui.core.commands import Command, DecideTrust, ListModels, Open, ReadDiff, Seek, Trust, UseModel
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.session import runtime
@@ -23,6 +24,8 @@ class LiveSource(Source):
         self.options, self.traits = options, traits_of(options)
         self._controls: Callable[[Command[Any]], Awaitable[object]] | None = None
         self._trust: Trust | None = None
+        self._offers: list[ModelOffer] = []
+        """The models to choose from, after the session could not be opened with its own."""
         self._news = anyio.Event()
 
     def _announce(self, *news: updates.Update) -> None:
@@ -41,6 +44,7 @@ class LiveSource(Source):
                 await self._hold_session()
             except* Failure as failures:
                 fault = _first(failures)
+                self._offers = fault.offers if isinstance(fault, ModelRefused) else []
                 self.emit(updates.Faulted(str(fault), fault.exit_code))
             finally:
                 self._controls = None
@@ -95,9 +99,15 @@ class LiveSource(Source):
         self._announce(updates.Restarted(), updates.Progressed(STARTING))
 
     async def ready_for(self, command: Command[Any]) -> None:
+        if isinstance(command, UseModel) and self.run.fault and self._offers:
+            usable_model(command.model, self._offers)
+            self._restart()
+            self.emit(updates.ModelChosen(command.model))
         if isinstance(command, Open) and self.run.fault:
             self._restart()
         while self._controls is None and not isinstance(command, DecideTrust | Seek | ReadDiff):
+            if self.run.fault and self._offers and isinstance(command, ListModels):
+                return
             if self.run.fault:
                 raise self.run.fault
             await self._news.wait()
@@ -110,6 +120,8 @@ class LiveSource(Source):
             from fleet_tui.session.folder.files import sessions_home
 
             return await read_diff(sessions_home(self.options.env) / self.run.id, self.run.history, command)
+        if isinstance(command, ListModels) and self.run.fault:
+            return self._offers
         if isinstance(command, DecideTrust):
             self._trust = command.answer
             self._announce(updates.TrustAsked(()))
