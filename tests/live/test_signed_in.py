@@ -111,6 +111,20 @@ async def test_a_patch_names_what_it_removes_and_keeps_each_file_that_was_allowe
     assert planned.outcome == "+3 −0"
 
 
+async def test_a_move_onto_a_file_names_both_losses_and_records_them(signed_in):
+    repository(signed_in.project, SHOP)
+    move = "*** Update File: legacy.py\n*** Move to: shop.py\n@@\n-RATE = 1\n+RATE = 2\n"
+    signed_in.model.story = in_one_reply(patch(f"*** Begin Patch\n{move}*** End Patch\n"))
+    async with serving(signed_in.source("--model", GPT)) as session:
+        await approve(session)
+        request = await next_request(session)
+        assert request.subject == "shop.py, overwriting it, and remove legacy.py"
+        await session.ask(commands.Allow(request.id))
+        await ended(session)
+        work = facts(session.run).work
+    assert [file.path for file in work["prices"]] == ["legacy.py", "shop.py"]
+
+
 async def test_allowing_edits_does_not_cover_a_move_out_of_dot_git(signed_in):
     repository(signed_in.project, SHOP)
     (signed_in.project / ".git" / "description").write_text("mine\n")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from fleet_tui.core import events, shell, tools
 from fleet_tui.core.actions import ACTIONS
 from fleet_tui.core.authorship import at_risk
+from fleet_tui.core.file_edits import describe_move, file_edits, path_in
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
 from fleet_tui.core.log import Entry
@@ -82,25 +83,9 @@ def _warning(run: Run, agent: Agent, asked: dict[str, Any], prompt: dict[str, An
     return " ".join(sentences)
 
 
-def _file_edits(request: dict[str, Any]) -> list[dict[str, Any]]:
-    edits = request.get("fileEdits")
-    if not isinstance(edits, list):
-        return []
-    return [edit for edit in edits if isinstance(edit, dict)]
-
-
-def _path_in(edit: dict[str, Any], side: str) -> str:
-    """Return a file's path `before` or `after` an edit, or nothing if there is no file then."""
-    file = edit.get(side)
-    return tools.text(file, "path") if isinstance(file, dict) else ""
-
-
 def _subject(asked: dict[str, Any], cwd: str) -> str:
-    for edit in _file_edits(asked):
-        before = _path_in(edit, "before")
-        after = _path_in(edit, "after")
-        if before and after and before != after:
-            return f"{tools.relative(after, cwd)}, and remove {tools.relative(before, cwd)}"
+    if move := describe_move(asked, cwd):
+        return move
     path = tools.text(asked, "fileName") or tools.text(asked, "path")
     if path:
         return tools.relative(path, cwd)
@@ -143,12 +128,12 @@ def _writes(asked: dict[str, Any], prompt: dict[str, Any]) -> tuple[str, ...]:
     """Return every name that the runtime gives for the files of a plain edit. Any other request has none."""
     if prompt.get("kind") != "write" or prompt.get("managedApprovalRequired") or asked.get("requestSandboxBypass"):
         return ()
-    edits = _file_edits(prompt)
+    edits = file_edits(prompt)
     names = []
     for part in (asked, prompt, *edits):
         names += [tools.text(part, key) for key in ("fileName", "resolvedPath", "path")]
     for edit in edits:
-        names += [_path_in(edit, "before"), _path_in(edit, "after")]
+        names += [path_in(edit, "before"), path_in(edit, "after")]
     return tuple(dict.fromkeys(name for name in names if name))
 
 
