@@ -1,7 +1,7 @@
 """Finds out when a fleet needs its user, and runs the user's own command then."""
 
 import contextlib
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from subprocess import DEVNULL
 from typing import Literal, NamedTuple, Self
 
@@ -29,40 +29,45 @@ class Attention:
         self._reported: set[Hashable] = set()
         self._was_running = False
 
-    def news(self, run: Run) -> list[Alert]:
-        """Return the alerts that have arisen since the last call."""
-        alerts = self._current_alerts(run)
+    def news(self, run: Run, *, approves_itself: bool = False) -> list[Alert]:
+        """Return the alerts that have arisen since the last call.
+
+        While the fleet `approves_itself`, a plan that is up for review is no reason to call the user.
+        """
+        alerts = self._current_alerts(run, approves_itself)
         new = [alert for reason, alert in alerts.items() if reason not in self._reported]
         self._reported = set(alerts)
         self._was_running = facts(run).running and not run.progress and not run.moment
         return new
 
-    def _current_alerts(self, run: Run) -> dict[Hashable, Alert]:
+    def _current_alerts(self, run: Run, approves_itself: bool) -> dict[Hashable, Alert]:
         alerts: dict[Hashable, Alert] = {}
+        will_be_approved = approves_itself and run.reviewable and not run.parent.error
         if run.requests:
             alerts["request"] = Alert("needs_you", "a request waits for you")
-        if run.approval:
+        if run.approval and not will_be_approved:
             alerts[run.approval] = Alert("needs_you", "the plan waits for your decision")
-        if run.tasks and run.reviewable:
+        if run.tasks and run.reviewable and not will_be_approved:
             alerts["tasks"] = Alert("needs_you", "the plan waits for your decision")
         if run.fault:
             alerts["fault"] = Alert("needs_you", one_line(str(run.fault), 200))
         elif run.untrusted:
             alerts["fault"] = Alert("needs_you", "it needs you")
         if self._was_running and not facts(run).running and not run.fault:
-            if run.stage == "planning":
-                alerts["end"] = Alert("needs_you", "the agent waits for you")
-            else:
+            if run.stage != "planning":
                 alerts["end"] = Alert("ended", facts(run).headline)
+            elif not will_be_approved:
+                alerts["end"] = Alert("needs_you", "the agent waits for you")
         return alerts
 
 
 class Notifier:
     """Runs the user's `notify_command` for each alert. Leaving its `async with` block waits for those commands."""
 
-    def __init__(self, session: Session, options: Options) -> None:
+    def __init__(self, session: Session, options: Options, approves_itself: Callable[[], bool] = lambda: False) -> None:
         self._session = session
         self._options = options
+        self._approves_itself = approves_itself
         self._attention = Attention()
         self._tasks = TaskOwner()
         if options.notify_command:
@@ -79,7 +84,7 @@ class Notifier:
 
     def _notify_of_news(self) -> None:
         run = self._session.run
-        for alert in self._attention.news(run):
+        for alert in self._attention.news(run, approves_itself=self._approves_itself()):
             if alert.event == "ended" or not self._options.unattended:
                 self._tasks.start(self._run_command(_variables(alert, run)))
 

@@ -90,6 +90,33 @@ def test_with_no_screen_a_check_sends_a_worker_back_the_user_is_called_and_plain
     assert [(one["outcome"], one["done"], one["total"]) for one in listed()] == [("incomplete", 1, 2)]
 
 
+def notifications(tmp_path):
+    """Have each notification written to a file, and return a function that reads them."""
+    calls = tmp_path / "calls"
+    calls.touch()
+    config_path().parent.mkdir(parents=True)
+    config_path().write_text(f"notify_command = 'echo $FLEET_MESSAGE >> {calls}'")
+    return lambda: calls.read_text().splitlines()
+
+
+@pytest.mark.parametrize("start", [["Ship it"], ["--tasks", "tasks.md"]])
+def test_a_plan_that_the_flag_approves_calls_nobody(world, tmp_path, start):
+    messages = notifications(tmp_path)
+    (world.project / "tasks.md").write_text("- [ ] Do one\n")
+    assert command("--detach", "--allow-all", "--approve", "autopilot_fleet", *start).returncode == 0
+    gone(world)
+    (only,) = messages()
+    assert "done" in only
+
+
+@pytest.mark.parametrize("start", [["Ship it"], ["--tasks", "tasks.md"]])
+def test_a_plan_that_no_flag_approves_calls_the_user(world, tmp_path, start):
+    messages = notifications(tmp_path)
+    (world.project / "tasks.md").write_text("- [ ] Do one\n")
+    assert command("--detach", *start).returncode == 0
+    wait(lambda: "the plan waits for your decision" in messages())
+
+
 async def test_a_plain_follower_answers_no_request(world):
     world.model.story = story(job("one", run="touch second"))
     name = detach("--fleet")

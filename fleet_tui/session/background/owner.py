@@ -19,6 +19,7 @@ import psutil
 from fleet_tui.core import commands, updates
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.facts import facts
+from fleet_tui.core.state import Approval
 from fleet_tui.session.background import wire
 from fleet_tui.session.folder import status
 from fleet_tui.session.folder.files import Folder, sessions_home
@@ -57,12 +58,15 @@ class Owner:
         self._source = LiveSource(options, logs=private / "logs")
         self._source.traits = self._source.traits._replace(in_background=True)
         self._session = Session(self._source)
-        self._notifier = Notifier(self._session, options)
+        self._notifier = Notifier(self._session, options, self._approves_itself)
         self._screens: set[Screen] = set()
         self._screen_tasks = TaskOwner()
         self._was_detached = False
         self._approve_action = ""
         """The action to approve the first plan with, if a screen asked for that as it left."""
+        self._is_approving = False
+        self._answered_approval: Approval | None = None
+        """The agent's request that has been approved here, which may stay in the run a little longer."""
         self._changed = asyncio.Event()
         self._stop_requested = asyncio.Event()
         self._written_status: status.Status | None = None
@@ -128,7 +132,22 @@ class Owner:
         if self._approve_action and run.reviewable and not run.parent.error:
             approval = commands.Approve(self._approve_action)
             self._approve_action = ""
-            await self._session.send(approval)
+            self._is_approving = True
+            self._answered_approval = run.approval
+            result = await self._session.send(approval)
+            self._is_approving = False
+            if result.error:  # the plan now waits for the user after all
+                self._answered_approval = None
+                self._source.notify_change()
+
+    def _approves_itself(self) -> bool:
+        """Tell whether a plan that is up for review needs no user. `--detach` says so only as it leaves."""
+        if self._approve_action or self._is_approving:
+            return True
+        if self._options.detached and not self._was_detached:
+            return True
+        approval = self._session.run.approval
+        return approval is not None and approval == self._answered_approval
 
     def _write_status(self, *, ended: bool = False) -> None:
         run = self._session.run
@@ -243,6 +262,7 @@ class Owner:
             self._was_detached = True
         if leave.approve:
             self._approve_action = leave.approve
+        self._source.notify_change()  # the notifier may have held an alert back until now
 
     def _ends_the_fleet(self, leave: wire.Leave) -> bool:
         if leave.how == "stop":
