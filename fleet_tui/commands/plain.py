@@ -12,6 +12,7 @@ from fleet_tui.core import commands, messages
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
+from fleet_tui.core.outages import worker_outage
 from fleet_tui.core.state import Request, Run
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.output import summary
@@ -190,6 +191,8 @@ class Unattended:
         if failure:
             raise failure
         if run.parent.error or run.sign_in_refused:
+            raise RuntimeFault(facts(run).stop_reason)
+        if run.carrying_out and not facts(run).succeeded and worker_outage(run, facts(run).problems):
             raise RuntimeFault(facts(run).stop_reason)
         if not self._only_saved_the_plan and not run.carrying_out:
             raise Failure(f"The agent put no plan forward. It said: {one_line(run.parent.reply, 600)}")

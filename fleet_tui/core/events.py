@@ -110,6 +110,7 @@ class Notice(Event):
 class Errored(Event):
     message: str = data("message")
     remedy: str = data("remediation")
+    status: int | None = data("statusCode", default=None)
 
 
 @of("abort")

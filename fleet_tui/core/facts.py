@@ -8,6 +8,7 @@ from typing import Literal
 from fleet_tui.core import checks, problems
 from fleet_tui.core.account import SIGN_IN_AGAIN
 from fleet_tui.core.authorship import FileWork, work_by_owner
+from fleet_tui.core.outages import worker_outage
 from fleet_tui.core.problems import TAKEN_BACK, Problem
 from fleet_tui.core.state import Agent, Request, Run
 from fleet_tui.core.text import listing, one_line, plural
@@ -334,6 +335,8 @@ class Facts:
             return SIGN_IN_AGAIN
         if run.parent.error:
             return f"The model call failed: {one_line(run.parent.error, 400)}"
+        if not self.succeeded and (outage := worker_outage(run, self.problems)):
+            return outage
         if run.halt == "credits":
             return (
                 "The credit limit stopped the run. Workers that were running could finish, and so overshoot it. "

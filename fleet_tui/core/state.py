@@ -125,6 +125,8 @@ class Agent:
     unread: dict[str, Unread] = field(default_factory=dict)
     """The user's messages that it has not been given yet, by the id of their command."""
     error: str = ""
+    outage: str = ""
+    """The cause of its last error, if that lay with the sign-in, the quota or the provider."""
     retries: int = 0
     retry_cause: str = ""
     calls: dict[str, Call] = field(default_factory=dict)

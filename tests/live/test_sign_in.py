@@ -69,3 +69,12 @@ def test_a_sign_in_that_expires_in_mid_run_says_how_to_sign_in(signed_in):
     result = signed_in.plain("--allow-all")
     assert result.returncode == 3
     assert "npx @github/copilot login" in result.stderr
+
+
+@pytest.mark.parametrize(("status", "cause"), [(401, "the sign-in or the key was refused"), (402, "quota has run out")])
+def test_a_refusal_that_hits_only_a_worker_exits_with_3_and_names_the_cause(signed_in, status, cause):
+    signed_in.model.override = lambda talk: Reply("No.", status=status) if talk.todo else None
+    result = signed_in.plain("--allow-all")
+    assert result.returncode == 3
+    assert cause in result.stderr
+    assert "Incomplete: 0/1 done" in result.stdout

@@ -5,6 +5,7 @@ from fleet_tui.core.fold.costs import closed_with
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.workers import drop_unread, end_worker, fall_silent
 from fleet_tui.core.log import Entry
+from fleet_tui.core.outages import outage_cause
 from fleet_tui.core.state import Agent, Run, WorkerState
 
 
@@ -79,6 +80,7 @@ def _errored(run: Run, agent: Agent, event: events.Errored) -> None:
     agent.error = event.message or "an error with no message"
     agent.retries, agent.in_turn = 0, False
     agent.log.add(Entry("error", agent.error, run.at))
+    agent.outage = outage_cause(event.status, event.message)
     if event.remedy == "sign_in":
         run.sign_in_refused = True
     if agent.woken:
