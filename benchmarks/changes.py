@@ -19,7 +19,7 @@ import sys
 from fleet_tui import cli
 from fleet_tui.session.live.recording import Recording
 async def nothing(*_): pass
-Recording.before_call = Recording.begin = nothing
+Recording.before_call = Recording._open_checkout = nothing
 sys.exit(cli.main())
 """
 

@@ -1,4 +1,4 @@
-"""The command line: arguments only. What a command needs is imported once it has been chosen."""
+"""Reads the command line. What a command needs is imported once it has been chosen."""
 
 import argparse
 import gc
@@ -80,6 +80,7 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
     add("--check", metavar="CMD", default="", help="run this when the work ends, as part of the outcome")
     add("--check-each", metavar="CMD", default="", help="every todo's check, with its id in FLEET_TODO")
     add("--check-retries", metavar="N", type=_at_least(0, int), default=2, help="how often to send a worker back (2)")
+    add("--check-jobs", metavar="N", type=_at_least(1, int), default=4, help="how many checks run at once (4)")
     add("--max-worker-tokens", metavar="N", type=_at_least(1, int), help="a budget of tokens for each worker")
     add("--max-worker-minutes", metavar="N", type=_at_least(0.001, float), help="a budget of time for each worker")
     add("--commit", metavar="BRANCH", default="", help="at the end, make this branch with a commit for each done todo")

@@ -19,9 +19,9 @@ from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.text import clean
 from fleet_tui.session import runtime
 from fleet_tui.session.background.wire import NOT_ON_WINDOWS
-from fleet_tui.session.live import saved_settings, setup, sign_in
-from fleet_tui.session.live.client import CopilotClient, check_version, connected, failing_as
-from fleet_tui.session.live.trust import bare_session
+from fleet_tui.session.live.runtime import saved_settings, setup, sign_in
+from fleet_tui.session.live.runtime.client import CopilotClient, check_version, connected, failing_as
+from fleet_tui.session.live.runtime.trust import bare_session
 from fleet_tui.session.options import Options, plugin_folder, provider
 from fleet_tui.ui.themes import theme_named
 

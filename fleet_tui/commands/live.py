@@ -62,11 +62,14 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
         raise BadInput("--detach goes with neither --plain nor --connect.")
     if arguments.approve and not (arguments.plain or detach):
         raise BadInput("--approve goes with --plain or --detach. On the screen, you approve the plan yourself.")
-    base, directory = runtime_options(arguments, chosen, env), getattr(arguments, "directory", None)
+    base = runtime_options(arguments, chosen, env)
+    directory = getattr(arguments, "directory", None)
     if base.connect and arguments.commit:
         raise BadInput("--commit needs the repository on this machine, so it does not go with --connect.")
     if base.connect:  # these paths are on the runtime's machine
-        cwd, plugins, added = directory or "", tuple(arguments.plugin_dir), tuple(arguments.add_dir)
+        cwd = directory or ""
+        added = tuple(arguments.add_dir)
+        plugins = tuple(arguments.plugin_dir)
     else:
         cwd = _folder("-C", Path(), directory or ".")
         added = tuple(_folder("--add-dir", Path(cwd), name) for name in arguments.add_dir)
@@ -91,6 +94,7 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
         check=arguments.check,
         check_each=arguments.check_each,
         check_retries=arguments.check_retries,
+        check_jobs=arguments.check_jobs,
         check_minutes=chosen.check_minutes,
         max_worker_tokens=arguments.max_worker_tokens,
         max_worker_minutes=arguments.max_worker_minutes,
@@ -118,11 +122,8 @@ def carry_out(
     arguments: Namespace, source: "LiveSource | BackgroundSource", look: Look, goal: str = "", *, send: bool = True
 ) -> int:
     """With `send` off, the screen only proposes the goal."""
-    if (
-        arguments.plain
-        and (goal or (source.options.tasks and not source.options.resume))
-        and not (arguments.approve or arguments.fleet)
-    ):
+    starts_from_tasks = source.options.tasks and not source.options.resume
+    if arguments.plain and (goal or starts_from_tasks) and not (arguments.approve or arguments.fleet):
         raise BadInput("--plain needs --approve ACTION or --fleet: nobody is there to approve the plan.")
     if arguments.plain:
         from fleet_tui.commands import plain

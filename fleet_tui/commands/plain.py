@@ -9,11 +9,12 @@ from fleet_tui.commands.console import say
 from fleet_tui.commands.loop_errors import log_loop_errors
 from fleet_tui.commands.signals import on_signal
 from fleet_tui.core import commands, messages
+from fleet_tui.core.agents import Request
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
 from fleet_tui.core.outages import worker_outage
-from fleet_tui.core.state import Request, Run
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.output import summary
 from fleet_tui.output.narrator import Narrator

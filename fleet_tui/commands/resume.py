@@ -68,7 +68,7 @@ def _pick(options: Options, look: Look) -> str | None:
 
     if not options.connect:
         return screen.pick("Resume", sessions.overview, look)
-    from fleet_tui.session.live.client import remote_listings
+    from fleet_tui.session.live.runtime.client import remote_listings
 
     found = anyio.run(remote_listings, options)
 

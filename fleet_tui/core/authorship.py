@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from fleet_tui.core.agents import PARENT
 from fleet_tui.core.edits import Edit
-from fleet_tui.core.state import PARENT, Run
+from fleet_tui.core.state import Run
 
 BY_PARENT = "(the parent)"
 OUTSIDE = "(outside any tool)"

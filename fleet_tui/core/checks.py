@@ -1,58 +1,104 @@
-"""A todo's check: the command that must pass before it counts as done."""
+"""A todo's check is the commands that must pass before it counts as done. This is what the record says of one."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
+from fleet_tui.core.check_lines import commands_in
+from fleet_tui.core.secrets import MASK
 from fleet_tui.core.text import one_line, terminal_output
 from fleet_tui.core.tool_rows import tests_result
 
 CheckState = Literal["", "checking", "passed", "not passed", "sent back", "failed", "regressed", "cut off", "accepted"]
-"""`not passed` lasts from a failure until it is decided what follows from it."""
+"""These are the names that the record and the report have for the verdicts in `verification.state`."""
 SETTLED = ("passed", "accepted", "regressed")
-"""In these, a todo may be done."""
+"""A todo may be done in these states."""
+UNDER_WAY = ("checking", "not passed")
+"""A check that has `not passed` waits for its last try."""
 TOOL = "check"
-_LINE = re.compile(
-    r"^[ \t]*(?:[-*+] +)?\**Check(?:\**:|:\**)[ \t]*(`+)(?!`)[ ]?((?:(?!\1).)*?\S)[ ]?\1(?!`)[ \t.]*\r?$",
-    re.MULTILINE | re.I,
-)
+TODO_VARIABLE = "FLEET_TODO"
+NOT_ALLOWED = "It was not run, because it was not allowed"
 
 
-def described(description: str) -> str:
-    """The command on the line ``Check: `CMD` ``. Several such lines must all pass."""
-    found = [match[2] for match in _LINE.finditer(description)] if "`" in description else []
-    return " && ".join(found)
+class CommandResult(NamedTuple):
+    command: str
+    exit_code: int | None
+    output: str
+
+    @property
+    def how(self) -> str:
+        """Say in one line how a command that did not pass has ended."""
+        if self.exit_code is None:
+            ending = "could not be run to its end"
+        else:
+            ending = f"failed with exit code {self.exit_code}"
+        sentence = f"`{one_line(self.command, 200)}` {ending}"
+        if said := gist(self.output):
+            return f"{sentence}: {said}"
+        return sentence
 
 
-def with_check(description: str, command: str) -> str:
-    rest = _LINE.sub("", description).strip()
-    fence = "`" * (1 + max(map(len, re.findall("`+", command)), default=0))
-    line = f"Check: {fence}{command}{fence}" if fence == "`" else f"Check: {fence} {command} {fence}"
-    return "\n".join(filter(None, [rest, command and line]))
+def gist(output: str) -> str:
+    """Return the test runner's own count if the output has one, and otherwise the output's last line."""
+    end = terminal_output(output[-2000:])
+    return tests_result(end) or one_line(end.rpartition("\n")[2], 200)
+
+
+def commands_for(required: tuple[str, ...], description: str, each: str, declined: Collection[str]) -> tuple[str, ...]:
+    """Return the commands that a todo must pass, in the order in which they run.
+
+    An agent cannot take a required command away by rewriting the description. What it writes there instead is only a
+    proposal, which must pass as well unless the user declines to run it.
+    """
+    described = commands_in(description)
+    if required == (" && ".join(described),):  # the first format kept several lines as one command
+        described = ()
+    if required:
+        described = tuple(command for command in described if command not in declined)
+    commands = [*required, *described]
+    if each:
+        commands.append(each)
+    return tuple(dict.fromkeys(commands))
+
+
+def is_among(command: str, recorded: Iterable[str]) -> bool:
+    """Say whether a command is one of those from the record, where secrets are masked."""
+    for one in recorded:
+        if one == command:
+            return True
+        if MASK in one and re.fullmatch(r"\S*".join(map(re.escape, one.split(MASK))), command):
+            return True
+    return False
 
 
 @dataclass(slots=True)
 class TodoCheck:
-    required: str = ""
-    """The todo's own check as it was approved or first seen. Only the user can change it."""
+    required: tuple[str, ...] = ()
+    """These are the todo's own commands as they were approved or first seen. Only the user can change them."""
+    declined: set[str] = field(default_factory=set)
+    """The user did not allow these commands to run."""
     state: CheckState = ""
-    command: str = ""
-    """The one that runs, or that ran last."""
-    exit_code: int | None = None
-    output: str = ""
     runs: int = 0
     sent_back: int = 0
-    began: float = 0
     blamed: tuple[str, ...] = ()
-    """The todos that changed files between its pass and its regression."""
+    """These changed files between the check's pass and its regression."""
+
+    call: str = ""
+    """This and the fields below it describe the command that runs, or that ran last."""
+    command: str = ""
+    exit_code: int | None = None
+    output: str = ""
     agent: str = ""
+    """The command shows in this agent's log, at `place`."""
     place: int | None = None
-    """Its place in that agent's log."""
+
+    files: int = 0
+    """The latest run began on this version of the files."""
+    passed_so_far: list[str] = field(default_factory=list)
+    last_pass: tuple[str, ...] = ()
+    """These commands passed in the last run that passed as a whole."""
 
     @property
-    def how(self) -> str:
-        """Of a run that did not pass."""
-        output = terminal_output(self.output[-2000:])
-        said = tests_result(output) or one_line(output.rpartition("\n")[2], 200)
-        how = "could not be run to its end" if self.exit_code is None else f"failed with exit code {self.exit_code}"
-        return f"`{one_line(self.command, 200)}` {how}" + f": {said}" * bool(said)
+    def result(self) -> CommandResult:
+        return CommandResult(self.command, self.exit_code, self.output)

@@ -27,7 +27,7 @@ class Result(Generic[T]):
     exit_code: int = 0
 
     def unwrap(self) -> T:
-        """The value, or the Failure that says why there is none."""
+        """Return the value, or raise the Failure that says why there is none."""
         if self.exit_code:
             raise failure(self.error, self.exit_code)
         return cast(T, self.value)
@@ -36,13 +36,13 @@ class Result(Generic[T]):
 @dataclass
 class Command(Generic[T]):
     DOING: ClassVar[str]
-    """For the line that says what is being waited for."""
+    """These words go in the line that says what is being waited for."""
     IN_ORDER: ClassVar[bool] = False
     """It builds on the ordered commands before it, and waits for them. The others wait for nothing."""
 
     id: str = field(default_factory=lambda: token_hex(8), kw_only=True, compare=False)
     seconds: float = field(default=60, kw_only=True, compare=False)
-    """How long the runtime may take, counted from when it is asked."""
+    """The runtime may take this long, counted from when it is asked."""
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Ordered(Command[T]):
 
 @dataclass
 class Send(Ordered[str]):
-    """The goal, a message to the parent or, while a plan waits for approval, feedback.
+    """Send the goal, a message to the parent or, while a plan waits for approval, feedback.
 
     Text that starts with one of the offered `/` commands runs that, and the result is what it printed.
     """
@@ -60,7 +60,7 @@ class Send(Ordered[str]):
     DOING = "sending your message"
     text: str
     mentions: tuple[str, ...] = ()
-    """The paths to attach. They are named apart, because the text may quote a model or a tool."""
+    """These paths are attached. They are named apart, because the text may quote a model or a tool."""
 
 
 @dataclass
@@ -76,10 +76,10 @@ class Approve(Ordered[None]):
     action: str
     remarks: str = ""
     allow_edits: bool = False
-    checks: dict[str, str] = field(default_factory=dict)
-    """The todos' checks that the user was shown."""
+    checks: tuple[str, ...] = ()
+    """The user was shown these commands of the todos' checks."""
     ticks: bool | None = None
-    """Whether the task file is ticked; None leaves that to the flag."""
+    """It says whether the task file is ticked. None leaves that to the flag."""
 
 
 @dataclass
@@ -129,7 +129,7 @@ class UseModel(Ordered[None]):
 
 @dataclass
 class Reply(Command[None]):
-    """To a permission request or a question."""
+    """This replies to a permission request or a question."""
 
     DOING = "sending your answer"
     request: str
@@ -176,11 +176,20 @@ class StopCheck(Command[None]):
 
 
 @dataclass
+class Dismiss(Command[None]):
+    """Dismiss the warning that has this kind and message."""
+
+    DOING = "dismissing the warning"
+    kind: str
+    message: str
+
+
+@dataclass
 class ReadDiff(Command[str]):
     DOING = "reading the diff"
     path: str
     edits: tuple[int, ...] = ()
-    """With none, it is the whole run's."""
+    """With no edits, the diff is that of the whole run."""
 
 
 @dataclass
@@ -248,14 +257,14 @@ class ListFiles(Command[list[str]]):
 
 @dataclass
 class ListSlashCommands(Command[dict[str, str]]):
-    """Copilot's skills, and those of its commands that make sense here: names and descriptions."""
+    """List Copilot's skills, and those of its commands that make sense here, with their descriptions."""
 
     DOING = "listing the skills"
 
 
 @dataclass
 class DecideTrust(Command[None]):
-    """The answer to the question that `run.untrusted` stands for."""
+    """This answers the question that `run.untrusted` stands for."""
 
     DOING = "deciding on trust"
     answer: Trust

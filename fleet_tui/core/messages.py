@@ -1,14 +1,15 @@
 """Everything that the product says to the agent on the user's behalf."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from fleet_tui.core.change import Change, text_diff
-from fleet_tui.core.checks import TodoCheck
+from fleet_tui.core.checks import CommandResult
 from fleet_tui.core.state import Check, Run
 from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.core.text import joined, listing, terminal_output
 
+LONGEST_PLAN = 60_000
 CARRY_OUT = "Plan approved. Carry out the saved plan. Its todos are in the todos table; leave those that are done."
 CONTINUE = "Continue with the todos that are not done. Leave those that are done as they are."
 CONTINUE_PLANNING = "Continue with the plan."
@@ -20,17 +21,19 @@ GIVE_CHECKS = (
     "quick, narrow shell command that fails until that todo is really done. It runs when the todo is marked done."
 )
 OURS = "[fleet-tui] "
-"""Before what a hook or the waker tells an agent, which the record shows as a message of the user's."""
+"""It stands before what a hook or a waking tells an agent, which the record shows as a message of the user's."""
 CHECK_STOPPED = "The todo's check was stopped, so it cannot be marked done now. Leave it as it is."
+CALL_STOPPED = "The work is being stopped, so this call was not made."
+OVER_BUDGET = "You have been stopped at your budget."
 NO_USER = "No user is present to answer. Decide for yourself, and say what you assumed."
 
 
 class Comment(NamedTuple):
     about: str
-    """The block of the plan, or the id of the todo."""
+    """This is the block of the plan, or the id of the todo."""
     text: str
     todo_title: str | None = None
-    """None for a comment on the plan's text."""
+    """It is None for a comment on the plan's text."""
 
 
 class LineComment(NamedTuple):
@@ -38,7 +41,7 @@ class LineComment(NamedTuple):
     path: str
     line: int
     quoted: str
-    """The diff's line, with its sign."""
+    """This is the diff's line, with its sign."""
     text: str
 
 
@@ -46,27 +49,32 @@ REVIEWED = "I reviewed the changes."
 
 
 def reopen(comments: Iterable[LineComment]) -> str:
-    def one(comment: LineComment) -> str:
-        about = f"Todo {listing(comment.todos, 20)}, " * bool(comment.todos)
-        return f"{about}{comment.path}, line {comment.line}:\n> {comment.quoted[:500]}\n{comment.text}"
-
     ask = (
         f"{REVIEWED} I have set the todos named below back to pending. Have each one's comments dealt "
         "with, passing on the file, the line and the text, and then mark it done again."
     )
-    return joined(ask, *map(one, comments))
+    return joined(ask, *map(_line_comment, comments))
+
+
+def _line_comment(comment: LineComment) -> str:
+    place = f"{comment.path}, line {comment.line}"
+    if comment.todos:
+        place = f"Todo {listing(comment.todos, 20)}, {place}"
+    return f"{place}:\n> {comment.quoted[:500]}\n{comment.text}"
 
 
 def given_plan(tasks: TaskFile, *, ticks: bool) -> str:
-    """The parent's own prompt does not hold plan.md."""
-    text = tasks.text if len(tasks.text) <= 60_000 else f"{tasks.text[:60_000]}\n[The rest is in the file.]"
-    return joined(
-        f"The plan comes from my task file, {tasks.path}. Its tasks and dependencies are in the tables already.",
-        "Leave that file's boxes alone: they are ticked for you." * ticks,
-        "Beside it are these design documents; pass on the ones that a todo needs:\n" * bool(tasks.documents)
-        + "\n".join(tasks.documents),
-        f"The plan:\n\n{text}",
-    )
+    """The parent's own prompt does not hold plan.md, so this does."""
+    parts = [f"The plan comes from my task file, {tasks.path}. Its tasks and dependencies are in the tables already."]
+    if ticks:
+        parts.append("Leave that file's boxes alone: they are ticked for you.")
+    if tasks.documents:
+        documents = "\n".join(tasks.documents)
+        parts.append(f"Beside it are these design documents; pass on the ones that a todo needs:\n{documents}")
+    text = tasks.text
+    if len(text) > LONGEST_PLAN:
+        text = f"{text[:LONGEST_PLAN]}\n[The rest is in the file.]"
+    return joined(*parts, f"The plan:\n\n{text}")
 
 
 PARALLELISE = (
@@ -89,7 +97,7 @@ PUT_BACK = (
 
 
 def edits(run: Run) -> str:
-    """How the plan and its todos differ from what the agent last put forward."""
+    """Say how the plan and its todos differ from what the agent last put forward."""
     if not run.revisions:
         return ""
     parts = []
@@ -116,11 +124,12 @@ def review(feedback: str, comments: Iterable[Comment]) -> str:
 
 
 def retry(todo: str, why: str, note: str) -> str:
-    return joined(
-        f"Retry the todo `{todo}`: I have set it back to pending. Start a new worker for it, then do the rest.",
-        why and f"What went wrong: {why}",
-        note and f"Pass this note on to the worker: {note}",
-    )
+    parts = [f"Retry the todo `{todo}`: I have set it back to pending. Start a new worker for it, then do the rest."]
+    if why:
+        parts.append(f"What went wrong: {why}")
+    if note:
+        parts.append(f"Pass this note on to the worker: {note}")
+    return joined(*parts)
 
 
 def reconcile(check: Check) -> str:
@@ -131,40 +140,53 @@ def reconcile(check: Check) -> str:
     )
 
 
-def _output_of(check: TodoCheck) -> str:
-    return f"Its output ends:\n\n{output}" if (output := terminal_output(check.output)[-4000:]) else ""
+def _output_of(result: CommandResult) -> str:
+    output = terminal_output(result.output)[-4000:]
+    return f"Its output ends:\n\n{output}" if output else ""
 
 
-def sent_back(todo: str, check: TodoCheck, neighbours: dict[str, list[str]]) -> str:
-    others = "; ".join(
-        f"{name} ({listing(files, 8) or 'by shell commands'})" for name, files in sorted(neighbours.items())
-    )
+def sent_back(todo: str, result: CommandResult, neighbours: Mapping[str, Iterable[str]]) -> str:
+    parts = [f"{todo} is not done: its check {result.how}", _output_of(result)]
+    others = [f"{name} ({listing(files, 8) or 'by shell commands'})" for name, files in sorted(neighbours.items())]
+    if others:
+        parts.append(f"Other workers are changing files in this folder now: {'; '.join(others)}. Leave those to them.")
+    return joined(*parts, "Fix the cause, then mark the todo done again. You cannot change the check.")
+
+
+def gave_up(todo: str, result: CommandResult) -> str:
     return joined(
-        f"{todo} is not done: its check {check.how}",
-        _output_of(check),
-        others and f"Other workers are changing files in this folder now: {others}. Leave those to them.",
-        "Fix the cause, then mark the todo done again. You cannot change the check.",
-    )
-
-
-def gave_up(todo: str, check: TodoCheck) -> str:
-    return joined(
-        f"{todo} is NOT done, and is now blocked: its check {check.how}",
-        _output_of(check),
+        f"{todo} is NOT done, and is now blocked: its check {result.how}",
+        _output_of(result),
         "Do not mark it done, and do not start the todos that depend on it.",
     )
 
 
+def postponed(todos: list[str]) -> str:
+    return (
+        f"The check of {listing(todos)} runs once the other calls of this reply have finished.\n"
+        "This call was not made. The todo is marked done for you if its check passes, and you are told if it fails."
+    )
+
+
+def set_aside(todo: str, status: str) -> str:
+    return f"{todo} cannot be marked done: somebody else has changed it, and it is now {status}. Leave it as it is."
+
+
 def with_truth(truth: str, reply: str) -> str:
-    return joined(OURS + truth, reply and f"The worker itself said:\n{reply}")
+    if not reply:
+        return OURS + truth
+    return joined(OURS + truth, f"The worker itself said:\n{reply}")
 
 
 def must_wait(todo: str, unchecked: list[str]) -> str:
     return f"{todo} cannot start or finish yet: the check of {listing(unchecked)} has not passed. Nothing was changed."
 
 
-def cannot_delete(todos: list[str]) -> str:
-    return f"A worker cannot delete {listing(todos)}, which has a check. Nothing was changed."
+def cannot_remove(todos: list[str]) -> str:
+    return (
+        f"Only the user can delete {listing(todos)} or change its id, because it has a check. Nothing was changed.\n"
+        "If it cannot be done or is not needed, mark it blocked and say why."
+    )
 
 
 def now_ready(todos: list[str]) -> str:
@@ -172,15 +194,19 @@ def now_ready(todos: list[str]) -> str:
 
 
 def fix_failures(run: Run, todos: list[str]) -> str:
-    """The failed `--check`, and the checks of these todos."""
-
-    def one(todo: str, check: TodoCheck) -> str:
-        since = f" It had passed; since then {listing(check.blamed, 20)} changed files." * bool(check.blamed)
-        return joined(f"The check of the todo `{todo}`, {check.how}.{since}", _output_of(check))
-
-    whole = reconcile(run.check) if run.check and run.check.failed else ""
-    ask = "Find the cause and fix it, without undoing other work. Then mark any blocked todo done." * bool(todos)
-    return joined(whole, *(one(todo, run.checks[todo]) for todo in todos), ask)
+    """Ask the parent to fix the failed `--check`, and the checks of these todos."""
+    parts = []
+    if run.check and run.check.failed:
+        parts.append(reconcile(run.check))
+    for todo in todos:
+        check = run.checks[todo]
+        failure = f"The check of the todo `{todo}`, {check.result.how}."
+        if check.blamed:
+            failure += f" It had passed; since then {listing(check.blamed, 20)} changed files."
+        parts += [failure, _output_of(check.result)]
+    if todos:
+        parts.append("Find the cause and fix it, without undoing other work. Then mark any blocked todo done.")
+    return joined(*parts)
 
 
 def worker_cap(count: int) -> str:

@@ -14,8 +14,10 @@ from fleet_tui.core.checks import CheckState
 from fleet_tui.core.edits import Edit
 
 PREFIX = "fleet_tui_"
-CHECK_TOPIC, CHANGES_TOPIC = "fleet_tui_check", "fleet_tui_changes"
-"""These two hold plain text: the command, and a line for each file."""
+CHECK_TOPIC = "fleet_tui_check"
+"""It holds the command of `--check`, where an earlier release had the runtime run that as the user's own."""
+CHANGES_TOPIC = "fleet_tui_changes"
+"""It holds plain text: a line for each file."""
 
 
 @dataclass
@@ -56,7 +58,7 @@ class LinkCorrected(Note):
 @topic("command")
 @dataclass
 class BackgroundEnded(Note):
-    """A command whose end no agent waited for. With no exit code, it was still running when the wait ran out."""
+    """No agent waited for the end of this command. With no exit code, it was still running when the wait ran out."""
 
     shell: str
     exit_code: int | None
@@ -73,7 +75,8 @@ class CheckRules(Note):
 @topic("checks_required")
 @dataclass
 class ChecksRequired(Note):
-    commands: dict[str, str]
+    commands: dict[str, list[str] | str]
+    """Earlier releases wrote one string for each todo."""
 
 
 @topic("check_began")
@@ -81,12 +84,14 @@ class ChecksRequired(Note):
 class CheckBegan(Note):
     call: str
     todos: list[str]
+    """It is empty for the command of `--check`."""
     command: str
     agent: str
-    """In whose log it shows."""
+    """It shows in this agent's log."""
     first: bool
-    """It is the first of the commands that make one run of the check."""
+    """It is the first of the commands that make one run of the check, except for the todos in `continued`."""
     consented: bool
+    continued: list[str] = field(default_factory=list)
 
 
 @topic("check_ended")
@@ -95,6 +100,7 @@ class CheckEnded(Note):
     call: str
     exit_code: int | None
     output: str
+    stopped: bool = False
 
 
 @topic("check_judged")
@@ -104,6 +110,30 @@ class CheckJudged(Note):
     state: CheckState
     sent_back: int = 0
     blamed: list[str] = field(default_factory=list)
+
+
+@topic("statuses_set")
+@dataclass
+class StatusesSet(Note):
+    """The runtime does not record fleet-tui's own calls, so a replay learns from this what they did."""
+
+    statuses: dict[str, str]
+
+
+@topic("todo_removed")
+@dataclass
+class TodoRemoved(Note):
+    todo: str
+    title: str
+    by_user: bool
+    had_check: bool
+
+
+@topic("dismissed")
+@dataclass
+class ProblemDismissed(Note):
+    kind: str
+    text: str
 
 
 @topic("over_budget")
@@ -127,6 +157,8 @@ class RecordingBegan(Note):
 class FilesChanged(Note):
     edits: list[Edit]
     totals: dict[str, tuple[int, int]]
+    expires: bool = False
+    """Even those of these edits that no agent made expire the checks' passes. Ticking a task file does not."""
 
 
 @topic("taken_back")
@@ -134,7 +166,7 @@ class FilesChanged(Note):
 class TakenBack(Note):
     todo: str
     status: str
-    """The one that it had. Empty when the taking back is undone."""
+    """The todo had this status. It is empty when the taking back is undone."""
     edits: list[int]
 
 
@@ -148,8 +180,10 @@ class BranchMade(Note):
 
 
 def read(name: str, message: str) -> Note | None:
-    """None for one that is damaged, or from a later release."""
+    """Return None for a note that is damaged, or from a later release."""
+    if name not in KINDS:
+        return None
     try:
-        return msgspec.convert(json.loads(message), KINDS[name]) if name in KINDS else None
+        return msgspec.convert(json.loads(message), KINDS[name])
     except (ValueError, msgspec.ValidationError, RecursionError):
         return None

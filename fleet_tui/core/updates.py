@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from fleet_tui.core.account import Account, Quota
+from fleet_tui.core.agents import Request
 from fleet_tui.core.change import Change
 from fleet_tui.core.plan import Plan, Todo
-from fleet_tui.core.state import FileChange, Moment, Request, Rights
+from fleet_tui.core.state import FileChange, Moment, Rights
 
 
 @dataclass
@@ -19,7 +20,7 @@ class Update:
 @dataclass
 class Progressed(Update):
     text: str
-    """What the source is busy with before the session can be used. Empty once it is done."""
+    """The source is busy with this before the session can be used. It is empty once that is done."""
 
 
 @dataclass
@@ -52,7 +53,7 @@ class CutOff(Update):
 
 @dataclass
 class Noted(Update):
-    """Something that the user should be told, once."""
+    """The user should be told this, once."""
 
     text: str
 
@@ -60,7 +61,7 @@ class Noted(Update):
 @dataclass
 class TrustAsked(Update):
     files: tuple[str, ...]
-    """Empty once it is answered."""
+    """It is empty once the user has answered."""
 
 
 @dataclass
@@ -94,7 +95,7 @@ class AccountRead(Update):
 class TodosRead(Update):
     plan: Plan
     touched: tuple[Todo, ...] | None = None
-    """The only rows that can have changed, if that is known."""
+    """Only these rows can have changed. It is None if that is not known."""
     at: float = 0
 
 
@@ -144,7 +145,7 @@ class RequestAnswered(Update):
 
 @dataclass
 class NoteMade(Update):
-    """One of `notes`, ahead of its echo in the session's events."""
+    """One of `notes` is folded ahead of its echo in the session's events."""
 
     topic: str
     message: str
@@ -152,7 +153,7 @@ class NoteMade(Update):
 
 @dataclass
 class RequestRaised(Update):
-    """One that is fleet-tui's own, and not the runtime's."""
+    """fleet-tui asks this itself, and the runtime knows nothing of it."""
 
     request: Request
 
@@ -186,7 +187,7 @@ class GrantWithheld(Update):
 
 @dataclass
 class Printed(Update):
-    """What one of Copilot's commands answered."""
+    """One of Copilot's commands has answered with this text."""
 
     command: str
     text: str
@@ -195,7 +196,7 @@ class Printed(Update):
 @dataclass
 class MessageQueued(Update):
     id: str
-    """Of the command that brought it."""
+    """This is the id of the command that brought the message."""
     agent: str
     text: str
 
@@ -242,9 +243,3 @@ class FinishingChanged(Update):
 @dataclass
 class ChangesRead(Update):
     changes: tuple[FileChange, ...]
-
-
-@dataclass
-class CheckNotRun(Update):
-    command: str
-    reason: str

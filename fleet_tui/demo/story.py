@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from fleet_tui.core.checks import with_check
+from fleet_tui.core.check_lines import with_check
 from fleet_tui.demo.play import Job, Story, create, mark, shell
 from fleet_tui.demo.server import Call, Reply
 

@@ -83,6 +83,9 @@ def _about_plan(run: Run) -> Iterator[Statement]:
         yield "plan", f"plan: {run.heading}: {shape_line(run.plan)}"
         for advice in advise(run.plan, run.cap):
             yield advice, f"advice: {advice.sentence}"
+    if run.approval or run.tasks or run.carrying_out:
+        for sentence in summary.unreadable_checks(run):
+            yield sentence, f"warning: {sentence}"
     if run.stage != "goal":
         yield "stage", f"stage: {run.stage}"
 
@@ -107,6 +110,8 @@ def _about_todos(run: Run) -> Iterator[Statement]:
     known = facts(run)
     for todo in run.plan.todos:
         yield ("todo", todo), f"todo {todo}: {known.state(todo)}"
+    for todo in known.removed_by_agents:
+        yield ("todo", todo), f"todo {todo}: removed by an agent"
 
 
 def _about_todo_checks(run: Run) -> Iterator[Statement]:

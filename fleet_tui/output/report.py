@@ -6,12 +6,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fleet_tui.core.advice import advise
+from fleet_tui.core.agents import Agent
 from fleet_tui.core.authorship import FileWork
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.facts import facts
 from fleet_tui.core.plan import Todo
 from fleet_tui.core.problems import Problem
-from fleet_tui.core.state import Agent, Run
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import clean, listing, one_line
 from fleet_tui.output import summary
 
@@ -39,6 +40,7 @@ def _shared_sections(run: Run, escape: Escape) -> list[Section]:
     checks = [f"{check.todo}: {check.command}: {check.how}" for check in summary.todo_checks(run)]
     return [
         Section("Not done", [escape(line) for line in unfinished]),
+        Section("Removed by an agent", [escape(line) for line in summary.removed_todos(run)]),
         Section("Problems", [_problem_item(problem, escape) for problem in facts(run).causes]),
         Section("Advice", [escape(sentence) for sentence in _advice(run)]),
         Section("Checks", [escape(line) for line in checks]),
@@ -173,6 +175,7 @@ def as_json(run: Run) -> str:
         "schema": SCHEMA,
         "session": _json_session(run),
         "todos": [_json_todo(run, todo) for todo in run.plan.todos.values()],
+        "removed_todos": [{"id": todo, "title": run.removed[todo].title} for todo in facts(run).removed_by_agents],
         "workers": [_json_worker(run, worker) for worker in run.workers.values()],
         "problems": [_json_problem(problem) for problem in facts(run).problems],
         "check": _json_check(run),
@@ -216,14 +219,17 @@ def _json_todo(run: Run, todo: Todo) -> dict[str, object]:
 
 
 def _json_todo_check(run: Run, todo: str) -> dict[str, object] | None:
-    commands = facts(run).commands_of(todo)
+    commands = run.commands_of(todo)
     if not commands:
         return None
     check = run.checks.get(todo) or TodoCheck()
-    state = check.state or "not run"
+    state = run.check_state(todo) or "not run"
+    exit_code = None if state == "not run" else check.exit_code
     return {
-        "command": check.command if check.exit_code else " && ".join(commands),
-        "exit_code": check.exit_code,
+        "command": check.command if exit_code else " && ".join(commands),
+        "commands": commands,
+        "exit_code": exit_code,
+        "expired": run.has_expired(todo),
         "runs": check.runs,
         "state": state.replace(" ", "_"),
     }

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from fleet_tui.core.account import premium_requests
 from fleet_tui.core.advice import shape_line
+from fleet_tui.core.agents import Agent
+from fleet_tui.core.check_lines import unreadable_in
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.edits import LARGE
 from fleet_tui.core.facts import State, facts
-from fleet_tui.core.state import Agent, FileChange, Run
+from fleet_tui.core.state import FileChange, Run
 from fleet_tui.core.text import amount, clock, listing, one_line, plural, terminal_output
 
 CHECK_LINES = 20
@@ -169,22 +171,38 @@ def branch_lines(run: Run) -> list[str]:
 
 def todo_checks(run: Run) -> list[TodoCheckLine]:
     """Return a line for each todo that has a check."""
-    known = facts(run)
     found = []
     for todo in run.plan.todos:
-        if commands := known.commands_of(todo):
-            check = run.checks.get(todo) or TodoCheck()
-            found.append(TodoCheckLine(todo, " && ".join(commands), _how_it_went(check)))
+        if commands := run.commands_of(todo):
+            found.append(TodoCheckLine(todo, " && ".join(commands), _how_it_went(run, todo)))
     return found
 
 
-def _how_it_went(check: TodoCheck) -> str:
-    how = _CHECK_STATE_WORDS.get(check.state, check.state)
-    if check.exit_code and check.state != "accepted":
+def _how_it_went(run: Run, todo: str) -> str:
+    check = run.checks.get(todo) or TodoCheck()
+    state = run.check_state(todo)
+    how = _CHECK_STATE_WORDS.get(state, state)
+    if check.exit_code and state not in ("", "passed", "accepted"):
         how += f" with exit code {check.exit_code}"
+    if run.has_expired(todo):
+        how += " before later changes"
     if check.runs:
         how += f", {plural(check.runs, 'run')}"
     return how
+
+
+def unreadable_checks(run: Run) -> list[str]:
+    """Return a sentence for each `Check:` that gives no command."""
+    found = []
+    for todo in run.plan.todos.values():
+        for text in unreadable_in(todo.description):
+            found.append(f"A check of {todo.id} cannot be read, and is not run: {one_line(text, 200)}")
+    return found
+
+
+def removed_todos(run: Run) -> list[str]:
+    """Return a line for each todo that an agent has removed."""
+    return [f"{todo}: {run.removed[todo].title}" for todo in facts(run).removed_by_agents]
 
 
 def awaited(run: Run) -> str:
@@ -230,7 +248,7 @@ def check_result(run: Run) -> CheckResult:
 
 
 def notes(run: Run) -> list[str]:
-    found = list(run.notices)
+    found = [*run.notices, *unreadable_checks(run)]
     large = [path for path in run.history.totals if _is_too_large(run, path)]
     if large:
         found.append(f"Too large to be kept, and so in no diff, patch or commit: {listing(large, 10)}.")

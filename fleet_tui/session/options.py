@@ -12,6 +12,8 @@ from fleet_tui.core.errors import BadInput
 from fleet_tui.core.secrets import Secrets, headers
 from fleet_tui.core.tasks.items import TaskFile
 
+CHECK_RETRIES = 2
+CHECK_JOBS = 4
 _RULE = re.compile(r"([^\s(),]+)(?:\((.*)\))?", re.DOTALL)
 _BETWEEN_RULES = re.compile(r",(?![^(]*\))")
 _MANIFESTS = ("plugin.json", ".plugin/plugin.json", ".github/plugin/plugin.json", ".claude-plugin/plugin.json")
@@ -29,7 +31,7 @@ class Rule(NamedTuple):
 @dataclass(frozen=True)
 class Options:
     cwd: str
-    """A path on the runtime's machine. With `connect` it may be empty: the runtime's own folder."""
+    """This is a path on the runtime's machine. With `connect` it may be empty, for the runtime's own folder."""
     env: Mapping[str, str]
     fleet: bool = False
     model: str = ""
@@ -44,7 +46,8 @@ class Options:
     max_workers: int | None = None
     check: str = ""
     check_each: str = ""
-    check_retries: int = 2
+    check_retries: int = CHECK_RETRIES
+    check_jobs: int = CHECK_JOBS
     check_minutes: float = 10
     max_worker_tokens: int | None = None
     max_worker_minutes: float | None = None
@@ -64,38 +67,47 @@ class Options:
 
     @property
     def flags(self) -> list[str]:
-        """Those that shape a run and that a resume must be given again, as they are typed."""
-        valued = [
+        """Return the flags that shape a run and that a resume must be given again, as they are typed."""
+        switches = {"allow-all": self.allow_all, "tick": self.tick}
+        flags = [f"--{name}" for name, is_on in switches.items() if is_on]
+        return flags + [f"--{name} {shlex.quote(value)}" for name, value in self._values() if value]
+
+    def _values(self) -> list[tuple[str, str]]:
+        """Return each flag that takes a value. The value is empty where it is the default."""
+        ticked = self.tasks if self.tick else None
+        return [
             *(("allow-tool", str(rule)) for rule in self.allowed),
             *(("deny-tool", str(rule)) for rule in self.denied),
             *(("add-dir", folder) for folder in self.added_dirs),
             *(("plugin-dir", folder) for folder in self.plugin_dirs),
-            ("max-ai-credits", self.max_credits and f"{self.max_credits:g}"),
-            ("max-workers", self.max_workers),
+            ("max-ai-credits", _number(self.max_credits)),
+            ("max-workers", _number(self.max_workers)),
             ("check", self.check),
             ("check-each", self.check_each),
-            ("check-retries", self.check_retries != 2 and str(self.check_retries)),
-            ("max-worker-tokens", self.max_worker_tokens),
-            ("max-worker-minutes", self.max_worker_minutes and f"{self.max_worker_minutes:g}"),
+            ("check-retries", _number(self.check_retries, default=CHECK_RETRIES)),
+            ("check-jobs", _number(self.check_jobs, default=CHECK_JOBS)),
+            ("max-worker-tokens", _number(self.max_worker_tokens)),
+            ("max-worker-minutes", _number(self.max_worker_minutes)),
             ("commit", self.commit),
-            ("tasks", self.tick and self.tasks and self.tasks.path),
-            ("tag", self.tick and self.tasks and self.tasks.tag),
+            ("tasks", ticked.path if ticked else ""),
+            ("tag", ticked.tag if ticked else ""),
             ("agent", self.agent),
             ("reasoning-effort", self.effort),
         ]
-        return (
-            ["--allow-all"] * self.allow_all
-            + ["--tick"] * self.tick
-            + [f"--{name} {shlex.quote(str(value))}" for name, value in valued if value]
-        )
 
     @property
     def masked_flags(self) -> list[str]:
         return list(map(Secrets(self.env).mask, self.flags))
 
 
+def _number(value: float | None, default: float | None = None) -> str:
+    if value is None or value == default:
+        return ""
+    return str(value) if isinstance(value, int) else f"{value:g}"
+
+
 def rules(patterns: list[str]) -> tuple[Rule, ...]:
-    """Patterns such as `write` or `shell(git:*)`, taken apart for the runtime, which does the matching."""
+    """Take patterns such as `write` or `shell(git:*)` apart for the runtime, which does the matching."""
     found = []
     for pattern in (part.strip() for joined in patterns for part in _BETWEEN_RULES.split(joined)):
         match = _RULE.fullmatch(pattern)
@@ -122,7 +134,7 @@ def plugin_folder(path: Path) -> str:
 
 
 def provider(env: Mapping[str, str]) -> dict[str, Any] | None:
-    """The user's own provider. Copilot CLI reads these variables itself; a session of the SDK must be handed them."""
+    """Return the user's own provider. Copilot CLI reads these variables itself, but the SDK must be handed them."""
 
     def setting(name: str) -> str:
         return env.get(f"COPILOT_PROVIDER_{name.upper()}", "")

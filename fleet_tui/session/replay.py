@@ -4,11 +4,13 @@ import itertools
 import struct
 from array import array
 
-from fleet_tui.core import events, fold, tools
+from fleet_tui.core import events, fold, notes, tools
+from fleet_tui.core.change import marking
 from fleet_tui.core.plan import Todo
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
 from fleet_tui.core.updates import Noted, TodosRead
+from fleet_tui.session import sql
 from fleet_tui.session.tables import Tables
 
 MOST_TROUBLES = 20
@@ -91,7 +93,17 @@ class Replay:
             query = self._running_queries.pop(event.call_id, "")
             if query and event.error_code != "denied":
                 self._replay_query(query, event.success)
+        elif type(event) is events.Notice and event.topic == notes.StatusesSet.TOPIC:
+            self._replay_statuses(notes.read(event.topic, event.message))
         return True
+
+    def _replay_statuses(self, note: notes.Note | None) -> None:
+        if not isinstance(note, notes.StatusesSet):
+            return
+        plan = self.tables.plan
+        for todo, status in note.statuses.items():
+            if plan.status(todo) not in (status, "missing"):
+                self._replay_query(";".join(sql.statements(marking(plan, status, todo))), succeeded=True)
 
     def _replay_query(self, query: str, succeeded: bool) -> None:
         before = self.tables.plan

@@ -23,6 +23,7 @@ from fleet_tui.ui.navigator import MAIN_SCREEN, Navigator
 from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.dashboard import Dashboard
 from fleet_tui.ui.screens.page import Page
+from fleet_tui.ui.screens.sender import Sender
 from fleet_tui.ui.screens.talk import Talk
 from fleet_tui.ui.views.header import window_title
 from fleet_tui.ui.views.marks import glyph
@@ -102,6 +103,9 @@ class FleetApp(BaseApp):
     @on(Todos.Inspected)
     def _inspect_todo(self) -> None:
         self._navigator.open_inspector()
+
+    def on_problems_dismissed(self, event: Problems.Dismissed) -> None:
+        Sender(self, self.session).send(commands.Dismiss(event.problem.kind, event.problem.message))
 
     def on_problems_opened(self, event: Problems.Opened) -> None:
         self._navigator.go_to_problem(event.problem)

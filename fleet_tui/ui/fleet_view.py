@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
+from fleet_tui.core.agents import Agent, Request
 from fleet_tui.core.facts import BUSY, facts
 from fleet_tui.core.messages import Comment
-from fleet_tui.core.state import Agent, Request, Run
+from fleet_tui.core.state import Run
 from fleet_tui.session.outbox import Pending
 from fleet_tui.session.session import Session
 

@@ -88,6 +88,7 @@ KEYS = {
     "retry": Key("R", "retry", "Retry the selected todo, with a note", live=True),
     "run_check": Key("K", "check again", "Run the selected todo's check again", live=True),
     "accept": Key("V", "accept", "Accept the selected todo as done without its check", live=True),
+    "dismiss_warning": Key("d", "dismiss", "Dismiss the selected problem, if it is only a warning", live=True),
     "go_on": Key(
         "C", "continue", "Continue after a fault, a stop or a limit; interrupted todos start again", live=True
     ),

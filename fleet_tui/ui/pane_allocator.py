@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass, field
 
+from fleet_tui.core.agents import PARENT, Agent
 from fleet_tui.core.facts import facts
-from fleet_tui.core.state import PARENT, Agent, Run
+from fleet_tui.core.state import Run
 
 MOST_PANES = 12
 MOST_COLUMNS = 3

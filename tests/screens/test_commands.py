@@ -76,6 +76,16 @@ async def test_keys_typed_all_at_once_send_these_commands(name, keys, sent):
         assert [with_placeholder(command, request) for command in ui.commands] == sent
 
 
+async def test_only_a_warning_can_be_dismissed():
+    async with scene("incomplete") as ui:
+        await ui.settle()
+        await ui.press("!", "d")
+        await ui.see("Only a warning can be dismissed")
+        await ui.press("G", "d")
+        await ui.settle()
+    assert [command.kind for command in ui.commands] == ["file_collision"]
+
+
 def with_placeholder(command, request):
     if isinstance(command, c.Allow | c.Deny) and command.request == request:
         return replace(command, request=PENDING)
@@ -88,7 +98,7 @@ def bound_ids(screen):
 
 async def test_every_id_is_bound_on_some_screen():
     bound = set()
-    for name in ("goal", "review", "plan_editor", "dashboard", "inbox", "changes"):
+    for name in ("goal", "review", "plan_editor", "dashboard", "inbox", "changes", "problems"):
         async with scene(name) as ui:
             await ui.settle()
             await ui.press(*SCENES[name].keys.split())

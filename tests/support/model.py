@@ -5,7 +5,7 @@ import threading
 from collections import defaultdict
 from dataclasses import replace
 
-from fleet_tui.core.checks import with_check
+from fleet_tui.core.check_lines import with_check
 from fleet_tui.demo.play import Conversation, Job, Play, Story, create, mark, shell
 from fleet_tui.demo.server import Reply
 

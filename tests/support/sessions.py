@@ -21,10 +21,10 @@ async def serving(source):
         tasks.cancel_scope.cancel()
 
 
-async def approve(session, **choices):
+async def approve(session, action="autopilot_fleet", **choices):
     await session.ask(through_json(commands.Send("Ship it")))
     await until(lambda: session.run.approval)
-    await session.ask(through_json(commands.Approve("autopilot_fleet", **choices)))
+    await session.ask(through_json(commands.Approve(action, **choices)))
 
 
 async def ended(session):

@@ -9,8 +9,8 @@ from fleet_tui import cli
 from fleet_tui.core.account import EFFORTS, ModelOffer, Quota, premium_requests, require_effort, usable_model
 from fleet_tui.core.errors import BadInput, RuntimeFault
 from fleet_tui.core.secrets import Secrets
-from fleet_tui.session.live.client import check_version, failing_as
-from fleet_tui.session.live.sign_in import check_access
+from fleet_tui.session.live.runtime.client import check_version, failing_as
+from fleet_tui.session.live.runtime.sign_in import check_access
 from fleet_tui.session.options import Options
 from fleet_tui.session.runtime import RUNTIME_VERSION
 from tests.support.record import Record

@@ -9,7 +9,6 @@ import pytest
 from fleet_tui.core import change
 from fleet_tui.core.advice import advise, shape_line
 from fleet_tui.core.change import Change
-from fleet_tui.core.checks import described, with_check
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.plan import Plan, Todo
 from tests.support.plans import random_graph
@@ -121,19 +120,3 @@ def test_renaming_an_id_keeps_what_waits_for_it():
 def test_a_wrong_todo_is_refused_with_its_cause(todo, needs, error):
     with pytest.raises(BadInput, match=error):
         change.saving(plan(schema=""), None, todo, needs).applied_to(plan(schema=""))
-
-
-@pytest.mark.parametrize(
-    ("description", "command"),
-    [
-        ("Do it.\r\nCheck: `pytest -q`\r\n", "pytest -q"),
-        ("- **Check:** `make test`.", "make test"),
-        ("check: ``test `id -u` = 0``", "test `id -u` = 0"),
-        ("Check: `a`\nCheck: `b`", "a && b"),
-        ("Check: `a` or else `b`", ""),
-        ("Check that `a` is there.\nThen Check: `b`", ""),
-    ],
-)
-def test_a_check_is_a_line_of_its_own(description, command):
-    assert described(description) == command
-    assert described(with_check(description, "echo `id`")) == "echo `id`"

@@ -32,7 +32,8 @@ EVERY_COMMAND = [
     commands.ListSlashCommands(),
     commands.Send("x"),
     commands.PlanAgain("x"),
-    commands.Approve("x"),
+    commands.Approve("x", checks=("true",)),
+    commands.Dismiss("x", "y"),
     commands.RequestChanges("x"),
     commands.WritePlan("x"),
     commands.Retry("x"),
@@ -163,7 +164,7 @@ def assigns_to_the_state(node):
 
 def test_only_the_fold_assigns_to_the_state():
     root = Path(fleet_tui.__file__).parent
-    allowed = {*root.glob("core/fold/*.py"), root / "core" / "facts.py"}
+    allowed = {*root.glob("core/fold/*.py"), root / "core" / "facts.py", root / "core" / "state.py"}
     writes = []
     for path in set(root.rglob("*.py")) - allowed:
         for node in ast.walk(ast.parse(path.read_bytes())):

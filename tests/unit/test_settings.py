@@ -5,7 +5,7 @@ import pytest
 from fleet_tui.cli import main, parser
 from fleet_tui.commands import settings
 from fleet_tui.core.errors import BadInput
-from fleet_tui.session.live.trust import executable_config
+from fleet_tui.session.live.runtime.trust import executable_config
 from fleet_tui.session.options import provider, rules
 from fleet_tui.ui.keys import Keymap
 

@@ -4,13 +4,14 @@ import re
 from typing import Any
 
 from fleet_tui.core import events, messages, tool_rows, tools
+from fleet_tui.core.agents import Agent, Call, Refusal, Setback, WriteAttempt
 from fleet_tui.core.fold.commands import MOST_OUTPUT, command_ended, tail
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
 from fleet_tui.core.fold.workers import MOST_TOGETHER, brief_of, end_worker, link_of_refused, relink
 from fleet_tui.core.links import claimed_ids, updated_ids
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Agent, Call, Refusal, Revision, Run, Setback
+from fleet_tui.core.state import Revision, Run
 from fleet_tui.core.text import diff_size, one_line
 
 MOST_CLUES = 3
@@ -41,7 +42,7 @@ def _started(run: Run, agent: Agent, event: events.ToolStarted) -> None:
     agent.turn_tools.add(tool)
     for path in paths:
         if not tools.is_plan_file(path):
-            agent.tried[path] = place
+            agent.tried[path] = WriteAttempt(place, run.at)
     if tool == "exit_plan_mode":
         run.revisions.append(Revision(run.plan_text, run.plan))
 
@@ -101,7 +102,7 @@ def _ended(run: Run, agent: Agent, event: events.ToolEnded) -> None:
     elif entry.state != "held":
         _apply_result(run, agent, call, entry, event)
     if entry.diff or call.tool in tools.SHELLS:
-        agent.deeds.append(call.place)
+        agent.actions.append(call.place)
     agent.log.finish(call.place)
 
 
@@ -181,13 +182,13 @@ def _write_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: events
         return
 
     agent.bad_write = None
-    agent.changed_at = run.at
+    run.files.changed_by_agent(agent.id)
     if has_diff:
         entry.diff = diff if len(diff) <= MOST_OUTPUT else diff[:MOST_OUTPUT] + "\n[cut]"
     diffs = tools.diffs_by_file(diff, run.cwd) if len(all_paths) > 1 else {paths[0]: diff}
     for path in paths:
         agent.wrote_at[path] = run.at
-        agent.tried[path] = call.place
+        agent.tried[path] = WriteAttempt(call.place, run.at)
         if path not in run.history.by_path:  # Otherwise the recording counts it, and more exactly.
             _count_lines(agent, path, diffs.get(path, ""))
     if agent.id and not agent.link.certain and len(agent.brief.wrote) < MOST_CLUES:

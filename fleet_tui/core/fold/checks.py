@@ -1,26 +1,31 @@
-"""The notes that checks and budgets leave in the record."""
+"""Folds the notes that checks and budgets leave in the record."""
 
 from fleet_tui.core import checks, notes
+from fleet_tui.core.agents import Agent, Call
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.fold.commands import judge, settle
 from fleet_tui.core.fold.notes import take
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Call, CheckCall, Run
+from fleet_tui.core.state import Check, CheckCall, Removal, Run
 
 
-def _of(run: Run, todo: str) -> TodoCheck:
+def _check_of(run: Run, todo: str) -> TodoCheck:
     return run.checks.setdefault(todo, TodoCheck())
 
 
 @take.register
 def _rules_set(note: notes.CheckRules, run: Run) -> None:
-    run.check_each, run.check_retries = note.each, note.retries
+    run.check_each = note.each
+    run.check_retries = note.retries
 
 
 @take.register
 def _required(note: notes.ChecksRequired, run: Run) -> None:
-    for todo, command in note.commands.items():
-        _of(run, todo).required = command
+    for todo, given in note.commands.items():
+        commands = [given] if isinstance(given, str) else given
+        check = _check_of(run, todo)
+        check.required = tuple(command for command in commands if command)
+        check.declined.clear()
 
 
 @take.register
@@ -29,40 +34,94 @@ def _began(note: notes.CheckBegan, run: Run) -> None:
     place = agent.log.begin(Entry("tool", note.command, run.at, checks.TOOL, note.call, "running"))
     agent.calls[note.call] = Call(checks.TOOL, {}, place, [])
     run.check_calls[note.call] = CheckCall(tuple(note.todos), agent.id, note.consented)
-    for check in (_of(run, todo) for todo in note.todos):
-        check.state, check.command, check.agent, check.place = "checking", note.command, agent.id, place
-        check.exit_code, check.output = None, ""
-        if note.first:
-            check.runs, check.began = check.runs + 1, run.at
+    if not note.todos:
+        run.check = Check(note.command)
+    for todo in note.todos:
+        check = _check_of(run, todo)
+        check.state = "checking"
+        check.call = note.call
+        check.command = note.command
+        check.exit_code = None
+        check.output = ""
+        check.agent = agent.id
+        check.place = place
+        if note.first and todo not in note.continued:
+            check.runs += 1
+            check.files = run.files.version
+            check.passed_so_far = []
 
 
 @take.register
 def _ended(note: notes.CheckEnded, run: Run) -> None:
-    if (call := run.check_calls.pop(note.call, None)) is None:
+    call = run.check_calls.pop(note.call, None)
+    if call is None:
         return
-    for check in (_of(run, todo) for todo in call.todos):
-        check.exit_code, check.output = note.exit_code, note.output
-    for request in [request.id for request in run.requests.values() if request.call_id == note.call]:
-        del run.requests[request]
-    agent = run.agent(call.agent)
-    if own := agent.calls.pop(note.call, None):
-        entry = agent.log.open[own.place]
-        entry.output, entry.state, entry.outcome = note.output, "stopped", "did not end"
-        if note.exit_code is not None:
-            settle(entry, note.exit_code)
-        if note.exit_code == 0:
-            judge(agent, entry.text, entry, 0, own.place)
-        agent.log.finish(own.place)
+    if run.check and not call.todos:
+        run.check = Check(run.check.command, note.exit_code, note.output, running=False, cut_off=note.stopped)
+    for todo in call.todos:
+        check = _check_of(run, todo)
+        if check.call == note.call:  # A command that was stopped can end after the next one has begun.
+            _take_result(check, note)
+    for request in list(run.requests.values()):
+        if request.call_id == note.call:
+            del run.requests[request.id]
+    _end_in_log(run.agent(call.agent), note)
+
+
+def _take_result(check: TodoCheck, note: notes.CheckEnded) -> None:
+    check.exit_code = note.exit_code
+    check.output = note.output
+    if note.exit_code == 0:
+        check.passed_so_far.append(check.command)
+    elif note.exit_code is None and note.output.startswith(checks.NOT_ALLOWED):
+        check.declined.add(check.command)
+
+
+def _end_in_log(agent: Agent, note: notes.CheckEnded) -> None:
+    call = agent.calls.pop(note.call, None)
+    if call is None:
+        return
+    entry = agent.log.open[call.place]
+    entry.output = note.output
+    if note.exit_code is None:
+        entry.state = "stopped"
+        entry.outcome = "did not end"
+    else:
+        settle(entry, note.exit_code)
+    if note.exit_code == 0:
+        judge(agent, entry.text, entry, 0, call.place)
+    agent.log.finish(call.place)
 
 
 @take.register
 def _judged(note: notes.CheckJudged, run: Run) -> None:
-    check = _of(run, note.todo)
-    check.state, check.blamed = note.state, tuple(note.blamed)
-    check.sent_back = note.sent_back or check.sent_back
-    if note.state == "sent back":
+    check = _check_of(run, note.todo)
+    check.state = note.state
+    check.blamed = tuple(note.blamed)
+    if note.state == "passed":
+        check.last_pass = tuple(check.passed_so_far)
+    elif note.state in ("", "failed"):
+        check.last_pass = ()
+    elif note.state == "sent back":
+        check.sent_back = note.sent_back
         text = f"sent back ({note.sent_back} of {run.check_retries}): the check of {note.todo} failed"
         run.agent(check.agent).log.add(Entry("note", text, run.at))
+
+
+@take.register
+def _todo_removed(note: notes.TodoRemoved, run: Run) -> None:
+    run.removed[note.todo] = Removal(note.title, note.by_user, note.had_check)
+    if note.by_user:
+        return
+    text = f"an agent removed the todo {note.todo}"
+    if note.had_check:
+        text += "; it has a check, so it is put back"
+    run.parent.log.add(Entry("note", text, run.at))
+
+
+@take.register
+def _problem_dismissed(note: notes.ProblemDismissed, run: Run) -> None:
+    run.dismissed.add((note.kind, note.text))
 
 
 @take.register

@@ -4,8 +4,9 @@ import re
 from functools import lru_cache
 
 from fleet_tui.core import events, shell, tool_rows, tools
+from fleet_tui.core.agents import Agent, Background, Call, Evidence, Setback
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Agent, Background, Call, Check, Evidence, Run, Setback
+from fleet_tui.core.state import Check, Run
 from fleet_tui.core.text import one_line
 
 MOST_OUTPUT = 200_000
@@ -58,7 +59,7 @@ def command_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: event
     ran_command = call.tool in tools.SHELLS
     changes_unrecorded = ran_command and not call.is_check and run.history.scope != "all"
     if changes_unrecorded and shell.purpose(entry.text).may_change:
-        agent.changed_at = run.at
+        run.files.changed_by_agent(agent.id)
 
     if call.is_check and run.check:
         run.check = _ended_check(run.check.command, code, entry.output, event)

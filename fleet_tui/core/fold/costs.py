@@ -3,8 +3,9 @@
 from typing import Any
 
 from fleet_tui.core import events
+from fleet_tui.core.agents import Agent
 from fleet_tui.core.fold.registry import folds
-from fleet_tui.core.state import Agent, Run, Totals
+from fleet_tui.core.state import Run, Totals
 from fleet_tui.core.text import version_numbers
 
 LAST_BY_STRETCH = (1, 0, 10)

@@ -1,15 +1,22 @@
 """Folds the notes that the recording of changes leaves in the session's log."""
 
 from fleet_tui.core import notes
+from fleet_tui.core.agents import Agent, WriteAttempt
 from fleet_tui.core.edits import YOU, Edit
 from fleet_tui.core.fold.notes import take
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Agent, Branch, Run
+from fleet_tui.core.state import Branch, Run, TakenBack
+from fleet_tui.core.text import listing
+
+OUTSIDE = "an edit outside the fleet"
 
 
 @take.register
 def _began(note: notes.RecordingBegan, run: Run) -> None:
     history = run.history
+    newly_dirty = [path for path in note.dirty if path not in history.dirty and path not in history.by_path]
+    if history.scope and newly_dirty:
+        run.files.changed_by_other(OUTSIDE)
     if not history.edits:
         history.head = note.head
     history.scope = note.scope
@@ -26,11 +33,21 @@ def _changed(note: notes.FilesChanged, run: Run) -> None:
         _recount_lines(run, edit.path)
         _note_who_wrote(run, edit)
         if YOU in edit.agents:
-            run.reverted_at = run.at
+            run.files.changed_by_other("a revert")
             run.check = None
+        elif note.expires and not edit.agents:
+            run.files.changed_by_other(_likely_author(run))
     for path, size in note.totals.items():
         if path in history.by_path:
             history.totals[path] = size
+
+
+def _likely_author(run: Run) -> str:
+    """A change that no agent made is put down to the checks that run, if any do."""
+    if not run.check_calls:
+        return OUTSIDE
+    todos = dict.fromkeys(todo for call in run.check_calls.values() for todo in call.todos)
+    return f"the check of {listing(todos, 3)}" if todos else "the run's check"
 
 
 def _agents_of(run: Run, edit: Edit) -> list[Agent]:
@@ -53,18 +70,20 @@ def _recount_lines(run: Run, path: str) -> None:
 def _note_who_wrote(run: Run, edit: Edit) -> None:
     is_own_work = len(edit.agents) == 1 and not edit.wipe and not edit.reverts
     for agent in _agents_of(run, edit):
-        agent.changed_at = run.at
+        run.files.changed_by_agent(agent.id)
         if is_own_work:
-            last_place = max(0, len(agent.log) - 1)
+            earlier = agent.tried.get(edit.path)
+            place = earlier.place if earlier else max(0, len(agent.log) - 1)
             agent.wrote_at[edit.path] = run.at
-            agent.tried.setdefault(edit.path, last_place)
+            agent.tried[edit.path] = WriteAttempt(place, run.at)
 
 
 @take.register
 def _taken_back(note: notes.TakenBack, run: Run) -> None:
     run.taken_back.pop(note.todo, None)
     if note.status:
-        run.taken_back[note.todo] = (note.status, note.edits, len(run.edits))
+        was_accepted = run.check_state(note.todo) == "accepted"
+        run.taken_back[note.todo] = TakenBack(note.status, note.edits, len(run.edits), was_accepted)
     verb = "took back" if note.status else "restored"
     run.parent.log.add(Entry("note", f"you {verb} the changes of {note.todo}", run.at))
 

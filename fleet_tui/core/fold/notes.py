@@ -1,14 +1,15 @@
-"""The runtime's notices, and among them fleet-tui's own notes."""
+"""Folds the runtime's notices, and among them fleet-tui's own notes."""
 
 import re
 from functools import singledispatch
 
 from fleet_tui.core import events, notes, shell
+from fleet_tui.core.agents import Agent
 from fleet_tui.core.fold.commands import judge, settle
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.links import CORRECTED, Link
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Agent, Check, FileChange, Run
+from fleet_tui.core.state import Check, FileChange, Run
 from fleet_tui.core.text import one_line
 
 _CHANGE = re.compile(r"^(.+) \+(\d{1,9}) -(\d{1,9})$", re.MULTILINE)
@@ -40,16 +41,17 @@ def _noticed(run: Run, agent: Agent, event: events.Notice) -> None:
 
 @folds(events.ServerStatusChanged)
 def _server_status_changed(run: Run, agent: Agent, event: events.ServerStatusChanged) -> None:
-    name, why = one_line(event.server, 80), one_line(event.error, 300)
+    name = one_line(event.server, 80)
+    why = one_line(event.error, 300) or "no reason given"
     if event.status == "failed":
-        notify(run, f"The MCP server {name} could not be started, so its tools are missing: {why or 'no reason given'}")
+        notify(run, f"The MCP server {name} could not be started, so its tools are missing: {why}")
     elif event.status == "needs-auth":
         notify(run, f"The MCP server {name} wants a sign-in, so its tools are missing. Use /mcp in Copilot CLI.")
 
 
 @singledispatch
 def take(note: object, run: Run) -> None:
-    """One that cannot be read changes nothing."""
+    """Apply one of fleet-tui's notes to the run. One that cannot be read changes nothing."""
 
 
 @take.register
@@ -65,13 +67,15 @@ def _link_corrected(note: notes.LinkCorrected, run: Run) -> None:
 
 @take.register
 def _background_ended(note: notes.BackgroundEnded, run: Run) -> None:
-    if started := run.background.pop(note.shell, None):
-        agent = run.agent(started.agent)
-        entry = Entry("tool", started.command, run.at, "bash", "", "stopped", "had not ended", note.output)
-        if note.exit_code is not None:
-            settle(entry, note.exit_code)
-        if note.exit_code is not None or shell.purpose(started.command).verifications:
-            judge(agent, started.command, entry, note.exit_code, len(agent.log))
-            agent.log.add(entry)
-        else:
-            notify(run, f"`{one_line(started.command, 80)}` of {agent.label} was left running, until fleet-tui ends.")
+    started = run.background.pop(note.shell, None)
+    if started is None:
+        return
+    agent = run.agent(started.agent)
+    if note.exit_code is None and not shell.purpose(started.command).verifications:
+        notify(run, f"`{one_line(started.command, 80)}` of {agent.label} was left running, until fleet-tui ends.")
+        return
+    entry = Entry("tool", started.command, run.at, "bash", "", "stopped", "had not ended", note.output)
+    if note.exit_code is not None:
+        settle(entry, note.exit_code)
+    judge(agent, started.command, entry, note.exit_code, len(agent.log))
+    agent.log.add(entry)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from fleet_tui.core.agents import Agent
 from fleet_tui.core.events import E, ShellOutput, Thoughts, Words
-from fleet_tui.core.state import Agent, Run
+from fleet_tui.core.state import Run
 from fleet_tui.core.updates import Update
 
 U = TypeVar("U", bound=Update)

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from fleet_tui.core import events, shell, tools
 from fleet_tui.core.actions import ACTIONS
+from fleet_tui.core.agents import Agent, Request
 from fleet_tui.core.authorship import at_risk
 from fleet_tui.core.file_edits import describe_move, file_edits, path_in
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Agent, Approval, Request, Revision, Run
+from fleet_tui.core.state import Approval, Revision, Run
 from fleet_tui.core.text import listing
 
 _ORIGIN = re.compile(r"https?://[\w.-]+(?::\d+)?(?=[/?#]|$)")
@@ -49,8 +50,8 @@ def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> 
         writes=_writes(asked, prompt),
     )
     if check := run.check_calls.get(request.call_id):
-        todo = check.todos[0]
-        reason = f"It is the check of {todo}, and you have not approved it."
+        todo = check.todos[0] if check.todos else ""
+        reason = f"It is the check of {todo or 'the run'}, and you have not approved it."
         request = replace(request, agent=check.agent, check_of=todo, reason=reason)
         is_granted = check.consented and not asked.get("requestSandboxBypass")
     else:

@@ -1,48 +1,69 @@
-"""The session as a whole: its start, its mode, its todos and its end."""
+"""Folds the events of the session as a whole: its start, its mode and its end."""
 
-from fleet_tui.core import events
+from fleet_tui.core import checks, events
+from fleet_tui.core.agents import Agent
 from fleet_tui.core.fold.costs import closed_with
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.workers import drop_unread, end_worker, fall_silent
 from fleet_tui.core.log import Entry
 from fleet_tui.core.outages import outage_cause
-from fleet_tui.core.state import Agent, Run, WorkerState
+from fleet_tui.core.state import Run
 
 
 def begin(run: Run, action: str) -> None:
     """The work starts, or starts again, under one of the four actions."""
     if not (run.carrying_out and run.action):
-        run.began, run.edits = run.at, []
+        run.began = run.at
+        run.edits = []
     run.action = action
 
 
 def cut_off(run: Run) -> None:
     """Nothing runs any more, whatever was open."""
-    if any(agent.in_turn or (agent.id and agent.state == "running") for agent in run.agents):
+    running = [worker for worker in run.workers.values() if worker.state == "running"]
+    if running or any(agent.in_turn for agent in run.agents):
         run.stopped_at = run.at
-    for worker in run.workers.values():
-        if worker.state == "running":
-            at_work = worker.in_turn or bool(worker.calls)
-            state: WorkerState = "completed" if worker.woken and not at_work else "interrupted"
-            end_worker(run, worker, "failed" if worker.error else state)
-            worker.ended = worker.ended if at_work else worker.heard  # many a finished worker just never closes
-    run.aborted = run.aborted or run.parent.in_turn
+    for worker in running:
+        _cut_off_worker(run, worker)
+    if run.parent.in_turn:
+        run.aborted = True
     fall_silent(run, run.parent)
     drop_unread(run, run.parent)
+    run.approval = None
+    run.settled = True
+    run.end_due = False
+    run.finishing = False
+    run.background = {}
+    run.waiting_until = 0
+    run.check_calls = {}
     if run.check and run.check.running:
         run.check = run.check._replace(running=False, cut_off=True)
-    run.approval, run.settled, run.end_due, run.finishing = None, True, False, False
-    run.background, run.waiting_until, run.check_calls = {}, 0, {}
     for check in run.checks.values():
-        check.state = "cut off" if check.state in ("checking", "not passed") else check.state
+        if check.state in checks.UNDER_WAY:
+            check.state = "cut off"
+
+
+def _cut_off_worker(run: Run, worker: Agent) -> None:
+    was_at_work = worker.in_turn or bool(worker.calls)
+    if worker.error:
+        end_worker(run, worker, "failed")
+    elif worker.woken and not was_at_work:
+        end_worker(run, worker, "completed")
+    else:
+        end_worker(run, worker, "interrupted")
+    if not was_at_work:  # Many a finished worker just never closes.
+        worker.ended = worker.heard
 
 
 @folds(events.SessionStarted)
 def _started(run: Run, agent: Agent, event: events.SessionStarted) -> None:
-    run.id, run.cwd = run.id or event.session_id, event.cwd or run.cwd
-    run.crashed |= event.type == "session.resume" and bool(run.began) and not (event.joined or run.closed)
-    run.joined, run.closed = event.joined, False
+    run.id = run.id or event.session_id
+    run.cwd = event.cwd or run.cwd
     run.runtime_version = event.version or run.runtime_version
+    if event.type == "session.resume" and run.began and not (event.joined or run.closed):
+        run.crashed = True
+    run.joined = event.joined
+    run.closed = False
 
 
 @folds(events.SessionClosed)
@@ -56,8 +77,11 @@ def _closed(run: Run, agent: Agent, event: events.SessionClosed) -> None:
 @folds(events.SessionIdle)
 def _idle(run: Run, agent: Agent, event: events.SessionIdle) -> None:
     if agent is run.parent:
-        agent.in_turn, run.settled, run.approval, run.stopped_at = False, True, None, run.at
-        if run.aborted:  # a call can still start after the abort, and never ends
+        agent.in_turn = False
+        run.settled = True
+        run.approval = None
+        run.stopped_at = run.at
+        if run.aborted:  # A call can still start after the abort, and never ends.
             fall_silent(run, agent)
 
 
@@ -72,13 +96,15 @@ def _mode_changed(run: Run, agent: Agent, event: events.ModeChanged) -> None:
     if agent is run.parent and event.mode:
         run.mode = event.mode
         if event.mode == "plan":
-            run.action, run.allows_edits = "", False
+            run.action = ""
+            run.allows_edits = False
 
 
 @folds(events.Errored)
 def _errored(run: Run, agent: Agent, event: events.Errored) -> None:
     agent.error = event.message or "an error with no message"
-    agent.retries, agent.in_turn = 0, False
+    agent.retries = 0
+    agent.in_turn = False
     agent.log.add(Entry("error", agent.error, run.at))
     agent.outage = outage_cause(event.status, event.message)
     if event.remedy == "sign_in":
@@ -90,7 +116,8 @@ def _errored(run: Run, agent: Agent, event: events.Errored) -> None:
 @folds(events.Aborted)
 def _aborted(run: Run, agent: Agent, event: events.Aborted) -> None:
     if agent is run.parent:
-        run.aborted, run.approval = True, None
+        run.aborted = True
+        run.approval = None
         fall_silent(run, agent)
         agent.log.add(Entry("note", "stopped", run.at))
         drop_unread(run, agent)
@@ -98,8 +125,8 @@ def _aborted(run: Run, agent: Agent, event: events.Aborted) -> None:
 
 @folds(events.AutopilotStopped)
 def _autopilot_stopped(run: Run, agent: Agent, event: events.AutopilotStopped) -> None:
-    if event.reason == "cap_reached":
-        run.halt = run.halt or "continuations"  # at the credit limit, autopilot also uses up its continuations
+    if event.reason == "cap_reached" and not run.halt:  # At the credit limit, it also uses up its continuations.
+        run.halt = "continuations"
 
 
 @folds(events.TaskCompleted)

@@ -1,10 +1,11 @@
 """Folds an agent's conversation: its prompts, turns, messages and reasoning, and model calls that fail."""
 
 from fleet_tui.core import events, messages, tools
+from fleet_tui.core.agents import Agent, Batch
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.workers import end_worker, relink
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Agent, Batch, Run
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import amount, one_line
 
 MOST_REPLY = 20_000

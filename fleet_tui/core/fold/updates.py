@@ -1,8 +1,9 @@
-"""fleet-tui's own events."""
+"""Folds fleet-tui's own events."""
 
 from itertools import islice
 
 from fleet_tui.core import notes, updates
+from fleet_tui.core.agents import Unread
 from fleet_tui.core.errors import failure
 from fleet_tui.core.fold.notes import notify, take
 from fleet_tui.core.fold.registry import updates_with
@@ -10,7 +11,7 @@ from fleet_tui.core.fold.session import begin, cut_off
 from fleet_tui.core.fold.workers import MOST_TOGETHER, relink
 from fleet_tui.core.log import Entry
 from fleet_tui.core.plan import Plan
-from fleet_tui.core.state import Agent, Check, Run, Unread
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import terminal_output
 
 
@@ -21,7 +22,9 @@ def _progressed(run: Run, update: updates.Progressed) -> None:
 
 @updates_with(updates.Identified)
 def _identified(run: Run, update: updates.Identified) -> None:
-    run.id, run.cwd, run.title = update.id, update.cwd, update.title or run.title
+    run.id = update.id
+    run.cwd = update.cwd
+    run.title = update.title or run.title
 
 
 @updates_with(updates.AliveChanged)
@@ -31,7 +34,10 @@ def _alive_changed(run: Run, update: updates.AliveChanged) -> None:
 
 @updates_with(updates.Faulted)
 def _faulted(run: Run, update: updates.Faulted) -> None:
-    run.fault, run.alive, run.progress, run.untrusted = failure(update.message, update.exit_code), False, "", []
+    run.fault = failure(update.message, update.exit_code)
+    run.alive = False
+    run.progress = ""
+    run.untrusted = []
 
 
 @updates_with(updates.Restarted)
@@ -93,7 +99,9 @@ def _moment_shown(run: Run, update: updates.MomentShown) -> None:
 
 @updates_with(updates.CaughtUp)
 def _caught_up(run: Run, update: updates.CaughtUp) -> None:
-    run.mode, run.settled, run.resumed = update.mode, not update.at_work, not run.joined
+    run.mode = update.mode
+    run.settled = not update.at_work
+    run.resumed = not run.joined
 
 
 @updates_with(updates.AccountRead)
@@ -104,31 +112,43 @@ def _account_read(run: Run, update: updates.AccountRead) -> None:
 
 @updates_with(updates.TodosRead)
 def _todos_read(run: Run, update: updates.TodosRead) -> None:
-    old, plan = run.plan, update.plan
+    old = run.plan
+    plan = update.plan
     if update.touched is None and plan.graph is not old.graph and plan.graph == old.graph:
-        plan = Plan(plan.todos, old.graph)
+        plan = Plan(plan.todos, old.graph)  # The old graph keeps what has been worked out from it.
     rows = plan.todos.values() if update.touched is None else update.touched
     run.advance(update.at)
-    run.last_changed = [todo.id for todo in rows if old.status(todo.id) != todo.status]
-    run.status_at.update(dict.fromkeys(run.last_changed, run.at))
-    run.explained.difference_update(run.last_changed)
-    changed = (todo for todo in run.last_changed if todo in old.todos)
-    run.explained.update(todo for todo in changed if old.todos[todo].description != plan.todos[todo].description)
     run.plan = plan
-    for todo in run.last_changed if run.taken_back else ():
-        if plan.status(todo) == "in_progress" and old.status(todo) in ("pending", "blocked"):
-            run.taken_back.pop(todo, None)
+    run.last_changed = [todo.id for todo in rows if old.status(todo.id) != todo.status]
+    for todo in run.last_changed:
+        _status_changed(run, old, todo)
     if plan.graph is not old.graph:
-        added = [todo for todo in run.last_changed if todo not in old.todos]
-        anew = not old.todos or len(old.todos) + len(added) > len(plan.todos)
-        for worker in run.workers.values() if anew else _unsure(run):
-            if anew or worker.brief.names_any(added):
-                relink(run, worker)
+        _relink_workers(run, old)
 
 
-def _unsure(run: Run) -> list[Agent]:
-    """A todo that is added later can only be that of a recent worker."""
-    return [worker for worker in islice(reversed(run.workers.values()), MOST_TOGETHER) if not worker.link.certain][::-1]
+def _status_changed(run: Run, old: Plan, todo: str) -> None:
+    run.status_at[todo] = run.at
+    if todo in old.todos and old.todos[todo].description != run.plan.todos[todo].description:
+        run.explained.add(todo)
+    else:
+        run.explained.discard(todo)
+    if run.plan.status(todo) == "in_progress" and old.status(todo) in ("pending", "blocked"):
+        run.taken_back.pop(todo, None)
+
+
+def _relink_workers(run: Run, old: Plan) -> None:
+    added = [todo for todo in run.last_changed if todo not in old.todos]
+    any_was_removed = len(old.todos) + len(added) > len(run.plan.todos)
+    if any_was_removed or not old.todos:
+        for worker in run.workers.values():
+            relink(run, worker)
+        return
+    # A todo that is added later can only be that of a recent worker.
+    newest_first = list(islice(reversed(run.workers.values()), MOST_TOGETHER))
+    unsure = [worker for worker in reversed(newest_first) if not worker.link.certain]
+    for worker in unsure:
+        if worker.brief.names_any(added):
+            relink(run, worker)
 
 
 @updates_with(updates.TodosEdited)
@@ -143,7 +163,8 @@ def _edit_undone(run: Run, update: updates.EditUndone) -> None:
 
 @updates_with(updates.PlanRead)
 def _plan_read(run: Run, update: updates.PlanRead) -> None:
-    run.plan_text, run.plan_path = update.text, update.path
+    run.plan_text = update.text
+    run.plan_path = update.path
 
 
 @updates_with(updates.ModeSet)
@@ -198,7 +219,7 @@ def _message_queued(run: Run, update: updates.MessageQueued) -> None:
 @updates_with(updates.MessageHandedOver)
 def _message_handed_over(run: Run, update: updates.MessageHandedOver) -> None:
     unread = run.parent.unread
-    if update.receipt in run.receipts:  # it was read before the runtime's answer came
+    if update.receipt in run.receipts:  # It was read before the runtime's answer came.
         unread.pop(update.id, None)
     elif update.id in unread:
         unread[update.id] = unread[update.id]._replace(receipt=update.receipt)
@@ -212,7 +233,9 @@ def _message_refused(run: Run, update: updates.MessageRefused) -> None:
 @updates_with(updates.CostRead)
 def _cost_read(run: Run, update: updates.CostRead) -> None:
     agent = run.agent(update.agent)
-    agent.counted, agent.tokens, agent.credits = update.tokens, update.tokens, update.credits
+    agent.counted = update.tokens
+    agent.tokens = update.tokens
+    agent.credits = update.credits
 
 
 @updates_with(updates.PremiumRequestsRead)
@@ -233,8 +256,3 @@ def _finishing_changed(run: Run, update: updates.FinishingChanged) -> None:
 @updates_with(updates.ChangesRead)
 def _changes_read(run: Run, update: updates.ChangesRead) -> None:
     run.changes = list(update.changes)
-
-
-@updates_with(updates.CheckNotRun)
-def _check_not_run(run: Run, update: updates.CheckNotRun) -> None:
-    run.check = Check(update.command, None, update.reason, running=False)

@@ -4,10 +4,11 @@ from functools import partial
 from itertools import chain
 
 from fleet_tui.core import events, messages, tools
+from fleet_tui.core.agents import Agent, Batch, Call, WorkerState
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.links import CORRECTED, FIRM, OWN_UPDATE, Brief, Claims, Link, link, own_link
 from fleet_tui.core.log import Entry, Log
-from fleet_tui.core.state import Agent, Batch, Call, Run, WorkerState
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
 
 MOST_PROMPT = 50_000
@@ -119,7 +120,7 @@ def fall_silent(run: Run, agent: Agent) -> None:
     for call in agent.calls.values():
         agent.log.open[call.place].state = "stopped"
         if call.tool in tools.SHELLS:
-            agent.deeds.append(call.place)
+            agent.actions.append(call.place)
     if agent.thinking is not None:
         agent.log.open[agent.thinking].state = ""
     for place in list(agent.log.open):

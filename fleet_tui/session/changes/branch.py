@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fleet_tui.core import notes
 from fleet_tui.core.authorship import BY_PARENT, OUTSIDE, owners
-from fleet_tui.core.checks import with_check
+from fleet_tui.core.check_lines import with_check
 from fleet_tui.core.edits import Edit, Version
 from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.core.state import Run

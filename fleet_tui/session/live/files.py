@@ -1,4 +1,4 @@
-"""The working folder's files: to complete `@path`, to attach, and to tell what lies inside."""
+"""Looks at the working folder's files, to complete an `@path`, attach a file, or tell what lies inside."""
 
 import os
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ MOST_FILES = 50_000
 
 
 async def list_files(cwd: str) -> list[str]:
-    """Those that git does not ignore or, outside a repository, those that are not hidden."""
+    """Return the files that git does not ignore or, outside a repository, those that are not hidden."""
     # The monitor is a program that the repository's own config can name.
     git = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     try:
@@ -44,5 +44,5 @@ def attachments(cwd: str, mentioned: Iterable[str]) -> list[Any]:
 
 
 def real_paths(cwd: str, paths: Iterable[str]) -> tuple[str, list[str]]:
-    """With every link followed."""
+    """Return the folder and the paths with every link followed."""
     return os.path.realpath(cwd), [os.path.realpath(Path(cwd, path)) for path in paths]

@@ -1,4 +1,4 @@
-"""A session on the real runtime. The SDK takes a second to import, so that happens here, off the loop."""
+"""The source of a session on the real runtime. The SDK takes a second to import, so that happens off the loop."""
 
 import importlib
 from collections.abc import Awaitable, Callable
@@ -21,15 +21,16 @@ from fleet_tui.session.source import STARTING, Source, first_run, traits_of
 class LiveSource(Source):
     def __init__(self, options: Options, logs: Path | None = None) -> None:
         super().__init__(first_run(options, STARTING, logs))
-        self.options, self.traits = options, traits_of(options)
-        self._controls: Callable[[Command[Any]], Awaitable[object]] | None = None
+        self.options = options
+        self.traits = traits_of(options)
+        self._carry_out: Callable[[Command[Any]], Awaitable[object]] | None = None
         self._trust: Trust | None = None
         self._offers: list[ModelOffer] = []
         """The models to choose from, after the session could not be opened with its own."""
         self._news = anyio.Event()
 
     def _announce(self, *news: updates.Update) -> None:
-        """For what `serve` or a command may be waiting for."""
+        """Emit what `serve` or a command may be waiting for."""
         self.emit(*news)
         self._news.set()
         self._news = anyio.Event()
@@ -47,22 +48,26 @@ class LiveSource(Source):
                 self._offers = fault.offers if isinstance(fault, ModelRefused) else []
                 self.emit(updates.Faulted(str(fault), fault.exit_code))
             finally:
-                self._controls = None
+                self._carry_out = None
                 self._announce(updates.AliveChanged(False), updates.Progressed(""))
             while self.run.fault:
                 await self._news.wait()
 
     async def _hold_session(self) -> None:
         options = self.options
-        program = None if options.connect else await runtime.obtain(options.runtime, options.env, self._progress)
-        self._progress(f"Connecting to {options.connect}…" if options.connect else STARTING)
+        program = None
+        if options.connect:
+            self._progress(f"Connecting to {options.connect}…")
+        else:
+            program = await runtime.obtain(options.runtime, options.env, self._progress)
+            self._progress(STARTING)
         if options.resume and not (options.connect or self.run.began):
             await self._read_record()
         await anyio.to_thread.run_sync(importlib.import_module, "fleet_tui.session.live.holding")
         from fleet_tui.session.live.holding import CarryOut, hold
 
-        def ready(controls: CarryOut) -> None:
-            self._controls = controls
+        def ready(carry_out: CarryOut) -> None:
+            self._carry_out = carry_out
             self._announce(updates.AliveChanged(True), updates.Progressed(""))
 
         await hold(self, options, program, self._ask_trust, ready)
@@ -96,6 +101,7 @@ class LiveSource(Source):
         if self.options.connect and self.run.id:  # it may have gone on without us, so its history is read anew
             self.options = replace(self.options, resume=self.run.id)
             self.run = first_run(self.options, STARTING)
+            self.notify_reset()
         self._announce(updates.Restarted(), updates.Progressed(STARTING))
 
     async def ready_for(self, command: Command[Any]) -> None:
@@ -105,7 +111,7 @@ class LiveSource(Source):
             self.emit(updates.ModelChosen(command.model))
         if isinstance(command, Open) and self.run.fault:
             self._restart()
-        while self._controls is None and not isinstance(command, DecideTrust | Seek | ReadDiff):
+        while self._carry_out is None and not isinstance(command, DecideTrust | Seek | ReadDiff):
             if self.run.fault and self._offers and isinstance(command, ListModels):
                 return
             if self.run.fault:
@@ -125,8 +131,8 @@ class LiveSource(Source):
         if isinstance(command, DecideTrust):
             self._trust = command.answer
             self._announce(updates.TrustAsked(()))
-        elif self._controls and not isinstance(command, Open):
-            return await self._controls(command)
+        elif self._carry_out and not isinstance(command, Open):
+            return await self._carry_out(command)
         return None
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from textual.widget import Widget
 
+from fleet_tui.core.agents import PARENT
 from fleet_tui.core.commands import Reopen
 from fleet_tui.core.facts import facts
 from fleet_tui.core.messages import LineComment
-from fleet_tui.core.state import PARENT
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.ui import external_editor
 from fleet_tui.ui.bindings import bind_to_part, combined

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterable
 from textual import on
 from textual.widget import Widget
 
+from fleet_tui.core.agents import Agent
 from fleet_tui.core.facts import BUSY, facts
-from fleet_tui.core.state import Agent
 from fleet_tui.ui import pane_allocator
 from fleet_tui.ui.bindings import bind_to_part, combined
 from fleet_tui.ui.fleet_view import FleetView

@@ -7,9 +7,9 @@ from dataclasses import replace
 from textual.containers import Container
 from textual.widget import Widget
 
+from fleet_tui.core.agents import Request
 from fleet_tui.core.commands import Allow, Answer, Deny, Reply
 from fleet_tui.core.errors import Failure
-from fleet_tui.core.state import Request
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.fleet_view import FleetView, Selection
 from fleet_tui.ui.keys import bind

@@ -2,8 +2,8 @@
 
 from textual.containers import Container
 
+from fleet_tui.core.agents import PARENT, Agent
 from fleet_tui.core.facts import facts
-from fleet_tui.core.state import PARENT, Agent
 from fleet_tui.ui import pane_allocator
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.widgets.log import LogPane

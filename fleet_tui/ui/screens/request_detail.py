@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
-from fleet_tui.core.state import Request
+from fleet_tui.core.agents import Request
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.rows import Block, Row, para
 from fleet_tui.ui.views import request as view

@@ -168,7 +168,7 @@ class Review(Page[Decision], ModalScreen[Decision]):
     def action_open(self) -> None:
         """Approve the plan with the chosen action, after asking what becomes of remarks that were not sent."""
         action = list(ACTIONS)[self.actions.cursor]
-        shown_checks = checks.own_checks(self.fleet.run)
+        shown_checks = checks.to_approve(self.fleet.run)
 
         def approve(remarks: str) -> None:
             if self.app.may_approve():

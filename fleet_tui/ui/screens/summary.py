@@ -4,7 +4,7 @@ from functools import partial
 
 from textual.widget import Widget
 
-from fleet_tui.core.state import Agent
+from fleet_tui.core.agents import Agent
 from fleet_tui.ui.bindings import bind_to_part, combined
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.keys import bind

@@ -7,10 +7,10 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from fleet_tui.core import commands, messages
+from fleet_tui.core.agents import PARENT, Request
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
-from fleet_tui.core.state import PARENT, Request
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.bindings import combined
 from fleet_tui.ui.fleet_view import FleetView

@@ -1,17 +1,32 @@
-"""Checks, in the exit dialog and on a todo."""
+"""Shows checks, in the exit dialog and on a todo."""
 
-from fleet_tui.core.checks import described
-from fleet_tui.core.facts import facts
+from fleet_tui.core.check_lines import commands_in, unreadable_in
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import exactly, listing, one_line, plural
+from fleet_tui.output.summary import unreadable_checks
 from fleet_tui.ui.rows import Para, Span, para
 from fleet_tui.ui.views import marks
 
+_WORDS = {
+    "passed": ("checked", "ok"),
+    "checking": ("checking", "accent"),
+    "not passed": ("check failed; waits for its last try", "warn"),
+    "failed": ("check failed", "bad"),
+    "regressed": ("regressed", "bad"),
+    "cut off": ("check cut off", "warn"),
+    "accepted": ("accepted unchecked", "warn"),
+}
 
-def own_checks(run: Run) -> dict[str, str]:
-    """What approving the plan consents to."""
-    todos = (todo for todo in run.plan.todos.values() if todo.status != "done")
-    return {todo.id: command for todo in todos if (command := described(todo.description))}
+
+def _own_checks(run: Run) -> dict[str, tuple[str, ...]]:
+    """Return the commands of each todo that is not done, and has any."""
+    todos = [todo for todo in run.plan.todos.values() if todo.status != "done"]
+    return {todo.id: commands for todo in todos if (commands := commands_in(todo.description))}
+
+
+def to_approve(run: Run) -> tuple[str, ...]:
+    """Return the commands that approving the plan consents to."""
+    return tuple(dict.fromkeys(text for commands in _own_checks(run).values() for text in commands))
 
 
 def command(text: str, lead: tuple[Span, ...] = ()) -> Para:
@@ -19,58 +34,64 @@ def command(text: str, lead: tuple[Span, ...] = ()) -> Para:
 
 
 def coverage(run: Run) -> str:
-    unchecked = len(run.plan.todos) - len(own_checks(run))
-    return (
-        ""
-        if run.check_each or not unchecked
-        else "no checks"
-        if unchecked == len(run.plan.todos)
-        else f"{unchecked} unchecked"
-    )
+    unchecked = len(run.plan.todos) - len(_own_checks(run))
+    if run.check_each or not unchecked:
+        return ""
+    if unchecked == len(run.plan.todos):
+        return "no checks"
+    return f"{unchecked} unchecked"
 
 
 def for_approval(run: Run) -> list[Para]:
-    own, by_command = own_checks(run), dict[str, list[str]]()
-    for todo, text in own.items():
-        by_command.setdefault(text, []).append(todo)
-    by_command |= {run.check_each: ["every todo"]} if run.check_each else {}
-    paras = [
-        one
-        for text, todos in by_command.items()
-        for one in (para(", ".join(todos), "bold"), command(text, (("  ", ""),)))
-    ]
-    if paras and (bare := [todo for todo in run.plan.todos if todo not in own and not run.check_each]):
-        paras.append(para(f"No check: {', '.join(bare)}", "warn"))
-    return [para("Checks, which run without asking once you approve", "accent bold"), *paras] * bool(paras)
+    own = _own_checks(run)
+    todos_by_command: dict[str, list[str]] = {}
+    for todo, commands in own.items():
+        for text in commands:
+            todos_by_command.setdefault(text, []).append(todo)
+    if run.check_each:
+        todos_by_command[run.check_each] = ["every todo"]
+    paras = []
+    if todos_by_command:
+        paras.append(para("Checks, which run without asking once you approve", "accent bold"))
+    for text, todos in todos_by_command.items():
+        paras += [para(", ".join(todos), "bold"), command(text, (("  ", ""),))]
+    without_check = [todo for todo in run.plan.todos if todo not in own]
+    if own and without_check and not run.check_each:
+        paras.append(para(f"No check: {', '.join(without_check)}", "warn"))
+    return paras + [para(sentence, "warn") for sentence in unreadable_checks(run)]
 
 
 def word(run: Run, todo: str) -> Span:
-    """How its check stands. Nothing where no todo has one."""
-    check = run.checks.get(todo)
-    if check is None or not check.state:
-        unchecked = (run.checks or run.check_each) and run.plan.status(todo) == "done"
-        return "not checked" * bool(unchecked), "dim"
-    words = {
-        "passed": ("checked", "ok"),
-        "checking": ("checking", "accent"),
-        "not passed": ("check failed; waits for the others", "warn"),
-        "sent back": (f"sent back ({check.sent_back} of {run.check_retries})", "warn"),
-        "failed": ("check failed", "bad"),
-        "regressed": ("regressed", "bad"),
-        "cut off": ("check cut off", "warn"),
-        "accepted": ("accepted unchecked", "warn"),
-    }
-    return words[check.state]
+    """Say how the todo's check stands. Say nothing where no todo has one."""
+    state = run.check_state(todo)
+    if state == "sent back":
+        return f"sent back ({run.checks[todo].sent_back} of {run.check_retries})", "warn"
+    if state:
+        return _WORDS[state]
+    if (run.checks or run.check_each) and run.plan.status(todo) == "done":
+        return "not checked", "dim"
+    return "", "dim"
 
 
 def of_todo(run: Run, todo: str) -> list[Para]:
-    commands, check = facts(run).commands_of(todo), run.checks.get(todo)
-    paras = [command(text, marks.labelled("" if number else "Check")) for number, text in enumerate(commands)]
-    if check and check.state:
-        blamed = f" after changes by {listing(check.blamed)}" * bool(check.blamed)
-        paras.append(
-            Para(
-                (word(run, todo), (one_line(f".{blamed} · {plural(check.runs, 'run')}")[1:], "dim")), marks.labelled("")
-            )
-        )
+    paras = []
+    label = "Check"
+    for text in run.commands_of(todo):
+        paras.append(command(text, marks.labelled(label)))
+        label = ""
+    if run.check_state(todo):
+        paras.append(Para((word(run, todo), (_history(run, todo), "dim")), marks.labelled("")))
+    for text in unreadable_in(run.plan.todos[todo].description):
+        paras.append(para(f"This cannot be read, and is not run: {one_line(text, 200)}", "warn", marks.labelled(label)))
+        label = ""
     return paras
+
+
+def _history(run: Run, todo: str) -> str:
+    check = run.checks[todo]
+    runs = f" · {plural(check.runs, 'run')}"
+    if check.blamed:
+        return f" after changes by {one_line(listing(check.blamed))}{runs}"
+    if run.has_expired(todo):
+        return f" before later changes{runs}"
+    return runs

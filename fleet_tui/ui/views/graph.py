@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from fleet_tui.core.checks import described
+from fleet_tui.core.check_lines import commands_in
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import clock, exactly, listing, one_line
@@ -99,8 +99,8 @@ def detail(run: Run, todo: str, room: int) -> Row:
 def _planned(run: Run, todo_id: str) -> Row:
     """Show the todo's check or, if it has none, its title."""
     todo = run.plan.todos[todo_id]
-    if check := described(todo.description):
-        return phrase(one_line(f"$ {exactly(check)}", 200), "run")
+    if commands := commands_in(todo.description):
+        return phrase(one_line(" ".join(f"$ {exactly(command)}" for command in commands), 200), "run")
     return phrase(one_line(todo.title, 200), "dim")
 
 

@@ -217,7 +217,7 @@ def _about_a_delay(fleet: FleetView) -> _Notice | None:
         time_left = clock(run.waiting_until - fleet.now())
         text = f"Still running in the background: {awaited}. Waiting up to {time_left}."
         return _Notice(text, "run", "{stop_all} stops waiting")
-    if run.finishing and known.checking:
+    if known.phase == "finishing" and known.checking:
         todos = listing(sorted(known.checking))
         return _Notice(f"Checking again, after later changes: {todos}", "run", "{stop_all} stops it")
     if run.check and run.check.running:

@@ -1,9 +1,10 @@
 """A glyph and a tone for every state, and the small phrases that several views share."""
 
 from fleet_tui.core import checks
+from fleet_tui.core.agents import PARENT, Agent
 from fleet_tui.core.facts import facts
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import PARENT, Agent, Run
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import amount, clock, one_line
 from fleet_tui.core.tool_rows import without_cd
 from fleet_tui.core.tools import SHELLS

@@ -2,9 +2,10 @@
 
 from rich.cells import chop_cells
 
+from fleet_tui.core.agents import Request
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
-from fleet_tui.core.state import Request, Run
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import exactly, listing, one_line, plural, revealed
 from fleet_tui.ui.rows import Block, Para, diff_lines, fit, line, para, phrase
 from fleet_tui.ui.views import marks

@@ -27,6 +27,7 @@ def blocks(session: Session, width: int, fill_in_keys: Callable[[str], str]) -> 
     problems_title = "Other problems" if not_done else "Problems"
     sections: list[tuple[str, Block]] = [
         ("Not done", not_done),
+        ("Removed by an agent", [para(one_line(text), "warn") for text in summary.removed_todos(run)]),
         (problems_title, [_problem(problem) for problem in _other_problems(run)]),
         ("Check", _final_check(run)),
         ("The branch", _branch(run)),

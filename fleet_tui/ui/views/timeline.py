@@ -3,7 +3,8 @@
 import bisect
 from collections.abc import Sequence
 
-from fleet_tui.core.state import Agent, Run
+from fleet_tui.core.agents import Agent
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import clock, one_line
 from fleet_tui.ui.rows import Row, fit, phrase, size, spread
 from fleet_tui.ui.views import marks

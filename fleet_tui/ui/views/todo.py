@@ -1,8 +1,9 @@
 """All that is known of one todo."""
 
-from fleet_tui.core.checks import with_check
+from fleet_tui.core.agents import MOST_ACTIONS, Agent
+from fleet_tui.core.check_lines import with_check
 from fleet_tui.core.facts import facts
-from fleet_tui.core.state import MOST_DEEDS, Agent, Run
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line, revealed
 from fleet_tui.core.tools import SHELLS
 from fleet_tui.ui.rows import Block, Lines, Para, Row, diff_lines, joined, para, phrase
@@ -131,15 +132,17 @@ def _subheading(text: str) -> list[Para]:
 def attempt(worker: Agent, number: int, width: int) -> list[Block]:
     """Show what one worker was told, what it did and what it said."""
     open_places = [call.place for call in worker.calls.values()]
-    entries = [worker.log[place] for place in sorted([*worker.deeds, *open_places])]
+    entries = [worker.log[place] for place in sorted([*worker.actions, *open_places])]
     commands = [tool_line(entry) for entry in entries if entry.tool in SHELLS]
     certainty = "Linked because" if worker.link.certain else "A guess:"
     blocks: list[Block] = [
         [*marks.section(f"Attempt {number}: {worker.name}"), para(f"{certainty} {worker.link.evidence}.", "dim")],
         Lines(worker.brief.prompt, head=_subheading("Prompt")),
     ]
-    if len(worker.deeds) == MOST_DEEDS:
-        blocks.append([marks.BLANK, para(f"Its last {MOST_DEEDS} commands and writes follow; its log has all.", "dim")])
+    if len(worker.actions) == MOST_ACTIONS:
+        blocks.append(
+            [marks.BLANK, para(f"Its last {MOST_ACTIONS} commands and writes follow; its log has all.", "dim")]
+        )
     if commands:
         blocks.append(_subheading("Commands") + commands)
     if worker.evidence:

@@ -69,7 +69,7 @@ class Inspector(Glance, can_focus=True):
         """Draw the attempts again if they have changed. That reads their logs, so it is not done for every version."""
         workers = facts(self.fleet.run).attempts.get(self._todo or "", [])
         width = self.room[0]
-        wanted = tuple((worker, *worker.deeds, len(worker.calls), worker.state, width) for worker in workers)
+        wanted = tuple((worker, *worker.actions, len(worker.calls), worker.state, width) for worker in workers)
         if wanted == self._attempts_built_for:
             return
         self._attempts = []

@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 from textual.geometry import Offset
 
+from fleet_tui.core.agents import PARENT, Agent
 from fleet_tui.core.facts import BUSY, facts
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import PARENT, Agent
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.keys import bind

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from textual.geometry import Offset
 from textual.message import Message
 
+from fleet_tui.core.agents import PARENT
 from fleet_tui.core.facts import facts
 from fleet_tui.core.problems import REMEDIES, Problem
-from fleet_tui.core.state import PARENT
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.ui.fleet_view import FleetView, Selection
 from fleet_tui.ui.keys import bind
@@ -20,10 +20,14 @@ _INDENT = (("  ", ""),)
 
 class Problems(Chooser):
     ABOUT = "Each problem is worked out from the todos and the events, and is gone once it is fixed."
-    BINDINGS = bind("open", show="go to the log")
+    BINDINGS = [*bind("open", show="go to the log"), *bind("dismiss_warning", show=True)]
 
     @dataclass
     class Opened(Message):
+        problem: Problem
+
+    @dataclass
+    class Dismissed(Message):
         problem: Problem
 
     def __init__(self, fleet: FleetView) -> None:
@@ -95,6 +99,15 @@ class Problems(Chooser):
     def action_open(self) -> None:
         if self.chosen:
             self.post_message(self.Opened(self.chosen))
+
+    def cannot_dismiss_warning(self) -> str:
+        if self.chosen and self.chosen.is_warning:
+            return ""
+        return "Only a warning can be dismissed: a problem that holds nothing up and fails no run."
+
+    def action_dismiss_warning(self) -> None:
+        if self.chosen:
+            self.post_message(self.Dismissed(self.chosen))
 
     def clicked(self, at: Offset, times: int) -> None:
         super().clicked(at, times)

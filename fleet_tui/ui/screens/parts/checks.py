@@ -12,7 +12,7 @@ class CheckActions(Part):
     def cannot_run_check(self) -> str:
         known = facts(self.run)
         todo = self.todo
-        if not known.commands_of(todo):
+        if not self.run.commands_of(todo):
             return "The selected todo has no check."
         if known.state(todo) in BUSY or todo in known.checking:
             return f"{todo} is being worked on or checked."

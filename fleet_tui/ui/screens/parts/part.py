@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from fleet_tui.core.agents import Agent
 from fleet_tui.core.commands import Command
 from fleet_tui.core.facts import facts
-from fleet_tui.core.state import Agent, Run
+from fleet_tui.core.state import Run
 from fleet_tui.ui.fleet_view import FleetView, Selection
 from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.page import Page

@@ -1,7 +1,7 @@
 """The keys that comment on a plan under review, and edit it."""
 
 from fleet_tui.core.change import Change, dropping
-from fleet_tui.core.checks import described, with_check
+from fleet_tui.core.check_lines import commands_in, with_check
 from fleet_tui.core.commands import EditTodos, WritePlan
 from fleet_tui.core.messages import Comment
 from fleet_tui.core.state import Run
@@ -90,12 +90,12 @@ class PlanActions(Part):
         old = self.run.plan.todos[self.todo]
 
         def store(text: str) -> None:
-            command = " && ".join(text.splitlines())
-            new = old._replace(description=with_check(old.description, command))
+            new = old._replace(description=with_check(old.description, text))
             self.sender.send(EditTodos(Change(altered=((old, new),))))
 
         label = f"The check of {old.id}: a command that fails until it is done (empty for none)"
-        self.page.questions.ask(Question(label, store, ("check", old.id), described(old.description), empty=True))
+        commands = "\n".join(commands_in(old.description))
+        self.page.questions.ask(Question(label, store, ("check", old.id), commands, empty=True))
 
     def cannot_tick(self) -> str:
         if reason := why_not_reviewable(self.run):

@@ -3,6 +3,7 @@
 from fleet_tui.core import commands
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
+from fleet_tui.core.phase import agents_are_at_work
 from fleet_tui.ui.bindings import bind_to_part
 from fleet_tui.ui.screens.parts.part import Part
 from fleet_tui.ui.widgets.prompt import Question
@@ -15,7 +16,7 @@ class RunActions(Part):
         return "" if facts(self.run).running else "Nothing is running."
 
     def action_stop_all(self) -> None:
-        if not (self.run.finishing and self.run.settled):
+        if agents_are_at_work(self.run, facts(self.run).active):
             question = "Stop the parent and every worker? What they have written stays."
         elif self.run.waiting_until:
             question = "Stop waiting for the commands in the background?"

@@ -3,9 +3,9 @@
 from collections.abc import AsyncIterator
 
 from fleet_tui.core import commands
+from fleet_tui.core.agents import Agent
 from fleet_tui.core.facts import RETRYABLE, facts
 from fleet_tui.core.mentions import mentions
-from fleet_tui.core.state import Agent
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.bindings import bind_to_part
 from fleet_tui.ui.rows import line

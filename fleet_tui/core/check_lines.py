@@ -1,0 +1,82 @@
+"""Reads and writes the ``Check: `COMMAND` `` in a todo's description.
+
+Models do not always give it a line of its own, so it is also read at the start of a sentence, and with words after it.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+_BREAK = r"\\n"
+"""A model that escapes twice writes a backslash and an n for a line break."""
+_LINE_START = r"^[ \t]*+(?:(?:[-*+>]|\d+[.)]) +)?"
+_SENTENCE_START = rf"(?<=[.!?;,:)`|–—-]) +|(?<=[.(])|(?:{_BREAK}){{1,9}}[ \t]*(?:[-*+] +)?"
+_WORD = r"\*{0,2}(?i:check)(?:\*{0,2}:|:\*{0,2})(?![*:])"
+_LABEL = re.compile(rf"(?P<placed>(?:{_LINE_START}|{_SENTENCE_START}){_WORD})|\bCheck\*{{0,2}}:", re.MULTILINE)
+_CODE = r"(?P<fence>`++)(?P<command>.+?)(?<!`)(?P=fence)(?!`)"
+_FIRST_COMMAND = re.compile(rf"[ \t]*(?:[Rr]un )?{_CODE}")
+_FURTHER_COMMAND = re.compile(rf"(?:[,;]? +(?:and then|and|then|&&)|[,;]) +{_CODE}")
+_ALTERNATIVE = re.compile(r",? +or\b[^`\n.]*`")
+_REST_OF_SENTENCE = re.compile(rf"(?:(?!{_BREAK}|\. |Check:)[^\n])*\.?")
+
+
+class _Clause(NamedTuple):
+    start: int
+    end: int
+    commands: tuple[str, ...]
+    """It is empty if the clause cannot be read."""
+
+
+def _clauses(description: str) -> Iterator[_Clause]:
+    position = 0
+    while label := _LABEL.search(description, position):
+        commands = []
+        position = label.end()
+        code = _FIRST_COMMAND.match(description, position)
+        while code:
+            commands.append(code["command"].strip())
+            position = code.end()
+            code = _FURTHER_COMMAND.match(description, position)
+        if not label["placed"] or not all(commands) or _ALTERNATIVE.match(description, position):
+            commands = []
+        rest = _REST_OF_SENTENCE.match(description, position)
+        yield _Clause(label.start(), rest.end() if rest else position, tuple(commands))
+
+
+@lru_cache(maxsize=4096)
+def commands_in(description: str) -> tuple[str, ...]:
+    """Return the commands of the description's checks. Each is run by itself, and all must pass."""
+    if "`" not in description:
+        return ()
+    return tuple(dict.fromkeys(command for clause in _clauses(description) for command in clause.commands))
+
+
+@lru_cache(maxsize=4096)
+def unreadable_in(description: str) -> tuple[str, ...]:
+    """Return each piece of the description that announces a check and gives no command that can be run."""
+    if "check" not in description.lower():
+        return ()
+    clauses = [clause for clause in _clauses(description) if not clause.commands]
+    return tuple(description[clause.start : clause.end].replace("\\n", " ").strip() for clause in clauses)
+
+
+def with_check(description: str, commands: str) -> str:
+    """Return the description with these commands, which are one to a line, in place of its checks."""
+    kept = ""
+    position = 0
+    for clause in _clauses(description):
+        if clause.commands:
+            kept += description[position : clause.start]
+            position = max(position, clause.end)
+    kept += description[position:]
+    lines = [kept.strip()]
+    lines += [_line_for(command.strip()) for command in commands.splitlines() if command.strip()]
+    return "\n".join(line for line in lines if line)
+
+
+def _line_for(command: str) -> str:
+    if "`" not in command:
+        return f"Check: `{command}`"
+    fence = "`" + max(re.findall("`+", command), key=len)
+    return f"Check: {fence} {command} {fence}"

@@ -1,0 +1,1 @@
+"""Decides when a todo counts as done. `machine.advance` is the whole of it, and has no I/O."""

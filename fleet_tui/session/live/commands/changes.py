@@ -1,0 +1,61 @@
+"""The commands on what the agents have changed."""
+
+from fleet_tui.core import commands, messages, notes
+from fleet_tui.core.change import marking
+from fleet_tui.core.errors import Failure
+from fleet_tui.core.facts import facts
+from fleet_tui.session.live import keeping
+from fleet_tui.session.live.commands.registry import handle
+from fleet_tui.session.live.parts import Parts
+from fleet_tui.session.live.runtime import lookups
+
+
+async def _after_reverting(parts: Parts, message: str, news: str) -> None:
+    await parts.conversation.tell(message, news)
+    if facts(parts.run).has_checks or parts.options.check or parts.options.commit:
+        parts.ending.ask_for_another()
+
+
+async def _mark(parts: Parts, todo: str, status: str, *, accepts: bool = False) -> None:
+    if todo in parts.run.plan.todos:
+        await parts.supervisor.edit(marking(parts.run.plan, status, todo), accepts=accepts)
+
+
+@handle.register
+async def _take_back(command: commands.TakeBack, parts: Parts) -> None:
+    run = parts.run
+    todo = command.todo
+    if any(worker.state == "running" for worker in facts(run).attempts.get(todo, ())):
+        raise Failure(f"{todo} is still being worked on. Stop its worker first.")
+    edits = await keeping.revert(run, parts.recording, lambda: keeping.edits_of(run, todo))
+    await parts.connection.record(notes.TakenBack(todo, run.plan.status(todo), edits))
+    # A parent at work would hand a pending todo out again.
+    await _mark(parts, todo, "blocked" if parts.conversation.parent_is_at_work else "pending")
+    paths = [run.history.edits[number].path for number in edits]
+    await _after_reverting(parts, command.id, messages.took_back(todo, paths))
+
+
+async def restore(parts: Parts, message: str, todo: str) -> None:
+    """Undo the taking back of a todo."""
+    run = parts.run
+    taken_back = run.taken_back[todo]
+    await keeping.revert(run, parts.recording, lambda: [run.history.edits[number] for number in taken_back.edits])
+    await parts.connection.record(notes.TakenBack(todo, "", []))
+    await _mark(parts, todo, taken_back.status, accepts=taken_back.was_accepted)
+    await _after_reverting(parts, message, messages.restored(todo))
+
+
+@handle.register
+async def _put_back(command: commands.PutBack, parts: Parts) -> None:
+    await keeping.revert(parts.run, parts.recording, lambda: keeping.wipes(parts.run))
+    await _after_reverting(parts, command.id, messages.PUT_BACK)
+
+
+@handle.register
+async def _commit(command: commands.Commit, parts: Parts) -> None:
+    await keeping.commit(parts.connection, parts.recording, command.branch)
+
+
+@handle.register
+async def _read_changes(command: commands.ReadChanges, parts: Parts) -> None:
+    await lookups.read_changes(parts.connection)

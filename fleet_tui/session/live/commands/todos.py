@@ -1,0 +1,109 @@
+"""The commands on todos and their checks."""
+
+from fleet_tui.core import commands, messages, notes, updates
+from fleet_tui.core.change import Change, marking
+from fleet_tui.core.check_lines import commands_in
+from fleet_tui.core.errors import Failure
+from fleet_tui.core.facts import facts
+from fleet_tui.core.verification import inputs
+from fleet_tui.session.live.commands.changes import restore
+from fleet_tui.session.live.commands.registry import handle
+from fleet_tui.session.live.parts import Parts
+
+
+async def _edit(parts: Parts, message: str, change: Change) -> Change:
+    """Make an edit of the user's, and return what really changed."""
+    if parts.run.carrying_out:
+        for old, new in change.altered:
+            typed = set(commands_in(new.description)) - set(commands_in(old.description))
+            parts.steps.consented.update(typed)
+    real = await parts.supervisor.edit(change)
+    await _tell_of(parts, message, real)
+    return real
+
+
+async def _tell_of(parts: Parts, message: str, change: Change) -> None:
+    if change and not parts.run.reviewable:  # Under review, the edits are told with the decision.
+        await parts.conversation.tell(message, messages.todos_edited(change))
+
+
+def _require_todo(parts: Parts, todo: str) -> None:
+    if todo not in parts.run.plan.todos:
+        raise Failure(f"There is no todo {todo} any more.")
+
+
+async def _carry_on(parts: Parts, message: str, todos: list[str], text: str) -> None:
+    """Set the todos back to pending, and have the parent go on."""
+    await parts.supervisor.edit(marking(parts.run.plan, "pending", *todos))
+    if parts.conversation.parent_is_at_work:
+        await parts.conversation.say(message, text)
+    else:
+        await parts.conversation.start(message, parts.run.stage, text)
+
+
+@handle.register
+async def _edit_todos(command: commands.EditTodos, parts: Parts) -> None:
+    if real := await _edit(parts, command.id, command.change):
+        parts.connection.emit(updates.TodosEdited(real))
+
+
+@handle.register
+async def _undo_edit(command: commands.UndoEdit, parts: Parts) -> Change:
+    run = parts.run
+    if run.undoable_take_back is not None:
+        await restore(parts, command.id, run.undoable_take_back)
+        return Change()
+    if not run.edits:
+        raise Failure("There is nothing to undo.")
+    real = await _edit(parts, command.id, run.edits[-1].inverse())
+    parts.connection.emit(updates.EditUndone())
+    return real
+
+
+@handle.register
+async def _retry(command: commands.Retry, parts: Parts) -> None:
+    _require_todo(parts, command.todo)
+    text = messages.retry(command.todo, facts(parts.run).why(command.todo), command.note)
+    await _carry_on(parts, command.id, [command.todo], text)
+
+
+@handle.register
+async def _continue(command: commands.Continue, parts: Parts) -> None:
+    text = messages.CONTINUE if parts.run.carrying_out else messages.CONTINUE_PLANNING
+    await _carry_on(parts, command.id, facts(parts.run).interrupted, text)
+
+
+@handle.register
+async def _reopen(command: commands.Reopen, parts: Parts) -> None:
+    todos = dict.fromkeys(todo for comment in command.comments for todo in comment.todos)
+    still_there = [todo for todo in todos if todo in parts.run.plan.todos]
+    await _carry_on(parts, command.id, still_there, messages.reopen(command.comments))
+
+
+@handle.register
+async def _run_check(command: commands.RunCheck, parts: Parts) -> None:
+    _require_todo(parts, command.todo)
+    await parts.connection.revive_tools()
+    await parts.recording.begin()
+    await parts.recording.look_at_all()
+    await parts.supervisor.tell(inputs.CheckAsked(command.todo))
+
+
+@handle.register
+async def _stop_check(command: commands.StopCheck, parts: Parts) -> None:
+    await parts.supervisor.tell(inputs.StopAsked(command.todo))
+
+
+@handle.register
+async def _accept(command: commands.Accept, parts: Parts) -> None:
+    _require_todo(parts, command.todo)
+    was_done = parts.run.plan.status(command.todo) == "done"
+    change = marking(parts.run.plan, "done", command.todo)
+    await parts.supervisor.tell(inputs.AcceptAsked(command.todo))
+    if not was_done:
+        await _tell_of(parts, command.id, change)
+
+
+@handle.register
+async def _dismiss(command: commands.Dismiss, parts: Parts) -> None:
+    await parts.connection.record(notes.ProblemDismissed(command.kind, command.message))

@@ -1,0 +1,1 @@
+"""Feeds `core.verification`, and carries out what it decides."""

@@ -1,0 +1,112 @@
+"""Runs the command of a check, and keeps the record of it."""
+
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+from fleet_tui.core import notes
+from fleet_tui.core.agents import PARENT
+from fleet_tui.core.checks import TODO_VARIABLE, CommandResult
+from fleet_tui.core.facts import facts
+from fleet_tui.core.secrets import Secrets
+from fleet_tui.core.text import one_line
+from fleet_tui.core.verification.effects import StartJob
+from fleet_tui.core.verification.inputs import JobEnded, Outcome
+from fleet_tui.session.live.recording import Recording
+from fleet_tui.session.live.runtime import shell, tables
+from fleet_tui.session.live.runtime.connection import Connection
+
+KEPT_OUTPUT = 6000
+FINAL_CHECK_SECONDS = 24 * 3600
+MOST_SCRIPT_BYTES = 1 << 20
+_USUAL_SCRIPTS = ("Makefile", "justfile", "package.json", "conftest.py", "tests/conftest.py")
+
+
+class ShellSteps:
+    def __init__(self, connection: Connection, recording: Recording) -> None:
+        self._connection = connection
+        self._recording = recording
+        self._run = connection.run
+        self._options = connection.options
+        self._secrets = Secrets(connection.options.env)
+        self.consented = {self._options.check_each, self._options.check}
+        """The user has typed these commands, or seen and approved them. This is not kept, so a resume asks again."""
+
+    async def begin(self, start: StartJob) -> str:
+        """Record that the job begins, and return the id of its call."""
+        job = start.job
+        agent = self._last_worker_of(job.todos[0]) if start.agent is None else start.agent
+        return await self._begin(job.step.command, job.todos, agent, start.continued)
+
+    async def run(self, start: StartJob, call: str, is_stopped: Callable[[], bool]) -> JobEnded:
+        job = start.job
+        command = job.step.command
+        if command == self._options.check_each or TODO_VARIABLE in command:
+            command = shell.with_variable(command, TODO_VARIABLE, job.todos[0])
+        description = f"The check of {one_line(job.todos[0], 60)}"
+        order = shell.Order(call, command, description, 60 * self._options.check_minutes)
+        ending = await self._end(call, await shell.run(self._connection, order, is_stopped))
+        result = CommandResult(self._secrets.mask(job.step.command), ending.exit_code, ending.output)
+        return JobEnded(job.number, _outcome_of(ending), result)
+
+    async def run_final_check(self, is_stopped: Callable[[], bool]) -> None:
+        """Run the command of `--check`, which belongs to no todo."""
+        command = self._options.check
+        call = await self._begin(command, (), PARENT, ())
+        order = shell.Order(call, command, "The run's check", FINAL_CHECK_SECONDS)
+        try:
+            ending = await shell.run(self._connection, order, is_stopped)
+            if ending.how == "denied":  # Deny rules are for the agents, and the user has typed this command.
+                ending = await shell.run_as_the_user(self._connection, order, is_stopped)
+        except Exception as error:
+            ending = shell.Ending("broke off", None, one_line(str(error), 300))
+        await self._end(call, ending)
+
+    def _last_worker_of(self, todo: str) -> str:
+        workers = facts(self._run).attempts.get(todo)
+        return workers[-1].id if workers else PARENT
+
+    async def _begin(self, command: str, todos: tuple[str, ...], agent: str, continued: tuple[str, ...]) -> str:
+        await self._connection.revive_tools()
+        note = notes.CheckBegan(
+            call=f"fleet-check-{uuid.uuid4().hex[:12]}",
+            todos=list(todos),
+            command=self._secrets.mask(command),
+            agent=agent,
+            first=not todos or continued != todos,
+            consented=command in self.consented,
+            continued=list(continued),
+        )
+        await self._connection.record(note)
+        return note.call
+
+    async def _end(self, call: str, ending: shell.Ending) -> shell.Ending:
+        """Record what changed while the command ran, and then its end. Return that as it was recorded."""
+        await self._recording.look_at_all()
+        await tables.refresh_todos(self._connection)
+        output = self._secrets.mask(ending.output)[-KEPT_OUTPUT:]
+        await self._connection.record(notes.CheckEnded(call, ending.exit_code, output, ending.how == "stopped"))
+        return ending._replace(output=output)
+
+    def each_is_shared(self) -> bool:
+        """Say whether `--check-each` does the same for every todo.
+
+        It may not, if the todo's variable occurs in it, in a file that it names, or in one of the usual scripts.
+        """
+        command = self._options.check_each
+        if not command:
+            return True
+        if TODO_VARIABLE in command or self._options.connect:
+            return False
+        paths = [Path(self._run.cwd, word.strip("'\";")) for word in (*command.split(), *_USUAL_SCRIPTS)]
+        try:
+            scripts = [path for path in paths if path.is_file() and path.stat().st_size < MOST_SCRIPT_BYTES]
+            return not any(TODO_VARIABLE.encode() in script.read_bytes() for script in scripts)
+        except OSError:
+            return False
+
+
+def _outcome_of(ending: shell.Ending) -> Outcome:
+    if ending.how in ("rejected", "denied"):
+        return "not allowed"
+    return "passed" if ending.exit_code == 0 else "failed"
