@@ -5,6 +5,8 @@ import pytest
 from fleet_tui.commands.settings import config_path
 from fleet_tui.core import commands
 from fleet_tui.core.errors import BadInput
+from fleet_tui.session.background.source import BackgroundSource
+from tests.support.driver import driving
 from tests.support.github import CLAUDE, COSTLY, DISABLED, FREE, GPT, WITHOUT_EFFORT
 from tests.support.sessions import carry_out, serving
 from tests.support.world import command
@@ -141,7 +143,8 @@ async def test_the_picker_shows_multipliers_and_refuses_a_disabled_model(signed_
 
 
 async def test_after_a_mistyped_model_the_picker_lists_the_models_and_opens_the_session(signed_in):
-    async with signed_in.screen("--model", MISTYPED, goal="", send=False) as ui:
+    in_the_background = BackgroundSource(signed_in.source("--model", MISTYPED).options)
+    async with driving(in_the_background) as ui:
         await ui.see(f"no model {MISTYPED}")
         await ui.press("escape", "M")
         await ui.see("0.33×")

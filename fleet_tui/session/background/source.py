@@ -14,7 +14,7 @@ from typing import Any
 import anyio
 
 from fleet_tui.core import updates
-from fleet_tui.core.commands import Command, DecideTrust, Open, ReadDiff, Result
+from fleet_tui.core.commands import Command, DecideTrust, ListModels, Open, ReadDiff, Result, UseModel
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.text import one_line
 from fleet_tui.session.background import wire
@@ -177,9 +177,9 @@ class BackgroundSource(Source):
         if not self._wants_an_owner and (is_open or not self.run.fault):
             self._ask_for_new_owner()
         needs_no_runtime = isinstance(command, DecideTrust | ReadDiff)
-        restarts_the_runtime = is_open and self.run.fault
+        may_end_a_fault = isinstance(command, Open | ListModels | UseModel)  # the owner knows whether it can
         while True:
-            if self._writer and (self.run.alive or needs_no_runtime or restarts_the_runtime):
+            if self._writer and (self.run.alive or needs_no_runtime or (may_end_a_fault and self.run.fault)):
                 return
             if self.run.fault:
                 raise self.run.fault
