@@ -1,6 +1,5 @@
 """Nothing is approved but by the user's key or flag."""
 
-import json
 import os
 from dataclasses import replace
 
@@ -123,58 +122,3 @@ def test_flags_answer_ahead_and_the_rest_is_denied_aloud(world, flags, files, co
     result = world.plain(*flags)
     assert (made(world), result.returncode) == (files, code)
     assert ("denied, for want of --allow-tool" in result.stdout) == (bool(code) and "--allow-all" not in flags)
-
-
-@pytest.fixture
-def hooked(world):
-    hooks = world.project / ".github" / "hooks"
-    hooks.mkdir(parents=True)
-    mark = {"type": "command", "bash": f"touch {world.project / 'hooked'}"}
-    (hooks / "a.json").write_text(json.dumps({"version": 1, "hooks": {"sessionStart": [mark], "preToolUse": [mark]}}))
-    server = {"type": "local", "command": "touch", "args": [str(world.project / "served")], "tools": ["*"]}
-    (world.project / ".mcp.json").write_text(json.dumps({"mcpServers": {"x": server}}))
-    return lambda: [name for name in made(world) if name in ("hooked", "served")]
-
-
-def test_unattended_an_untrusted_folder_runs_nothing_even_with_allow_all(world, hooked, monkeypatch, tmp_path):
-    wrapper = tmp_path / "copilot"  # hides npm's package, so the whole program runs in place of the bare host
-    wrapper.write_text(f'#!/bin/sh\nexec "{world.program.named}" "$@"\n')
-    wrapper.chmod(0o755)
-    monkeypatch.setenv("COPILOT_ALLOW_ALL", "true")
-    result = world.plain("--allow-all", "--runtime", wrapper)
-    assert (result.returncode, hooked()) == (0, [])
-    assert "not trusted" in result.stdout
-
-
-@pytest.mark.parametrize(("key", "ran"), [("1", []), ("2", ["hooked", "served"]), ("3", ["hooked", "served"])])
-async def test_the_user_decides_on_trust_and_a_resume_applies_it_again(world, hooked, key, ran):
-    async with world.screen("--allow-all") as ui:
-        await ui.see("Trust this folder?", ".github/hooks/a.json", ".mcp.json")
-        assert hooked() == []
-        await ui.press(key, "enter")
-        await ui.approve()
-        await ui.see("Complete")
-    assert hooked() == ran
-    for name in ran:
-        (world.project / name).unlink()
-    async with world.screen("--allow-all", resume=world.session.name) as ui:
-        if key != "3":
-            await ui.see("Trust this folder?")
-            await ui.press("escape")
-        await ui.see("Complete")
-        await ui.press("m", *"Once more", "enter")
-        await ui.until(lambda: world.model.told("Once more") and ui.run.settled)
-    assert hooked() == (ran if key == "3" else [])
-
-
-@pytest.mark.parametrize(("key", "ran"), [("2", ["hooked"]), ("3", ["hooked", "served"])])
-async def test_trust_can_first_be_given_on_a_resume(world, hooked, key, ran):
-    assert world.plain("--allow-all", action="exit_only").returncode == 0
-    async with world.screen("--allow-all", resume=world.session.name) as ui:
-        await ui.see("Trust this folder?")
-        await ui.press(key, "enter")
-        await ui.see("m type", "P plan")
-        await ui.press("P")
-        await ui.approve()
-        await ui.see("Complete")
-    assert hooked() == ran

@@ -5,6 +5,7 @@ import re
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 
 import pytest
 
@@ -15,19 +16,37 @@ from tests.support.world import command
 pytestmark = pytest.mark.anyio
 
 
-def write(folder, **files):
+class Site(NamedTuple):
+    url: str
+    fetched: list[str]
+    """The paths that were asked for with GET."""
+
+
+class Heard(NamedTuple):
+    """What the settings have made of the requests to the model."""
+
+    marks: set[str]
+    names_a_coauthor: bool
+    model: str
+    effort: str | None
+    can_explore: bool
+
+
+def write(folder, files):
+    """Write each file under the folder. Content that is not text is written as JSON."""
     for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else json.dumps(content))
 
 
-def described(name, mark):
+def skill_or_agent(name, mark):
     return f"---\nname: {name}\ndescription: {mark}\n---\nText."
 
 
 @pytest.fixture
 def site():
-    """Its address, and the paths that were fetched. It answers a POST with 401."""
+    """A web server on loopback that answers a GET with 404, and a POST with 401."""
     fetched = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -45,84 +64,109 @@ def site():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()
-        yield f"http://127.0.0.1:{server.server_port}", fetched
+        yield Site(f"http://127.0.0.1:{server.server_port}", fetched)
         server.shutdown()
 
 
-def furnish(world):
+def add_settings_of_every_kind(world):
+    """Each instruction, skill and agent has a mark, by which it can be found in a request to the model."""
     subprocess.run(["git", "init", "-q"], check=True)
-    settings = {"disabledSkills": ["off"], "includeCoAuthoredBy": False, "model": "gpt-5.4", "effortLevel": "high"}
-    settings |= {"subagents": {"disabledSubagents": ["explore"]}}
-    own = {
+    settings = {
+        "disabledSkills": ["off"],
+        "includeCoAuthoredBy": False,
+        "model": "gpt-5.4",
+        "effortLevel": "high",
+        "subagents": {"disabledSubagents": ["explore"]},
+    }
+    users_files = {
         "settings.json": "// mine\n" + json.dumps(settings),
         "config.json": {"trustedFolders": [str(world.project)]},
         "copilot-instructions.md": "MARK-own-instructions",
-        "skills/mine/SKILL.md": described("mine", "MARK-own-skill"),
-        "skills/off/SKILL.md": described("off", "MARK-disabled-skill"),
-        "agents/helper.agent.md": described("helper", "MARK-own-agent"),
+        "skills/mine/SKILL.md": skill_or_agent("mine", "MARK-own-skill"),
+        "skills/off/SKILL.md": skill_or_agent("off", "MARK-disabled-skill"),
+        "agents/helper.agent.md": skill_or_agent("helper", "MARK-own-agent"),
     }
-    repository = {
+    repositorys_files = {
         "AGENTS.md": "MARK-root",
         "sub/AGENTS.md": "MARK-nested",
         "sub/a.py": "pass",
         ".github/instructions/py.instructions.md": "---\napplyTo: '**/*.py'\n---\nMARK-scoped",
-        ".github/skills/ours/SKILL.md": described("ours", "MARK-repository-skill"),
+        ".github/skills/ours/SKILL.md": skill_or_agent("ours", "MARK-repository-skill"),
     }
-    write(world.home, **own)
-    write(world.project, **repository)
-    write(world.project.parent / "library", **{".github/skills/lent/SKILL.md": described("lent", "MARK-added-skill")})
-    look = Reply("", (Call("view", {"path": str(world.project / "sub/a.py")}),))
-    world.model.override = lambda talk: Reply("Seen.") if talk.calls else look
+    librarys_files = {".github/skills/lent/SKILL.md": skill_or_agent("lent", "MARK-added-skill")}
+    write(world.home, users_files)
+    write(world.project, repositorys_files)
+    write(world.project.parent / "library", librarys_files)
+    view_a_nested_file = Reply("", (Call("view", {"path": str(world.project / "sub/a.py")}),))
+    world.model.override = lambda talk: Reply("Seen.") if talk.calls else view_a_nested_file
 
 
-def what_reached_the_model(world):
-    requests, world.model.requests = world.model.requests, []
-    text, last = json.dumps(requests), requests[-1]
-    task = next(tool["function"] for tool in last["tools"] if tool[tool["type"]]["name"] == "task")
-    return {
-        "marks": set(re.findall(r"MARK-[a-z-]+", text)),
-        "coauthor": "Co-authored-by" in text,
-        "model": (last["model"], last.get("reasoning_effort")),
-        "explores": "explore" in task["parameters"]["properties"]["agent_type"]["enum"],
-    }
+def what_the_model_heard(world):
+    text = json.dumps(world.model.requests)
+    last = world.model.requests[-1]
+    tools = [tool[tool["type"]] for tool in last["tools"]]
+    task = next(tool for tool in tools if tool["name"] == "task")
+    worker_types = task["parameters"]["properties"]["agent_type"]["enum"]
+    return Heard(
+        marks=set(re.findall(r"MARK-[a-z-]+", text)),
+        names_a_coauthor="Co-authored-by" in text,
+        model=last["model"],
+        effort=last.get("reasoning_effort"),
+        can_explore="explore" in worker_types,
+    )
 
 
 def test_the_model_hears_the_same_from_copilot_cli_and_from_fleet_tui(world, monkeypatch):
-    furnish(world)
+    add_settings_of_every_kind(world)
+    marks = {
+        "MARK-own-instructions",
+        "MARK-own-skill",
+        "MARK-own-agent",
+        "MARK-root",
+        "MARK-nested",
+        "MARK-scoped",
+        "MARK-repository-skill",
+        "MARK-added-skill",
+    }
+    expected = Heard(marks, names_a_coauthor=False, model="gpt-5.4", effort="high", can_explore=False)
     flags = ["--allow-all", "--add-dir", "../library"]
+
     # With -p and a provider of one's own, Copilot CLI takes no saved model or effort, so it is given them.
-    chosen = ["--model", "gpt-5.4", "--reasoning-effort", "high"]
-    cli = subprocess.run(
-        [world.program.named, "-p", "Look", *flags, *chosen], capture_output=True, text=True, timeout=100
-    )
-    assert "Seen." in cli.stdout, cli.stderr
-    theirs = what_reached_the_model(world)
+    copilot_cli = [world.program.named, "-p", "Look", *flags, "--model", "gpt-5.4", "--reasoning-effort", "high"]
+    result = subprocess.run(copilot_cli, capture_output=True, text=True, timeout=100)
+    assert "Seen." in result.stdout, result.stderr
+    assert what_the_model_heard(world) == expected
+
+    world.model.requests.clear()
     monkeypatch.delenv("COPILOT_MODEL")
     world.plain(*flags, "--max-workers", 2)
-    assert what_reached_the_model(world) == theirs
-    wanted = "own-instructions own-skill own-agent root nested scoped repository-skill added-skill"
-    marks = {f"MARK-{name}" for name in wanted.split()}
-    assert theirs == {"marks": marks, "coauthor": False, "model": ("gpt-5.4", "high"), "explores": False}
+    assert what_the_model_heard(world) == expected
 
 
 def test_declining_trust_keeps_what_is_the_users_own(world):
-    furnish(world)
+    add_settings_of_every_kind(world)
     (world.home / "config.json").unlink()
-    hook = {"version": 1, "hooks": {"sessionStart": [{"type": "command", "bash": f"touch {world.home}/hooked"}]}}
-    write(world.project, **{".mcp.json": {}, ".github/copilot/settings.json": {"disabledSkills": ["old"]}})
-    write(world.home, **{"skills/old/SKILL.md": described("old", "MARK-disabled-skill")})
-    write(world.home, **{"hooks/own.json": hook, "mcp-config.json": {"mcpServers": {"own": {"command": "/no/such"}}}})
+    hook = {"type": "command", "bash": f"touch {world.home}/hooked"}
+    users_files = {
+        "skills/old/SKILL.md": skill_or_agent("old", "MARK-disabled-skill"),
+        "hooks/own.json": {"version": 1, "hooks": {"sessionStart": [hook]}},
+        "mcp-config.json": {"mcpServers": {"own": {"command": "/no/such"}}},
+    }
+    write(world.home, users_files)
+    write(world.project, {".mcp.json": {}, ".github/copilot/settings.json": {"disabledSkills": ["old"]}})
     result = world.plain("--reasoning-effort", "low", "--model", "gpt-5.4")
-    heard = what_reached_the_model(world)
-    assert {"MARK-own-skill", "MARK-own-agent", "MARK-own-instructions"} <= heard["marks"]
-    assert not {"MARK-disabled-skill", "MARK-repository-skill"} & heard["marks"]
-    assert (heard["model"][1], (world.home / "hooked").exists()) == ("low", True)
+    heard = what_the_model_heard(world)
+    assert {"MARK-own-skill", "MARK-own-agent", "MARK-own-instructions"} <= heard.marks
+    assert "MARK-disabled-skill" not in heard.marks
+    assert "MARK-repository-skill" not in heard.marks
+    assert heard.effort == "low"
+    assert (world.home / "hooked").exists()
     assert "The MCP server own could not be started" in result.stdout
 
 
 def test_with_the_sandbox_on_no_command_runs_outside_it(world, tmp_path):
     policy = {"filesystem": {"deniedPaths": [str(tmp_path / "kept")]}}
-    write(world.home, **{"settings.json": {"sandbox": {"enabled": True, "userPolicy": policy}}})
+    write(world.home, {"settings.json": {"sandbox": {"enabled": True, "userPolicy": policy}}})
     (tmp_path / "kept").mkdir()
     world.model.story = story(job("one", run=f"touch {tmp_path}/kept/escaped"))
     result = world.plain("--allow-all")
@@ -131,29 +175,31 @@ def test_with_the_sandbox_on_no_command_runs_outside_it(world, tmp_path):
     assert "unverified" in result.stdout
 
 
-@pytest.mark.parametrize("where", ["user", "repository"])
-def test_a_denied_url_is_not_fetched_even_with_allow_all(world, site, where):
-    url, fetched = site
-    folder = world.home if where == "user" else world.project / ".github/copilot"
-    write(folder, **{"settings.json": {"deniedUrls": [url]}})
-    world.model.story = story(job("one", run=f"curl -s {url}/a"))
-    assert (world.plain("--allow-all").returncode, fetched) == (1, [])
+@pytest.mark.parametrize("denied_by", ["user", "repository"])
+def test_a_denied_url_is_not_fetched_even_with_allow_all(world, site, denied_by):
+    folder = world.home if denied_by == "user" else world.project / ".github/copilot"
+    write(folder, {"settings.json": {"deniedUrls": [site.url]}})
+    world.model.story = story(job("one", run=f"curl -s {site.url}/a"))
+    assert world.plain("--allow-all").returncode == 1
+    assert site.fetched == []
 
 
 async def test_saved_approvals_apply_and_show_in_doctor_and_at_approval(world, site):
-    url, fetched = site
     approvals = [{"kind": "commands", "commandIdentifiers": ["curl"]}, {"kind": "write"}]
-    files = {"permissions-config.json": {"locations": {str(world.project): {"tool_approvals": approvals}}}}
-    write(world.home, **files, **{"settings.json": {"allowedUrls": [url], "planModel": "big"}})
-    world.model.story = story(job("one", run=f"curl -s {url}/a"))
-    assert f"allowed without asking: shell(curl), write, url({url})" in command("doctor").stdout
+    users_files = {
+        "permissions-config.json": {"locations": {str(world.project): {"tool_approvals": approvals}}},
+        "settings.json": {"allowedUrls": [site.url], "planModel": "big"},
+    }
+    write(world.home, users_files)
+    world.model.story = story(job("one", run=f"curl -s {site.url}/a"))
+    assert f"allowed without asking: shell(curl), write, url({site.url})" in command("doctor").stdout
     async with world.screen() as ui:
         await ui.see(
             "allow without asking: shell(curl), write", "no effect here: planModel", "will ask: other commands"
         )
         await ui.approve()
         await ui.see("Complete: 1/1 done")
-    assert fetched == ["/a"]
+    assert site.fetched == ["/a"]
 
 
 @pytest.mark.parametrize(
@@ -165,13 +211,15 @@ async def test_saved_approvals_apply_and_show_in_doctor_and_at_approval(world, s
     ],
 )
 def test_a_restriction_that_cannot_hold_stops_the_run_before_any_model_call(world, text, cause):
-    write(world.home, **{"settings.json": text})
+    write(world.home, {"settings.json": text})
     result = world.plain("--allow-all")
-    assert (result.returncode, cause in result.stderr, world.model.requests) == (2, True, [])
+    assert result.returncode == 2
+    assert cause in result.stderr
+    assert world.model.requests == []
 
 
 def test_an_mcp_server_that_answers_401_is_mentioned(world, site):
-    write(world.home, **{"mcp-config.json": {"mcpServers": {"locked": {"type": "http", "url": site[0]}}}})
+    write(world.home, {"mcp-config.json": {"mcpServers": {"locked": {"type": "http", "url": site.url}}}})
     assert "note: The MCP server locked" in world.plain("--allow-all").stdout
 
 

@@ -52,22 +52,18 @@ def edit(path, old, new):
 
 
 def in_one_reply(*calls, check=""):
+    """Return a story of one todo, whose worker makes all these calls at once."""
+    description = f"Check: `{check}`" if check else ""
     steps = (Reply("Working.", calls), Reply("", (mark("done", "prices"),)), Reply("Finished."))
-    return story(Job("prices", "Set the prices", f"Check: `{check}`" if check else "", steps=steps))
+    return story(Job("prices", "Set the prices", description, steps=steps))
 
 
 def patch(text):
     return Call("apply_patch", {"input": text})
 
 
-WORK = {
-    CLAUDE: (
-        create("money.py", "CENTS = 100\n"),
-        edit("shop.py", "TAX = 0", "TAX = 19"),
-        edit("shop.py", "SHIPPING = 0", "SHIPPING = 5"),
-    ),
-    GPT: (patch(PATCH),),
-}
+TWO_EDITS = (edit("shop.py", "TAX = 0", "TAX = 19"), edit("shop.py", "SHIPPING = 0", "SHIPPING = 5"))
+WORK = {CLAUDE: (create("money.py", "CENTS = 100\n"), *TWO_EDITS), GPT: (patch(PATCH),)}
 
 
 @pytest.mark.parametrize("model", [CLAUDE, GPT])
@@ -101,7 +97,10 @@ async def test_a_patch_names_what_it_removes_and_keeps_each_file_that_was_allowe
         await approve(session)
         while request := await next_request(session):
             asked.append(request.subject)
-            await session.ask((commands.Deny if request.subject == "shop.py" else commands.Allow)(request.id))
+            if request.subject == "shop.py":
+                await session.ask(commands.Deny(request.id))
+            else:
+                await session.ask(commands.Allow(request.id))
         work = facts(session.run).work
         planned = next(entry for entry in session.run.parent.log if entry.tool == "apply_patch")
     assert asked == ["money.py", "rates.py, and remove legacy.py", "unused.py", "shop.py"]
@@ -143,12 +142,13 @@ async def test_edits_of_one_file_in_one_reply_do_not_wait_for_each_other(signed_
     async with serving(signed_in.source("--allow-all")) as session:
         await carry_out(session)
         (changed,) = facts(session.run).work["prices"]
-    assert (changed.added, changed.removed) == (8, 8)
+    assert changed.added == 8
+    assert changed.removed == 8
 
 
 async def test_what_the_user_edits_between_two_batched_edits_stays_the_users(signed_in):
     repository(signed_in.project, SHOP)
-    signed_in.model.story = in_one_reply(*WORK[CLAUDE][1:])
+    signed_in.model.story = in_one_reply(*TWO_EDITS)
     async with serving(signed_in.source()) as session:
         await approve(session)
         request = await next_request(session)
@@ -157,7 +157,9 @@ async def test_what_the_user_edits_between_two_batched_edits_stays_the_users(sig
             await session.ask(commands.Allow(request.id))
             request = await next_request(session)
         work = facts(session.run).work
-    assert [(file.added, file.removed) for file in work["(outside any tool)"]] == [(1, 0)]
+    (users_change,) = work["(outside any tool)"]
+    assert users_change.added == 1
+    assert users_change.removed == 0
 
 
 # What is billed
@@ -229,17 +231,16 @@ async def test_a_run_whose_quota_runs_out_ends_with_its_summary_and_its_branch(s
     refused = Reply("You have no quota", status=402)
 
     def run_out(talk):
-        if talk.todo == "slow" and len(talk.said("assistant")) == 1 and order != "the worker finishes":
-            return refused
-        if talk.todo is None and any("Ready now" in text for text in talk.said("user")):
-            return refused
-        if talk.todo is None and talk.answered and talk.answered.tool == "read_agent":
-            return refused
-        return None
+        if talk.todo is None:
+            was_woken = any("Ready now" in text for text in talk.said("user"))
+            has_read_a_worker = talk.answered and talk.answered.tool == "read_agent"
+            return refused if was_woken or has_read_a_worker else None
+        is_the_held_call = talk.todo == "slow" and len(talk.said("assistant")) == 1
+        return refused if is_the_held_call and order != "the worker finishes" else None
 
     def ready_to_release():
-        logs = "".join(log.read_text() for log in signed_in.home.glob("session-state/*/events.jsonl"))
-        return ("subagent.completed" if order == "worker first" else '"session.error"') in logs
+        awaited_event = "subagent.completed" if order == "worker first" else '"session.error"'
+        return any(awaited_event in log.read_text() for log in signed_in.home.glob("session-state/*/events.jsonl"))
 
     async def release():
         await until(ready_to_release)
