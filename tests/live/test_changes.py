@@ -44,7 +44,8 @@ def changes(world):
 
 
 async def test_the_work_is_committed_todo_by_todo_and_can_be_read_when_the_repository_is_gone(world, project, tmp_path):
-    start, state = shutil.copytree(project, tmp_path / "start"), users_state(project)
+    start = shutil.copytree(project, tmp_path / "start")
+    state = users_state(project)
     result = world.plain("--allow-all", "--commit", "fleet")
     assert (result.returncode, "git push -u origin fleet" in result.stdout, users_state(project)) == (0, True, state)
     assert git(project, "log", "--format=%s", "fleet").decode().split("\n")[:3] == ["Do docs", "Do api", "Start"]

@@ -127,11 +127,10 @@ def recorded(folder=""):
     """Return a record in which two todos have each changed one file in the folder."""
     record = approved(diamond())
     sizes = {"schema": 12, "api": 40}
-    record.emit("session.info", infoType=RecordingBegan.TOPIC, message=RecordingBegan("all", "", [], "").message)
+    record.note(RecordingBegan("all", "", [], ""))
     for number, (todo, size) in enumerate(sizes.items()):
         edit = Edit(number, f"{folder}{todo}.py", "", f"100644:{number}", [f"call_{todo}"], size)
-        note = FilesChanged([edit], {edit.path: (size, 0)})
-        record.work(todo).emit("session.info", infoType=note.TOPIC, message=note.message)
+        record.work(todo).note(FilesChanged([edit], {edit.path: (size, 0)}))
     return record
 
 

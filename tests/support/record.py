@@ -83,6 +83,9 @@ class Record:
         self.events[-1]["agentId"] = f"agent_{worker}"
         return self.emit("tool.execution_complete", toolCallId=call, success=True, result={"content": "Started."})
 
+    def note(self, note):
+        return self.emit("session.info", infoType=note.TOPIC, message=note.message)
+
     def say(self, text, by=None):
         return self.emit("assistant.message", by, messageId=f"m{self.now}", content=text)
 

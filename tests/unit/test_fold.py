@@ -240,7 +240,8 @@ def test_no_order_loss_or_change_of_events_crashes_the_fold_or_a_printer():
         for agent in (None, "agent_keys")
     ]
     for seed in range(150):
-        dice, record = random.Random(seed), Record()
+        dice = random.Random(seed)
+        record = Record()
         picked = [copy.deepcopy(event) | {"id": ""} for event in whole if dice.random() < 0.8]
         for _ in range(dice.choice([0, 10, 200])):
             picked.insert(dice.randrange(len(picked)), picked.pop(dice.randrange(len(picked))))

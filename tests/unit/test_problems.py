@@ -2,6 +2,7 @@
 
 import pytest
 
+from fleet_tui.core import notes
 from fleet_tui.core.facts import facts
 from tests.support.record import Record, diamond, healthy, troubled
 
@@ -77,7 +78,7 @@ def test_a_failure_is_gone_once_another_worker_has_the_todo():
 )
 def test_only_the_last_write_and_the_last_command_decide_on_unverified(steps, unverified):
     record = steps(pair().start("a")).mark("a", "done", "a").end("a")
-    assert problems(record) == [("unverified", "a")] * unverified
+    assert problems(record) == ([("unverified", "a")] if unverified else [])
 
 
 def test_workers_collide_only_if_they_ran_together_and_until_the_parent_reconciles():
@@ -89,6 +90,20 @@ def test_workers_collide_only_if_they_ran_together_and_until_the_parent_reconcil
     together = pair().start("a").start("b").write("x.py", "a").write("sub/../x.py", "b", error="changed")
     assert problems(together, alive=True) == [("file_collision", "b")]
     assert problems(together.end("a").end("b").write("x.py"), alive=True) == []
+
+
+def test_a_todo_does_not_collide_with_a_dependency_whose_worker_only_lingers():
+    record = Record().plan(a="", b="a").start("a").write("x.py", "a").mark("a", "done", "a")
+    record.start("b").write("x.py", "b").say("Finished.", "a").end("a")
+    assert problems(record, alive=True) == []
+
+
+def test_a_dismissed_warning_stays_away_and_no_other_problem_can_be_dismissed():
+    record = troubled()
+    before = facts(record.run()).problems
+    for problem in before:
+        record.note(notes.ProblemDismissed(problem.kind, problem.message))
+    assert facts(record.run()).problems == [problem for problem in before if problem.kind != "file_collision"]
 
 
 def test_collisions_need_no_good_timestamps_and_no_equal_spelling():

@@ -37,5 +37,6 @@ def test_a_wipe_after_a_stray_quote_is_known():
 
 
 def test_a_quotation_that_is_too_long_to_read_whole_holds_no_commands():
-    message = "Run make && pytest first. " * MOST_READ
+    sentence = "Run make && pytest first. "
+    message = sentence * MOST_READ
     assert purpose(f'git commit -m "{message}"').verifications == ()
