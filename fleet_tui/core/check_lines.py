@@ -10,14 +10,16 @@ from typing import NamedTuple
 
 _BREAK = r"\\n"
 """A model that escapes twice writes a backslash and an n for a line break."""
-_LINE_START = r"^[ \t]*+(?:(?:[-*+>]|\d+[.)]) +)?"
-_SENTENCE_START = rf"(?<=[.!?;,:)`|–—-]) +|(?<=[.(])|(?:{_BREAK}){{1,9}}[ \t]*(?:[-*+] +)?"
-_WORD = r"\*{0,2}(?i:check)(?:\*{0,2}:|:\*{0,2})(?![*:])"
+_LINE_START = r"^[ \t]*+(?:(?:[-*+>]|#{1,6}|\d+[.)]) +)?"
+_SENTENCE_START = rf"(?<=[.!?;,:)`|–—-]) +|(?<=[.(])|(?:{_BREAK}){{1,9}}(?:[ \t]|\\t)*(?:[-*+] +)?"
+_NAME = r"(?i:checks?)(?: \d{1,2}| \([^()\n]{1,30}\))? ?"
+"""It may be numbered or named, as in `Check 2` and `Check (unit)`."""
+_WORD = rf"[*_]{{0,2}}{_NAME}(?:[*_]{{0,2}}:|:[*_]{{0,2}})(?![*_:])"
 _LABEL = re.compile(rf"(?P<placed>(?:{_LINE_START}|{_SENTENCE_START}){_WORD})|\bCheck\*{{0,2}}:", re.MULTILINE)
 _CODE = r"(?P<fence>`++)(?P<command>.+?)(?<!`)(?P=fence)(?!`)"
 _FIRST_COMMAND = re.compile(rf"[ \t]*(?:[Rr]un )?{_CODE}")
-_FURTHER_COMMAND = re.compile(rf"(?:[,;]? +(?:and then|and|then|&&)|[,;]) +{_CODE}")
-_ALTERNATIVE = re.compile(r",? +or\b[^`\n.]*`")
+_FURTHER_COMMAND = re.compile(rf"(?:[,;]? +(?:and then|and also|and|then|also|&&|&|\+)|[,;]) +{_CODE}")
+_ALTERNATIVE = re.compile(r",? +(?:or\b|\|)[^`\n.]*`")
 _REST_OF_SENTENCE = re.compile(rf"(?:(?!{_BREAK}|\. |Check:)[^\n])*\.?")
 
 
@@ -26,6 +28,8 @@ class _Clause(NamedTuple):
     end: int
     commands: tuple[str, ...]
     """It is empty if the clause cannot be read."""
+    unread: str
+    """This piece of the clause is not run, although it may be meant to be."""
 
 
 def _clauses(description: str) -> Iterator[_Clause]:
@@ -41,7 +45,13 @@ def _clauses(description: str) -> Iterator[_Clause]:
         if not label["placed"] or not all(commands) or _ALTERNATIVE.match(description, position):
             commands = []
         rest = _REST_OF_SENTENCE.match(description, position)
-        yield _Clause(label.start(), rest.end() if rest else position, tuple(commands))
+        end = rest.end() if rest else position
+        unread = ""
+        if not commands:
+            unread = description[label.start() : end]
+        elif "`" in description[position:end]:
+            unread = description[position:end].lstrip(",; ")
+        yield _Clause(label.start(), end, tuple(commands), unread)
 
 
 @lru_cache(maxsize=4096)
@@ -54,11 +64,10 @@ def commands_in(description: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def unreadable_in(description: str) -> tuple[str, ...]:
-    """Return each piece of the description that announces a check and gives no command that can be run."""
+    """Return each piece of the description that seems to be meant as a check, and is not run."""
     if "check" not in description.lower():
         return ()
-    clauses = [clause for clause in _clauses(description) if not clause.commands]
-    return tuple(description[clause.start : clause.end].replace("\\n", " ").strip() for clause in clauses)
+    return tuple(clause.unread.replace("\\n", " ").strip() for clause in _clauses(description) if clause.unread)
 
 
 def with_check(description: str, commands: str) -> str:

@@ -15,6 +15,10 @@ READABLE = [
     (r"Do it.\n\nCheck: `printf 'a\n'`\nThen rest.", [r"printf 'a\n'"]),
     ("Check: `false # for now`\nCheck: `true; true`", ["false # for now", "true; true"]),
     ("Check: `a` and `b`, then `c`", ["a", "b", "c"]),
+    ("Checks: `a` + `b`; also `c`", ["a", "b", "c"]),
+    ("Check 1: `a`\nCheck (unit): `b`\nCheck : `c`", ["a", "b", "c"]),
+    ("_Check:_ `a`\n__Check__: `b`\n### Check: `c`", ["a", "b", "c"]),
+    (r"Do it.\n\tCheck: `make`", ["make"]),
     ("Check: run `make`", ["make"]),
     ("Check: `a`\nCheck: `a`", ["a"]),
 ]
@@ -31,6 +35,8 @@ def test_each_command_is_read_by_itself(description, commands):
     [
         ("Do it.\nCheck: pytest passes", "Check: pytest passes"),
         ("Check: `a` or else `b`", "Check: `a` or else `b`"),
+        ("Check: `a` | `grep b`", "Check: `a` | `grep b`"),
+        ("Checks:\n- `a`\n- `b`", "Checks:"),
         ("Check: `pytest", "Check: `pytest"),
         ("Check: ` `", "Check: ` `"),
         ("Check:\n```\npytest\n```", "Check:"),
@@ -40,6 +46,13 @@ def test_each_command_is_read_by_itself(description, commands):
 def test_a_check_that_gives_no_command_is_named(description, unreadable):
     assert commands_in(description) == ()
     assert unreadable_in(description) == (unreadable,)
+
+
+@pytest.mark.parametrize("rest", ["passes and `b` passes", "(fast) and `b`", "should print `ok`"])
+def test_code_after_a_check_that_is_not_run_is_named(rest):
+    description = f"Check: `a` {rest}\nSee `docs`."
+    assert commands_in(description) == ("a",)
+    assert unreadable_in(description) == (rest,)
 
 
 @pytest.mark.parametrize("description", ["Check that `a` is there.", "Add a health check: `GET /up`", "Checkout: `x`"])
