@@ -323,6 +323,12 @@ class Run:
         """Say whether files have changed since the todo's check passed."""
         return self.check_state(todo) == "passed" and self.checks[todo].files != self.files.version
 
+    def missed_the_final_round(self, todo: str) -> bool:
+        """Say whether all todos are done, and agents have changed files since this one's check passed."""
+        if self.plan.done < len(self.plan.todos) or not self.has_expired(todo):
+            return False
+        return any(version > self.checks[todo].files for version in self.files.by_agent.values())
+
     @property
     def current_model(self) -> str:
         if self.model or self.account is None:

@@ -1,5 +1,6 @@
 """Checks on the real runtime: its hooks, its shell and its permissions. `unit/test_verification.py` has the rules."""
 
+import threading
 from dataclasses import replace
 
 import pytest
@@ -13,7 +14,7 @@ from fleet_tui.demo.play import _dispatch, create, mark, shell, sql
 from fleet_tui.demo.server import Reply
 from fleet_tui.session.live.runtime import shell as runtime_shell
 from fleet_tui.session.live.verification import claims
-from tests.support.driver import until, wait
+from tests.support.driver import PATIENCE, until, wait
 from tests.support.model import job, story
 from tests.support.repository import repository
 from tests.support.sessions import approve, carry_out, ended, next_request, serving
@@ -270,6 +271,7 @@ async def test_a_fault_of_ours_in_a_check_is_no_pass_and_the_user_can_accept_the
         await carry_out(session)
         assert "could not be run" in facts(session.run).why("a")
         await session.ask(commands.Accept("a"))
+        await ended(session)
         assert facts(session.run).succeeded
     assert "accepted by the user without passing" in command("report", world.session.name).stdout
 
@@ -323,3 +325,65 @@ def test_a_resume_picks_up_a_check_that_a_crash_cut_off(world):
     assert command("resume", world.session.name, "--plain", "--allow-all").returncode == 0
     assert reported_checks(world)["a"][:2] == ("done", 0)
     assert len(world.model.heard["a"]) == calls
+
+
+async def stop_once_all_is_done(world, session):
+    """Stop the run when the parent has read both its workers, so that no final round follows."""
+    has_read_both = threading.Event()
+    is_stopped = threading.Event()
+
+    def stall(talk):
+        if len(talk.made("read_agent")) == 2:
+            has_read_both.set()
+            is_stopped.wait(PATIENCE)
+
+    world.model.override = stall
+    await approve(session)
+    await until(has_read_both.is_set)
+    await session.ask(commands.StopAll())
+    await ended(session)
+    is_stopped.set()
+
+
+async def test_a_run_that_is_stopped_before_its_last_checks_is_no_success_and_a_resume_runs_them(world):
+    world.model.story = story(job("a", check="test -f a.txt"), job("b", "a", run="rm a.txt"))
+    async with serving(world.source("--allow-all")) as session:
+        await stop_once_all_is_done(world, session)
+        assert not facts(session.run).succeeded
+    async with serving(world.source("--allow-all", resume=world.session.name)) as session:
+        await session.ask(commands.Open())
+        await until(lambda: session.run.check_state("a") == "regressed")
+
+
+async def test_the_runs_check_is_cut_off_by_an_earlier_stop_and_a_resume_runs_it(world):
+    world.model.story = story(job("a"), job("b", "a"))
+    flags = ("--allow-all", "--check", "exit 4")
+    async with serving(world.source(*flags)) as session:
+        await stop_once_all_is_done(world, session)
+        assert facts(session.run).headline.startswith("Complete, but unchecked")
+    async with serving(world.source(*flags, resume=world.session.name)) as session:
+        await session.ask(commands.Open())
+        await until(lambda: session.run.check and session.run.check.exit_code == 4)
+
+
+@pytest.mark.parametrize("last_act", [commands.RunCheck, commands.Accept])
+async def test_a_run_that_the_user_completes_by_hand_is_checked_on_the_files_as_they_are(world, last_act):
+    world.model.story = story(job("a", check="test -f a.txt"), job("b", "a", check="test ! -f a.txt"))
+    async with serving(world.source("--allow-all", "--check-retries", 0, "--check", "test -f a.txt")) as session:
+        await carry_out(session)
+        assert session.run.check.passed
+        (world.project / "a.txt").unlink()
+        await session.ask(last_act("b"))
+        await ended(session)
+    assert standings(session.run)["a"] == ("done", "regressed")
+    assert session.run.check.failed
+
+
+async def test_undoing_a_change_of_status_does_not_accept_the_todo(world):
+    world.model.story = story(job("a", check="test -f a.txt"), job("b", "a", run="rm a.txt"))
+    async with serving(world.source("--allow-all")) as session:
+        await carry_out(session)
+        await session.ask(commands.EditTodos(marking(session.run.plan, "pending", "a")))
+        await session.ask(commands.UndoEdit())
+        await ended(session)
+    assert standings(session.run)["a"] == ("blocked", "failed")

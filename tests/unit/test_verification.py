@@ -349,6 +349,15 @@ def test_a_check_that_always_changes_files_ends_the_round_and_is_named():
     assert "passed before later changes" in as_text(bench.run)
 
 
+@pytest.mark.parametrize(("author", "problems"), [("an agent", ["unverified"]), ("the user", [])])
+def test_a_pass_from_before_the_agents_last_changes_is_no_success(author, problems):
+    bench = all_passed(a="test-a")
+    if author == "an agent":
+        bench.run.files.changed_by_agent(PARENT)
+    bench.change_files("the user")
+    assert [problem.kind for problem in facts(bench.run).problems] == problems
+
+
 def test_asking_for_a_check_during_the_final_round_leaves_the_todo_done():
     bench = all_passed(a="test-a")
     bench.change_files("b")

@@ -29,6 +29,8 @@ def _kind_and_message(scene: Scene, todo: str) -> tuple[str, str] | None:
     if check.state == "regressed":
         others = listing(check.blamed, 12) or "others"
         return "regressed", f"Its check had passed. After changes by {others}, {check.result.how}"
+    if not scene.running and scene.run.missed_the_final_round(todo):
+        return "unverified", "Its check passed, but has not run since the agents' last changes."
     if scene.running or not (check.required or check.state) or scene.run.check_state(todo) in SETTLED:
         return None
     how = "was cut off" if check.state == "cut off" else "has not passed"

@@ -46,17 +46,36 @@ class Ending:
         self._steps = steps
         self._policies = policies
         self._stopped = False
+        self._finished_on: int | None = None
+        """The run was last finished on this version of the files. It is None if the work was not whole then."""
+        self._reconsidered_at: float | None = None
+        """This was the latest turn when the user acted on a todo. With no later one, only that made an ending due."""
 
     def ask_for_another(self) -> None:
         """What was checked or committed at the end may no longer be what the files hold."""
+        self._reconsidered_at = None
         self._connection.emit(updates.EndDue(True))
+
+    @contextlib.contextmanager
+    def reconsidering(self) -> Iterator[None]:
+        """The user acts on a todo. If the run had ended, and this makes its work whole, it is finished once more."""
+        run = self._run
+        had_ended = facts(run).phase == "ended"
+        latest_turn = self._latest_turn
+        yield
+        if had_ended and run.carrying_out and not run.joined:
+            self._reconsidered_at = latest_turn
+            self._connection.emit(updates.EndDue(True))
 
     def take_up_a_resumed_run(self) -> None:
         """Have the run finished if an earlier process did not get that far, or the flags ask for more now."""
         run = self._run
         has_more_to_do = bool(self._options.check or self._options.commit) and facts(run).outcome == "complete"
-        if has_more_to_do or any(check.state == "cut off" for check in run.checks.values()):
+        was_cut_off = any(check.state == "cut off" for check in run.checks.values())
+        if has_more_to_do or was_cut_off or any(map(run.missed_the_final_round, run.plan.todos)):
             self.ask_for_another()
+        elif self._is_whole:
+            self._finished_on = run.files.version
 
     def stop(self) -> None:
         self._stopped = True
@@ -66,10 +85,18 @@ class Ending:
         connection = self._connection
         while True:
             await connection.wait_until(self._is_due)
-            connection.emit(updates.EndDue(False), updates.FinishingChanged(self._run.carrying_out))
-            if self._run.carrying_out:
+            await self._supervisor.caught_up()  # A verdict is recorded before the status that follows from it.
+            if not self._is_due():
+                continue
+            is_reconsidered = self._reconsidered_at == self._latest_turn
+            self._reconsidered_at = None
+            is_needed = self._run.carrying_out
+            if is_reconsidered:
+                is_needed = self._is_whole and self._finished_on != self._run.files.version
+            connection.emit(updates.EndDue(False), updates.FinishingChanged(is_needed))
+            if is_needed:
                 self._stopped = False
-                await self._finish()
+                await self._finish(is_taken_up=is_reconsidered or self._run.resumed)
                 await connection.caught_up()
                 connection.emit(updates.FinishingChanged(False))
 
@@ -81,18 +108,36 @@ class Ending:
     def _has_todos_left(self) -> bool:
         return self._run.plan.done < len(self._run.plan.todos)
 
-    async def _finish(self) -> None:
+    @property
+    def _latest_turn(self) -> float:
+        return max(agent.turn_started for agent in self._run.agents)
+
+    @property
+    def _is_whole(self) -> bool:
+        """Say whether every todo is done, and no verdict speaks against that."""
+        run = self._run
+        if not run.plan.todos or self._has_todos_left or facts(run).cut_off:
+            return False
+        return not any(run.check_state(todo) in ("cut off", "regressed") for todo in run.plan.todos)
+
+    async def _finish(self, *, is_taken_up: bool) -> None:
+        """A run that was stopped is left as it is, until the user takes it up again."""
         run = self._run
         is_conversing = run.stage == "interactive" and self._has_todos_left
-        was_cut_short = run.aborted and not run.resumed
+        was_cut_short = run.aborted and not is_taken_up
         if not (was_cut_short or is_conversing):
             with self._noting("A command in the background could not be read"):
                 await self._await_background()
             self._connection.emit(updates.BackgroundAwaited(0))
             await self._settle_checks()
-        is_unfinished = run.aborted or is_conversing or (run.resumed and self._has_todos_left)
-        if self._options.check and not (is_unfinished or run.parent.error):
-            await self._run_final_check()
+        stays_stopped = run.aborted and not (is_taken_up and self._is_whole)
+        is_unfinished = stays_stopped or is_conversing or (run.resumed and self._has_todos_left)
+        if self._options.check and not run.parent.error:
+            if not is_unfinished:
+                await self._run_final_check()
+            elif self._is_whole:
+                with self._noting("The check could not be recorded"):
+                    await self._steps.skip_final_check()
         for policy in self._policies:
             await policy.at_the_end()
         with self._noting("The run's diff could not be read"):
@@ -100,6 +145,9 @@ class Ending:
         if self._options.commit and not is_unfinished:
             with self._noting("The branch could not be made"):
                 await keeping.commit(self._connection, self._recording, self._options.commit)
+        self._finished_on = None
+        if self._is_whole and not (is_unfinished or self._stopped):
+            self._finished_on = run.files.version
 
     @contextlib.contextmanager
     def _noting(self, what: str) -> Iterator[None]:

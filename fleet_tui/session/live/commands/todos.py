@@ -11,13 +11,14 @@ from fleet_tui.session.live.commands.registry import handle
 from fleet_tui.session.live.parts import Parts
 
 
-async def _edit(parts: Parts, message: str, change: Change) -> Change:
+async def _edit(parts: Parts, message: str, change: Change, *, accepts: bool = True) -> Change:
     """Make an edit of the user's, and return what really changed."""
     if parts.run.carrying_out:
         for old, new in change.altered:
             typed = set(commands_in(new.description)) - set(commands_in(old.description))
             parts.steps.consented.update(typed)
-    real = await parts.supervisor.edit(change)
+    with parts.ending.reconsidering():
+        real = await parts.supervisor.edit(change, accepts=accepts)
     await _tell_of(parts, message, real)
     return real
 
@@ -55,7 +56,7 @@ async def _undo_edit(command: commands.UndoEdit, parts: Parts) -> Change:
         return Change()
     if not run.edits:
         raise Failure("There is nothing to undo.")
-    real = await _edit(parts, command.id, run.edits[-1].inverse())
+    real = await _edit(parts, command.id, run.edits[-1].inverse(), accepts=False)
     parts.connection.emit(updates.EditUndone())
     return real
 
@@ -86,7 +87,8 @@ async def _run_check(command: commands.RunCheck, parts: Parts) -> None:
     await parts.connection.revive_tools()
     await parts.recording.begin()
     await parts.recording.look_at_all()
-    await parts.supervisor.tell(inputs.CheckAsked(command.todo))
+    with parts.ending.reconsidering():
+        await parts.supervisor.tell(inputs.CheckAsked(command.todo))
 
 
 @handle.register
@@ -99,7 +101,8 @@ async def _accept(command: commands.Accept, parts: Parts) -> None:
     _require_todo(parts, command.todo)
     was_done = parts.run.plan.status(command.todo) == "done"
     change = marking(parts.run.plan, "done", command.todo)
-    await parts.supervisor.tell(inputs.AcceptAsked(command.todo))
+    with parts.ending.reconsidering():
+        await parts.supervisor.tell(inputs.AcceptAsked(command.todo))
     if not was_done:
         await _tell_of(parts, command.id, change)
 

@@ -36,6 +36,7 @@ class ShellSteps:
         """Record that the job begins, and return the id of its call."""
         job = start.job
         agent = self._last_worker_of(job.todos[0]) if start.agent is None else start.agent
+        await self._connection.revive_tools()
         return await self._begin(job.step.command, job.todos, agent, start.continued)
 
     async def run(self, start: StartJob, call: str, is_stopped: Callable[[], bool]) -> JobEnded:
@@ -52,6 +53,7 @@ class ShellSteps:
     async def run_final_check(self, is_stopped: Callable[[], bool]) -> None:
         """Run the command of `--check`, which belongs to no todo."""
         command = self._options.check
+        await self._connection.revive_tools()
         call = await self._begin(command, (), PARENT, ())
         order = shell.Order(call, command, "The run's check", FINAL_CHECK_SECONDS)
         try:
@@ -62,12 +64,16 @@ class ShellSteps:
             ending = shell.Ending("broke off", None, one_line(str(error), 300))
         await self._end(call, ending)
 
+    async def skip_final_check(self) -> None:
+        """Record the command of `--check` as stopped, so that the run does not count as a success without it."""
+        call = await self._begin(self._options.check, (), PARENT, ())
+        await self._end(call, shell.Ending("stopped", None, "The run was stopped before it began."))
+
     def _last_worker_of(self, todo: str) -> str:
         workers = facts(self._run).attempts.get(todo)
         return workers[-1].id if workers else PARENT
 
     async def _begin(self, command: str, todos: tuple[str, ...], agent: str, continued: tuple[str, ...]) -> str:
-        await self._connection.revive_tools()
         note = notes.CheckBegan(
             call=f"fleet-check-{uuid.uuid4().hex[:12]}",
             todos=list(todos),

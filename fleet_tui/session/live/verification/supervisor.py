@@ -80,6 +80,11 @@ class Supervisor:
             await self.tell(inputs.Edited(real, by_user, accepts))
         return real
 
+    async def caught_up(self) -> None:
+        """Wait until all inputs so far have had their effects."""
+        if self._inbox:
+            await asyncio.shield(self._inbox[-1].taken)
+
     def new_ticket(self) -> int:
         return next(self._tickets)
 
