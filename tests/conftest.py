@@ -1,18 +1,20 @@
 import contextlib
 import gc
 import os
+from pathlib import Path
 
 import anyio
 import pytest
 
 from fleet_tui.demo import server
 from fleet_tui.session import runtime
-from tests.support import forked, github, network
+from tests.support import forked, github, network, stylesheets
 from tests.support.model import Model
 from tests.support.world import World
 
 gc.set_threshold(200_000, 20, 20)  # at Python's default, collections take a sixth of the suite's time
 OWN_ENV = dict(os.environ)
+STARTUP = str(Path(__file__).parent / "support" / "startup")
 FOREIGN = (
     "COPILOT_",
     "FLEET_TUI_",
@@ -26,6 +28,17 @@ FOREIGN = (
     "TEXTUAL_THEME",
     "PYTHONDONTWRITEBYTECODE",  # each program that a test starts would compile the SDK anew
 )
+
+
+def pytest_configure():
+    """Have every Python that is started from here on run `support/startup/sitecustomize.py`."""
+    folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    if STARTUP not in folders:
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [STARTUP, *folders]))
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # pytest ends with five full collections, which would take seconds.
 
 
 @pytest.fixture
@@ -46,6 +59,13 @@ def program():
 @pytest.fixture(scope="session", autouse=True)
 def _forks():
     forked.start_server()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _stylesheets():
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        stylesheets.parse_each_only_once(monkeypatch)
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -98,7 +118,7 @@ def _world_in(environment, model, program, home, tmp_path, monkeypatch):
 def world(program, home, tmp_path, monkeypatch):
     """A project folder, the real runtime, and a scripted model as the user's own provider."""
     model = Model()
-    with server.serving(model) as url:
+    with server.serving(model, stop_seconds=0.02) as url:
         environment = server.environment(url, str(home / "copilot"))
         with _world_in(environment, model, program, home, tmp_path, monkeypatch) as world:
             yield world

@@ -101,11 +101,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def serving(script: Script, port: int = 0) -> Iterator[str]:
-    """Serve the script on a thread, and yield the base URL."""
+def serving(script: Script, port: int = 0, stop_seconds: float = 0.5) -> Iterator[str]:
+    """Serve the script on a thread, and yield the base URL. Stopping takes up to `stop_seconds`."""
     with _Server(("127.0.0.1", port), _Handler) as server:
         server.script = script
-        threading.Thread(target=server.serve_forever, args=(0.5,), daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(stop_seconds,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}/v1"
         finally:

@@ -91,6 +91,12 @@ class Driver:
     async def gone(self, text):
         await self.until(lambda: text not in self.text)
 
+    async def dismiss(self, notice):
+        """See this notice, and press a key that does nothing else. Left alone, it hides the banner for ten seconds."""
+        await self.until(lambda: self.app.flash and notice in self.app.flash.text)
+        await self.see(notice)
+        await self.press("f12")
+
     async def press(self, *keys):
         """Send the keys all at once, as a fast typist would, and wait until the last has been handled."""
         for key in keys:

@@ -31,7 +31,7 @@ class RefusingProxy(socketserver.ThreadingTCPServer):
 @contextlib.contextmanager
 def refusing_proxy():
     with RefusingProxy() as proxy:
-        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        threading.Thread(target=proxy.serve_forever, args=(0.1,), daemon=True).start()
         try:
             yield proxy
         finally:
