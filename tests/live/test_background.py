@@ -129,19 +129,28 @@ async def test_a_plain_follower_answers_no_request(world):
         assert ("denied" in follower.stdout.read(), follower.wait()) == (False, 0)
 
 
-async def test_two_fleets_wait_for_their_user_two_screens_join_and_stop_leaves_nothing(world):
-    planning, asking = detach(), detach("--fleet")
-    wait(
-        lambda: (
-            {(one["id"], one["requests"], one["needs_you"]) for one in listed()}
-            == {(planning, 0, True), (asking, 1, True)}
-        )
-    )
-    sockets = [Path(told(world, name).socket) for name in (planning, asking)]
-    assert sockets[0].parent.stat().st_mode & 0o077 == 0
+def go_through_the_overview_and_close_the_terminal(world, planning, asking):
+    with Terminal(world, [*COMMAND, "resume", planning]) as terminal:
+        terminal.see("How to continue")
+        terminal.send("O")
+        terminal.see("1 request")
+        terminal.send(f"{asking[:8]}\r")
+        terminal.see("write one.txt")
+        terminal.process.send_signal(signal.SIGHUP)
+        assert terminal.process.wait(40) == 129
+
+
+async def be_refused_as_another_version(world, name):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(wire, "greeting", lambda: b"fleet-tui 9.9 (0)\n")
+        async with joining(world, name) as ui:
+            await ui.see("This fleet runs under fleet-tui 0.", "this is fleet-tui 9.9")
+
+
+async def allow_the_request_on_two_screens_beside_a_frozen_one(world, name):
     with socket.socket(socket.AF_UNIX) as frozen:
-        frozen.connect(str(sockets[1]))
-        async with joining(world, asking) as one, joining(world, asking) as other:
+        frozen.connect(told(world, name).socket)
+        async with joining(world, name) as one, joining(world, name) as other:
             await one.see("1 request")
             await other.see("1 request")
             (request,) = one.run.requests
@@ -149,6 +158,23 @@ async def test_two_fleets_wait_for_their_user_two_screens_join_and_stop_leaves_n
             assert sorted([(await answer).exit_code for answer in answers]) == [0, 1]
             await one.see("Complete: 1/1 done")
             await other.see("Complete: 1/1 done")
+
+
+async def test_two_fleets_wait_for_their_user_while_screens_come_and_go_and_stop_leaves_nothing(world):
+    planning = detach()
+    asking = detach("--fleet")
+    both_waiting = {(planning, 0, True), (asking, 1, True)}
+    wait(lambda: {(one["id"], one["requests"], one["needs_you"]) for one in listed()} == both_waiting)
+    sockets = [Path(told(world, name).socket) for name in (planning, asking)]
+    assert sockets[0].parent.stat().st_mode & 0o077 == 0
+
+    go_through_the_overview_and_close_the_terminal(world, planning, asking)
+    assert [one["outcome"] for one in listed()] == ["running", "running"]
+
+    await be_refused_as_another_version(world, planning)
+    assert told(world, planning).owner
+
+    await allow_the_request_on_two_screens_beside_a_frozen_one(world, asking)
     assert command("stop", planning[:8]).returncode == 0
     gone(world)
     assert not any(path.parent.exists() for path in sockets)
@@ -175,27 +201,6 @@ def test_a_killed_screen_leaves_the_fleet_running_and_a_killed_owner_leaves_noth
     assert (world.processes(), world.report()["todos"][0]["status"]) == ([], "done")
 
 
-def test_a_closed_terminal_leaves_a_detached_fleet_running_and_the_overview_leads_to_another(world):
-    first, second = detach(), detach("--fleet")
-    with Terminal(world, [*COMMAND, "resume", first]) as terminal:
-        terminal.see("How to continue")
-        terminal.send("O")
-        terminal.see("1 request")
-        terminal.send(f"{second[:8]}\r")
-        terminal.see("write one.txt")
-        terminal.process.send_signal(signal.SIGHUP)
-        assert terminal.process.wait(40) == 129
-    assert [one["outcome"] for one in listed()] == ["running"] * 2
-
-
 def test_a_start_that_fails_gives_its_message_and_code_and_leaves_nothing(world):
     result = command("--detach", "--agent", "nobody", "Ship it")
     assert (result.returncode, "There is no agent nobody" in result.stderr, world.processes()) == (2, True, [])
-
-
-async def test_a_screen_of_another_version_gets_a_clear_message(world, monkeypatch):
-    name = detach()
-    monkeypatch.setattr(wire, "greeting", lambda: b"fleet-tui 9.9 (0)\n")
-    async with joining(world, name) as ui:
-        await ui.see("This fleet runs under fleet-tui 0.", "this is fleet-tui 9.9")
-    assert told(world, name).owner

@@ -7,10 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from fleet_tui.core import commands
 from fleet_tui.core.facts import facts
 from fleet_tui.demo.play import create
 from fleet_tui.demo.server import Call, Reply
+from tests.support.driver import until
 from tests.support.model import job, story
+from tests.support.sessions import approve, reach, serving
 
 pytestmark = pytest.mark.anyio
 EXAMPLE = Path(__file__).parents[2] / "examples" / "reviewer"
@@ -68,17 +71,18 @@ async def test_a_worker_and_the_parent_are_steered(world):
         assert "quit using xz" in log_of(ui.run, "one")
 
 
-async def test_a_message_to_the_parent_waits_for_running_commands_and_says_so(world):
+async def test_a_running_command_shows_its_output_and_a_message_to_the_parent_says_that_it_waits(world):
     world.model.story = story(job("one", run="echo $((6 * 7)); until test -f go; do sleep 0.1; done; exit 1"))
     async with world.screen("--allow-all") as ui:
         await ui.approve()
-        await ui.see("│ 42")
+        await ui.see("│ 42", "running a command 0:")
         await ui.press("0", "m", *"Hurry up", "enter")
         await ui.see("Hurry up (not read yet)")
         (world.project / "go").touch()
         await ui.see("Complete, with problems")
         assert "exit 1" in log_of(ui.run, "one")
-        assert (world.model.told("Hurry up"), ui.run.parent.unread) == (True, {})
+        assert world.model.told("Hurry up")
+        assert ui.run.parent.unread == {}
 
 
 async def test_a_message_that_a_stopped_worker_never_read_is_not_lost_in_silence(world):
@@ -93,7 +97,8 @@ async def test_a_message_that_a_stopped_worker_never_read_is_not_lost_in_silence
         await ui.see("Its worker runs on")
         await ui.press("escape", "x", "y")
         await ui.see("never got your message: Use tabs", "one  stopped")
-    async with world.screen(resume=world.session.name) as ui:  # its record has an event that the SDK cannot read
+    async with world.screen(resume=world.session.name) as ui:  # Its record has an event that the SDK cannot read.
+        await ui.dismiss("Earlier flags do not apply")
         await ui.see("1 stopped", "C starts one again")
 
 
@@ -127,16 +132,17 @@ async def test_todos_are_added_and_marked_while_the_fleet_runs(world):
 async def test_past_the_cap_a_dispatch_is_refused_until_the_todo_gets_a_worker(world):
     world.model.story = story(job("a"), job("b"), job("c"))
     world.model.hold("a", "b", "c")
-    async with world.screen("--allow-all", "--max-workers", "2") as ui:
-        await ui.approve()
-        await ui.see("2 running", "1 problem")
-        (problem,) = facts(ui.run).problems
+    async with serving(world.source("--allow-all", "--max-workers", "2")) as session:
+        run = session.run
+        await approve(session)
+        await until(lambda: [state for _, state in states(run)] == ["running", "running"] and facts(run).problems)
+        (problem,) = facts(run).problems
         assert problem.kind == "dispatch_refused"
         world.model.release()
-        await ui.see("Incomplete: 2/3 done")
-        await ui.press("!", "R", "enter", "escape")
-        await ui.see("Complete: 3/3 done")
-        assert facts(ui.run).problems == []
+        await reach(session, "Incomplete: 2/3 done")
+        await session.ask(commands.Retry(problem.todo))
+        await reach(session, "Complete: 3/3 done")
+        assert facts(run).problems == []
     assert world.model.told("at most 2 sub-agents")
 
 
@@ -181,28 +187,6 @@ async def test_the_diff_has_new_files_and_shell_edits(world):
     assert sizes == {"old.txt": (1, 1), "one.txt": (1, 0)}
 
 
-async def test_shell_output_shows_while_the_command_runs(world):
-    world.model.story = story(job("one", run="echo $((6 * 7))-so-far; until test -f go; do sleep 0.1; done"))
-    async with world.screen("--allow-all") as ui:
-        await ui.approve()
-        await ui.see("42-so-far", "running a command 0:")
-        (world.project / "go").touch()
-        await ui.see("Complete")
-
-
-async def test_a_server_left_in_the_background_does_not_keep_the_run_from_ending(world, monkeypatch):
-    monkeypatch.setattr("fleet_tui.session.live.ending.OTHER_SECONDS", 0.5)
-    serve = Call("bash", {"command": "sleep 600", "description": "Serve", "mode": "async"})
-
-    def start(talk):
-        return Reply("", (serve,)) if talk.todo is None and not talk.made("bash") else None
-
-    world.model.override = start
-    async with world.screen("--allow-all", "--fleet") as ui:
-        await ui.see("Complete: 1/1 done")
-    assert world.processes() == []
-
-
 async def test_autopilots_cap_on_continuations_is_told_and_can_be_passed(world):
     world.model.override = lambda talk: None if talk.planning else Reply("Thinking it over.")
     async with world.screen("--allow-all") as ui:
@@ -241,7 +225,7 @@ async def test_the_example_plugins_worker_type_is_listed_dispatched_and_hooked(w
     assert (plugin / "ran").read_text() == "x\nx\n"
 
 
-async def test_a_hook_that_denies_or_fails_shows_in_its_workers_pane(world, tmp_path):
+async def test_a_hook_that_denies_or_fails_shows_in_its_workers_log(world, tmp_path):
     deny = json.dumps({"permissionDecision": "deny", "permissionDecisionReason": "no commands today"})
     hooks = {
         "preToolUse": [{"type": "command", "bash": f"grep -q 'touch ran' && echo '{deny}'; true"}],
@@ -250,11 +234,11 @@ async def test_a_hook_that_denies_or_fails_shows_in_its_workers_pane(world, tmp_
     (tmp_path / "plugin.json").write_text('{"name": "guard"}')
     (tmp_path / "hooks.json").write_text(json.dumps({"version": 1, "hooks": hooks}))
     world.model.story = story(job("one", run="touch ran"))
-    async with world.screen("--allow-all", "--plugin-dir", tmp_path) as ui:
-        await ui.approve()
-        await ui.see("Complete, with problems")
-        assert "hook preToolUse denied: no commands today" in log_of(ui.run, "one")
-        assert "hook postToolUse failed" in log_of(ui.run, "one")
+    async with serving(world.source("--allow-all", "--plugin-dir", tmp_path)) as session:
+        await approve(session)
+        await reach(session, "Complete, with problems")
+        assert "hook preToolUse denied: no commands today" in log_of(session.run, "one")
+        assert "hook postToolUse failed" in log_of(session.run, "one")
     assert not (world.project / "ran").exists()
 
 

@@ -16,7 +16,7 @@ from tests.support.world import COMMAND
 pytestmark = pytest.mark.anyio
 
 
-async def test_a_second_dashboard_joins_and_sees_what_already_waits(world, monkeypatch, tmp_path):
+async def test_those_who_join_see_what_already_waits_and_a_plain_one_denies_nothing(world, monkeypatch, tmp_path):
     address = world.headless("open-sesame")
     monkeypatch.setenv("COPILOT_CONNECTION_TOKEN", "open-sesame")
     monkeypatch.setenv("COPILOT_HOME", str(tmp_path / "laptop"))
@@ -26,6 +26,8 @@ async def test_a_second_dashboard_joins_and_sees_what_already_waits(world, monke
         async with world.screen("--connect", address, resume=first.run.id) as second:
             await second.approve()
             await first.see("1 request")
+        plain = world.spawn([*COMMAND, "resume", first.run.id, "--connect", address, "--plain"], stdout=subprocess.PIPE)
+        assert await anyio.to_thread.run_sync(any, (b"one asks: write one.txt" in line for line in plain.stdout))
         async with world.screen("--connect", address, resume=first.run.id) as third:
             await third.see("1 request", "1 needs you", "Working.")
             await third.press("a")
@@ -34,6 +36,7 @@ async def test_a_second_dashboard_joins_and_sees_what_already_waits(world, monke
             await third.see("Complete: 1/1 done")
             await first.see("Complete: 1/1 done")
             assert [agent.tokens for agent in third.run.agents] == [agent.tokens for agent in first.run.agents]
+        assert await anyio.to_thread.run_sync(plain.wait) == 0
     assert (world.project / "one.txt").exists()
     assert not (tmp_path / "laptop").exists()
 
@@ -52,18 +55,6 @@ async def test_a_remote_history_with_an_event_that_the_sdk_cannot_read_is_still_
         async with world.screen("--connect", address, resume=owner.run.id) as guest:
             await guest.until(lambda: guest.run.alive)
             await guest.see("1 stopped", "create one.txt")
-
-
-async def test_a_plain_client_that_joins_denies_nothing(world, monkeypatch):
-    address = world.headless("open-sesame")
-    monkeypatch.setenv("COPILOT_CONNECTION_TOKEN", "open-sesame")
-    async with world.screen("--connect", address, "--fleet") as owner:
-        await owner.see("1 request")
-        guest = world.spawn([*COMMAND, "resume", owner.run.id, "--connect", address, "--plain"], stdout=subprocess.PIPE)
-        await anyio.to_thread.run_sync(any, (b"one asks: write one.txt" in line for line in guest.stdout))
-        await owner.press("a", "y", "escape")
-        await owner.see("Complete: 1/1 done")
-        assert await anyio.to_thread.run_sync(guest.wait) == 0
 
 
 async def test_a_dashboard_that_lost_its_tunnel_catches_up_with_what_happened_meanwhile(world, monkeypatch):
@@ -99,6 +90,7 @@ async def test_a_dashboard_that_lost_its_tunnel_catches_up_with_what_happened_me
             world.model.release()
             await staying.see("Complete: 1/1 done")
             await laptop.press("C")
+            await laptop.dismiss("Earlier flags do not apply")
             await laptop.see("Complete: 1/1 done", "Finished one.")
         tasks.cancel_scope.cancel()
 

@@ -36,13 +36,23 @@ async def test_the_end_waits_for_a_command_in_the_background_and_counts_its_fail
     assert problems(world) == [("unverified", "one")]
 
 
-async def test_a_server_left_running_does_not_hang_the_end(world, monkeypatch):
+async def test_servers_that_the_parent_and_a_worker_left_running_do_not_hang_the_end(world, monkeypatch):
     monkeypatch.setattr(ending, "OTHER_SECONDS", 0.5)
+    serve = Call("bash", {"command": "sleep 600", "description": "Serve", "mode": "async"})
+
+    def start_the_parents_server(talk):
+        if talk.todo is None and not talk.planning and not talk.made("bash"):
+            return Reply("", (serve,))
+        return None
+
+    world.model.override = start_the_parents_server
     world.model.story = leaving("tail -f /dev/null")
     async with world.screen("--allow-all") as ui:
         await ui.approve()
+        await ui.until(lambda: ["sleep", "600"] in world.processes())
         await ui.see("Complete: 1/1 done", "was left running")
-    assert (problems(world), world.processes()) == ([], [])
+    assert problems(world) == []
+    assert world.processes() == []
 
 
 async def test_a_hanging_check_is_stopped_and_has_not_failed(world):
@@ -74,6 +84,9 @@ def test_a_resume_checks_a_complete_session_once_calls_no_model_and_names_the_fl
     result = command("resume", world.session.name, "--plain", "--allow-tool", "write", "--check", "echo x >> runs")
     assert (result.returncode, (world.project / "runs").read_text(), len(world.model.requests)) == (0, "x\n", calls)
     assert "unless you give them again: --deny-tool 'shell(git push)'\n" in result.stdout
+    failing = command("resume", world.session.name, "--plain", "--check", "exit 7")
+    assert failing.returncode == 1
+    assert "failed with exit code 7" in failing.stdout
     failed = command("resume", world.session.name, "--plain", "--agent", "nobody")
     assert f"fleet-tui resume {world.session.name}" in failed.stderr
 

@@ -28,7 +28,8 @@ def workers_for(world, todo):
 
 
 async def test_where_no_mark_can_be_read_a_dead_runtimes_commands_are_ended_too(world, monkeypatch):
-    looks, look = [], leftovers.Family.look
+    looks = []
+    look = leftovers.Family.look
     monkeypatch.setattr(leftovers, "MARK_IS_READABLE", False)
     monkeypatch.setattr(leftovers.Family, "look", lambda family: looks.append(look(family)))
     world.model.story = HALFWAY
@@ -60,12 +61,6 @@ async def test_when_the_runtime_dies_it_says_so_ends_its_commands_and_resumes(wo
     assert {"first.txt", "third.txt"} < {change["path"] for change in world.report()["changes"]}
 
 
-def test_resuming_a_finished_session_runs_the_check(world):
-    assert world.plain("--allow-all").returncode == 0
-    result = command("resume", world.session.name, "--plain", "--check", "exit 7")
-    assert (result.returncode, "failed with exit code 7" in result.stdout) == (1, True)
-
-
 @pytest.mark.parametrize("victim", ["runtime", signal.SIGINT, signal.SIGTERM])
 async def test_a_run_that_was_cut_off_is_resumed_without_redoing_what_is_done(world, victim):
     world.model.story = HALFWAY
@@ -74,7 +69,10 @@ async def test_a_run_that_was_cut_off_is_resumed_without_redoing_what_is_done(wo
     wait(lambda: (world.project / "started").exists() and "sleep 600" in (world.session / "events.jsonl").read_text())
     held = command("resume", world.session.name, "--plain")
     assert (held.returncode, "fleet-tui watch" in held.stderr) == (2, True)
-    world.runtime_process().kill() if victim == "runtime" else os.killpg(process.pid, victim)
+    if victim == "runtime":
+        world.runtime_process().kill()
+    else:
+        os.killpg(process.pid, victim)
     output = process.communicate()[0]
     assert process.returncode == (3 if victim == "runtime" else 128 + victim)
     assert f"fleet-tui resume {world.session.name}" in output

@@ -12,7 +12,9 @@ from fleet_tui.demo.server import Call, Reply
 from fleet_tui.output.report import as_json
 from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.record import read_whole
+from tests.support.driver import until
 from tests.support.model import DIAMOND, TROUBLE, job, story
+from tests.support.sessions import serving
 
 pytestmark = pytest.mark.anyio
 
@@ -26,7 +28,8 @@ def comparable(report):
 
 
 async def test_a_fleet_goes_from_goal_to_done_and_never_shows_a_problem(world):
-    world.model.story, seen = DIAMOND, []
+    world.model.story = DIAMOND
+    seen = []
     async with world.screen("--allow-all", goal="") as ui:
         await ui.see("What is the goal?")
         ui.app.session.listen(lambda: seen.extend(facts(ui.run).problems))
@@ -60,7 +63,7 @@ async def test_trouble_is_told_alike_live_and_from_the_folder(world):
     assert comparable(live) == comparable(world.report())
 
 
-async def test_exit_only_saves_the_plan_and_it_can_be_started_later(world):
+async def test_exit_only_saves_the_plan_which_is_started_later_and_followed_by_a_new_goal(world):
     async with world.screen("--allow-all") as ui:
         await ui.approve("exit_only")
         await ui.see("The plan is saved at", "fleet-tui resume")
@@ -71,6 +74,10 @@ async def test_exit_only_saves_the_plan_and_it_can_be_started_later(world):
         await ui.press("P")
         await ui.approve()
         await ui.see("Complete: 1/1 done", "1 worker")
+        await ui.press("L")
+        await ui.enter("The next thing")
+        await ui.see("Approve the plan?")
+    assert world.model.told("[[PLAN]] The next thing")
 
 
 async def test_interactive_goes_on_as_a_conversation_and_asks_before_it_writes(world):
@@ -103,9 +110,15 @@ async def test_the_fleet_flag_skips_planning(world):
     assert not world.model.told("[[PLAN]]")
 
 
-async def test_escape_decides_nothing(world):
+async def test_the_agents_question_is_answered_by_number_and_escape_decides_nothing_about_its_plan(world):
+    ask = Call("ask_user", {"question": "Which database?", "choices": ["SQLite", "PostgreSQL"]})
+    world.model.story = story(job("one"), opening=(Reply("One question.", (ask,)),))
     async with world.screen() as ui:
+        await ui.see("The agent asks", "2  PostgreSQL")
+        await ui.enter("2")
         await ui.see("How to continue")
+        assert "PostgreSQL" in json.loads(world.model.heard[None][1])[-1]["content"]
+
         await ui.press("escape")
         await ui.see("The plan waits for your decision", "P returns to it")
         asked = len(world.model.heard[None])
@@ -113,26 +126,6 @@ async def test_escape_decides_nothing(world):
         await ui.see("How to continue")
         assert ui.run.approval
         assert len(world.model.heard[None]) == asked
-
-
-async def test_the_agents_question_is_answered_by_number(world):
-    ask = Call("ask_user", {"question": "Which database?", "choices": ["SQLite", "PostgreSQL"]})
-    world.model.story = story(job("one"), opening=(Reply("One question.", (ask,)),))
-    async with world.screen() as ui:
-        await ui.see("The agent asks", "2  PostgreSQL")
-        await ui.enter("2")
-        await ui.see("How to continue")
-    assert "PostgreSQL" in json.loads(world.model.heard[None][1])[-1]["content"]
-
-
-async def test_after_the_end_a_new_goal_is_planned_in_the_same_session(world):
-    async with world.screen("--allow-all") as ui:
-        await ui.approve()
-        await ui.see("Complete: 1/1 done")
-        await ui.press("L")
-        await ui.enter("The next thing")
-        await ui.see("Approve the plan?")
-    assert world.model.told("[[PLAN]] The next thing")
 
 
 async def test_with_no_model_it_says_so_before_a_goal_is_typed(world, monkeypatch):
@@ -154,14 +147,15 @@ async def test_an_untested_runtime_version_is_named_and_the_model_can_be_changed
 
 
 async def test_a_session_in_which_nothing_was_said_leaves_no_folder(world):
-    async with world.screen(goal="") as ui:
-        await ui.until(lambda: ui.run.alive)
+    async with serving(world.source()) as session:
+        await until(lambda: session.run.alive)
     assert list(world.home.glob("session-state/[!.]*")) == []
 
 
 async def test_a_mentioned_file_is_attached_and_a_slash_runs_a_skill_or_a_command(world):
     (world.project / "design notes.md").write_text("Use blue.")
-    (skill := world.home / "skills/release").mkdir(parents=True)
+    skill = world.home / "skills/release"
+    skill.mkdir(parents=True)
     (skill / "SKILL.md").write_text("---\nname: release\ndescription: Cut a release\n---\nTag it with care.")
     async with world.screen("--allow-all", goal="") as ui:
         await ui.see("What is the goal?")

@@ -94,11 +94,12 @@ def test_a_session_elsewhere_whose_model_is_gone_is_refused_too(signed_in, monke
     assert signed_in.github.calls == []
 
 
-def test_no_default_replaces_a_sessions_own_model(signed_in, monkeypatch):
-    save_a_plan(signed_in, "--model", GPT)
+def test_no_default_replaces_a_sessions_own_model_and_its_earlier_effort_does_not_apply(signed_in, monkeypatch):
+    save_a_plan(signed_in, "--model", GPT, "--reasoning-effort", "high")
     name_other_defaults(signed_in, COSTLY, monkeypatch)
     assert resume(signed_in).returncode == 0
     assert models_called(signed_in) == {GPT}
+    assert {call.effort for call in signed_in.github.calls} == {"medium"}
 
 
 def test_no_default_replaces_a_sessions_own_model_at_a_provider(world, monkeypatch):
@@ -106,12 +107,6 @@ def test_no_default_replaces_a_sessions_own_model_at_a_provider(world, monkeypat
     name_other_defaults(world, "second", monkeypatch)
     assert resume(world).returncode == 0
     assert {request["model"] for request in world.model.requests} == {"first"}
-
-
-def test_an_earlier_effort_does_not_apply_to_a_resumed_session(signed_in):
-    save_a_plan(signed_in, "--model", GPT, "--reasoning-effort", "high")
-    assert resume(signed_in).returncode == 0
-    assert {call.effort for call in signed_in.github.calls} == {"medium"}
 
 
 def test_a_session_that_had_an_effort_resumes_on_a_model_that_takes_none(signed_in):

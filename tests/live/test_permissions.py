@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from fleet_tui.core import commands
 from fleet_tui.demo.play import mark, shell
 from fleet_tui.demo.server import Call, Reply
 from tests.support.model import job, story
+from tests.support.sessions import approve, next_request, reach, serving
 
 pytestmark = pytest.mark.anyio
 
@@ -30,9 +32,8 @@ async def test_requests_wait_and_each_answer_has_its_effect(world, monkeypatch):
             await ui.press(*(["y"] if request.subject == "yes.txt" else ["N", *"Not that file", "enter"]))
         await ui.until(lambda: [request.subject for request in ui.run.requests.values()] == ["after.txt"])
         await ui.settle()
-        await ui.press(
-            *"a" * ("Inbox" not in ui.text)
-        )  # it has closed, unless this request came before the last answer
+        if "Inbox" not in ui.text:  # It has closed, unless this request came before the last answer.
+            await ui.press("a")
         await ui.see("after asks")
         await ui.press("n", "escape")
         await ui.see("Complete, with problems")
@@ -53,7 +54,11 @@ async def test_allowing_for_the_session_covers_waiting_and_later_writes_but_no_o
         await ui.see("4 requests")
         await ui.press("a")
         await ui.see("Inbox")
-        await ui.press("g", *"j" * [request.subject for request in ui.run.requests.values()].index("a.txt"), "Y")
+        subjects = [request.subject for request in ui.run.requests.values()]
+        await ui.press("g")
+        for _ in range(subjects.index("a.txt")):
+            await ui.press("j")
+        await ui.press("Y")
         await ui.see("3/5 done", "2 requests", "touch ran", "out.txt")
         assert made(world) == ["a.txt", "b.txt", "c.txt"]
 
@@ -97,12 +102,13 @@ def test_allowing_writes_does_not_reach_outside_the_folder(world, monkeypatch, t
 
 
 async def test_a_request_goes_when_its_worker_is_stopped(world):
-    async with world.screen() as ui:
-        await ui.approve()
-        await ui.see("1 request")
-        await ui.press("x", "y")
-        await ui.see("Incomplete")
-        assert not ui.run.requests
+    async with serving(world.source()) as session:
+        await approve(session)
+        await next_request(session)
+        (worker,) = session.run.workers
+        await session.ask(commands.StopWorker(worker))
+        await reach(session, "Incomplete")
+        assert not session.run.requests
     assert made(world) == []
 
 

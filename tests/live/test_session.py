@@ -18,20 +18,24 @@ from tests.support.wire import through_json
 pytestmark = pytest.mark.anyio
 
 
-async def test_the_sdk_reads_every_timestamp_without_its_slow_parser(world, monkeypatch):
-    guessed, parse = [], dateutil.parser.parse
-    monkeypatch.setattr(dateutil.parser, "parse", lambda text: guessed.append(text) or parse(text))
-    world.model.story = DIAMOND
-    async with serving(world.source("--allow-all")) as session:
-        await until(lambda: session.run.alive)
-        guessed.clear()  # a few replies at the start have parsers of their own
-        await carry_out(session)
-    assert guessed == []
+@pytest.fixture
+def slowly_parsed(monkeypatch):
+    """These are the timestamps that the SDK has read with its slow parser."""
+    timestamps = []
+    parse = dateutil.parser.parse
+
+    def note_and_parse(text):
+        timestamps.append(text)
+        return parse(text)
+
+    monkeypatch.setattr(dateutil.parser, "parse", note_and_parse)
+    return timestamps
 
 
-async def test_its_events_sent_as_json_build_the_same_state_elsewhere(world):
+async def test_its_events_need_no_slow_parser_and_sent_as_json_build_the_same_state_elsewhere(world, slowly_parsed):
     world.model.story = DIAMOND
-    source, mirror = world.source("--allow-all", "--check", "true"), Run()
+    source = world.source("--allow-all", "--check", "true")
+    mirror = Run()
     emit = source.emit
 
     def emit_to_both(*events):
@@ -41,9 +45,12 @@ async def test_its_events_sent_as_json_build_the_same_state_elsewhere(world):
 
     source.emit = emit_to_both
     async with serving(source) as session:
+        await until(lambda: session.run.alive)
+        slowly_parsed.clear()  # A few replies at the start have parsers of their own.
         await carry_out(session)
         assert facts(mirror).headline == "Complete: 5/5 done, the check passed"
         assert json.loads(as_json(mirror)) == json.loads(as_json(session.run))
+    assert slowly_parsed == []
 
 
 async def test_two_fleets_run_in_one_process(world, tmp_path):

@@ -32,22 +32,26 @@ def unattended(path, *flags, action="autopilot_fleet"):
 )
 def test_each_kind_runs_to_its_end_and_is_ticked(world, name, action):
     path = given(world, name)
-    (design := world.project / "design.md").write_text("Use blue.")
+    design = world.project / "design.md"
+    design.write_text("Use blue.")
     todo = left(path)
     result = unattended(path, "--tick", action=action)
     assert (result.returncode, left(path)) == (0, []), result.stdout
     assert sorted(one.stem[6:] for one in world.project.glob("notes-*")) == sorted(t.replace(".", "-") for t in todo)
     assert world.model.told(str(design))
-    calls, again = len(world.model.requests), unattended(path)
-    assert (again.returncode, "Every task" in again.stdout, len(world.model.requests)) == (0, True, calls)
+    calls = len(world.model.requests)
+    again = unattended(path)
+    assert again.returncode == 0
+    assert "Every task" in again.stdout
+    assert len(world.model.requests) == calls
 
 
-@pytest.mark.parametrize("tick", [True, False])
-def test_a_box_is_ticked_only_on_request_and_only_while_its_check_passes(world, tick):
+@pytest.mark.parametrize(("flags", "unticked"), [(["--tick"], ["early", "broken"]), ([], ["early", "fine", "broken"])])
+def test_a_box_is_ticked_only_on_request_and_only_while_its_check_passes(world, flags, unticked):
     path = given(world, "checklist.md")
     path.write_text("- [ ] Early\n  Check: `test ! -f notes-fine.md`\n- [ ] Fine\n- [ ] Broken\n  Check: `false`\n")
-    assert unattended(path, *["--tick"] * tick, "--check-retries", 0).returncode == 1
-    assert left(path) == (["early", "broken"] if tick else ["early", "fine", "broken"])
+    assert unattended(path, *flags, "--check-retries", 0).returncode == 1
+    assert left(path) == unticked
 
 
 def test_a_saved_plan_is_resumed_and_a_box_ticked_by_hand_stays(world):
@@ -55,9 +59,12 @@ def test_a_saved_plan_is_resumed_and_a_box_ticked_by_hand_stays(world):
     start = path.read_text()
     assert (unattended(path, action="exit_only").returncode, path.read_text()) == (0, start)
     path.write_text(start.replace("[ ] 2.10", "[x] 2.10"))
-    world.model.override = lambda talk: seen.append("[x] 2.10" in path.read_text())
-    seen, flags = [], ["--plain", "--approve", "autopilot_fleet", "--allow-all", "--tasks", path, "--tick"]
-    assert (command("resume", world.session.name, *flags).returncode, left(path), all(seen)) == (0, [], True)
+    file_at_each_call = []
+    world.model.override = lambda talk: file_at_each_call.append(path.read_text())
+    flags = ["--plain", "--approve", "autopilot_fleet", "--allow-all", "--tasks", path, "--tick"]
+    assert command("resume", world.session.name, *flags).returncode == 0
+    assert left(path) == []
+    assert all("[x] 2.10" in text for text in file_at_each_call)
 
 
 async def test_the_dialog_opens_with_no_model_call_and_its_choices_hold(world):

@@ -90,7 +90,8 @@ def test_an_unplanned_end_is_no_success_and_the_loops_errors_are_logged(world, h
         terminal.see("What is the goal?")
         terminal.send("\x1a")
         terminal.see(told)
-        terminal.send("\x03" * (not code))
+        if code == 0:  # The program runs on after this fault.
+            terminal.send("\x03")
         assert terminal.process.wait(40) == code
     (log,) = home.rglob("crash-*.log")
     assert ("nothing asked it to" if code else "KeyError: 'oops'") in log.read_text()

@@ -62,6 +62,7 @@ async def test_the_user_decides_on_trust_and_a_resume_applies_it_again(world, an
         if answer != FROM_NOW_ON:
             await ui.see("Trust this folder?")
             await ui.press("escape")
+            await ui.dismiss("This folder is not trusted")
         await ui.see("Complete")
         await ui.press("m", *"Once more", "enter")
         await ui.until(lambda: world.model.told("Once more") and ui.run.settled)

@@ -31,6 +31,11 @@ async def ended(session):
     await until(lambda: facts(session.run).ended, lambda: facts(session.run).headline)
 
 
+async def reach(session, headline):
+    """Wait until the run's headline has these words."""
+    await until(lambda: headline in facts(session.run).headline, lambda: facts(session.run).headline)
+
+
 async def carry_out(session):
     await approve(session)
     await ended(session)
