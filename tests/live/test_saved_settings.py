@@ -168,7 +168,9 @@ def test_with_the_sandbox_on_no_command_runs_outside_it(world, tmp_path):
     policy = {"filesystem": {"deniedPaths": [str(tmp_path / "kept")]}}
     write(world.home, {"settings.json": {"sandbox": {"enabled": True, "userPolicy": policy}}})
     (tmp_path / "kept").mkdir()
-    world.model.story = story(job("one", run=f"touch {tmp_path}/kept/escaped"))
+    (tmp_path / "kept/private").touch()
+    # A sandbox that works shows an empty folder in its place, where the write succeeds. So it is the read that fails.
+    world.model.story = story(job("one", run=f"touch {tmp_path}/kept/escaped; cat {tmp_path}/kept/private"))
     result = world.plain("--allow-all")
     assert len(world.model.heard["one"]) > 2
     assert not (tmp_path / "kept/escaped").exists()
