@@ -112,8 +112,8 @@ class Driver:
     async def settle(self):
         """Let the app follow the run, lay itself out and paint, until nothing changes any more."""
         before = None
-        while before != self.text:
-            before = self.text
+        while (shown := self.text) != before:
+            before = shown
             self.app.keyboard.last_used = 0  # Dialogs need not wait for a pause in the typing.
             self.app.call_later(self.app.tick)
             await self.pilot.pause()
