@@ -84,6 +84,8 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
     add("--max-worker-tokens", metavar="N", type=_at_least(1, int), help="a budget of tokens for each worker")
     add("--max-worker-minutes", metavar="N", type=_at_least(0.001, float), help="a budget of time for each worker")
     add("--commit", metavar="BRANCH", default="", help="at the end, make this branch with a commit for each done todo")
+    add("--check-commits", action="store_true", help="with --commit, check each commit and run the commit hooks")
+    add("--switch", action="store_true", help="with --commit, leave the checkout on the branch")
     add("--plain", action="store_true", help="no screen: a line for each change, then the summary")
     add(
         "--approve",

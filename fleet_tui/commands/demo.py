@@ -14,7 +14,7 @@ from fleet_tui.commands.console import say
 from fleet_tui.core.errors import Failure
 from fleet_tui.demo import server, story
 from fleet_tui.demo.play import Play
-from fleet_tui.session.changes.store import git
+from fleet_tui.session.changes.git import git
 from fleet_tui.session.live.source import LiveSource
 from fleet_tui.session.options import rules
 

@@ -64,6 +64,8 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
         raise BadInput("--approve goes with --plain or --detach. On the screen, you approve the plan yourself.")
     base = runtime_options(arguments, chosen, env)
     directory = getattr(arguments, "directory", None)
+    if (arguments.switch or arguments.check_commits) and not arguments.commit:
+        raise BadInput("--switch and --check-commits go with --commit BRANCH.")
     if base.connect and arguments.commit:
         raise BadInput("--commit needs the repository on this machine, so it does not go with --connect.")
     if base.connect:  # these paths are on the runtime's machine
@@ -75,9 +77,9 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
         added = tuple(_folder("--add-dir", Path(cwd), name) for name in arguments.add_dir)
         plugins = tuple(plugin_folder(expanded(path)) for path in arguments.plugin_dir or chosen.plugin_dirs)
         if arguments.commit and arguments.command == "run":  # before a screen opens; a resume knows its folder later
-            from fleet_tui.session.changes.branch import ensure_possible
+            from fleet_tui.session.branch.bases import ensure_possible
 
-            ensure_possible(cwd, arguments.commit)
+            ensure_possible(cwd, arguments.commit, switches=arguments.switch)
     return replace(
         base,
         cwd=cwd,
@@ -102,6 +104,8 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
         tasks=_tasks(arguments),
         tick=getattr(arguments, "tick", False),
         commit=arguments.commit,
+        check_commits=arguments.check_commits,
+        switch=arguments.switch,
         notify_command=chosen.notify_command,
         keep_running=chosen.keep_running,
         detached=detach,

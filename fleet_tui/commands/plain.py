@@ -209,5 +209,9 @@ class Unattended:
 
     def _lacks_the_wanted_branch(self) -> bool:
         flags = self._run.flags if self._session.traits.follows else self._options.flags
-        wants_a_branch = any(flag.startswith("--commit ") for flag in flags)
-        return wants_a_branch and not self._run.branch
+        if not any(flag.startswith("--commit ") for flag in flags):
+            return False
+        branch = self._run.branch
+        if branch is None or not self._run.branch_is_current:
+            return True
+        return "--switch" in flags and not branch.is_checked_out

@@ -92,4 +92,7 @@ def _patch(run: Run, folder: Folder, todo: str | None) -> bytes:
                 say(one_line(f"{file.path} may hold changes of {listing(file.shared_with)}."), sys.stderr)
     for note in summary.notes(run):
         say(one_line(note), sys.stderr)
-    return patches.patch(store.Store(folder.path), run.history, numbers)
+    patch = patches.patch(store.Store(folder.path), run.history, numbers)
+    if patch.left_out:
+        say(one_line(f"Left out, since your own lines would come along: {listing(patch.left_out, 20)}."), sys.stderr)
+    return patch.text

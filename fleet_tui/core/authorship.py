@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fleet_tui.core.agents import PARENT
-from fleet_tui.core.edits import Edit
+from fleet_tui.core.edits import BEFORE_THE_RUN, SWITCH, Edit, History
 from fleet_tui.core.state import Run
 
 BY_PARENT = "(the parent)"
@@ -19,13 +19,15 @@ class FileWork(NamedTuple):
     shared_with: tuple[str, ...] = ()
     """These other owners may have made some of it."""
     edits: tuple[int, ...] = ()
+    inferred: bool = False
+    """Some of it was found after a command, so the user may have saved the file meanwhile."""
 
 
 class Loss(NamedTuple):
     todo: str | None
     """The todo that lost work. It is None where the work was the user's."""
     wiped_by: str
-    """The id of the agent whose git command wiped it."""
+    """The id of the agent whose call wiped it."""
 
 
 def owners(run: Run, agents: list[str]) -> tuple[str, ...]:
@@ -39,6 +41,8 @@ def owners(run: Run, agents: list[str]) -> tuple[str, ...]:
 def _owners_of_agent(run: Run, agent: str) -> tuple[str, ...]:
     if agent == PARENT:
         return (BY_PARENT,)
+    if agent == SWITCH:
+        return (SWITCH,)
     worker = run.workers.get(agent)
     if worker is None:
         return ()
@@ -70,8 +74,21 @@ def work_by_owner(run: Run) -> dict[str, list[FileWork]]:
                 removed=so_far.removed + edit.removed,
                 shared_with=tuple(dict.fromkeys([*so_far.shared_with, *others])),
                 edits=(*so_far.edits, edit.number),
+                inferred=so_far.inferred or (edit.inferred and bool(edit.agents)),
             )
-    return {owner: sorted(files.values()) for owner, files in work.items() if files}
+    net_work = {owner: _net(sorted(files.values()), run.history) for owner, files in work.items()}
+    return {owner: files for owner, files in net_work.items() if files}
+
+
+def _net(files: list[FileWork], history: History) -> list[FileWork]:
+    """Count what an owner's edits of a file come to together, and leave out those that cancel out."""
+    net = []
+    for file in files:
+        if file.edits not in history.nets:
+            net.append(file)
+        elif size := history.nets[file.edits]:
+            net.append(file._replace(added=size[0], removed=size[1]))
+    return net
 
 
 def _edits_by_tools(run: Run) -> list[Edit]:
@@ -115,14 +132,19 @@ def _who_lost_work(run: Run, wipe: Edit) -> list[str | None]:
     """
     history = run.history
     edits = [edit for edit in history.by_path[wipe.path] if history.stands(edit) and not edit.wipe]
-    earlier = _owners_of_edits(run, [edit for edit in edits if edit.number < wipe.number])
+    wiped = [edit for edit in edits if edit.number < wipe.number]
+    had_users_work = wipe.path in history.dirty
+    if wipe.wiped:
+        wiped = [edit for edit in wiped if edit.number in wipe.wiped]
+        had_users_work = BEFORE_THE_RUN in wipe.wiped
+    earlier = _owners_of_edits(run, wiped)
     later = _owners_of_edits(run, [edit for edit in edits if edit.number > wipe.number])
     unharmed = {*owners(run, wipe.agents), *later}
     losers: list[str | None] = []
     for owner in dict.fromkeys(earlier):
         if owner in run.plan.todos and owner not in unharmed:
             losers.append(owner)
-    if wipe.path in history.dirty or OUTSIDE in earlier:
+    if had_users_work or OUTSIDE in earlier:
         losers.append(None)
     return losers
 

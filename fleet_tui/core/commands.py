@@ -5,11 +5,13 @@ from secrets import token_hex
 from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar, cast
 
 from fleet_tui.core.account import ModelOffer
+from fleet_tui.core.branch import Choices
 from fleet_tui.core.change import Change
 from fleet_tui.core.errors import failure
 from fleet_tui.core.messages import LineComment
 
 T = TypeVar("T")
+LONGEST_CHECKS = 24 * 3600
 Trust = Literal["no", "session", "user"]
 
 
@@ -210,9 +212,34 @@ class PutBack(Ordered[None]):
 
 
 @dataclass
-class Commit(Ordered[None]):
-    DOING = "making the branch"
+class AboutBranch(Command[None]):
     branch: str
+    choices: Choices = field(default_factory=Choices)
+    checks_commits: bool = False
+    skips_checks: bool = False
+    seconds: float = field(default=LONGEST_CHECKS, kw_only=True, compare=False)
+
+
+@dataclass
+class PreviewBranch(AboutBranch):
+    """It has its result once `run.draft` shows the branch. The checks then run, and that draft follows them."""
+
+    DOING = "working out the branch"
+
+
+@dataclass
+class ClosePreview(Command[None]):
+    DOING = "closing the preview"
+
+
+@dataclass
+class Commit(AboutBranch):
+    """Make the branch, once its checks have ended."""
+
+    DOING = "making the branch"
+    switches: bool = False
+    tree: str = ""
+    """The user saw this draft's tree. If files have changed since, the preview is renewed and no branch is made."""
 
 
 @dataclass

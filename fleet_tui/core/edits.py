@@ -1,13 +1,69 @@
 """The recorded changes to the working folder: each from one version of a file to the next, and who made it."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 Version = str
 """A file's mode and its blob's id, as in `100644:e69d…`. It is empty where there is no file."""
+REGULAR = "100644"
+EXECUTABLE = "100755"
+LINK = "120000"
+SUBMODULE = "160000"
 LARGE = "large"
 """This stands in place of the mode if the file changed, but is too large for its content to be kept."""
 YOU = "(you)"
 """This stands among an edit's agents if the user took a change back, or put it back."""
+SWITCH = "(a switch of branch)"
+"""This stands among an edit's agents if git changed the file because HEAD moved."""
+BEFORE_THE_RUN = -1
+"""This stands among the numbers of edits for what the user had not committed when the run began."""
+
+
+def mode_of(version: Version) -> str:
+    return version.partition(":")[0]
+
+
+def blob_of(version: Version) -> str:
+    return version.partition(":")[2]
+
+
+def is_kept(version: Version) -> bool:
+    """Return whether the file was small enough for its content to be stored."""
+    return not version.startswith(LARGE)
+
+
+def from_top(prefix: str, path: str) -> str:
+    """Turn a path from the working folder, which lies at `prefix`, into one from the top of the repository."""
+    while path.startswith("../") and prefix:
+        path = path.removeprefix("../")
+        prefix = prefix[: prefix.rfind("/", 0, -1) + 1]
+    return prefix + path
+
+
+def from_folder(prefix: str, path: str) -> str:
+    """Turn a path from the top of the repository into one from the working folder."""
+    way_up = ""
+    while not path.startswith(prefix):
+        way_up += "../"
+        prefix = prefix[: prefix.rfind("/", 0, -1) + 1]
+    return way_up + path.removeprefix(prefix)
+
+
+class Origin(NamedTuple):
+    """A file was moved or copied from this one."""
+
+    path: str
+    version: Version
+
+
+class HeadMove(NamedTuple):
+    agents: tuple[str, ...]
+    what: str
+
+
+class Unrecorded(NamedTuple):
+    agents: tuple[str, ...]
+    why: str
 
 
 @dataclass(slots=True)
@@ -23,9 +79,16 @@ class Edit:
     added: int = 0
     removed: int = 0
     wipe: bool = False
-    """A git command took back what was there."""
+    """It destroyed uncommitted work of others."""
     reverts: list[int] = field(default_factory=list)
     """The edits that it undoes. Such an edit is nobody's work."""
+    wiped: list[int] = field(default_factory=list)
+    """These edits were lost to it. A wipe that names none has wiped all that came before it."""
+    inferred: bool = False
+    """It was found after a command or a check, so the user may have saved the file meanwhile."""
+    origin: Origin | None = None
+    permissions: int = 0
+    """The file had these before, if that is known."""
 
 
 @dataclass
@@ -35,14 +98,27 @@ class History:
     prefix: str = ""
     """The working folder's path in its repository."""
     head: str = ""
-    """The commit that the run began on."""
+    """A new branch starts here: at the commit that the run began on, or the one that the user has moved to since."""
+    last_head: str = ""
+    """HEAD was last seen at this commit, whoever moved it."""
+    trusted: list[str] | None = None
+    """These are the digests of the hooks and git settings that were there before any agent worked."""
     dirty: set[str] = field(default_factory=set)
     """The files with uncommitted work of the user's, from before the run."""
+    committed: dict[str, Version] = field(default_factory=dict)
+    """It has those of them that an edit names, as they are without that work."""
     edits: dict[int, Edit] = field(default_factory=dict)
     by_path: dict[str, list[Edit]] = field(default_factory=dict)
     undone: set[int] = field(default_factory=set)
     totals: dict[str, tuple[int, int]] = field(default_factory=dict)
     """Lines added and removed in each file that now differs from how it began."""
+    nets: dict[tuple[int, ...], tuple[int, int] | None] = field(default_factory=dict)
+    """It has the same for several edits of one file taken together, or None if they cancel out."""
+    sealed: int = -1
+    """Something rests on the edits up to this number, so a later change is not joined to any of them."""
+    moves: list[HeadMove] = field(default_factory=list)
+    unrecorded: dict[str, Unrecorded] = field(default_factory=dict)
+    """Agents have changed these paths in ways that the record cannot hold. The empty path stands for all."""
     wipes: int = 0
     version: int = 0
 
@@ -59,6 +135,8 @@ class History:
         self.edits[edit.number] = edit
         if edit.wipe:
             self.wipes += 1
+        if edit.origin:
+            self.sealed = max(self.sealed, edit.number)
         self.version += 1
 
     def _toggle_reverted(self, edit: Edit) -> None:
@@ -84,3 +162,7 @@ class History:
         """Return a file's version before its first edit, and after its last."""
         edits = self.by_path[path]
         return edits[0].before, edits[-1].after
+
+    def holds_users_lines(self, path: str) -> bool:
+        """Tell whether a file may have lines that no agent wrote and that are in no commit."""
+        return path in self.dirty or any(edit.origin or not edit.agents for edit in self.by_path.get(path, ()))

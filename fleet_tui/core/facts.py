@@ -137,7 +137,8 @@ class Facts(Standing):
     def succeeded(self) -> bool:
         if self.outcome != "complete" or self.did_nothing:
             return False
-        if any(problem.kind in problems.FAILING for problem in self.problems):
+        failing = problems.FAILING_A_BRANCH if self.run.branch else problems.FAILING
+        if any(problem.kind in failing for problem in self.problems):
             return False
         return self.run.check is None or self.run.check.passed
 

@@ -92,7 +92,7 @@ def restored(todo: str) -> str:
 
 
 PUT_BACK = (
-    "I restored edits that a git command had wiped. Do not stash, reset or clean: other workers share this folder."
+    "I restored edits that had been wiped. Do not stash, reset, clean or delete what is not yours: others work here."
 )
 
 

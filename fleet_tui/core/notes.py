@@ -6,12 +6,13 @@ Each is a `session.info` event, which never reaches the model. Its topic names t
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from typing import ClassVar, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 import msgspec
 
+from fleet_tui.core.branch import BranchCommit, Choices, Finding, LeftOut
 from fleet_tui.core.checks import CheckState
-from fleet_tui.core.edits import Edit
+from fleet_tui.core.edits import Edit, Version
 
 PREFIX = "fleet_tui_"
 CHECK_TOPIC = "fleet_tui_check"
@@ -92,6 +93,8 @@ class CheckBegan(Note):
     """It is the first of the commands that make one run of the check, except for the todos in `continued`."""
     consented: bool
     continued: list[str] = field(default_factory=list)
+    on_branch: bool = False
+    """It runs in a scratch worktree, and decides nothing about a todo or the working folder."""
 
 
 @topic("check_ended")
@@ -150,6 +153,14 @@ class RecordingBegan(Note):
     prefix: str
     dirty: list[str]
     head: str
+    trusted: list[str] | None = None
+
+
+class Net(NamedTuple):
+    """These edits of one file come to this together."""
+
+    edits: tuple[int, ...]
+    size: tuple[int, int] | None
 
 
 @topic("files")
@@ -159,6 +170,29 @@ class FilesChanged(Note):
     totals: dict[str, tuple[int, int]]
     expires: bool = False
     """Even those of these edits that no agent made expire the checks' passes. Ticking a task file does not."""
+    dirty: list[str] = field(default_factory=list)
+    """These files have turned out to be the user's, since git ignored them at the start."""
+    committed: dict[str, Version] = field(default_factory=dict)
+    nets: list[Net] = field(default_factory=list)
+
+
+@topic("head_moved")
+@dataclass
+class HeadMoved(Note):
+    """HEAD has moved, or git's hooks or settings have changed. With no agents, the user did it."""
+
+    agents: list[str]
+    what: str
+    head: str
+
+
+@topic("not_recorded")
+@dataclass
+class NotRecorded(Note):
+    path: str
+    agents: list[str]
+    why: str
+    """It is empty once the path is no longer in that state."""
 
 
 @topic("taken_back")
@@ -177,6 +211,16 @@ class BranchMade(Note):
     tip: str
     commits: int
     remarks: list[str]
+    start: str = ""
+    base: str = ""
+    listing: list[BranchCommit] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    edits: list[int] | None = None
+    """With None, it holds all the agents' edits so far."""
+    choices: Choices = field(default_factory=Choices)
+    is_checked_out: bool = False
+    is_all_ours: bool = False
 
 
 def read(name: str, message: str) -> Note | None:

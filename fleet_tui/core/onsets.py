@@ -15,6 +15,7 @@ from fleet_tui.core.edits import History
 from fleet_tui.core.phase import phase_of
 from fleet_tui.core.plan import Graph, Plan
 from fleet_tui.core.problems import Problem, Scene
+from fleet_tui.core.problems.branch import head_moved, not_recorded
 from fleet_tui.core.problems.files import work_lost
 from fleet_tui.core.problems.todos import broken_plan
 from fleet_tui.core.state import Run
@@ -42,7 +43,7 @@ class Onsets:
         self._parents_progress = (0.0, 0.0, False)
         self._workers_seen = 0
         self._refusals_seen = 0
-        self._wipes_seen = 0
+        self._mishaps_seen = (0, 0, 0)
 
     def saw(self, event: events.Event) -> None:
         self._heard_from[event.parent_call or event.agent_id] = None
@@ -60,9 +61,11 @@ class Onsets:
         whole = Scene(self._run, {}, True)
         if may_have_broken:
             lasting += broken_plan(whole)
-        if self._wipes_seen != self._run.history.wipes:
-            self._wipes_seen = self._run.history.wipes
-            lasting += work_lost(whole)
+        history = self._run.history
+        mishaps = (history.wipes, len(history.moves), len(history.unrecorded))
+        if mishaps != self._mishaps_seen:
+            self._mishaps_seen = mishaps
+            lasting += [*work_lost(whole), *head_moved(whole), *not_recorded(whole)]
         has_arisen = any(self._is_new(problem) for problem in found + lasting)
         for todo in scene.run.plan.todos:
             self._known[todo] = set()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from fleet_tui.core.account import Account, Quota
 from fleet_tui.core.agents import PARENT, Agent, Background, Call, Refusal, Request
+from fleet_tui.core.branch import Branch, Draft, Verdict
 from fleet_tui.core.change import Change
 from fleet_tui.core.checks import CheckState, TodoCheck, commands_for, is_among
 from fleet_tui.core.edits import History
@@ -17,6 +18,7 @@ from fleet_tui.core.tasks.items import TaskFile
 RUNTIME_CAP = 32
 """The runtime runs at most this many workers at once."""
 TICK = 1e-6
+A_REVERT = "a revert"
 _FLEET_NOTE = "Fleet deployed: "
 """The runtime puts this before the goal of a fleet that starts with no plan."""
 
@@ -27,6 +29,7 @@ class CheckCall(NamedTuple):
     todos: tuple[str, ...]
     agent: str
     consented: bool
+    on_branch: bool = False
 
 
 class Totals(NamedTuple):
@@ -60,6 +63,8 @@ class Check(NamedTuple):
     output: str = ""
     running: bool = True
     cut_off: bool = False
+    files: int = 0
+    """It began on this version of the files."""
 
     @property
     def failed(self) -> bool:
@@ -118,13 +123,6 @@ class Rights(NamedTuple):
     saved: tuple[str, ...] = ()
     """These patterns need no asking, and `*` stands for everything."""
     sandboxed: bool = False
-
-
-class Branch(NamedTuple):
-    name: str
-    tip: str
-    commits: int
-    remarks: tuple[str, ...]
 
 
 class Moment(NamedTuple):
@@ -237,6 +235,8 @@ class Run:
     history: History = field(default_factory=History)
     taken_back: dict[str, TakenBack] = field(default_factory=dict)
     branch: Branch | None = None
+    draft: Draft | None = None
+    """The user is looking at this branch, which has not been made."""
 
     totals: Totals = field(default_factory=Totals)
     unassigned_tokens: int = 0
@@ -328,6 +328,24 @@ class Run:
         if self.plan.done < len(self.plan.todos) or not self.has_expired(todo):
             return False
         return any(version > self.checks[todo].files for version in self.files.by_agent.values())
+
+    @property
+    def current_verdict_of_check(self) -> Verdict:
+        """Return how `--check` went on the files as they are now, or nothing if it has not run on them."""
+        check = self.check
+        if check is None or check.files != self.files.version:
+            return ""
+        if check.passed:
+            return "passed"
+        return "failed" if check.failed else ""
+
+    @property
+    def branch_is_current(self) -> bool:
+        """Say whether there is a branch, and no agent's change has been made or taken back since."""
+        if self.branch is None:
+            return False
+        changes = [*self.files.by_agent.values(), self.files.by_others.get(A_REVERT, 0)]
+        return max(changes) <= self.branch.files
 
     @property
     def current_model(self) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from fleet_tui.core.account import Account, Quota
 from fleet_tui.core.agents import Request
+from fleet_tui.core.branch import Draft
 from fleet_tui.core.change import Change
 from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.state import FileChange, Moment, Rights
@@ -243,3 +244,8 @@ class FinishingChanged(Update):
 @dataclass
 class ChangesRead(Update):
     changes: tuple[FileChange, ...]
+
+
+@dataclass
+class DraftChanged(Update):
+    draft: Draft | None

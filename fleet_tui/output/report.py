@@ -261,7 +261,13 @@ def _json_check(run: Run) -> dict[str, object] | None:
 
 
 def _json_file(file: FileWork) -> dict[str, object]:
-    return {"path": file.path, "added": file.added, "removed": file.removed, "shared_with": file.shared_with}
+    return {
+        "path": file.path,
+        "added": file.added,
+        "removed": file.removed,
+        "shared_with": file.shared_with,
+        "inferred": file.inferred,
+    }
 
 
 def _json_other_changes(run: Run) -> list[dict[str, object]]:
@@ -274,7 +280,14 @@ def _json_other_changes(run: Run) -> list[dict[str, object]]:
 def _json_branch(run: Run) -> dict[str, object] | None:
     if run.branch is None:
         return None
-    return {"name": run.branch.name, "commits": run.branch.commits, "remarks": run.branch.remarks}
+    return {
+        "name": run.branch.name,
+        "commits": run.branch.commits,
+        "remarks": run.branch.remarks,
+        "tip": run.branch.tip,
+        "checks": run.branch.verdict or None,
+        "left_out": [{"path": one.path, "reason": one.reason} for one in run.branch.left_out],
+    }
 
 
 def as_mermaid(run: Run) -> str:

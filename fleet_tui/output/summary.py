@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fleet_tui.core.account import premium_requests
 from fleet_tui.core.advice import shape_line
 from fleet_tui.core.agents import Agent
+from fleet_tui.core.branch import how_it_was_checked
 from fleet_tui.core.check_lines import unreadable_in
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.edits import LARGE
@@ -161,11 +162,22 @@ def branch_lines(run: Run) -> list[str]:
     name = shlex.quote(branch.name)
     title = shlex.quote(one_line(run.heading, 72) or branch.name)
     session = shlex.quote(run.id[:8])
+    lines = [f"The branch {branch.name} has {plural(branch.commits, 'commit')}."]
+    if branch.listing:
+        lines[0] += f" {how_it_was_checked(branch.findings)}"
+    if branch.is_checked_out:
+        lines.append("Your checkout is on it.")
+    if not run.branch_is_current:
+        lines.append("It lacks what has changed since it was made.")
+    lines += dict.fromkeys(finding.why for finding in branch.findings if finding.verdict in ("failed", "unknown"))
+    lines += branch.remarks
+    if branch.verdict == "failed":
+        return lines
     return [
-        f"The branch {branch.name} has {plural(branch.commits, 'commit')}. To push it and open a pull request:",
+        *lines,
+        "To push it and open a pull request:",
         f"git push -u origin {name}",
         f"fleet-tui report {session} | gh pr create --head {name} --title {title} --body-file -",
-        *branch.remarks,
     ]
 
 
@@ -251,7 +263,7 @@ def notes(run: Run) -> list[str]:
     found = [*run.notices, *unreadable_checks(run)]
     large = [path for path in run.history.totals if _is_too_large(run, path)]
     if large:
-        found.append(f"Too large to be kept, and so in no diff, patch or commit: {listing(large, 10)}.")
+        found.append(f"Too large to be kept, and so in no diff or patch: {listing(large, 10)}.")
     if run.damaged_lines:
         count = plural(len(run.damaged_lines), "damaged line")
         numbers = listing(map(str, run.damaged_lines), 10)

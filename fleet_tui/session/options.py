@@ -54,6 +54,8 @@ class Options:
     tasks: TaskFile | None = None
     tick: bool = False
     commit: str = ""
+    check_commits: bool = False
+    switch: bool = False
     wake_parent: bool = True
     notify_command: str = ""
     keep_running: bool = False
@@ -68,7 +70,12 @@ class Options:
     @property
     def flags(self) -> list[str]:
         """Return the flags that shape a run and that a resume must be given again, as they are typed."""
-        switches = {"allow-all": self.allow_all, "tick": self.tick}
+        switches = {
+            "allow-all": self.allow_all,
+            "tick": self.tick,
+            "check-commits": self.check_commits,
+            "switch": self.switch,
+        }
         flags = [f"--{name}" for name, is_on in switches.items() if is_on]
         return flags + [f"--{name} {shlex.quote(value)}" for name, value in self._values() if value]
 

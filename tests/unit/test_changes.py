@@ -2,24 +2,20 @@
 
 import random
 import shutil
-import time
 from functools import partial
 
 import pytest
 
-from fleet_tui.core import fold, notes, updates
 from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.shell import git_effect
 from fleet_tui.core.state import Check
-from fleet_tui.session.changes import checkout, patches, recorder, reverting
-from fleet_tui.session.changes.branch import Committer, ensure_possible
-from fleet_tui.session.changes.recorder import Window
-from fleet_tui.session.changes.store import Store
-from tests.support.record import Record
+from fleet_tui.session.branch.bases import ensure_possible
+from fleet_tui.session.changes import reading, reverting
+from fleet_tui.session.changes.windows import Window
+from tests.support.fleet import TODOS, Fleet
 from tests.support.repository import contents, git, repository, users_state
 
-TODOS = {"a": "", "b": "", "c": "a"}
 LINES = b"".join(b"line %d\n" % number for number in range(60))
 FILES = {
     "plain.txt": LINES,
@@ -30,62 +26,6 @@ FILES = {
     "image.bin": bytes(range(256)),
     ".gitignore": b"*.log\n",
 }
-
-
-class Fleet:
-    """Three workers in a folder, with no runtime."""
-
-    def __init__(self, folder, tmp_path):
-        record = Record(str(folder)).plan(**TODOS)
-        for todo in TODOS:
-            record.start(todo).mark(todo, "done").end(todo)
-        self.run = record.run()
-        self.folder = folder
-        self.store = Store(tmp_path / "session")
-        (tmp_path / "scratch").mkdir()
-        self.checkout = checkout.Checkout(str(folder), self.store, tmp_path / "scratch")
-        self._note(notes.RecordingBegan("all", self.checkout.prefix, self.checkout.dirty, self.checkout.head))
-
-    def _note(self, note):
-        fold.apply(self.run, updates.NoteMade(note.TOPIC, note.message))
-
-    def _record(self, edits):
-        note = recorder.as_note(edits, self.run.history, self.store)
-        self._note(note)
-        return [self.run.history.edits[edit.number] for edit in note.edits]
-
-    def look(self, *windows):
-        self._record([recorder.attributed(found, windows, self.run.history) for found in self.checkout.changes()])
-
-    def work(self, todo, change, command="./edit"):
-        window = Window(f"call_{todo}", time.time(), command=command)
-        change()
-        self.look(window)
-
-    def edits_of(self, todo):
-        edits = []
-        for file in facts(self.run).work.get(todo, ()):
-            edits += [self.run.history.edits[number] for number in file.edits]
-        return edits
-
-    def revert(self, edits):
-        numbers_by_path = {}
-        for edit in edits:
-            numbers_by_path.setdefault(edit.path, []).append(edit.number)
-        found = reverting.revert(edits, self.checkout, self.store)
-        return self._record(recorder.by_the_user(found, numbers_by_path))
-
-    def set_status(self, todo, status):
-        changed = self.run.plan.todos[todo]._replace(status=status)
-        fold.apply(self.run, updates.TodosRead(self.run.plan.updated([changed])))
-
-    def commit(self):
-        return Committer(self.run, self.store, self.checkout.head, self.checkout.submodules).commit("fleet")
-
-    @property
-    def files(self):
-        """Each owner's files, and with whom it shares each."""
-        return {owner: {file.path: file.shared_with for file in files} for owner, files in facts(self.run).work.items()}
 
 
 def swap(path, old, new):
@@ -180,8 +120,9 @@ def test_the_changes_add_up_and_taking_one_todo_back_loses_nothing_else(tmp_path
             step(without_the_todo / folder.relative_to(root))
 
     whole = contents(root)
-    git(patched, "apply", "--whitespace=nowarn", given=patches.patch(fleet.store, fleet.run.history))
-    assert contents(patched) == whole
+    if kind != "no commit":  # There every line is the user's, and so in no patch.
+        git(patched, "apply", "--whitespace=nowarn", given=fleet.patch())
+        assert contents(patched) == whole
     assert set(fleet.files) <= set(TODOS)
     for files in fleet.files.values():
         assert not any(files.values())
@@ -209,11 +150,11 @@ def fleet(tmp_path):
 
 def test_where_commands_overlap_the_evidence_decides_and_otherwise_the_change_is_shared(fleet):
     (fleet.folder / "by hand").write_text("x")
-    time.sleep(3 * recorder.CLOCK_SLACK)  # so that the file's timestamp lies before the commands
+    fleet.look()
     windows = [
-        Window("call_a", time.time(), command="sed -i x named"),
-        Window("call_b", time.time(), command="./gen"),
-        Window("call_c", time.time(), command="pytest"),
+        Window("call_a", command="sed -i x named"),
+        Window("call_b", command="./gen"),
+        Window("call_c", command="pytest"),
     ]
     for name in "named", "unnamed", "ignored.log":
         (fleet.folder / name).write_text("x")
@@ -234,12 +175,12 @@ def test_a_conflict_changes_nothing(fleet):
     fleet.work("a", edit_and_create)
     fleet.work("b", lambda: swap(fleet.folder / "plain.txt", b"first", b"second"))
     before = contents(fleet.folder)
-    with pytest.raises(Failure, match=r"Nothing was changed.* plain\.txt"):
+    with pytest.raises(Failure, match=r"in the way in plain\.txt"):
         fleet.revert(fleet.edits_of("a"))
     assert contents(fleet.folder) == before
 
 
-def test_commits_follow_the_dependencies_and_the_edits_and_leave_the_users_own_out(fleet):
+def test_commits_follow_the_finishing_of_their_todos_and_the_edits_and_leave_the_users_own_out(fleet):
     file = fleet.folder / "plain.txt"
     fleet.work("c", lambda: swap(file, b"line 20", b"by c"))
     fleet.work("b", lambda: swap(file, b"line 3", b"by b"))
@@ -248,7 +189,7 @@ def test_commits_follow_the_dependencies_and_the_edits_and_leave_the_users_own_o
     subjects = git(fleet.folder, "log", "--format=%s", "fleet").splitlines()
     assert subjects[:3] == [b"Build the c", b"Build the a", b"Build the b"]
     assert git(fleet.folder, "show", "fleet:plain.txt") == file.read_bytes().replace(b"the user's", b"line 55")
-    own = patches.patch(fleet.store, fleet.run.history, [edit.number for edit in fleet.edits_of("c")])
+    own = fleet.patch("c")
     assert b"+by c" in own
     assert b"by b" not in own
     for name in "fleet", "fleet/x", "a b", "-f":
@@ -275,7 +216,7 @@ def test_wiped_edits_are_lost_work_until_they_are_popped_or_put_back(fleet):
 
 
 def test_a_name_that_is_no_text_is_recorded_and_a_file_past_the_limit_is_only_listed(fleet, monkeypatch):
-    monkeypatch.setattr(checkout, "MOST_BYTES", 1000)
+    monkeypatch.setattr(reading, "MOST_BYTES", 1000)
     fleet.work("a", lambda: (fleet.folder / "caf\udce9").write_text("x"))
     fleet.work("b", lambda: (fleet.folder / "big").write_bytes(b"x" * 1001))
     assert fleet.files == {"a": {"caf\udce9": ()}, "b": {"big": ()}}
@@ -320,7 +261,7 @@ def test_a_write_that_fails_halfway_is_undone(fleet, monkeypatch):
         write(*given)
 
     monkeypatch.setattr(reverting, "_write", failing)
-    with pytest.raises(Failure, match="Nothing was changed: x: No space"):
+    with pytest.raises(Failure, match="x: No space"):
         fleet.revert(fleet.edits_of("a"))
     assert contents(fleet.folder) == before
 
@@ -340,7 +281,7 @@ def test_a_todo_that_is_not_done_is_not_committed(fleet, status):
     for todo in "ab":
         fleet.work(todo, (fleet.folder / f"{todo}.txt").touch)
     fleet.set_status("b", status)
-    assert "b.txt are left out" in fleet.commit().remarks[0]
+    assert fleet.commit().remarks[0] == "Left out: b.txt (b is not done)."
     assert git(fleet.folder, "diff", "--name-only", "HEAD", "fleet") == b"a.txt\n"
 
 
@@ -348,7 +289,9 @@ def test_a_todo_that_is_not_done_is_not_committed(fleet, status):
 def test_a_branch_says_when_it_lacks_what_its_todos_were_built_on(fleet, undone, warnings):
     fleet.work("c", (fleet.folder / "c.txt").touch)
     fleet.set_status(undone, "pending")
-    assert [remark.removeprefix("The branch may not work: ") for remark in fleet.commit().remarks] == warnings
+    *remarks, left_out = fleet.commit().remarks
+    assert [remark.removeprefix("The branch may not work: ") for remark in remarks] == warnings
+    assert left_out == "Left out: plain.txt (yours)."
 
 
 def test_a_revert_voids_the_last_result_of_the_users_check(fleet):

@@ -8,6 +8,7 @@ import pytest
 
 import fleet_tui
 from fleet_tui.core import commands, events, fold, updates
+from fleet_tui.core.branch import Choices
 from fleet_tui.core.change import Change
 from fleet_tui.core.errors import BadInput, RuntimeFault
 from fleet_tui.core.facts import facts
@@ -39,7 +40,9 @@ EVERY_COMMAND = [
     commands.Retry("x"),
     commands.ReadDiff("x"),
     commands.TakeBack("x"),
-    commands.Commit("x"),
+    commands.Commit("x", Choices({"a": "b"}, ("c",))),
+    commands.PreviewBranch("x"),
+    commands.ClosePreview(),
     commands.RunCheck("x"),
     commands.StopCheck("x"),
     commands.Accept("x"),

@@ -31,11 +31,12 @@ def _required(note: notes.ChecksRequired, run: Run) -> None:
 @take.register
 def _began(note: notes.CheckBegan, run: Run) -> None:
     agent = run.agent(note.agent)
-    place = agent.log.begin(Entry("tool", note.command, run.at, checks.TOOL, note.call, "running"))
+    subject = f"on the branch: {note.command}" if note.on_branch else note.command
+    place = agent.log.begin(Entry("tool", subject, run.at, checks.TOOL, note.call, "running"))
     agent.calls[note.call] = Call(checks.TOOL, {}, place, [])
-    run.check_calls[note.call] = CheckCall(tuple(note.todos), agent.id, note.consented)
-    if not note.todos:
-        run.check = Check(note.command)
+    run.check_calls[note.call] = CheckCall(tuple(note.todos), agent.id, note.consented, note.on_branch)
+    if not (note.todos or note.on_branch):
+        run.check = Check(note.command, files=run.files.version)
     for todo in note.todos:
         check = _check_of(run, todo)
         check.state = "checking"
@@ -56,8 +57,10 @@ def _ended(note: notes.CheckEnded, run: Run) -> None:
     call = run.check_calls.pop(note.call, None)
     if call is None:
         return
-    if run.check and not call.todos:
-        run.check = Check(run.check.command, note.exit_code, note.output, running=False, cut_off=note.stopped)
+    if run.check and not (call.todos or call.on_branch):
+        run.check = run.check._replace(
+            exit_code=note.exit_code, output=note.output, running=False, cut_off=note.stopped
+        )
     for todo in call.todos:
         check = _check_of(run, todo)
         if check.call == note.call:  # A command that was stopped can end after the next one has begun.
@@ -65,7 +68,7 @@ def _ended(note: notes.CheckEnded, run: Run) -> None:
     for request in list(run.requests.values()):
         if request.call_id == note.call:
             del run.requests[request.id]
-    _end_in_log(run.agent(call.agent), note)
+    _end_in_log(run.agent(call.agent), note, in_folder=not call.on_branch)
 
 
 def _take_result(check: TodoCheck, note: notes.CheckEnded) -> None:
@@ -77,7 +80,7 @@ def _take_result(check: TodoCheck, note: notes.CheckEnded) -> None:
         check.declined.add(check.command)
 
 
-def _end_in_log(agent: Agent, note: notes.CheckEnded) -> None:
+def _end_in_log(agent: Agent, note: notes.CheckEnded, *, in_folder: bool) -> None:
     call = agent.calls.pop(note.call, None)
     if call is None:
         return
@@ -88,7 +91,7 @@ def _end_in_log(agent: Agent, note: notes.CheckEnded) -> None:
         entry.outcome = "did not end"
     else:
         settle(entry, note.exit_code)
-    if note.exit_code == 0:
+    if note.exit_code == 0 and in_folder:
         judge(agent, entry.text, entry, 0, call.place)
     agent.log.finish(call.place)
 

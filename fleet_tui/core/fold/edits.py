@@ -2,10 +2,11 @@
 
 from fleet_tui.core import notes
 from fleet_tui.core.agents import Agent, WriteAttempt
-from fleet_tui.core.edits import YOU, Edit
+from fleet_tui.core.branch import Branch
+from fleet_tui.core.edits import SWITCH, YOU, Edit, HeadMove, Unrecorded
 from fleet_tui.core.fold.notes import take
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Branch, Run, TakenBack
+from fleet_tui.core.state import A_REVERT, Run, TakenBack
 from fleet_tui.core.text import listing
 
 OUTSIDE = "an edit outside the fleet"
@@ -17,8 +18,11 @@ def _began(note: notes.RecordingBegan, run: Run) -> None:
     newly_dirty = [path for path in note.dirty if path not in history.dirty and path not in history.by_path]
     if history.scope and newly_dirty:
         run.files.changed_by_other(OUTSIDE)
-    if not history.edits:
+    if not history.scope or note.head != history.last_head:
         history.head = note.head
+    history.last_head = note.head
+    if history.trusted is None:
+        history.trusted = note.trusted
     history.scope = note.scope
     history.prefix = note.prefix
     history.dirty |= {path for path in note.dirty if path not in history.by_path}
@@ -27,14 +31,19 @@ def _began(note: notes.RecordingBegan, run: Run) -> None:
 @take.register
 def _changed(note: notes.FilesChanged, run: Run) -> None:
     history = run.history
+    history.dirty.update(note.dirty)
+    history.committed |= note.committed
+    history.nets |= dict(note.nets)
     for edit in note.edits:
         history.add(edit)
         history.totals.pop(edit.path, None)
         _recount_lines(run, edit.path)
         _note_who_wrote(run, edit)
         if YOU in edit.agents:
-            run.files.changed_by_other("a revert")
+            run.files.changed_by_other(A_REVERT)
             run.check = None
+        elif SWITCH in edit.agents:
+            run.files.changed_by_other("a switch of branch")
         elif note.expires and not edit.agents:
             run.files.changed_by_other(_likely_author(run))
     for path, size in note.totals.items():
@@ -42,16 +51,34 @@ def _changed(note: notes.FilesChanged, run: Run) -> None:
             history.totals[path] = size
 
 
+@take.register
+def _head_moved(note: notes.HeadMoved, run: Run) -> None:
+    history = run.history
+    if note.agents:
+        history.moves.append(HeadMove(tuple(note.agents), note.what))
+    elif note.head != history.last_head:
+        history.head = note.head
+    history.last_head = note.head
+
+
+@take.register
+def _not_recorded(note: notes.NotRecorded, run: Run) -> None:
+    run.history.unrecorded.pop(note.path, None)
+    if note.why:
+        run.history.unrecorded[note.path] = Unrecorded(tuple(note.agents), note.why)
+
+
 def _likely_author(run: Run) -> str:
     """A change that no agent made is put down to the checks that run, if any do."""
-    if not run.check_calls:
+    calls = [call for call in run.check_calls.values() if not call.on_branch]
+    if not calls:
         return OUTSIDE
-    todos = dict.fromkeys(todo for call in run.check_calls.values() for todo in call.todos)
+    todos = dict.fromkeys(todo for call in calls for todo in call.todos)
     return f"the check of {listing(todos, 3)}" if todos else "the run's check"
 
 
 def _agents_of(run: Run, edit: Edit) -> list[Agent]:
-    return [run.agent(agent_id) for agent_id in edit.agents if agent_id != YOU]
+    return [run.agent(agent_id) for agent_id in edit.agents if agent_id not in (YOU, SWITCH)]
 
 
 def _recount_lines(run: Run, path: str) -> None:
@@ -90,4 +117,24 @@ def _taken_back(note: notes.TakenBack, run: Run) -> None:
 
 @take.register
 def _branch_made(note: notes.BranchMade, run: Run) -> None:
-    run.branch = Branch(note.name, note.tip, note.commits, tuple(note.remarks))
+    history = run.history
+    edits = note.edits
+    if edits is None:
+        edits = [edit.number for edit in history.standing if edit.agents]
+    history.sealed = max(history.edits, default=-1)
+    run.branch = Branch(
+        name=note.name,
+        tip=note.tip,
+        commits=note.commits,
+        remarks=tuple(note.remarks),
+        start=history.head if note.edits is None else note.start,
+        base=note.base,
+        listing=tuple(note.listing),
+        left_out=tuple(note.left_out),
+        findings=tuple(note.findings),
+        edits=frozenset(edits),
+        choices=note.choices,
+        is_checked_out=note.is_checked_out,
+        is_all_ours=note.is_all_ours or note.edits is None,
+        files=run.files.version,
+    )

@@ -51,7 +51,8 @@ def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> 
     )
     if check := run.check_calls.get(request.call_id):
         todo = check.todos[0] if check.todos else ""
-        reason = f"It is the check of {todo or 'the run'}, and you have not approved it."
+        about = "the branch" if check.on_branch else todo or "the run"
+        reason = f"It is the check of {about}, and you have not approved it."
         request = replace(request, agent=check.agent, check_of=todo, reason=reason)
         is_granted = check.consented and not asked.get("requestSandboxBypass")
     else:

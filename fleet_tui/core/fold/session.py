@@ -36,6 +36,7 @@ def cut_off(run: Run) -> None:
     run.background = {}
     run.waiting_until = 0
     run.check_calls = {}
+    run.draft = None
     if run.check and run.check.running:
         run.check = run.check._replace(running=False, cut_off=True)
     for check in run.checks.values():

@@ -256,3 +256,8 @@ def _finishing_changed(run: Run, update: updates.FinishingChanged) -> None:
 @updates_with(updates.ChangesRead)
 def _changes_read(run: Run, update: updates.ChangesRead) -> None:
     run.changes = list(update.changes)
+
+
+@updates_with(updates.DraftChanged)
+def _draft_changed(run: Run, update: updates.DraftChanged) -> None:
+    run.draft = update.draft

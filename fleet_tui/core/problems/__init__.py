@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from fleet_tui.core.problems import checks, files, todos, workers
-from fleet_tui.core.problems.problem import FAILING, REMEDIES, TAKEN_BACK, Problem, Scene
+from fleet_tui.core.problems import branch, checks, files, todos, workers
+from fleet_tui.core.problems.problem import FAILING, FAILING_A_BRANCH, REMEDIES, TAKEN_BACK, Problem, Scene
 
-__all__ = ["FAILING", "FINDERS", "REMEDIES", "TAKEN_BACK", "Problem", "Scene", "find"]
+__all__ = ["FAILING", "FAILING_A_BRANCH", "FINDERS", "REMEDIES", "TAKEN_BACK", "Problem", "Scene", "find"]
 
 FINDERS: list[Callable[[Scene], Iterator[Problem]]] = [
     checks.of_todos,
@@ -20,6 +20,9 @@ FINDERS: list[Callable[[Scene], Iterator[Problem]]] = [
     todos.broken_plan,
     workers.refused,
     checks.of_the_run,
+    branch.failed,
+    branch.not_recorded,
+    branch.head_moved,
 ]
 
 

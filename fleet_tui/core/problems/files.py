@@ -16,7 +16,7 @@ def work_lost(scene: Scene) -> Iterator[Problem]:
     for (todo, agent), wipes in losses(scene.run).items():
         whose = f"the changes of {todo}" if todo else "your own edits"
         paths = listing(dict.fromkeys(edit.path for edit in wipes), 8)
-        message = f"A git command of {scene.run.agent(agent).label} took back {whose} in {paths}."
+        message = f"A call of {scene.run.agent(agent).label} took back {whose} in {paths}."
         yield Problem("work_lost", todo, agent or None, message)
 
 

@@ -6,8 +6,19 @@ from fleet_tui.core.agents import Agent
 from fleet_tui.core.state import Run
 
 TAKEN_BACK = "You took its changes back."
-FAILING = ("unverified", "check_failed", "regressed", "over_budget", "work_lost")
+FAILING = ("unverified", "check_failed", "regressed", "over_budget", "work_lost", "branch_failed")
 """With one of these, work that is all marked done does not count as a success."""
+FAILING_A_BRANCH = (*FAILING, "not_recorded")
+_HOLDING_NOTHING_UP = (
+    "file_collision",
+    "unverified",
+    "regressed",
+    "work_lost",
+    "branch_failed",
+    "not_recorded",
+    "head_moved",
+)
+_TOLD_APART_BY_MESSAGE = ("missing_dependency", "cycle", "branch_failed", "not_recorded", "head_moved")
 REMEDIES = {
     "blocked": "Remove the cause, then retry the todo with a note, or mark it done.",
     "worker_failed": "Retry the todo; a new worker starts with your note.",
@@ -16,6 +27,9 @@ REMEDIES = {
     "check_failed": "Retry the todo, or fix the cause and run the check again; or hand it to the parent.",
     "regressed": "Hand it to the parent, or fix it yourself and run the check again.",
     "work_lost": "Put the edits back; fleet-tui has kept them.",
+    "branch_failed": "See what the branch leaves out. Take that in or fix the cause, and make the branch again.",
+    "not_recorded": "Commit that file yourself, or take it in when you preview the branch.",
+    "head_moved": "Look at what the agent did before your next git command, and then dismiss this.",
     "over_budget": "Retry the todo with a note that narrows it, or split it.",
     "stranded": "Fix the todo that it waits for, or remove the dependency.",
     "file_collision": "Read the file's diff. Ask the parent to reconcile it if a change was lost, or dismiss this.",
@@ -38,19 +52,19 @@ class Problem(NamedTuple):
     @property
     def holds_up(self) -> tuple[str, ...]:
         """Return the todos that cannot finish while it lasts."""
-        if self.todo is None or self.kind in ("file_collision", "unverified", "regressed", "work_lost"):
+        if self.todo is None or self.kind in _HOLDING_NOTHING_UP:
             return ()
         return (self.todo, *self.also)
 
     @property
     def is_warning(self) -> bool:
         """A warning holds nothing up and fails no run, so the user may dismiss it."""
-        return self.kind not in FAILING and not self.holds_up
+        return self.kind not in FAILING_A_BRANCH and not self.holds_up
 
     @property
     def key(self) -> tuple[object, ...]:
         """Return what stays the same while the problem lasts."""
-        detail = self.message if self.kind in ("missing_dependency", "cycle") else self.place
+        detail = self.message if self.kind in _TOLD_APART_BY_MESSAGE else self.place
         return self.kind, self.todo, self.worker, detail
 
 

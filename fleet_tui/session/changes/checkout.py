@@ -1,25 +1,22 @@
-"""The working folder: how it began, and which files have changed since it was last looked at.
+"""The working folder and the repository around it: how they began, and what has changed since the last look."""
 
-Contents are kept byte for byte, with none of git's filters.
-"""
-
-import os
-import stat
-import time
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from fleet_tui.core.edits import LARGE, Version
-from fleet_tui.core.errors import Failure
+from fleet_tui.core.edits import EXECUTABLE, LARGE, REGULAR, Origin, Version, from_top, is_kept, mode_of
+from fleet_tui.session.changes import reading
+from fleet_tui.session.changes.git import answer, is_repository
+from fleet_tui.session.changes.guarded import GuardedGit
+from fleet_tui.session.changes.head import HeadWatch, Move
+from fleet_tui.session.changes.ignored import MOST_WATCHED_BYTES, Ignored
+from fleet_tui.session.changes.reading import Known, Reader
 from fleet_tui.session.changes.repository import Repository
-from fleet_tui.session.changes.store import EXECUTABLE, LINK, REGULAR, Store, git, mode_of
+from fleet_tui.session.changes.store import Store
 
-MOST_BYTES = 10 << 20
-RACY_SECONDS = 0.05
-"""A file that changed this shortly before it was read may change again with no new timestamp."""
-Signature = tuple[int, ...]
-"""The parts of a file's status that change with it. It is empty for a file that is gone."""
+NESTED = "it is a git repository of its own"
+LEAST_TELLING_BYTES = 8
+_EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 
 
 class Found(NamedTuple):
@@ -28,61 +25,77 @@ class Found(NamedTuple):
     path: str
     before: Version
     after: Version
-    at: float | None
-    """When the file last changed. That is not known of a file that is gone."""
+    permissions: int = 0
+    """The file had these before."""
+    origin: Origin | None = None
+    is_ignored: bool = False
+    by_switch: bool = False
 
 
-class _Known(NamedTuple):
-    signature: Signature | None
-    """It is None if the file has to be read again at the next look."""
-    version: Version
-
-
-class _Unstored(NamedTuple):
-    """A file that has been read, and waits to be stored together with others."""
-
-    path: str
-    signature: Signature | None
-    mode: str
-    content: bytes
-
-
-def is_repository(cwd: str) -> bool:
-    try:
-        return git(cwd, "rev-parse", "--is-inside-work-tree", ok=(0, 128)).stdout.startswith(b"true")
-    except Failure:
-        return False
+class Look(NamedTuple):
+    found: list[Found]
+    exposed: list[str]
+    """Git ignored these files of the user's at the start, and no longer does."""
+    move: Move | None
 
 
 class Checkout:
-    def __init__(self, cwd: str, store: Store, scratch: Path) -> None:
-        self.root = Path(cwd)
+    def __init__(self, cwd: str, store: Store, scratch: Path, trusted: Collection[str] | None = None) -> None:
+        self.folder = Path(cwd)
         self.prefix = ""
-        """The path from the repository's root to the working folder."""
-        self.head = ""
-        self.dirty: list[str] = []
+        """The path from the repository's top to the working folder."""
+        self.dirty: set[str] = set()
         """The files in which the user had uncommitted work at the start."""
+        self.ignored = Ignored()
+        self.private = Store(scratch / "private", lender=store)
+        """It has the user's own files. One goes on to the session's store only when an edit names it."""
         self._store = store
         self._repositories: list[Repository] = []
-        self._known: dict[str, _Known] = {}
+        self._reader = Reader(self.folder, self._fixed_mode)
+        self._private_versions: set[Version] = set()
+        self._last_contents: dict[str, Known] = {}
+        """It has the files that are gone, as they last were."""
+        self._nested: set[str] = set()
+        self._head: HeadWatch | None = None
+        self._trusts_modes = True
         if is_repository(cwd):
-            self._open_repositories(scratch)
-            self.prefix = os.fsdecode(git(cwd, "rev-parse", "--show-prefix").stdout.removesuffix(b"\n"))
-            self.head = git(cwd, "rev-parse", "-q", "--verify", "HEAD", ok=(0, 1)).stdout.decode().strip()
+            self.prefix = answer(cwd, "rev-parse", "--show-prefix")
+            self._open_repositories(Path(answer(cwd, "rev-parse", "--show-toplevel")), scratch, trusted)
+            self._head = HeadWatch(self.git)
+            self._trusts_modes = self.git.is_on("core.filemode", default=True)
         for repository in self._repositories:
-            suspects = repository.suspects()
-            self._read({*suspects, *repository.converted()})
-            untracked = [path for path in suspects if path not in repository.tracked]
-            self.dirty += sorted({*repository.uncommitted(), *untracked})
+            self._take_stock(repository)
+        self._read_privately(self.ignored.worth_watching(), MOST_WATCHED_BYTES)
 
-    def _open_repositories(self, scratch: Path) -> None:
+    def _open_repositories(self, top: Path, scratch: Path, trusted: Collection[str] | None) -> None:
         """Open the folder's own repository, and after it each submodule that is checked out."""
-        prefixes = [""]
-        while prefixes:
-            prefix = prefixes.pop(0)
-            repository = Repository(self.root / prefix, prefix, scratch / f"index-{len(self._repositories)}")
+        places = [""]
+        for number, place in enumerate(places):
+            guarded = GuardedGit(top / place, scratch / f"git-{number}", trusted)
+            repository = Repository(guarded, place, self.prefix)
             self._repositories.append(repository)
-            prefixes += [f"{path}/" for path in repository.submodules() if (self.root / path / ".git").exists()]
+            places += repository.submodules()
+
+    def _take_stock(self, repository: Repository) -> None:
+        touched, untracked = repository.suspects()
+        unwatched = repository.unwatched()
+        self._read_privately({*touched, *untracked, *unwatched, *repository.converted()})
+        self.dirty.update(repository.uncommitted(), untracked)
+        self.dirty.update(path for path in unwatched if self.version_of(path) != repository.tracked[path])
+        self.ignored.add(self.folder, repository.ignored())
+
+    def _read_privately(self, paths: Iterable[str], most_bytes: int | None = None) -> list[str]:
+        reread = self._reader.read(paths, self.private, most_bytes)
+        self._private_versions.update(filter(is_kept, map(self.version_of, reread)))
+        return reread
+
+    def _fixed_mode(self, path: str) -> str | None:
+        if self._trusts_modes:
+            return None
+        is_executable = any(mode_of(one.tracked.get(path, "")) == EXECUTABLE for one in self._repositories)
+        return EXECUTABLE if is_executable else REGULAR
+
+    # What it knows
 
     @property
     def sees_all(self) -> bool:
@@ -90,143 +103,206 @@ class Checkout:
         return bool(self._repositories)
 
     @property
-    def submodules(self) -> list[str]:
-        return [repository.prefix for repository in self._repositories[1:]]
+    def git(self) -> GuardedGit:
+        return self._repositories[0].git
+
+    @property
+    def top(self) -> Path:
+        return self.git.root if self.sees_all else self.folder
+
+    @property
+    def head(self) -> str:
+        """Return the commit that HEAD was at when the checkout was opened."""
+        return self._repositories[0].head if self.sees_all else ""
+
+    @property
+    def unrecordable(self) -> dict[str, str]:
+        """Return the paths whose contents cannot be recorded, and why. What the user had there is not among them."""
+        found = dict.fromkeys(self._nested, NESTED) | self._reader.unreadable
+        return {path: why for path, why in found.items() if path not in self.dirty and path not in self.ignored}
+
+    def version_of(self, path: str) -> Version:
+        known = self._reader.known.get(path)
+        return known.version if known else ""
+
+    def permissions_of(self, path: str) -> int:
+        known = self._reader.known.get(path)
+        return known.permissions if known else 0
+
+    def is_behind_a_link(self, path: str) -> bool:
+        return self._reader.is_behind_a_link(path)
 
     def _repository_of(self, path: str) -> Repository | None:
-        for repository in reversed(self._repositories):
-            if path.startswith(repository.prefix):
-                return repository
-        return None
+        return next((repository for repository in reversed(self._repositories) if repository.holds(path)), None)
+
+    def is_in_a_submodule(self, path: str) -> bool:
+        return any(repository.holds(path) for repository in self._repositories[1:])
 
     def covers(self, path: str) -> bool:
-        """Get ready for a change to this file. Return False if git ignores it."""
-        if path in self._known:
+        """Get ready for a change to this file. Return False if it is out of the record's sight."""
+        if path in self._reader.known:
             return True
         repository = self._repository_of(path)
         if repository is None:
-            self._read([path])
+            self._read_privately([path])
             return True
-        return path in repository.tracked or not repository.ignores(path)
+        if path in repository.tracked:
+            return True
+        return path not in self.ignored and not repository.ignored_among([path])
 
     def assume(self, path: str, version: Version) -> None:
         """Take the file to be as an earlier start last recorded it."""
-        self._known[path] = _Known(None, version)
+        self._reader.known[path] = Known(version)
+        self.dirty.discard(path)
 
-    def version_of(self, path: str) -> Version:
-        return self._known[path].version
+    def assume_clean(self, path: str) -> None:
+        """Take the file to be as git has it, so that the next look finds how it differs."""
+        self._reader.known.pop(path, None)
+        self.dirty.discard(path)
 
-    def changes(self, paths: Iterable[str] | None = None) -> list[Found]:
-        """Return what has changed since the last look, among these paths or else in the whole folder."""
-        candidates = self._all_candidates() if paths is None else set(paths)
-        before = {path: self.version_of(path) for path in candidates if path in self._known}
-        change_times = self._read(candidates)
-        before |= self._as_indexed([path for path in change_times if path not in before])
+    def committed(self, paths: Iterable[str]) -> dict[str, Version]:
+        """Return these files without the user's uncommitted work."""
+        versions = {}
+        files = {}
+        for path in paths:
+            repository = self._repository_of(path)
+            versions[path] = ""
+            if file := repository and repository.committed(path):
+                files[path] = file
+        return versions | self._stored(files)
+
+    def _stored(self, files: dict[str, tuple[str, bytes]]) -> dict[str, Version]:
+        """Store files that are given by mode and content, and return their versions."""
+        large = {path: f"{LARGE}:{len(data)}" for path, (_, data) in files.items() if len(data) > reading.MOST_BYTES}
+        small = {path: file for path, file in files.items() if path not in large}
+        blobs = self._store.put([content for _, content in small.values()])
+        return large | {path: f"{mode}:{blob}" for (path, (mode, _)), blob in zip(small.items(), blobs, strict=True)}
+
+    def keep(self, versions: Iterable[Version]) -> None:
+        """Make sure that the session's store has these."""
+        private = list(self._private_versions.intersection(versions) - {""})
+        if private:
+            self._store.put(self.private.get(private))
+            self._private_versions.difference_update(private)
+
+    # Looking
+
+    def look(self, paths: Iterable[str] | None = None, is_precious: Callable[[str], bool] | None = None) -> Look:
+        """Return what has changed since the last look, among these paths or else in the whole repository.
+
+        `is_precious` says of a file whether copies of it must be noticed.
+        """
+        exposed: list[str] = []
+        if paths is None:
+            candidates = self._all_candidates(exposed)
+        else:
+            candidates = set(paths)
+        earlier = dict(self._reader.known)
+        hidden = candidates & self.ignored.files
+        reread = self._reader.read(candidates - hidden, self._store) + self._read_privately(hidden, MOST_WATCHED_BYTES)
+        reread = self._without_sparse_removals(reread, earlier)
+        earlier |= self._as_indexed([path for path in reread if path not in earlier])
+        move = self._head.look() if self._head and paths is None else None
         found = []
-        for path in sorted(change_times):
-            after = self.version_of(path)
-            if after != before[path]:
-                found.append(Found(path, before[path], after, change_times[path]))
-        return found
+        for path in sorted(reread):
+            before = earlier[path]
+            if not self._is_unchanged(path, before):
+                by_switch = move is not None and from_top(self.prefix, path) in move.switched
+                after = self.version_of(path)
+                found.append(Found(path, before.version, after, before.permissions, None, path in hidden, by_switch))
+                if not after:
+                    self._last_contents[path] = before
+        if found and is_precious:
+            found = self._with_origins(found, earlier, is_precious)
+        return Look(found, exposed, move)
 
-    def _all_candidates(self) -> set[str]:
-        paths = set(self._known)
+    def _is_unchanged(self, path: str, before: Known) -> bool:
+        """A file that comes into view may be read now, though its content was not kept before."""
+        now = self._reader.known[path]
+        return now.version == before.version or (not is_kept(before.version) and now.identity == before.identity)
+
+    def _all_candidates(self, exposed: list[str]) -> set[str]:
+        paths = set(self._reader.known)
+        self._nested = set()
         for repository in self._repositories:
-            paths.update(repository.suspects())
+            repository.git.refresh()
+            touched, untracked = repository.suspects()
+            self._nested.update(path for path in untracked if path.endswith("/"))
+            exposed += self._expose([path for path in untracked if path in self.ignored], repository)
+            paths.update(touched, untracked)
+        return paths - self._nested
+
+    def _expose(self, paths: list[str], repository: Repository) -> list[str]:
+        """Take these for the user's uncommitted work from now on. Return those that were not taken so before."""
+        paths = [path for path in paths if path not in self.dirty or path in self.ignored.files]
+        if not paths:
+            return []
+        self.ignored.files.difference_update(paths)
+        self.dirty.update(paths)
+        self._read_privately(path for path in paths if path not in self._reader.known)
+        folders = {folder for path in paths if (folder := self.ignored.folder_of(path))}
+        self.ignored.folders -= folders - repository.ignored_among(folders)
         return paths
 
-    def _as_indexed(self, paths: list[str]) -> dict[str, Version]:
+    def _without_sparse_removals(self, reread: list[str], earlier: dict[str, Known]) -> list[str]:
+        """A file that git takes out of a sparse checkout has not changed."""
+        gone = {path for path in reread if not self.version_of(path)}
+        if not gone:
+            return reread
+        left = gone & {path for repository in self._repositories for path in repository.left_by_sparse_checkout()}
+        for path in left:
+            self._reader.known.pop(path)
+            if path in earlier:
+                self._reader.known[path] = earlier[path]
+        return [path for path in reread if path not in left]
+
+    def _as_indexed(self, paths: list[str]) -> dict[str, Known]:
         """Return the versions that the index has of these files, and copy their contents into the store."""
         versions = dict.fromkeys(paths, "")
         for repository in self._repositories:
             indexed = {path: repository.tracked[path] for path in paths if repository.tracks_file(path)}
-            if not indexed:
-                continue
-            small = {}
-            for path, content in zip(indexed, repository.contents(indexed.values()), strict=True):
-                if len(content) > MOST_BYTES:
-                    versions[path] = f"{LARGE}:{len(content)}"
-                else:
-                    small[path] = content
-            for path, blob in zip(small, self._store.put(list(small.values())), strict=True):
-                versions[path] = f"{mode_of(indexed[path])}:{blob}"
-        return versions
+            if indexed:
+                contents = zip(indexed, repository.git.get(list(indexed.values())), strict=True)
+                versions |= self._stored({path: (mode_of(indexed[path]), content) for path, content in contents})
+        return {path: Known(version) for path, version in versions.items()}
 
-    def _read(self, paths: Iterable[str]) -> dict[str, float | None]:
-        """Bring what is known up to date. Return the files that may have changed, and when."""
-        change_times: dict[str, float | None] = {}
-        batch: list[_Unstored] = []
-        batch_bytes = 0
-        for path in paths:
-            status = self._status(path)
-            if path in self._known and self._known[path].signature == _signature(status):
-                continue
-            if status is None:
-                self._known[path] = _Known(_signature(None), "")
-                change_times[path] = None
-                continue
-            signature = _signature_if_settled(status)
-            if status.st_size > MOST_BYTES:
-                self._known[path] = _Known(signature, f"{LARGE}:{status.st_size}-{status.st_mtime_ns}")
+    def _with_origins(
+        self, found: list[Found], earlier: dict[str, Known], is_precious: Callable[[str], bool]
+    ) -> list[Found]:
+        """Say of each file that is a moved or copied precious one where it came from. Those files come first."""
+        just_deleted = {one.path for one in found if not one.after}
+        sources = {}
+        for path, known in earlier.items():
+            if path in self.dirty or path in self.ignored.files or path in just_deleted or is_precious(path):
+                last = known if known.version else self._last_contents.get(path, known)
+                if last.version and _is_telling(last, is_gone=not self.version_of(path)):
+                    sources[path] = last
+        if not sources:
+            return found
+        by_identity = {known.identity: path for path, known in sources.items() if known.identity}
+        by_version = {known.version: path for path, known in sources.items()}
+        written = [one for one in found if one.after and not one.is_ignored and not one.by_switch]
+        origins = {}
+        for one in written:
+            identity = self._reader.known[one.path].identity
+            source = by_identity[identity] if identity in by_identity else by_version.get(one.after)
+            if source not in (None, one.path):
+                origins[one.path] = source
+        if new := {one.path: one.after for one in written if not one.before and one.path not in origins}:
+            similar = self.private.likest(new, {path: known.version for path, known in sources.items()})
+            origins |= {path: source for path, source in similar.items() if source != path}
+        copies = []
+        others = []
+        for one in found:
+            if source := origins.get(one.path):
+                copies.append(one._replace(origin=Origin(source, sources[source].version)))
             else:
-                content = self._content(path, status)
-                if content is None:
-                    continue
-                batch.append(_Unstored(path, signature, _mode(status), content))
-                batch_bytes += len(content)
-            change_times[path] = status.st_ctime
-            if batch_bytes > 5 * MOST_BYTES:
-                self._store_batch(batch)
-                batch = []
-                batch_bytes = 0
-        self._store_batch(batch)
-        return change_times
-
-    def _store_batch(self, files: list[_Unstored]) -> None:
-        blobs = self._store.put([file.content for file in files])
-        for file, blob in zip(files, blobs, strict=True):
-            self._known[file.path] = _Known(file.signature, f"{file.mode}:{blob}")
-
-    def _status(self, path: str) -> os.stat_result | None:
-        """Return None for what is neither a file nor a link, and for what lies behind a link."""
-        try:
-            status = (self.root / path).lstat()
-        except OSError:
-            return None
-        is_file_or_link = stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)
-        if not is_file_or_link or self.is_behind_a_link(path):
-            return None
-        return status
-
-    def is_behind_a_link(self, path: str) -> bool:
-        return any((self.root / folder).is_symlink() for folder in Path(path).parents[:-1])
-
-    def _content(self, path: str, status: os.stat_result) -> bytes | None:
-        """Return the file's bytes or the link's target, or None if it cannot be read."""
-        file = self.root / path
-        try:
-            if stat.S_ISLNK(status.st_mode):
-                return os.fsencode(os.readlink(file))  # noqa: PTH115 - a Path would normalise the target
-            return file.read_bytes()
-        except OSError:
-            return None
+                others.append(one)
+        return copies + others
 
 
-def _signature(status: os.stat_result | None) -> Signature:
-    if status is None:
-        return ()
-    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-
-
-def _signature_if_settled(status: os.stat_result) -> Signature | None:
-    if abs(time.time() - status.st_ctime) < RACY_SECONDS:
-        return None
-    return _signature(status)
-
-
-def _mode(status: os.stat_result) -> str:
-    if stat.S_ISLNK(status.st_mode):
-        return LINK
-    if status.st_mode & stat.S_IXUSR:
-        return EXECUTABLE
-    return REGULAR
+def _is_telling(file: Known, *, is_gone: bool) -> bool:
+    """Tell whether another file with this content would be a copy. Very short files are often equal by chance."""
+    if file.version.endswith(_EMPTY_BLOB):
+        return False
+    return is_gone or file.status is None or file.status.st_size >= LEAST_TELLING_BYTES

@@ -2,25 +2,22 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import anyio
 
 from fleet_tui.core.commands import ReadDiff
-from fleet_tui.core.edits import Edit, History, Version
-from fleet_tui.session.changes.store import Pair, Store, is_kept
+from fleet_tui.core.edits import SWITCH, Edit, History, Version, from_top, is_kept
+from fleet_tui.session.changes.separating import Separated, applied, separated
+from fleet_tui.session.changes.store import Pair, Store
 
 NOT_RECORDED = "This session has no record of its changes. Only one that fleet-tui ran on this machine has."
 
 
-def applied(store: Store, start: Version, edits: Sequence[Edit]) -> Version | None:
-    """Return one file with these edits alone, or None if they do not fit without the others."""
-    version = start
-    for edit in edits:
-        merged = store.merged(version, edit.before, edit.after)
-        if merged is None:
-            return None
-        version = merged
-    return version
+class Patch(NamedTuple):
+    text: bytes
+    left_out: list[str]
+    """The agents' changes to these files cannot be separated from the user's own."""
 
 
 def _steps(store: Store, edits: list[Edit], starts: list[Version]) -> list[Pair]:
@@ -32,29 +29,28 @@ def _steps(store: Store, edits: list[Edit], starts: list[Version]) -> list[Pair]
     return [(edit.before, edit.after) for edit in edits]
 
 
-def patch(store: Store, history: History, numbers: Sequence[int] | None = None) -> bytes:
-    """Return a patch that `git apply` takes: of the edits with these numbers, or else of the whole run."""
+def patch(store: Store, history: History, numbers: Sequence[int] | None = None) -> Patch:
+    """Return a patch that `git apply` takes: of the edits with these numbers, or else of all that agents made."""
+    wanted = set(history.edits if numbers is None else numbers)
     with store.borrowed() as scratch:
-        if numbers is None:
-            steps = {path: [history.whole(path)] for path in history.totals}
-        else:
-            steps = _steps_by_path(scratch, history, set(numbers))
+        agents_work = _without_the_users_lines(scratch, history)
         # A file can be in one comparison only once, so all first steps come first, then all second steps, and so on.
         comparisons: dict[int, dict[str, Pair]] = {}
-        for path, file_steps in steps.items():
-            for position, step in enumerate(file_steps):
-                comparisons.setdefault(position, {})[history.prefix + path] = step
-        return b"".join(scratch.patch(files) for files in comparisons.values())
+        for path, all_edits in agents_work.edits.items():
+            edits = [edit for edit in all_edits if edit.number in wanted]
+            steps = _steps(scratch, edits, starts=[all_edits[0].before, edits[0].before]) if edits else []
+            for position, step in enumerate(steps):
+                comparisons.setdefault(position, {})[from_top(history.prefix, path)] = step
+        text = b"".join(scratch.patch(files) for files in comparisons.values())
+    paths = {history.edits[number].path for number in wanted}
+    return Patch(text, sorted(agents_work.stuck & paths))
 
 
-def _steps_by_path(store: Store, history: History, numbers: set[int]) -> dict[str, list[Pair]]:
-    steps = {}
-    for path, all_edits in history.by_path.items():
-        edits = [edit for edit in all_edits if edit.number in numbers]
-        if edits:
-            first_version, _ = history.whole(path)
-            steps[path] = _steps(store, edits, starts=[first_version, edits[0].before])
-    return steps
+def _without_the_users_lines(store: Store, history: History) -> Separated:
+    starts = {edit.origin.path: edit.origin.version for edit in history.edits.values() if edit.origin}
+    starts |= {path: edits[0].before for path, edits in history.by_path.items()}
+    starts |= history.committed
+    return separated(store, history.standing, lambda edit: edit.agents not in ([], [SWITCH]), starts)
 
 
 async def read_diff(session_folder: Path, history: History, command: ReadDiff) -> str:

@@ -1,113 +1,137 @@
-"""Works out who made each change that a look at the folder finds."""
+"""Turns what a look at the folder has found into the notes that record it."""
 
-import math
-import posixpath
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from fleet_tui.core import notes, shell
-from fleet_tui.core.edits import YOU, Edit, History
-from fleet_tui.session.changes.checkout import Found
+from fleet_tui.core.authorship import owners
+from fleet_tui.core.edits import SWITCH, YOU, Edit, History, Version
+from fleet_tui.core.state import Run
+from fleet_tui.session.changes import losses
+from fleet_tui.session.changes.checkout import Checkout, Found, Look
+from fleet_tui.session.changes.separating import applied
 from fleet_tui.session.changes.store import Pair, Store
-
-CLOCK_SLACK = 0.012
-"""A file's timestamps come from a clock that lags by up to a tick."""
+from fleet_tui.session.changes.windows import Window, agents_of, movers_of_head, suspects
 
 
-@dataclass
-class Window:
-    """The time in which a call may have changed files. A file tool has paths, and a command its text."""
+class Recorder:
+    def __init__(self, run: Run, checkout: Checkout, store: Store) -> None:
+        self._run = run
+        self._history = run.history
+        self._checkout = checkout
+        self._store = store
 
-    agent: str
-    start: float
-    paths: tuple[str, ...] = ()
-    command: str = ""
-    end: float = math.inf
-    in_background: bool = False
-    allowed: str = ""
-    """Its latest request that the user allowed, which stays listed until the runtime has confirmed the answer."""
+    def look(self, paths: Iterable[str] | None, windows: Sequence[Window], *, checking: bool) -> list[notes.Note]:
+        """Return the notes for all that has changed among these paths, or else in the whole repository."""
+        look = self._checkout.look(paths, self._history.holds_users_lines)
+        made: list[notes.Note] = []
+        if look.move:
+            made.append(notes.HeadMoved(agents_of(movers_of_head(windows)), look.move.what, look.move.commit))
+        if changes := self._changes(look, windows, checking=checking):
+            made.append(changes)
+        if paths is None:
+            made += self._unrecorded(windows)
+        return made
 
-    def includes(self, moment: float) -> bool:
-        return self.start - CLOCK_SLACK <= moment <= self.end
+    def _changes(self, look: Look, windows: Sequence[Window], *, checking: bool) -> notes.FilesChanged | None:
+        history = self._history
+        origins = {found.origin.path for found in look.found if found.origin}
+        users = [path for path in {*origins, *(found.path for found in look.found)} if self._is_users(path)]
+        committed = self._checkout.committed(path for path in users if path not in history.committed)
+        moved = origins | {edit.origin.path for edit in history.edits.values() if edit.origin}
+        edits = []
+        for found in look.found:
+            edit = self._attributed(found, windows, checking=checking)
+            if not (edit.reverts or found.by_switch or (found.path in moved and not found.after)):
+                before_the_run = committed.get(found.path, history.committed.get(found.path))
+                calls = suspects(found.path, windows)
+                edit.wiped = losses.wiped_by(found, calls, before_the_run, self._run, self._checkout.private)
+                edit.wipe = bool(edit.wiped)
+            if not found.is_ignored or edit.wipe or found.path in moved or found.path in history.by_path:
+                edits.append(edit)
+        if not (edits or look.exposed):
+            return None
+        named = origins | {edit.path for edit in edits}
+        note = self.as_note(edits)
+        note.committed = {path: version for path, version in committed.items() if path in named}
+        note.dirty = sorted({*look.exposed, *note.committed} - history.dirty)
+        return note
 
+    def _is_users(self, path: str) -> bool:
+        if path in self._history.by_path:
+            return False  # That was settled at its first edit.
+        return path in self._history.dirty or path in self._checkout.dirty or path in self._checkout.ignored.files
 
-def _begun(path: str, windows: Sequence[Window]) -> list[Window]:
-    """Return the calls that may have reached this file.
+    def _attributed(self, found: Found, windows: Sequence[Window], *, checking: bool) -> Edit:
+        """Return the change as an edit, which has no number yet."""
+        edit = Edit(0, found.path, found.before, found.after, [], origin=found.origin, permissions=found.permissions)
+        if found.by_switch:
+            return replace(edit, agents=[SWITCH])
+        calls = suspects(found.path, windows)
+        edit.agents = agents_of(calls)
+        edit.inferred = any(found.path not in call.paths for call in calls) if calls else checking
+        earlier = self._history.by_path.get(found.path, [])
+        wipes = [one for one in earlier if one.wipe and self._history.stands(one)]
+        restores = any(shell.git_effect(call.command).restores for call in calls)
+        if wipes and (restores or found.after == wipes[-1].before):
+            return replace(edit, reverts=[wipes[-1].number], origin=None)
+        return edit
 
-    An agent's calls on one file run in order, so none has begun that stands behind one which waits for the user.
-    """
-    begun = []
-    waiting_agents = set()
-    for window in windows:
-        on_the_file = path in window.paths
-        if window.start == math.inf:
-            if on_the_file:
-                waiting_agents.add(window.agent)
-        elif window.command or (on_the_file and (window.allowed or window.agent not in waiting_agents)):
-            begun.append(window)
-    return begun
+    def _unrecorded(self, windows: Sequence[Window]) -> list[notes.Note]:
+        known = self._history.unrecorded
+        now = self._checkout.unrecordable
+        made: list[notes.Note] = [notes.NotRecorded(path, [], "") for path in known if path and path not in now]
+        for path, why in now.items():
+            if path not in known:
+                made.append(notes.NotRecorded(path, agents_of(suspects(path.rstrip("/"), windows)), why))
+        return made
 
+    def as_note(self, edits: Sequence[Edit]) -> notes.FilesChanged:
+        """Number the edits, join each to the one that it continues, and count their lines."""
+        history = self._history
+        versions = [version for edit in edits for version in (edit.before, edit.after)]
+        self._checkout.keep([*versions, *(edit.origin.version for edit in edits if edit.origin)])
+        numbered = _numbered(edits, history)
+        steps = [(edit.before, edit.after) for edit in numbered]
+        wholes = [_whole_change(edit, history) for edit in numbered]
+        nets = self._nets(numbered)
+        pairs = list(dict.fromkeys([*steps, *wholes, *nets.values()]))
+        sizes = dict(zip(pairs, self._checkout.private.sizes(pairs), strict=True))
 
-def suspects(found: Found, windows: Sequence[Window]) -> list[Window]:
-    """Return the calls that may have made the change."""
-    calls = _begun(found.path, windows)
-    if found.at is not None:
-        calls = [call for call in calls if call.includes(found.at)]
-    file_name = posixpath.basename(found.path)
-    calls = _narrowed(calls, lambda call: bool(call.paths))
-    calls = _narrowed(calls, lambda call: bool(call.paths) or shell.purpose(call.command).may_change)
-    calls = _narrowed(calls, lambda call: file_name in call.command)
-    return _narrowed(calls, lambda call: not call.in_background)
+        def size_of(pair: Pair) -> tuple[int, int] | None:
+            return None if pair[0] == pair[1] else sizes[pair]
 
+        totals = {}
+        for edit, step, whole in zip(numbered, steps, wholes, strict=True):
+            edit.added, edit.removed = sizes[step]
+            if size := size_of(whole):
+                totals[edit.path] = size
+        return notes.FilesChanged(numbered, totals, nets=[notes.Net(one, size_of(nets[one])) for one in nets])
 
-def _narrowed(calls: list[Window], is_likelier: Callable[[Window], bool]) -> list[Window]:
-    """Keep the calls that a piece of evidence speaks for, unless it speaks for none."""
-    likelier = [call for call in calls if is_likelier(call)]
-    return likelier or calls
-
-
-def _agents_of(calls: Sequence[Window]) -> list[str]:
-    return list(dict.fromkeys(call.agent for call in calls))
-
-
-def attributed(found: Found, windows: Sequence[Window], history: History) -> Edit:
-    """Return the change as an edit, which has no number yet."""
-    calls = suspects(found, windows)
-    edit = Edit(0, found.path, found.before, found.after, _agents_of(calls))
-    earlier_edits = history.by_path.get(found.path, [])
-    standing_wipes = [earlier for earlier in earlier_edits if earlier.wipe and history.stands(earlier)]
-    if standing_wipes:
-        last_wipe = standing_wipes[-1]
-        if found.after == last_wipe.before or any(shell.git_effect(call.command).restores for call in calls):
-            return replace(edit, reverts=[last_wipe.number])
-    wiping_calls = [call for call in calls if shell.git_effect(call.command).wipes]
-    had_work_to_lose = earlier_edits or found.path in history.dirty
-    if wiping_calls and had_work_to_lose:
-        return replace(edit, agents=_agents_of(wiping_calls), wipe=True)
-    return edit
-
-
-def as_note(edits: Sequence[Edit], history: History, store: Store) -> notes.FilesChanged:
-    """Number the edits, join each to the one that it continues, and count their lines."""
-    numbered = _numbered(edits, history)
-    steps = [(edit.before, edit.after) for edit in numbered]
-    whole_changes = [_whole_change(edit, history) for edit in numbered]
-    sizes = store.sizes(steps + whole_changes)  # both in one call, because each call starts git
-    for edit, size in zip(numbered, sizes[: len(steps)], strict=True):
-        edit.added, edit.removed = size
-    totals = {}
-    for edit, (first, last), size in zip(numbered, whole_changes, sizes[len(steps) :], strict=True):
-        if first != last:
-            totals[edit.path] = size
-    return notes.FilesChanged(numbered, totals)
+    def _nets(self, numbered: list[Edit]) -> dict[tuple[int, ...], Pair]:
+        """Return, for each owner who has now changed a file more than once, what those edits come to together."""
+        history = self._history
+        nets = {}
+        for edit in numbered:
+            earlier = [one for one in history.by_path.get(edit.path, ()) if history.stands(one)]
+            if not earlier or not history.stands(edit):
+                continue
+            for owner in owners(self._run, edit.agents):
+                own = [one for one in earlier if one.number != edit.number and owner in owners(self._run, one.agents)]
+                own.append(edit)
+                result: Version | None = applied(self._checkout.private, own[0].before, own)
+                if len(own) > 1 and result is not None:
+                    nets[tuple(one.number for one in own)] = (own[0].before, result)
+        return nets
 
 
 def _numbered(edits: Sequence[Edit], history: History) -> list[Edit]:
     numbered = []
     next_number = max(history.edits, default=-1) + 1
+    may_continue = not any(edit.origin for edit in edits)
     for edit in edits:
-        if continued := _edit_continued_by(edit, history):
-            numbered.append(replace(edit, number=continued.number, before=continued.before))
+        if may_continue and (last := _edit_continued_by(edit, history)):
+            numbered.append(replace(last, after=edit.after, inferred=last.inferred or edit.inferred))
         else:
             numbered.append(replace(edit, number=next_number))
             next_number += 1
@@ -119,9 +143,12 @@ def _edit_continued_by(edit: Edit, history: History) -> Edit | None:
     if edit.path not in history.by_path:
         return None
     last = history.by_path[edit.path][-1]
-    if edit.wipe or edit.reverts or last.wipe or last.reverts or last.number in history.undone:
+    if edit.wipe or edit.reverts or last.wipe or last.reverts:
         return None
-    return last if last.agents == edit.agents else None
+    if last.number in history.undone or last.number <= history.sealed:
+        return None
+    is_by_the_same = last.agents == edit.agents and (bool(edit.agents) or last.inferred == edit.inferred)
+    return last if is_by_the_same else None
 
 
 def _whole_change(edit: Edit, history: History) -> Pair:
@@ -134,4 +161,7 @@ def _whole_change(edit: Edit, history: History) -> Pair:
 
 def by_the_user(found: Sequence[Found], reverted: Mapping[str, list[int]]) -> list[Edit]:
     """Return the changes as edits with which the user took back the edits whose numbers are in `reverted`."""
-    return [Edit(0, file.path, file.before, file.after, [YOU], reverts=reverted[file.path]) for file in found]
+    return [
+        Edit(0, file.path, file.before, file.after, [YOU], reverts=reverted[file.path], permissions=file.permissions)
+        for file in found
+    ]

@@ -1,74 +1,113 @@
 """The user's repository. It is only read, and through a copy of its index."""
 
 import os
-import shutil
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from functools import cached_property
 
-from fleet_tui.core.edits import Version
-from fleet_tui.session.changes.store import SUBMODULE, batch_contents, batch_request, git, mode_of, names
+from fleet_tui.core.edits import SUBMODULE, Version, from_folder, from_top, mode_of
+from fleet_tui.session.changes.git import commit_of, names
+from fleet_tui.session.changes.guarded import Entries, GuardedGit, is_unwatched
+from fleet_tui.session.changes.store import batch_request
 
 
 class Repository:
     """The repository of the working folder, or that of a submodule. Paths are relative to the working folder."""
 
-    def __init__(self, folder: Path, prefix: str, index_copy: Path) -> None:
-        self.folder = folder
-        self.prefix = prefix
-        """The path from the working folder to `folder`. It is empty, or ends in a slash."""
-        self._env = {"GIT_INDEX_FILE": str(index_copy)}
-        index_path = git(folder, "rev-parse", "--git-path", "index").stdout.removesuffix(b"\n")
-        index = folder / os.fsdecode(index_path)
-        if index.exists():
-            shutil.copy2(index, index_copy)  # with its time, by which git tells whether it can trust an entry
+    def __init__(self, git: GuardedGit, place: str, prefix: str) -> None:
+        self.git = git
+        self.place = place
+        """The path from the top of the outermost repository to this one. It is empty, or ends in a slash."""
+        self.head = commit_of(git.root, "HEAD")
+        self._prefix = prefix
+        self._index = git.copy_index("index at the start")
         self.tracked: dict[str, Version] = {}
-        for row in names(self._git("ls-files", "--stage", "-z")):
-            entry, path = row.split("\t", 1)
-            mode, blob, _stage = entry.split()
-            self.tracked[prefix + path] = f"{mode}:{blob}"
+        self._unwatched = []
+        for inner, tag, version in git.index_rows(self._index):
+            self.tracked[self._outer(inner)] = version
+            if is_unwatched(tag):
+                self._unwatched.append(inner)
 
-    def _git(self, *words: str, given: bytes = b"", ok: tuple[int, ...] = (0, 1)) -> bytes:
-        return git(self.folder, *words, given=given, env=self._env, ok=ok).stdout
+    def _outer(self, inner: str) -> str:
+        return from_folder(self._prefix, self.place + inner)
 
-    def _paths(self, output: bytes) -> list[str]:
-        return [self.prefix + name for name in names(output)]
+    def _inner(self, path: str) -> str:
+        return from_top(self._prefix, path).removeprefix(self.place)
+
+    def _paths(self, *words: str) -> list[str]:
+        return [self._outer(name) for name in names(self.git.call(*words, "-z", index=self._index).stdout)]
+
+    def holds(self, path: str) -> bool:
+        return from_top(self._prefix, path).startswith(self.place)
 
     def tracks_file(self, path: str) -> bool:
         return path in self.tracked and mode_of(self.tracked[path]) != SUBMODULE
 
     def submodules(self) -> list[str]:
-        return [path for path, version in self.tracked.items() if mode_of(version) == SUBMODULE]
+        """Return the place of each submodule that is checked out."""
+        links = [self._inner(path) for path, version in self.tracked.items() if mode_of(version) == SUBMODULE]
+        return [f"{self.place}{inner}/" for inner in links if (self.git.root / inner / ".git").exists()]
 
-    def suspects(self) -> list[str]:
-        """Return the files that are not tracked, or whose timestamps are not those in the index."""
+    def suspects(self) -> tuple[list[str], list[str]]:
+        """Return the files whose timestamps are not those in the index, and those that are not tracked.
+
+        Among the second, a name that ends in a slash is a repository of its own.
+        """
         with ThreadPoolExecutor() as pool:
-            touched = pool.submit(self._git, "diff-files", "--name-only", "--relative", "--ignore-submodules", "-z")
-            untracked = pool.submit(self._git, "ls-files", "-oz", "--exclude-standard")
-            return self._paths(touched.result()) + self._paths(untracked.result())
+            touched = pool.submit(self._paths, "diff-files", "--name-only", "--ignore-submodules")
+            untracked = pool.submit(self._paths, "ls-files", "--others", "--exclude-standard")
+            return touched.result(), untracked.result()
+
+    def ignored(self) -> list[str]:
+        """Return what is ignored. A folder that is ignored as a whole stands for its files, and ends in a slash."""
+        listed = self._paths("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+        folders = [self._inner(path) for path in listed if path.endswith("/")]
+        whole = self.git.ignored_among(folders)  # Git also lists a folder that merely holds nothing but ignored files.
+        return [path for path in listed if not path.endswith("/") or self._inner(path) in whole]
+
+    def unwatched(self) -> list[str]:
+        """Return the files that are there, and that git has been told not to look at."""
+        return [self._outer(inner) for inner in self._unwatched if os.path.lexists(self.git.root / inner)]
 
     def uncommitted(self) -> list[str]:
-        """Return the tracked files that differ from HEAD. Before the first commit, all of them do."""
-        if git(self.folder, "rev-parse", "-q", "--verify", "HEAD", ok=(0, 1)).returncode:
+        """Return the tracked files that differ from HEAD, staged or not. Before the first commit, all of them do."""
+        if not self.head:
             return list(self.tracked)
-        return self._paths(self._git("diff", "--name-only", "--relative", "--no-renames", "-z", "HEAD", ok=(0, 128)))
+        compare = ("diff", "--name-only", "--no-renames", "--ignore-submodules=dirty", self.head)
+        return self._paths(*compare) + self._paths(*compare, "--cached")
 
     def converted(self) -> list[str]:
         """Return the files whose bytes are not their blob's, as with line endings or LFS. Their sizes tell."""
-        files = {path: version for path, version in self.tracked.items() if mode_of(version) != SUBMODULE}
-        blob_sizes = self._git("cat-file", "--batch-check=%(objectsize)", given=batch_request(files.values()))
+        unwatched = set(map(self._outer, self._unwatched))
+        files = [path for path in self.tracked if self.tracks_file(path) and path not in unwatched]
+        request = batch_request(self.tracked[path] for path in files)
+        blob_sizes = self.git.call("cat-file", "--batch-check=%(objectsize)", given=request).stdout
         converted = []
         for path, blob_size in zip(files, blob_sizes.splitlines(), strict=True):
-            if _size_as_git_prints_it(f"{self.folder}/{path.removeprefix(self.prefix)}") != blob_size:
+            if _size_as_git_prints_it(f"{self.git.root}/{self._inner(path)}") != blob_size:
                 converted.append(path)
         return converted
 
-    def contents(self, versions: Iterable[Version]) -> list[bytes]:
-        return batch_contents(self._git("cat-file", "--batch", given=batch_request(versions)))
+    @cached_property
+    def _committed(self) -> Entries:
+        return self.git.entries(self.head)
 
-    def ignores(self, path: str) -> bool:
-        inner_path = b"./" + os.fsencode(path.removeprefix(self.prefix))
-        return bool(self._git("check-ignore", "--stdin", "-z", given=inner_path, ok=(0, 1, 128)))
+    def committed(self, path: str) -> tuple[str, bytes] | None:
+        """Return a file's mode and bytes as git would check it out from the commit that HEAD was at."""
+        inner = self._inner(path)
+        mode = mode_of(self._committed.get(inner, ""))
+        if mode in ("", SUBMODULE):
+            return None
+        return mode, self.git.call("cat-file", "--filters", f"{self.head}:{inner}", index=self._index).stdout
+
+    def left_by_sparse_checkout(self) -> set[str]:
+        """Return the files that are now missing on purpose."""
+        if not self.git.is_on("core.sparsecheckout", default=False):
+            return set()
+        return {self._outer(inner) for inner, tag, _ in self.git.index_rows(self.git.real_index) if tag == "S"}
+
+    def ignored_among(self, paths: Iterable[str]) -> set[str]:
+        return set(map(self._outer, self.git.ignored_among(map(self._inner, paths))))
 
 
 def _size_as_git_prints_it(path: str) -> bytes:

@@ -1,80 +1,29 @@
-"""Git's plumbing, and the store of file contents in a session's folder. That store needs no repository."""
+"""The store of file contents in a session's folder. It needs git, but no repository."""
 
 import contextlib
 import os
-import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from fleet_tui.core.edits import LARGE, Version
+from fleet_tui.core.edits import EXECUTABLE, LINK, REGULAR, Version, blob_of, is_kept, mode_of
 from fleet_tui.core.errors import Failure
-from fleet_tui.core.text import one_line
+from fleet_tui.session.changes.git import git, names
 
 FOLDER = "fleet-tui"
 """The name of fleet-tui's own folder inside the session's."""
-# Git's file modes.
-REGULAR = "100644"
-EXECUTABLE = "100755"
-LINK = "120000"
-SUBMODULE = "160000"
-
 MANY_FILES = 20
 """This many contents are stored as one pack, and not as a file each."""
+MOST_COMPARED = 3000
+"""Git looks for similar files only among the square of this many pairs. Beyond that it finds only equal ones."""
 _AS_ONE_PACK = ("-c", "fastimport.unpackLimit=0")
-_RUN_NOTHING = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", "-c", "core.splitIndex=false")
-_NOT_INHERITED = (
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_COMMON_DIR",
-    "GIT_EXTERNAL_DIFF",
-)
 Pair = tuple[Version, Version]
 """A file before and after a change."""
 
 
-def git(
-    cwd: str | Path, *words: str, given: bytes = b"", env: Mapping[str, str] | None = None, ok: Sequence[int] = (0,)
-) -> subprocess.CompletedProcess[bytes]:
-    """Run git with `given` as its input, and raise a Failure unless its exit code is in `ok`.
-
-    It runs no hook and no monitor, either of which an agent could have planted.
-    """
-    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
-    try:
-        result = subprocess.run(
-            ["git", *_RUN_NOTHING, *words],
-            cwd=cwd,
-            input=given,
-            capture_output=True,
-            check=False,
-            env={**inherited, "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
-        )
-    except OSError as error:
-        raise Failure(f"git could not be run in {cwd}: {error.strerror}.") from error
-    if result.returncode not in ok:
-        raise Failure(f"git {words[0]} failed: {one_line(result.stderr.decode(errors='replace'), 400)}")
-    return result
-
-
-def names(output: bytes) -> list[str]:
-    """Split what git printed with `-z`."""
-    return [os.fsdecode(name) for name in output.split(b"\0") if name]
-
-
-def mode_of(version: Version) -> str:
-    return version.partition(":")[0]
-
-
-def blob_of(version: Version) -> str:
-    return version.partition(":")[2]
-
-
-def is_kept(version: Version) -> bool:
-    """Return whether the file was small enough for its content to be stored."""
-    return not version.startswith(LARGE)
+def blob_stream(contents: Iterable[bytes]) -> bytes:
+    """Return the input with which `git fast-import` stores these, and prints their ids."""
+    return b"".join(b"blob\nmark :1\ndata %d\n%s\nget-mark :1\n" % (len(data), data) for data in contents)
 
 
 def batch_request(versions: Iterable[Version]) -> bytes:
@@ -101,8 +50,11 @@ def batch_contents(output: bytes) -> list[bytes]:
 class Store:
     """Git runs in a scratch repository that borrows the objects, so nothing in the folder is taken for config."""
 
-    def __init__(self, session_folder: Path) -> None:
+    def __init__(self, session_folder: Path, lender: "Store | None" = None) -> None:
+        """A store with a `lender` can also read all that the lender has."""
         self.objects = session_folder.absolute() / FOLDER / "objects"
+        if lender:
+            lender._lend_to(self.objects)
 
     @contextlib.contextmanager
     def _scratch(self) -> Iterator[Path]:
@@ -129,7 +81,7 @@ class Store:
         if not contents:
             return []
         self.objects.mkdir(mode=0o700, parents=True, exist_ok=True)
-        stream = b"".join(b"blob\nmark :1\ndata %d\n%s\nget-mark :1\n" % (len(data), data) for data in contents)
+        stream = blob_stream(contents)
         options = _AS_ONE_PACK if len(contents) >= MANY_FILES else ()
         with self._scratch() as scratch:
             output = self._git(scratch, *options, "fast-import", "--quiet", given=stream, keep=True)
@@ -138,6 +90,10 @@ class Store:
     def get(self, versions: Sequence[Version]) -> list[bytes]:
         with self._scratch() as scratch:
             return batch_contents(self._git(scratch, "cat-file", "--batch", given=batch_request(versions)))
+
+    def has(self, version: Version) -> bool:
+        with self._scratch() as scratch:
+            return b"missing" not in self._git(scratch, "cat-file", "--batch-check", given=batch_request([version]))
 
     def _compare(self, files: Mapping[str, Pair], *options: str) -> bytes:
         """Return what `git diff-tree` says of the files whose contents were kept."""
@@ -168,41 +124,24 @@ class Store:
             options.append("--binary")
         return self._compare(files, *options)
 
-    def merged(self, current: Version, base: Version, other: Version) -> Version | None:
-        """Return `current` with the change from `base` to `other`, or None where they conflict."""
-        if base == other:
-            return current
-        if current in (base, other):
-            return other
-        if any(not version or mode_of(version) in (LINK, LARGE) for version in (current, base, other)):
-            return None
-        blob = self._merged_blob(current, base, other)
-        if blob is None:
-            return None
-        mode = mode_of(other) if mode_of(current) == mode_of(base) else mode_of(current)
-        return f"{mode}:{blob}"
-
-    def _merged_blob(self, current: Version, base: Version, other: Version) -> str | None:
-        if blob_of(base) == blob_of(other):
-            return blob_of(current)
-        if blob_of(current) in (blob_of(base), blob_of(other)):
-            return blob_of(other)
-        file_names = ("current", "base", "other")
-        with self._scratch() as scratch:
-            for name, content in zip(file_names, self.get([current, base, other]), strict=True):
-                (scratch / name).write_bytes(content)
-            result = git(scratch, "merge-file", "-p", *file_names, ok=range(256))
-        if result.returncode:
-            return None
-        return self.put([result.stdout])[0]
+    def likest(self, files: Mapping[str, Version], sources: Mapping[str, Version]) -> dict[str, str]:
+        """Return the source that git takes each file for a copy of, where there is one."""
+        source_paths = list(sources)
+        paths = list(files)
+        pairs = {f"s{index}": (sources[path], sources[path]) for index, path in enumerate(source_paths)}
+        pairs |= {f"f{index}": ("", files[path]) for index, path in enumerate(paths)}
+        options = ("--find-copies", "--find-copies-harder", f"-l{MOST_COMPARED}", "--diff-filter=C", "--name-status")
+        found = {}
+        for row in self._compare(pairs, *options).decode().splitlines():
+            _, source, file = row.split("\t")
+            found[paths[int(file[1:])]] = source_paths[int(source[1:])]
+        return found
 
     @contextlib.contextmanager
     def borrowed(self) -> Iterator["Store"]:
         """Yield a store that reads this one and writes elsewhere, and so leaves the session's folder as it is."""
         with tempfile.TemporaryDirectory(prefix="fleet-tui-") as name:
-            borrower = Store(Path(name))
-            self._lend_to(borrower.objects)
-            yield borrower
+            yield Store(Path(name), lender=self)
 
 
 def _import_commit(branch: bytes, files: Mapping[str, Version]) -> bytes:

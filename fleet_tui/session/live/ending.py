@@ -13,14 +13,13 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.shell import purpose
 from fleet_tui.core.text import one_line
-from fleet_tui.core.verification.inputs import WorkEnded
-from fleet_tui.session.live import keeping
+from fleet_tui.session.live.last_checks import LastChecks
 from fleet_tui.session.live.policies.policy import Policy
 from fleet_tui.session.live.recording import Recording
 from fleet_tui.session.live.runtime import lookups, shell
 from fleet_tui.session.live.runtime.client import failing_as
 from fleet_tui.session.live.runtime.connection import Connection
-from fleet_tui.session.live.verification.shell_step import ShellSteps
+from fleet_tui.session.live.shipping import Shipping
 from fleet_tui.session.live.verification.supervisor import Supervisor
 
 TESTS_SECONDS = 120
@@ -35,7 +34,8 @@ class Ending:
         connection: Connection,
         recording: Recording,
         supervisor: Supervisor,
-        steps: ShellSteps,
+        last_checks: LastChecks,
+        shipping: Shipping,
         policies: Sequence[Policy],
     ) -> None:
         self._connection = connection
@@ -43,9 +43,9 @@ class Ending:
         self._options = connection.options
         self._recording = recording
         self._supervisor = supervisor
-        self._steps = steps
+        self._last_checks = last_checks
+        self._shipping = shipping
         self._policies = policies
-        self._stopped = False
         self._finished_on: int | None = None
         """The run was last finished on this version of the files. It is None if the work was not whole then."""
         self._reconsidered_at: float | None = None
@@ -77,10 +77,6 @@ class Ending:
         elif self._is_whole:
             self._finished_on = run.files.version
 
-    def stop(self) -> None:
-        self._stopped = True
-        self._connection.notify()
-
     async def watch(self) -> None:
         connection = self._connection
         while True:
@@ -95,7 +91,7 @@ class Ending:
                 is_needed = self._is_whole and self._finished_on != self._run.files.version
             connection.emit(updates.EndDue(False), updates.FinishingChanged(is_needed))
             if is_needed:
-                self._stopped = False
+                self._last_checks.stopped = False
                 await self._finish(is_taken_up=is_reconsidered or self._run.resumed)
                 await connection.caught_up()
                 connection.emit(updates.FinishingChanged(False))
@@ -129,24 +125,25 @@ class Ending:
             with self._noting("A command in the background could not be read"):
                 await self._await_background()
             self._connection.emit(updates.BackgroundAwaited(0))
-            await self._settle_checks()
+            await self._last_checks.of_todos()
         stays_stopped = run.aborted and not (is_taken_up and self._is_whole)
         is_unfinished = stays_stopped or is_conversing or (run.resumed and self._has_todos_left)
         if self._options.check and not run.parent.error:
             if not is_unfinished:
-                await self._run_final_check()
+                with self._noting("The check could not be run"):
+                    await self._last_checks.of_the_run()
             elif self._is_whole:
                 with self._noting("The check could not be recorded"):
-                    await self._steps.skip_final_check()
+                    await self._last_checks.skip_that_of_the_run()
         for policy in self._policies:
             await policy.at_the_end()
         with self._noting("The run's diff could not be read"):
             await self._read_diff()
         if self._options.commit and not is_unfinished:
             with self._noting("The branch could not be made"):
-                await keeping.commit(self._connection, self._recording, self._options.commit)
+                await self._shipping.make_as_flagged()
         self._finished_on = None
-        if self._is_whole and not (is_unfinished or self._stopped):
+        if self._is_whole and not (is_unfinished or self._last_checks.stopped):
             self._finished_on = run.files.version
 
     @contextlib.contextmanager
@@ -156,23 +153,6 @@ class Ending:
                 yield
         except Failure as failure:
             self._connection.emit(updates.Noted(str(failure)))
-
-    async def _settle_checks(self) -> None:
-        if self._run.joined:
-            return
-        if facts(self._run).has_checks:
-            await self._recording.begin()
-        await self._recording.look_at_all()
-        if not self._stopped:
-            ticket = self._supervisor.new_ticket()
-            await self._supervisor.hold(WorkEnded(ticket, self._run.resumed, self._steps.each_is_shared()))
-
-    async def _run_final_check(self) -> None:
-        files_before = self._run.files.version
-        with self._noting("The check could not be run"):
-            await self._steps.run_final_check(lambda: self._stopped)
-        if self._run.files.version != files_before:
-            await self._settle_checks()
 
     async def _read_diff(self) -> None:
         run = self._run
@@ -193,7 +173,7 @@ class Ending:
             for name, deadline in list(deadlines.items()):
                 reading = await shell.read(self._connection, name, seconds=0)
                 outputs[name] = (outputs[name] + reading.output)[-KEPT_OUTPUT:]
-                if not reading.is_running or self._stopped or time.time() >= deadline:
+                if not reading.is_running or self._last_checks.stopped or time.time() >= deadline:
                     del deadlines[name]
                     output = Secrets(self._options.env).mask(outputs[name])
                     await self._connection.record(notes.BackgroundEnded(name, reading.exit_code, output))

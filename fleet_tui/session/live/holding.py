@@ -59,6 +59,7 @@ async def hold(
                 tasks.start_soon(parts.recording.watch)
                 tasks.start_soon(parts.conversation.watch)
                 tasks.start_soon(parts.ending.watch)
+                tasks.start_soon(parts.shipping.watch)
                 for policy in parts.policies:
                     tasks.start_soon(policy.watch)
                 ready(partial(carry_out, parts))
@@ -109,6 +110,7 @@ async def _close(parts: Parts) -> None:
     connection.closing = True
     connection.notify()
     parts.supervisor.close()
+    has_recorded_all = False
     with anyio.move_on_after(CLOSING_SECONDS, shield=True):
         await parts.hooks.wait_until_answered()
         if parts.run.history.scope:
@@ -116,6 +118,8 @@ async def _close(parts: Parts) -> None:
                 for policy in parts.policies:
                     await policy.at_the_end()
                 await parts.recording.look_at_all()
-    parts.recording.close()
+                has_recorded_all = True
+    parts.shipping.close()
+    parts.recording.close(in_order=has_recorded_all)
     connection.attach(None)
     connection.emit(updates.CutOff())

@@ -1,17 +1,16 @@
-"""Takes recorded changes back, puts them back, and commits them to a branch."""
+"""Takes recorded changes back, and puts them back."""
 
 from collections.abc import Callable
 
-from fleet_tui.core import notes
 from fleet_tui.core.authorship import losses, owners
 from fleet_tui.core.edits import Edit
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing
-from fleet_tui.session.changes import branch, recorder, reverting
-from fleet_tui.session.live.recording import Recording, off_the_loop
-from fleet_tui.session.live.runtime.connection import Connection
+from fleet_tui.session.changes import recorder, reverting
+from fleet_tui.session.live.recording import Recording
+from fleet_tui.session.threads import off_the_loop
 
 
 async def revert(run: Run, recording: Recording, choose: Callable[[], list[Edit]]) -> list[int]:
@@ -22,13 +21,13 @@ async def revert(run: Run, recording: Recording, choose: Callable[[], list[Edit]
         for edit in edits:
             reverted.setdefault(edit.path, []).append(edit.number)
         try:
-            found = await off_the_loop(lambda: reverting.revert(edits, checkout, recording.store))
-        except reverting.Conflict as conflict:
-            authors = _later_authors(run, conflict.paths, reverted)
-            if not authors:
-                raise Failure(str(conflict)) from conflict
-            raise Failure(f"{conflict} They are by {listing(authors, 8)}.") from conflict
-        return await recording.note(recorder.by_the_user(found, reverted))
+            found = await off_the_loop(lambda: reverting.revert(edits, checkout))
+        except Failure as failure:
+            in_the_way = failure.paths if isinstance(failure, reverting.Conflict) else []
+            authors = _later_authors(run, in_the_way, reverted)
+            by_whom = f" They are by {listing(authors, 8)}." if authors else ""
+            raise Failure(f"Nothing was changed. {failure}{by_whom}") from failure
+        return await recording.note(checkout, recorder.by_the_user(found, reverted))
 
 
 def _later_authors(run: Run, paths: list[str], reverted: dict[str, list[int]]) -> list[str]:
@@ -50,20 +49,6 @@ def edits_of(run: Run, todo: str) -> list[Edit]:
 
 
 def wipes(run: Run) -> list[Edit]:
-    """Return the edits by which git commands wiped the work of others."""
+    """Return the edits by which agents wiped the work of others."""
     by_number = {edit.number: edit for edits in losses(run).values() for edit in edits}
     return list(by_number.values())
-
-
-async def commit(connection: Connection, recording: Recording, name: str) -> None:
-    run = connection.run
-    async with recording.standing_still() as checkout:
-        replacing = run.branch.tip if run.branch and run.branch.name == name else ""
-
-        def make() -> notes.BranchMade:
-            if not replacing:
-                branch.ensure_possible(run.cwd, name)
-            with recording.store.borrowed() as store:
-                return branch.Committer(run, store, run.history.head, checkout.submodules).commit(name, replacing)
-
-        await connection.record(await off_the_loop(make))

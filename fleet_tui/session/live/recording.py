@@ -2,50 +2,40 @@
 
 import asyncio
 import contextlib
-import math
-import tempfile
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 
-from fleet_tui.core import notes, shell, tools, updates
+from fleet_tui.core import notes, shell, tools
 from fleet_tui.core.agents import Agent, Request
-from fleet_tui.core.edits import Edit
+from fleet_tui.core.edits import Edit, from_folder
 from fleet_tui.core.errors import Failure, RuntimeFault
-from fleet_tui.session.changes import patches, recorder
+from fleet_tui.session.changes import patches
 from fleet_tui.session.changes.checkout import Checkout
-from fleet_tui.session.changes.recorder import Window
+from fleet_tui.session.changes.recorder import Recorder
 from fleet_tui.session.changes.store import Store
+from fleet_tui.session.changes.windows import Window
+from fleet_tui.session.changes.workshop import Workshop
 from fleet_tui.session.folder.files import sessions_home
 from fleet_tui.session.live.files import real_paths
 from fleet_tui.session.live.runtime.connection import Connection
+from fleet_tui.session.threads import off_the_loop
 
-T = TypeVar("T")
-FRESH_SECONDS = 2
-"""A command starts with no look of its own this soon after the last one: timestamps tell what came before it."""
 CALL_SECONDS = 2
-NOT_YET = math.inf
-"""A window has this start while its call waits, and this end while its call runs."""
-
-
-async def off_the_loop(work: Callable[[], T]) -> T:
-    try:
-        return await anyio.to_thread.run_sync(work)
-    except OSError as error:
-        raise Failure(f"{error.filename or 'A file'}: {error.strerror}.") from error
+WRITES_IN_GIT = "a write in .git"
+"""This stands for the command of a file tool that may change git's hooks or settings."""
 
 
 class Recording:
-    """Each call that may change files has a window of time, and a change belongs to the windows that were open."""
+    """The folder is looked at before and after each call, and a change belongs to the calls that ran in between."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._run = connection.run
         self._checkout: Checkout | None = None
-        self._scratch = tempfile.TemporaryDirectory(prefix="fleet-tui-", ignore_cleanup_errors=True)
+        self._workshop: Workshop | None = None
         self._windows: dict[str, Window] = {}
         self._turn = asyncio.Lock()
         self._looked_at = 0.0
@@ -56,13 +46,15 @@ class Recording:
     def store(self) -> Store:
         return Store(sessions_home(self._connection.options.env) / self._run.id)
 
-    def close(self) -> None:
+    def close(self, *, in_order: bool) -> None:
+        """Unless all has been recorded, the next start is left a word of the calls that were running."""
         self._has_begun.set()
-        self._scratch.cleanup()
+        if self._workshop:
+            self._workshop.close(keeps_running_calls=not in_order)
 
-    def _give_up(self, failure: Failure) -> None:
+    async def _give_up(self, failure: Failure) -> None:
         self._checkout = None
-        self._connection.emit(updates.Noted(f"Changes are not recorded from here on: {failure}"))
+        await self._connection.record(notes.NotRecorded("", [], str(failure)))
 
     async def begin(self) -> None:
         """Call this before anything can change. What is uncommitted then belongs to no todo."""
@@ -83,19 +75,20 @@ class Recording:
                 await self.close_windows()
 
     async def _open_checkout(self) -> None:
-        history = self._run.history
+        workshop = Workshop(sessions_home(self._connection.options.env) / self._run.id)
+        self._workshop = workshop
         try:
-            checkout = await off_the_loop(lambda: Checkout(self._run.cwd, self.store, Path(self._scratch.name)))
+            checkout, began, cut_off = await off_the_loop(lambda: workshop.open(self._run.cwd, self._run.history))
         except Failure as failure:
-            self._give_up(failure)
+            await self._give_up(failure)
             return
-        for path in history.by_path:
-            checkout.assume(path, history.whole(path)[1])
-        scope = "all" if checkout.sees_all else "tools"
-        await self._connection.record(notes.RecordingBegan(scope, checkout.prefix, checkout.dirty, checkout.head))
+        await self._connection.record(began)
         self._checkout = checkout
+        if cut_off:
+            self._windows = {f"cut-off-{number}": window for number, window in enumerate(cut_off)}
+            await self.close_windows()
         self._looked_at = time.time()
-        await self._look(list(history.by_path))
+        await self._look(list(self._run.history.by_path))
 
     # Around the calls
 
@@ -103,19 +96,30 @@ class Recording:
         await self.begin()
         if any(window.agent == agent.id and self._has_ended(call) for call, window in self._windows.items()):
             await self.close_windows()
-        command = tools.text(arguments, "command") if tool in tools.SHELLS else ""
-        paths: tuple[str, ...] = ()
-        if tool in tools.WRITERS:
-            paths = await self._covered(tools.written(tool, arguments, self._run.cwd))
-        if self._checkout is None or not (paths or _may_change_files(command)):
+        window = Window(agent.id, state="starting")
+        if tool in tools.SHELLS:
+            window.command = tools.text(arguments, "command")
+        elif tool in tools.WRITERS:
+            written = tools.written(tool, arguments, self._run.cwd)
+            window.paths = await self._covered(written)
+            window.reserves = frozenset([*window.paths, *self._in_the_repository(self._written_by_reply(agent))])
+            if any(".git/" in path or ".gitconfig" in path for path in written):
+                window.command = WRITES_IN_GIT
+        if self._checkout is None or not (window.paths or _may_change_files(window.command)):
             return
         with anyio.move_on_after(CALL_SECONDS):
             await self._connection.wait_until(
-                lambda: self._call_with(agent, arguments) and not self._others_write(agent, paths)
+                lambda: self._call_with(agent, arguments) and not self._others_write(window)
             )
-        window = Window(agent.id, NOT_YET, paths, command)
         self._windows[self._call_with(agent, arguments) or f"unknown-{time.time()}"] = window
         await self._start(window)
+
+    def _written_by_reply(self, agent: Agent) -> list[str]:
+        """All hooks of a reply come before any of its tools, so two agents could otherwise wait for each other."""
+        calls = [
+            call for call in self._connection.latest_replies.get(agent.runtime_id, ()) if call.tool in tools.WRITERS
+        ]
+        return [path for call in calls for path in tools.written(call.tool, call.arguments, self._run.cwd)]
 
     def _call_with(self, agent: Agent, arguments: dict[str, Any]) -> str | None:
         """Return the id of the agent's call that has these arguments and no window yet. A hook is not told it."""
@@ -124,37 +128,53 @@ class Recording:
                 return call_id
         return None
 
-    def _others_write(self, agent: Agent, paths: tuple[str, ...]) -> bool:
-        """All hooks of one reply come before any of its tools, so an agent must not wait for its own calls."""
+    def _others_write(self, own: Window) -> bool:
+        """An agent that has already reserved its reply's files does not wait again."""
+        writing = []
         for call, window in self._windows.items():
-            shares_a_file = window.agent != agent.id and not set(paths).isdisjoint(window.paths)
-            if shares_a_file and window.start != NOT_YET and not self._has_ended(call):
-                return True
-        return False
+            if window is not own and window.state in ("starting", "open") and not self._has_ended(call):
+                writing.append(window)
+        waiting_agents = {window.agent for window in self._windows.values() if window.state == "waiting"}
+        rivals = {window.agent for window in writing if not window.reserves.isdisjoint(own.reserves)}
+        if own.agent in rivals and own.state == "starting":
+            return False
+        return bool(rivals - waiting_agents - {own.agent})
+
+    def _in_the_repository(self, paths: Iterable[str]) -> list[str]:
+        """Return those of the paths that lie in the repository, relative to the working folder."""
+        checkout = self._checkout
+        if checkout is None:
+            return []
+        top, _ = real_paths(str(checkout.top), ())
+        _, real = real_paths(self._run.cwd, paths)
+        own = [path for path in real if tools.is_own_file(path, top) and not tools.is_plan_file(path)]
+        return [from_folder(checkout.prefix, tools.relative(path, top)) for path in own]
 
     async def _covered(self, paths: Iterable[str]) -> tuple[str, ...]:
-        """Return those of the paths whose changes are recorded, relative to the working folder."""
+        """Return those of the paths whose changes are recorded."""
         checkout = self._checkout
         if checkout is None:
             return ()
-        cwd, real = real_paths(self._run.cwd, paths)
-        own = [path for path in real if tools.is_own_file(path, cwd) and not tools.is_plan_file(path)]
-        relative = [tools.relative(path, cwd) for path in own]
+        relative = self._in_the_repository(paths)
         async with self._turn:
             return await off_the_loop(lambda: tuple(filter(checkout.covers, relative)))
 
     async def _start(self, window: Window) -> None:
-        if window.paths:
-            await self._look(window.paths)
-        elif shell.git_effect(window.command).wipes or time.time() - self._looked_at > FRESH_SECONDS:
-            await self._look(None)
-        window.start = time.time()
+        window.state = "starting"
+        await self._look(None if window.command else window.paths)
+        if window.state == "starting":
+            window.state = "open"
+        self._note_running_calls()
+
+    def _note_running_calls(self) -> None:
+        if self._workshop:
+            self._workshop.note_running([window for window in self._windows.values() if window.has_begun])
 
     def _requests_to_pause_for(self) -> list[Request]:
         found = []
         for request in self._run.requests.values():
             window = self._windows.get(request.call_id)
-            if window and window.start != NOT_YET and window.allowed != request.id:
+            if window and window.state == "open" and window.allowed != request.id:
                 found.append(request)
         return found
 
@@ -170,16 +190,24 @@ class Recording:
             if len(window.paths) > 1:  # A patch asks file by file, and has written those that came before.
                 await self._look(window.paths)
             if request.id in self._run.requests and window.allowed != request.id:
-                window.start = NOT_YET
+                window.state = "waiting"
+        self._note_running_calls()
+        self._connection.notify()
 
     async def before_allowing(self, request: Request) -> None:
-        if window := self._windows.get(request.call_id):
-            window.allowed = request.id
-            if window.start == NOT_YET:
-                await self._start(window)
+        window = self._windows.get(request.call_id)
+        if window is None:
+            return
+        window.allowed = request.id
+        if window.state == "waiting":
+            with anyio.move_on_after(CALL_SECONDS):
+                await self._connection.wait_until(lambda: not self._others_write(window))
+            await self._start(window)
 
     def _has_ended(self, call: str) -> bool:
         window = self._windows[call]
+        if window.state == "ended":
+            return True
         if call in self._run.agent(window.agent).calls:
             return False
         window.in_background = any(
@@ -189,55 +217,53 @@ class Recording:
 
     async def close_windows(self) -> None:
         """Record what the calls that have ended did. One look serves them all."""
-        now = time.time()
-        for call, window in self._windows.items():
-            if self._has_ended(call):
-                window.end = min(window.end, now)
         async with self._turn:
-            ended = {call: window for call, window in self._windows.items() if window.end != NOT_YET}
-            if any(window.command for window in ended.values()):
+            ended = [window for call, window in self._windows.items() if self._has_ended(call)]
+            if any(window.command for window in ended):
                 await self._look_now(None)
             elif ended:
-                await self._look_now([path for window in ended.values() for path in window.paths])
-            for call in ended:
-                del self._windows[call]
+                await self._look_now([path for window in ended for path in window.paths])
 
     # Looking for changes
 
     async def look_at_all(self) -> None:
-        asked_at = time.time()
-        await self.close_windows()
-        if self._looked_at < asked_at:
-            await self._look(None)
+        await self._look(None)
 
     async def _look(self, paths: Sequence[str] | None) -> None:
+        """Look, unless a look at everything has begun since this was asked for."""
         asked_at = time.time()
         async with self._turn:
             if self._looked_at < asked_at:
                 await self._look_now(paths)
 
-    async def _look_now(self, paths: Sequence[str] | None) -> None:
-        """Look at these paths, or at the whole folder."""
-        checkout = self._checkout
-        if checkout is None:
-            return
+    async def _look_now(self, paths: Sequence[str] | None, *, by_nobody: bool = False) -> None:
+        """Look at these paths, or at the whole repository. A call that had ended can be to blame for nothing later."""
+        ended = [call for call in self._windows if self._has_ended(call)]
         if paths is None:
             self._looked_at = time.time()
-        try:
-            found = await off_the_loop(lambda: checkout.changes(paths))
-            windows = list(self._windows.values())
-            await self.note([recorder.attributed(change, windows, self._run.history) for change in found])
-        except RuntimeFault:
-            raise
-        except Failure as failure:
-            self._give_up(failure)
+        else:
+            ended = [call for call in ended if _is_seen_in(self._windows[call], paths)]
+        if checkout := self._checkout:
+            recorder = Recorder(self._run, checkout, self.store)
+            windows = [] if by_nobody else list(self._windows.values())
+            checking = by_nobody or any(not call.on_branch for call in self._run.check_calls.values())
+            try:
+                for note in await off_the_loop(lambda: recorder.look(paths, windows, checking=checking)):
+                    if isinstance(note, notes.FilesChanged):
+                        note.expires = not by_nobody
+                    await self._connection.record(note)
+            except RuntimeFault:
+                raise
+            except Failure as failure:
+                await self._give_up(failure)
+        for call in ended:
+            del self._windows[call]
+        if ended:
+            self._note_running_calls()
 
-    async def note(self, edits: list[Edit], *, expires: bool = True) -> list[int]:
-        """Record the edits, and return their numbers."""
-        if not edits:
-            return []
-        note = await off_the_loop(lambda: recorder.as_note(edits, self._run.history, self.store))
-        note.expires = expires
+    async def note(self, checkout: Checkout, edits: list[Edit]) -> list[int]:
+        """Record edits that fleet-tui has made while standing still, and return their numbers."""
+        note = await off_the_loop(lambda: Recorder(self._run, checkout, self.store).as_note(edits))
         await self._connection.record(note)
         return [edit.number for edit in note.edits]
 
@@ -247,9 +273,7 @@ class Recording:
         async with self._turn:
             await self._look_now(paths)
             await off_the_loop(write)
-            if checkout := self._checkout:
-                found = await off_the_loop(lambda: checkout.changes(paths))
-                await self.note([recorder.attributed(one, [], self._run.history) for one in found], expires=False)
+            await self._look_now(paths, by_nobody=True)
 
     @contextlib.asynccontextmanager
     async def standing_still(self) -> AsyncIterator[Checkout]:
@@ -260,6 +284,10 @@ class Recording:
             if self._checkout is None:
                 raise Failure(patches.NOT_RECORDED)
             yield self._checkout
+
+
+def _is_seen_in(window: Window, paths: Sequence[str]) -> bool:
+    return not window.command and set(window.paths) <= set(paths)
 
 
 def _may_change_files(command: str) -> bool:

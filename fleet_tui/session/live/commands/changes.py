@@ -8,6 +8,7 @@ from fleet_tui.session.live import keeping
 from fleet_tui.session.live.commands.registry import handle
 from fleet_tui.session.live.parts import Parts
 from fleet_tui.session.live.runtime import lookups
+from fleet_tui.session.live.shipping import Order
 
 
 async def _after_reverting(parts: Parts, message: str, news: str) -> None:
@@ -51,9 +52,23 @@ async def _put_back(command: commands.PutBack, parts: Parts) -> None:
     await _after_reverting(parts, command.id, messages.PUT_BACK)
 
 
+def _order_of(command: commands.AboutBranch) -> Order:
+    return Order(command.branch, command.choices, command.checks_commits, command.skips_checks)
+
+
+@handle.register
+async def _preview_branch(command: commands.PreviewBranch, parts: Parts) -> None:
+    await parts.shipping.preview(_order_of(command))
+
+
+@handle.register
+async def _close_preview(command: commands.ClosePreview, parts: Parts) -> None:
+    await parts.shipping.close_preview()
+
+
 @handle.register
 async def _commit(command: commands.Commit, parts: Parts) -> None:
-    await keeping.commit(parts.connection, parts.recording, command.branch)
+    await parts.shipping.make_as_previewed(_order_of(command), command.tree, switches=command.switches)
 
 
 @handle.register

@@ -31,7 +31,8 @@ async def _stop_worker(command: commands.StopWorker, parts: Parts) -> None:
 
 @handle.register
 async def _stop_all(command: commands.StopAll, parts: Parts) -> None:
-    parts.ending.stop()
+    parts.last_checks.stop()
+    parts.shipping.stop()
     parts.supervisor.post(inputs.StopAllAsked())
     if parts.conversation.parent_is_at_work:
         await talk.stop_all(parts.connection)

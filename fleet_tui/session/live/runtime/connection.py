@@ -27,6 +27,8 @@ class Connection:
         self.client = client
         self.closing = False
         self.must_reopen = False
+        self.credits_copilot = True
+        """Commits name Copilot as a co-author, unless its saved settings say otherwise."""
         self.unfolded: list[Event] = []
         """These events have arrived, and stay here until they have been folded."""
         self.latest_replies: dict[str, list[RequestedCall]] = {}

@@ -11,8 +11,8 @@ from copilot.session import PermissionNoResult
 from fleet_tui.core import messages, updates
 from fleet_tui.core.errors import BadInput, RuntimeFault
 from fleet_tui.core.text import listing
-from fleet_tui.session.changes.branch import ensure_possible
-from fleet_tui.session.changes.checkout import is_repository
+from fleet_tui.session.branch.bases import ensure_possible
+from fleet_tui.session.changes.git import is_repository
 from fleet_tui.session.live.runtime import saved_settings, setup, sign_in, trust
 from fleet_tui.session.live.runtime.client import failing_as
 from fleet_tui.session.live.runtime.connection import Connection
@@ -81,12 +81,14 @@ class Opener:
         if session_id:
             session_id, recorded_cwd = await _resumable(client, session_id, options)
             cwd = cwd or recorded_cwd
-        if options.commit and not (run.branch and run.branch.name == options.commit):
-            ensure_possible(cwd, options.commit)
+        if options.commit:
+            is_ours = run.branch is not None and run.branch.name == options.commit
+            ensure_possible(cwd, options.commit, switches=options.switch, is_ours=is_ours)
         source = self._connection.source
         trusted = await trust.settings(client, options, cwd, source, self._ask_trust, resuming=bool(session_id))
         is_trusted = trusted["enable_config_discovery"]
         saved = await saved_settings.read(client, options, cwd, trusted=is_trusted)
+        self._connection.credits_copilot = saved.get("includeCoAuthoredBy", True)
         model = run.model or options.model or None
         keeps_its_model = options.resume or (session_id and not provider(options.env))
         if not (model or keeps_its_model):

@@ -48,6 +48,14 @@ def with_variable(command: str, name: str, value: str) -> str:
     return f"export {name}={shlex.quote(value)}; {command}"
 
 
+def in_folder(command: str, folder: str) -> str:
+    """Return the command so that it runs in another folder, or not at all."""
+    if SHELL == "powershell":
+        quoted = folder.replace("'", "''")
+        return f"Set-Location -LiteralPath '{quoted}' -ErrorAction Stop; {command}"
+    return f"cd {shlex.quote(folder)} || exit; {command}"
+
+
 async def run(connection: Connection, order: Order, is_stopped: Callable[[], bool]) -> Ending:
     """Run the command until it ends, its time runs out, or `is_stopped` says so."""
     async with TaskOwner() as tasks:

@@ -12,6 +12,7 @@ from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.text import one_line
 from fleet_tui.core.verification.effects import StartJob
 from fleet_tui.core.verification.inputs import JobEnded, Outcome
+from fleet_tui.session.branch.checking import Errand
 from fleet_tui.session.live.recording import Recording
 from fleet_tui.session.live.runtime import shell, tables
 from fleet_tui.session.live.runtime.connection import Connection
@@ -31,6 +32,8 @@ class ShellSteps:
         self._secrets = Secrets(connection.options.env)
         self.consented = {self._options.check_each, self._options.check}
         """The user has typed these commands, or seen and approved them. This is not kept, so a resume asks again."""
+        self._allowed: set[str] = set()
+        """These have run in the working folder, so they may run on the branch too."""
 
     async def begin(self, start: StartJob) -> str:
         """Record that the job begins, and return the id of its call."""
@@ -47,6 +50,8 @@ class ShellSteps:
         description = f"The check of {one_line(job.todos[0], 60)}"
         order = shell.Order(call, command, description, 60 * self._options.check_minutes)
         ending = await self._end(call, await shell.run(self._connection, order, is_stopped))
+        if ending.how == "exited":
+            self._allowed.add(job.step.command)
         result = CommandResult(self._secrets.mask(job.step.command), ending.exit_code, ending.output)
         return JobEnded(job.number, _outcome_of(ending), result)
 
@@ -64,6 +69,24 @@ class ShellSteps:
             ending = shell.Ending("broke off", None, one_line(str(error), 300))
         await self._end(call, ending)
 
+    async def run_on_the_branch(self, errand: Errand, is_stopped: Callable[[], bool]) -> CommandResult | None:
+        """Run a check or a hook in the scratch worktree. Return None if it is stopped."""
+        text = errand.command.text
+        script = errand.script
+        for name, value in errand.variables.items():
+            script = shell.with_variable(script, name, value)
+        # The user asks for the hooks by asking that commits are checked.
+        is_consented = errand.command.is_a_hook or text in self.consented or text in self._allowed
+        note = notes.CheckBegan(_new_call(), [], self._secrets.mask(text), PARENT, True, is_consented, on_branch=True)
+        seconds = FINAL_CHECK_SECONDS if text == self._options.check else 60 * self._options.check_minutes
+        order = shell.Order(note.call, shell.in_folder(script, str(errand.folder)), "A check of the branch", seconds)
+        await self._connection.revive_tools()
+        await self._connection.record(note)
+        ending = await self._end(note.call, await shell.run(self._connection, order, is_stopped))
+        if ending.how == "stopped":
+            return None
+        return CommandResult(note.command, ending.exit_code, ending.output)
+
     async def skip_final_check(self) -> None:
         """Record the command of `--check` as stopped, so that the run does not count as a success without it."""
         call = await self._begin(self._options.check, (), PARENT, ())
@@ -75,7 +98,7 @@ class ShellSteps:
 
     async def _begin(self, command: str, todos: tuple[str, ...], agent: str, continued: tuple[str, ...]) -> str:
         note = notes.CheckBegan(
-            call=f"fleet-check-{uuid.uuid4().hex[:12]}",
+            call=_new_call(),
             todos=list(todos),
             command=self._secrets.mask(command),
             agent=agent,
@@ -110,6 +133,10 @@ class ShellSteps:
             return not any(TODO_VARIABLE.encode() in script.read_bytes() for script in scripts)
         except OSError:
             return False
+
+
+def _new_call() -> str:
+    return f"fleet-check-{uuid.uuid4().hex[:12]}"
 
 
 def _outcome_of(ending: shell.Ending) -> Outcome:

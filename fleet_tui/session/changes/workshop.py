@@ -1,0 +1,84 @@
+"""The folder that a recording works in, and what it leaves there for the next start in case it crashes."""
+
+import contextlib
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from fleet_tui.core import notes
+from fleet_tui.core.edits import History
+from fleet_tui.session.changes.checkout import Checkout
+from fleet_tui.session.changes.ignored import Ignored
+from fleet_tui.session.changes.store import FOLDER, Store
+from fleet_tui.session.changes.windows import Window
+
+SOME_COMMAND = "a-command-that-was-cut-off"
+"""The command's own text is not kept, since it may hold a secret."""
+
+
+class _RunningCall(NamedTuple):
+    agent: str
+    paths: tuple[str, ...]
+    is_command: bool
+
+
+class Opened(NamedTuple):
+    checkout: Checkout
+    note: notes.RecordingBegan
+    cut_off: list[Window]
+    """These calls were running when an earlier process died. The next look finds what they did."""
+
+
+class Workshop:
+    def __init__(self, session_folder: Path) -> None:
+        self._store = Store(session_folder)
+        self._scratch = session_folder / FOLDER / "scratch"
+        self._running_file = session_folder / FOLDER / "running.json"
+        self._ignored_file = session_folder / FOLDER / "ignored.json"
+        self._running: list[_RunningCall] = []
+
+    def open(self, cwd: str, history: History) -> Opened:
+        cut_off, ignored_before = self._left_by_a_crash()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._scratch.mkdir(mode=0o700, parents=True)
+        self._store.objects.mkdir(mode=0o700, exist_ok=True)
+        checkout = Checkout(cwd, self._store, self._scratch, history.trusted)
+        for path in history.by_path:
+            checkout.assume(path, history.whole(path)[1])
+        for path in checkout.dirty - history.dirty:
+            is_within_reach = any(window.command or path in window.paths for window in cut_off)
+            if is_within_reach and path not in ignored_before:
+                checkout.assume_clean(path)
+        self._ignored_file.write_text(json.dumps([list(checkout.ignored.files), list(checkout.ignored.folders)]))
+        if not checkout.sees_all:
+            return Opened(checkout, notes.RecordingBegan("tools", "", [], ""), cut_off)
+        trusted = sorted(checkout.git.trusted)
+        note = notes.RecordingBegan("all", checkout.prefix, sorted(checkout.dirty), checkout.head, trusted)
+        return Opened(checkout, note, cut_off)
+
+    def _left_by_a_crash(self) -> tuple[list[Window], Ignored]:
+        try:
+            calls = msgspec.convert(json.loads(self._running_file.read_bytes()), list[_RunningCall])
+            ignored = msgspec.convert(json.loads(self._ignored_file.read_bytes()), tuple[list[str], list[str]])
+        except (OSError, ValueError, msgspec.ValidationError):
+            return [], Ignored()
+        self._running = calls
+        windows = [Window(call.agent, call.paths, SOME_COMMAND if call.is_command else "", "ended") for call in calls]
+        return windows, Ignored(*ignored)
+
+    def note_running(self, windows: Sequence[Window]) -> None:
+        running = [_RunningCall(window.agent, window.paths, bool(window.command)) for window in windows]
+        if running != self._running:
+            self._running = running
+            with contextlib.suppress(OSError):  # On a full disk the next look says so.
+                self._running_file.write_text(json.dumps(running))
+
+    def close(self, *, keeps_running_calls: bool) -> None:
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        if not (keeps_running_calls and self._running):
+            self._running_file.unlink(missing_ok=True)
+            self._ignored_file.unlink(missing_ok=True)
