@@ -15,6 +15,7 @@ BENCHMARKS = {
     "recording": changes.recording,
     "batched-edits": changes.batched_edits,
     "review": changes.review,
+    "branch": changes.branch,
     "join": background.join,
     "list": background.listing,
     "task-file": background.task_file,

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from benchmarks.fleets import PROSE, fleet, story
 from benchmarks.terminal import FLEET_TUI, Terminal, now
-from fleet_tui.core import events
+from fleet_tui.core import events, notes
 from fleet_tui.demo.play import Job, create, mark, shell
 from fleet_tui.demo.server import Call, Reply
 from tests.support.plans import BILLING
-from tests.support.repository import git, repository
+from tests.support.repository import IDENTITY, git, repository
 
 FILES = 50_000
 UNRECORDED = """
@@ -90,3 +90,34 @@ def batched_edits(scratch):
         recorded = [events.from_line(line) for line in log.read_text().splitlines()]
         replied_at = [event.seconds() for event in recorded if isinstance(event, events.Said) and event.agent_id]
     return {"eight edits of one file, s": replied_at[1] - replied_at[0]}
+
+
+def branch(scratch):
+    """Time the making of a branch with 5,000 new files, in a blobless clone."""
+    make_files = "python3 -c \"[open(f'in/{n}.py', 'w').write(f'N = {n}\\n' * 20) for n in range(5000)]\""
+    steps = (Reply("", (shell(make_files),)), Reply("", (mark("done", "many"),)), Reply("Done."))
+    with fleet(scratch, story(Job("many", "Many", "Many.", steps=steps))) as (env, repo):
+        origin = repository(repo / "origin", {"in/a.py": "", **{f"other/{n}.py": f"M = {n}\n" for n in range(100)}})
+        git(origin, "config", "uploadpack.allowFilter", "true")
+        git(origin, "config", "uploadpack.allowAnySHA1InWant", "true")
+        settings = [f"--config={key}={value}" for key, value in IDENTITY.items()]
+        git(repo, "clone", "-q", "--filter=blob:none", "--sparse", *settings, origin.as_uri(), "clone")
+        clone = repo / "clone"
+        git(clone, "sparse-checkout", "set", "in")
+        missing_before = _missing_objects(clone)
+        words = [*FLEET_TUI, "--plain", "--fleet", "--allow-all", "--commit", "many", "Go"]
+        done = subprocess.run(words, env=env, cwd=clone, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+        (log,) = Path(env["COPILOT_HOME"]).glob("session-state/*/events.jsonl")
+        recorded = [events.from_line(line) for line in log.read_text().splitlines()]
+        last_reply = [event for event in recorded if isinstance(event, events.Said)][-1]
+        (made,) = [event for event in recorded if getattr(event, "topic", "") == notes.BranchMade.TOPIC]
+        assert len(git(clone, "diff", "--name-only", "HEAD", "many").splitlines()) == 5000
+        return {
+            "from the last reply to the branch, s": made.seconds() - last_reply.seconds(),
+            "lines printed": len(done.stdout.splitlines()),
+            "objects fetched": missing_before - _missing_objects(clone),
+        }
+
+
+def _missing_objects(clone):
+    return git(clone, "rev-list", "--objects", "--missing=print", "HEAD").count(b"?")
