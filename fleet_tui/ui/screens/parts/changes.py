@@ -1,18 +1,15 @@
-"""The keys that take changes back, put them back, and commit them."""
+"""The keys that take changes back and put them back."""
 
 from fleet_tui.core import commands
 from fleet_tui.core.authorship import built_on
-from fleet_tui.core.change import slug
 from fleet_tui.core.facts import BUSY, facts
-from fleet_tui.core.text import listing, one_line
-from fleet_tui.output.summary import branch_lines
+from fleet_tui.core.text import listing
 from fleet_tui.ui.bindings import bind_to_part
 from fleet_tui.ui.screens.parts.part import NO_TODO, Part
-from fleet_tui.ui.widgets.prompt import Question
 
 
 class ChangeActions(Part):
-    BINDINGS = [*bind_to_part("put_back", show=True), *bind_to_part("take_back commit")]
+    BINDINGS = [*bind_to_part("put_back", show=True), *bind_to_part("take_back")]
 
     def cannot_take_back(self) -> str:
         if not self.run.history.scope:
@@ -42,25 +39,3 @@ class ChangeActions(Part):
 
     def action_put_back(self) -> None:
         self.sender.send(commands.PutBack(), lambda _: self.app.say("The wiped edits are back."))
-
-    def cannot_commit(self) -> str:
-        if self.run.history.scope != "all":
-            return "A branch can only be made of a run that was recorded in a git repository."
-        return "" if self.run.history.totals else "No file has changed."
-
-    def action_commit(self) -> None:
-        def commit(name: str) -> None:
-            self.sender.send(commands.Commit(name), lambda _: self._report_branch(), {"branch": name})
-
-        label = "A new branch, with one commit for each done todo"
-        self.page.questions.ask(Question(label, commit, "branch", self._suggested_branch()))
-
-    def _suggested_branch(self) -> str:
-        if self.run.branch:
-            return self.run.branch.name
-        return f"fleet/{slug(one_line(self.run.heading, 40))}"
-
-    def _report_branch(self) -> None:
-        branch = self.run.branch
-        tone = "warn" if branch and branch.remarks else "done"
-        self.app.say("\n".join(branch_lines(self.run)), tone)

@@ -1,6 +1,7 @@
 """The bindings and the parts that several screens share."""
 
 from fleet_tui.ui.keys import bind
+from fleet_tui.ui.screens.parts.branch import BranchActions
 from fleet_tui.ui.screens.parts.changes import ChangeActions
 from fleet_tui.ui.screens.parts.checks import CheckActions
 from fleet_tui.ui.screens.parts.part import Part, Target
@@ -18,6 +19,7 @@ STEERING_BINDINGS = [
     *NAVIGATION_BINDINGS,
     *TodoActions.BINDINGS,
     *ChangeActions.BINDINGS,
+    *BranchActions.BINDINGS,
     *WorkerActions.BINDINGS,
     *CheckActions.BINDINGS,
     *RunActions.BINDINGS,
@@ -27,4 +29,11 @@ STEERING_BINDINGS = [
 
 def steering_parts(target: Target) -> list[Part]:
     """Return the parts of a screen from which the user steers the run."""
-    return [TodoActions(target), ChangeActions(target), WorkerActions(target), CheckActions(target), RunActions(target)]
+    return [
+        TodoActions(target),
+        ChangeActions(target),
+        BranchActions(target),
+        WorkerActions(target),
+        CheckActions(target),
+        RunActions(target),
+    ]
