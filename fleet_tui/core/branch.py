@@ -99,6 +99,8 @@ class Draft:
     """That began then, by the wall clock."""
     is_settled: bool = False
     """Its checks have all ended, or been skipped."""
+    is_skipped: bool = False
+    """The user has stopped its checks, and no more of them will run."""
 
 
 @dataclass(frozen=True)

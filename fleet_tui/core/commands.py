@@ -222,7 +222,10 @@ class AboutBranch(Command[None]):
 
 @dataclass
 class PreviewBranch(AboutBranch):
-    """It has its result once `run.draft` shows the branch. The checks then run, and that draft follows them."""
+    """It has its result once `run.draft` shows the branch. The checks then run, and that draft follows them.
+
+    If the branch has no name yet, one is proposed.
+    """
 
     DOING = "working out the branch"
 

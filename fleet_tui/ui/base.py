@@ -26,7 +26,7 @@ T = TypeVar("T")
 FRAME = 1 / 10
 """Seconds between paintings of news. A key is painted at once."""
 FLASH_SECONDS = {"ok": 4, "warn": 10, "bad": 60, "done": 600}
-STYLESHEETS = ("app", "talk", "review", "dashboard", "changes", "dialogs")
+STYLESHEETS = ("app", "talk", "review", "dashboard", "changes", "branch", "dialogs")
 _SAVE_TITLE = "\x1b[22;0t"
 _RESTORE_TITLE = "\x1b]2;\x07\x1b[23;0t"
 

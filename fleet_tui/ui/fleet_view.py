@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 from fleet_tui.core.agents import Agent, Request
+from fleet_tui.core.commands import PreviewBranch
 from fleet_tui.core.facts import BUSY, facts
 from fleet_tui.core.messages import Comment
 from fleet_tui.core.state import Run
@@ -80,6 +81,8 @@ class FleetView:
     """Whether to tick the task file's boxes. It is None until the user chooses in the approval dialog."""
     seen: set[Hashable] = field(default_factory=set)
     """These are the changed files that the user has marked as seen."""
+    branch_wish: PreviewBranch | None = None
+    """The user had chosen this when they closed the preview of the branch."""
     now: Callable[[], float] = time.time
     stopped_waiting: float = 0
     """Commands that were sent before this time continue unseen."""

@@ -89,7 +89,10 @@ class Navigator:
         self._app.push_screen(Viewer(self._fleet, Inspector(self._fleet)))
 
     def open_inbox(self) -> None:
-        self.go_home()
+        from fleet_tui.ui.screens.branch import BranchPreview  # The first screen does not need it.
+
+        if not isinstance(self._app.screen, BranchPreview):  # Closing that would stop the check which asks.
+            self.go_home()
         self._app.push_screen(Inbox(self._fleet))
 
     def open_summary(self) -> None:

@@ -101,7 +101,7 @@ async def test_a_todo_is_reviewed_commented_on_taken_back_and_restored(world, pr
         await ui.until(lambda: len(ui.run.workers) == 3 and facts(ui.run).ended)
         assert (ui.run.checks["api"].runs > runs, facts(ui.run).headline) == (True, "Complete: 2/2 done")
         await ui.press("B")
-        await ui.see("fleet/ship-it")
+        await ui.see("Branch fleet/ship-it · from")
         await ui.press("enter")
         await ui.see("The branch fleet/ship-it has 2 commits", "gh pr create")
     assert world.model.told("Todo api, shared.py, line 3:\n> -line 2\nWhy here?")

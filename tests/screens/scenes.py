@@ -9,6 +9,7 @@ from fleet_tui.core.edits import Edit
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.notes import FilesChanged, RecordingBegan
 from fleet_tui.core.state import Check, Run
+from tests.screens import drafts
 from tests.support.driver import driving
 from tests.support.plans import BILLING
 from tests.support.record import CWD, Record, Recording, diamond, healthy, troubled
@@ -134,6 +135,12 @@ def recorded(folder=""):
     return record
 
 
+def with_a_branch_being_checked():
+    run = ended(recorded())
+    run.draft = drafts.being_checked(since=run.at + 5)
+    return run
+
+
 def fresh():
     return Run(cwd=CWD, alive=True, account=ACCOUNT)
 
@@ -195,6 +202,8 @@ SCENES = {
     "inspector": Scene(lambda: ended(troubled()), "i"),
     "incomplete": Scene(lambda: ended(troubled())),
     "changes": Scene(lambda: ended(recorded()), "D enter j j c W h y ? enter"),
+    "branch": Scene(with_a_branch_being_checked, "B j l j"),
+    "branch_failed": Scene(lambda: ended(recorded(), draft=drafts.failing()), "B j j j"),
     "summary": Scene(lambda: ended(troubled()), "A"),
     "failed_check": Scene(lambda: ended(healthy(), check=Check("pytest", 1, "1 failed, 4 passed", False)), "A"),
     "runtime_died": Scene(dead),

@@ -1,5 +1,6 @@
 """Shows the user a branch before it is made, has it checked, and makes it."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from fleet_tui.core.secrets import Secrets
 from fleet_tui.session.branch import trees
 from fleet_tui.session.branch.checking import Errand, Examination, Rules, Skipped, Trials
 from fleet_tui.session.branch.proposal import Proposal
+from fleet_tui.session.live.branch_names import proposed_name
 from fleet_tui.session.live.last_checks import LastChecks
 from fleet_tui.session.live.recording import Recording
 from fleet_tui.session.live.runtime.connection import Connection
@@ -62,6 +64,12 @@ class Shipping:
         self.stop()
         async with self._turn:
             self._is_stopped = order.skips_checks
+            self._to_check = None
+            if not order.name:
+                order = order._replace(name=await off_the_loop(lambda: proposed_name(self._run, self._options)))
+            draft = self._run.draft
+            if draft and (draft.name, draft.choices) == (order.name, order.choices) and not order.skips_checks:
+                await off_the_loop(self._trials.put_away)  # The user asks again, so what failed gets another try.
             _, examination = await self._lay_out(order, self._show, switches=True)
             self._to_check = (examination, order)
             self._connection.notify()
@@ -101,7 +109,7 @@ class Shipping:
         has_old_check = bool(self._options.check) and not run.current_verdict_of_check
         if self._is_stopped or facts(run).running or not (has_old_passes or has_old_check):
             return False
-        self._show(replace(draft, running="the checks, on the files as they are now"))
+        self._show(replace(draft, running="the checks, on the files as they are now", running_since=time.time()))
         self._last_checks.stopped = False
         await self._last_checks.of_todos()
         if has_old_check and not (self._is_stopped or self._last_checks.stopped):
@@ -109,7 +117,7 @@ class Shipping:
         return True
 
     def _show(self, draft: Draft) -> None:
-        self._connection.emit(updates.DraftChanged(draft))
+        self._connection.emit(updates.DraftChanged(replace(draft, is_skipped=self._is_stopped)))
 
     # Making it
 

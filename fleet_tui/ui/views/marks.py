@@ -32,6 +32,7 @@ MARKS: dict[str, Span] = {
     "idle": ("○", "dim"),
 }
 BLANK = Para()
+INFERRED = "inferred: a command changed it, and you may have saved it meanwhile"
 QUIET_AFTER = 5
 """After this many seconds without a sign of life, an agent in a turn is shown as quiet."""
 _ACTIVITY_BY_TOOL = {

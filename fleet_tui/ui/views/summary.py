@@ -149,6 +149,10 @@ def _next_steps(session: Session) -> Iterator[tuple[str, str]]:
             yield "run_diff", "Read the changes."
         if can_act and run.history.scope == "all" and not run.branch:
             yield "commit", "Make a branch with one commit for each done todo."
+    if can_act and run.branch and not run.branch_is_current:
+        yield "commit", "Bring the branch up to date."
+    elif can_act and run.branch and not run.branch.is_checked_out:
+        yield "commit", "Switch to the branch, or add your own edits to it."
     if can_act:
         yield "message", "Ask the parent for more."
         yield "plan_again", "Plan another goal."

@@ -68,7 +68,9 @@ class Files(Chooser):
         run = self.fleet.run
         if self.by_todo:
             return [Item(owner, file) for owner, files in facts(run).work.items() for file in files]
-        return [Item("", FileWork(path, *size)) for path, size in sorted(run.history.totals.items())]
+        inferred = {file.path for files in facts(run).work.values() for file in files if file.inferred}
+        totals = sorted(run.history.totals.items())
+        return [Item("", FileWork(path, *size, inferred=path in inferred)) for path, size in totals]
 
     def _list_again(self) -> None:
         """Take the current items. The cursor stays on its item, or else on its file, or else with its todo."""
@@ -113,6 +115,8 @@ class Files(Chooser):
             remarks += phrase(f" ✎{comments}", "warn")
         if file.shared_with:
             remarks += phrase(" shared", "warn")
+        elif file.inferred:
+            remarks += phrase(" inferred", "dim")
         room = self.room[0] - _AROUND_A_PATH - width_of(remarks) - width_of(tail)
         path = cut_start(one_line(file.path), room)
         if self.mark_of(item) in self.fleet.seen:
@@ -225,4 +229,6 @@ class Diff(Chooser):
     def footing(self) -> Row:
         if self.item and self.item.file.shared_with:
             return phrase(one_line(f"{listing(self.item.file.shared_with)} may have made some of this"), "warn")
+        if self.item and self.item.file.inferred and not self.sought:
+            return phrase(marks.INFERRED, "dim")
         return super().footing()

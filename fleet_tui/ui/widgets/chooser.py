@@ -22,6 +22,10 @@ class Chooser(Pager):
         """Return what to show in place of an empty list."""
         return ()
 
+    def marked_para(self, index: int) -> int:
+        """Return the paragraph of a block at which the cursor starts. Those before it are a heading."""
+        return 0
+
     def draw(self, width: int, height: int) -> list[Row]:
         if not self.count():
             self.shown = []
@@ -50,7 +54,10 @@ class Chooser(Pager):
         row = self._with_matches(row)
         if place[0] != self.cursor or not text_of(row):
             return ("  ", ""), *row
-        sign = "▸ " if place == (self.cursor, 0, 0) else "  "
+        start = (self.cursor, self.marked_para(self.cursor), 0)
+        if place < start:
+            return ("  ", ""), *row
+        sign = "▸ " if place == start else "  "
         tone = "run bold" if self.active else "dim"
         return toned(fit(((sign, tone), *row), width), "lit")
 
