@@ -110,7 +110,7 @@ def built_on(run: Run, todo: str) -> list[str]:
             later_edits += [edit for edit in same_file if edit.number > own.number and history.stands(edit)]
     begun = [dependent for dependent in run.plan.graph.behind([todo]) if run.plan.status(dependent) != "pending"]
     candidates = dict.fromkeys(begun + _owners_of_edits(run, later_edits))
-    return [other for other in candidates if other != todo and other in run.plan.todos]
+    return [other for other in candidates if other != todo and other in run.plan.todos and not run.is_dropped(other)]
 
 
 def losses(run: Run) -> dict[Loss, list[Edit]]:
@@ -142,7 +142,7 @@ def _who_lost_work(run: Run, wipe: Edit) -> list[str | None]:
     unharmed = {*owners(run, wipe.agents), *later}
     losers: list[str | None] = []
     for owner in dict.fromkeys(earlier):
-        if owner in run.plan.todos and owner not in unharmed:
+        if owner in run.plan.todos and owner not in unharmed and not run.is_dropped(owner):
             losers.append(owner)
     if had_users_work or OUTSIDE in earlier:
         losers.append(None)

@@ -7,7 +7,6 @@ from fleet_tui.core import problems
 from fleet_tui.core.account import SIGN_IN_AGAIN
 from fleet_tui.core.agents import PARENT
 from fleet_tui.core.outages import worker_outage
-from fleet_tui.core.problems import TAKEN_BACK
 from fleet_tui.core.standing import BUSY, RETRYABLE, Standing, State
 from fleet_tui.core.state import Check, Run
 from fleet_tui.core.text import listing, one_line, plural
@@ -16,6 +15,7 @@ __all__ = ["BUSY", "RETRYABLE", "Facts", "Outcome", "State", "facts"]
 
 Outcome = Literal["running", "complete", "incomplete"]
 MOST_ROOTS = 4
+TAKEN_BACK = "You took its changes back."
 _STOPPING_PROBLEMS = ("check_failed", "over_budget", "blocked", "worker_failed", "orphaned", "dispatch_refused")
 
 
@@ -50,7 +50,7 @@ class Facts(Standing):
         if root not in self.run.plan.todos:
             return f"{waits} for {root}, which is not a todo."
         sentences = [f"{waits} for {root} ({self.state(root)})."]
-        if self.state(root) in RETRYABLE:
+        if self.state(root) in (*RETRYABLE, "dropped"):
             sentences.append(f"{self._cause(root).rstrip('.')}.")
         if len(other_roots) >= MOST_ROOTS:
             other_roots = [*other_roots[: MOST_ROOTS - 1], "more"]
@@ -92,7 +92,7 @@ class Facts(Standing):
             if problem.kind in _STOPPING_PROBLEMS:
                 return problem.message
         state = self.state(todo)
-        if todo in self.run.taken_back and state in ("ready", "waiting"):
+        if state == "dropped":
             return TAKEN_BACK
         if state == "stopped":
             return "Its worker was stopped."
@@ -121,7 +121,7 @@ class Facts(Standing):
         if self.cut_off:
             return "incomplete"
         if run.plan.todos:
-            is_whole = run.plan.done == len(run.plan.todos)
+            is_whole = not run.has_todos_left
         else:
             has_begun = bool(run.began or run.stopped_at or run.workers)
             is_whole = has_begun and not (run.aborted or run.parent.error)
@@ -172,7 +172,9 @@ class Facts(Standing):
         run = self.run
         if self.did_nothing:
             return "Nothing was done: the fleet made no todo, worker or change"
-        parts = [f"{run.plan.done}/{len(run.plan.todos)} done" if run.plan.todos else "no todos"]
+        parts = [f"{run.plan.done}/{run.wanted} done" if run.wanted else "no todos"]
+        if run.dropped:
+            parts.append(f"{len(run.dropped)} dropped")
         if self.removed_by_agents:
             parts.append(f"{len(self.removed_by_agents)} removed by an agent")
         if self.cut_off:

@@ -87,6 +87,19 @@ def took_back(todo: str, paths: Iterable[str]) -> str:
     return f"I took the changes of the todo `{todo}` out of {listing(paths, 20)}. Do not redo it unless I ask you to."
 
 
+def stays_dropped(todos: list[str]) -> str:
+    return (
+        f"The user took back {listing(todos, 20)}, and only they can bring that back. Nothing was changed.\n"
+        "Leave it blocked. If they ask for similar work, give that a new todo."
+    )
+
+
+def go_on(dropped: list[str]) -> str:
+    if not dropped:
+        return CONTINUE
+    return f"{CONTINUE} Leave {listing(dropped, 20)} too: I took that back."
+
+
 def restored(todo: str) -> str:
     return f"I restored the changes of the todo `{todo}`, which I had taken back."
 

@@ -200,8 +200,11 @@ class NotRecorded(Note):
 class TakenBack(Note):
     todo: str
     status: str
-    """The todo had this status. It is empty when the taking back is undone."""
+    """The todo had this status. It is empty when the taking back is undone, or the todo is retried."""
     edits: list[int]
+    retried: bool = False
+    removal: str = ""
+    """This todo is to take the changes out."""
 
 
 @topic("branch")

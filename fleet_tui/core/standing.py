@@ -12,7 +12,9 @@ from fleet_tui.core.phase import Phase, phase_of
 from fleet_tui.core.problems import Problem
 from fleet_tui.core.state import Run
 
-State = Literal["waiting", "ready", "running", "needs you", "done", "blocked", "failed", "stopped", "orphaned"]
+State = Literal[
+    "waiting", "ready", "running", "needs you", "done", "blocked", "failed", "stopped", "orphaned", "dropped"
+]
 BUSY = ("running", "needs you")
 RETRYABLE = ("blocked", "failed", "stopped", "orphaned")
 
@@ -79,11 +81,11 @@ class Standing:
         return [worker for worker in stopped if not self._was_taken_up(worker)]
 
     def _was_taken_up(self, worker: Agent) -> bool:
-        todos = worker.link.todos
         if worker.id in self.run.written_off:
             return True
-        if not todos:
+        if not worker.link.todos:
             return False
+        todos = [todo for todo in worker.link.todos if not self.run.is_dropped(todo)]
         if all(self.attempts[todo][-1] is not worker for todo in todos):
             return True
         ended = worker.ended or 0
@@ -148,6 +150,8 @@ class Standing:
         return {todo: self.state(todo) for todo in self.run.plan.todos}
 
     def state(self, todo: str) -> State:
+        if self.run.is_dropped(todo):
+            return "dropped"
         status = self.run.plan.status(todo)
         if todo in self.checking and status != "done":
             is_asking = any(request.check_of == todo for request in self.run.requests.values())
@@ -210,7 +214,8 @@ class Standing:
         """Return the unfinished todos that wait behind these."""
         plan = self.run.plan
         unfinished = [todo for todo in todos if plan.status(todo) != "done"]
-        return [todo for todo in plan.graph.behind(unfinished) if plan.status(todo) != "done"]
+        behind = plan.graph.behind(unfinished)
+        return [todo for todo in behind if plan.status(todo) != "done" and not self.run.is_dropped(todo)]
 
     @cached_property
     def removed_by_agents(self) -> list[str]:

@@ -109,6 +109,8 @@ class TakenBack(NamedTuple):
     todo_edits: int
     """The user had made this many edits to the todos by then."""
     was_accepted: bool
+    removal: str = ""
+    """This todo is to take the changes out, because no edit of fleet-tui's could."""
 
 
 class Removal(NamedTuple):
@@ -323,9 +325,26 @@ class Run:
         """Say whether files have changed since the todo's check passed."""
         return self.check_state(todo) == "passed" and self.checks[todo].files != self.files.version
 
+    def is_dropped(self, todo: str) -> bool:
+        """Say whether the user has taken the todo back. It then counts neither as done nor as left to do."""
+        return todo in self.taken_back and self.plan.status(todo) not in ("done", "missing")
+
+    @property
+    def dropped(self) -> list[str]:
+        return [todo for todo in self.taken_back if self.is_dropped(todo)]
+
+    @property
+    def wanted(self) -> int:
+        """Count the todos that are not dropped."""
+        return len(self.plan.todos) - len(self.dropped)
+
+    @property
+    def has_todos_left(self) -> bool:
+        return self.plan.done < self.wanted
+
     def missed_the_final_round(self, todo: str) -> bool:
         """Say whether all todos are done, and agents have changed files since this one's check passed."""
-        if self.plan.done < len(self.plan.todos) or not self.has_expired(todo):
+        if self.has_todos_left or not self.has_expired(todo):
             return False
         return any(version > self.checks[todo].files for version in self.files.by_agent.values())
 

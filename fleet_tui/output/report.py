@@ -21,7 +21,15 @@ MOST_FILES_OF_A_TODO = 12
 _MARKDOWN_MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])")
 _MARKDOWN_LINE_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)])(?=\s|[-=]|$)")
 _MERMAID_MARKUP = re.compile(r"[^\w ,.:/()-]|\b_|_\b")
-_COLOURS = {"done": "#2da44e", "running": "#0969da", "needs you": "#bf8700", "waiting": "#8c959f", "ready": "#8c959f"}
+_GREY = "#8c959f"
+_COLOURS = {
+    "done": "#2da44e",
+    "running": "#0969da",
+    "needs you": "#bf8700",
+    "waiting": _GREY,
+    "ready": _GREY,
+    "dropped": _GREY,
+}
 _TROUBLE_COLOUR = "#cf222e"
 _COLUMNS = ["todo", "title", "state", "worker", "time", "tokens", "files"]
 
@@ -40,6 +48,7 @@ def _shared_sections(run: Run, escape: Escape) -> list[Section]:
     checks = [f"{check.todo}: {check.command}: {check.how}" for check in summary.todo_checks(run)]
     return [
         Section("Not done", [escape(line) for line in unfinished]),
+        Section("Dropped", [escape(line) for line in summary.dropped_todos(run)]),
         Section("Removed by an agent", [escape(line) for line in summary.removed_todos(run)]),
         Section("Problems", [_problem_item(problem, escape) for problem in facts(run).causes]),
         Section("Advice", [escape(sentence) for sentence in _advice(run)]),

@@ -99,11 +99,11 @@ def lines(run: Run) -> list[Line]:
 
 
 def unfinished(run: Run) -> list[UnfinishedTodo]:
-    """Return the todos that are not done. A task file that has not been started has none."""
+    """Return the todos that are left to do. A task file that has not been started has none."""
     if run.tasks:
         return []
     known = facts(run)
-    todos = [todo.id for todo in run.plan.todos.values() if todo.status != "done"]
+    todos = [todo.id for todo in run.plan.todos.values() if todo.status != "done" and not run.is_dropped(todo.id)]
     return [UnfinishedTodo(todo, known.state(todo), known.why(todo)) for todo in todos]
 
 
@@ -185,7 +185,8 @@ def todo_checks(run: Run) -> list[TodoCheckLine]:
     """Return a line for each todo that has a check."""
     found = []
     for todo in run.plan.todos:
-        if commands := run.commands_of(todo):
+        commands = run.commands_of(todo)
+        if commands and not run.is_dropped(todo):
             found.append(TodoCheckLine(todo, " && ".join(commands), _how_it_went(run, todo)))
     return found
 
@@ -210,6 +211,11 @@ def unreadable_checks(run: Run) -> list[str]:
         for text in unreadable_in(todo.description):
             found.append(f"A check of {todo.id} cannot be read, and is not run: {one_line(text, 200)}")
     return found
+
+
+def dropped_todos(run: Run) -> list[str]:
+    """Return a line for each todo that the user has taken back."""
+    return [f"{todo}: {run.plan.todos[todo].title}. {facts(run).why(todo)}" for todo in run.dropped]
 
 
 def removed_todos(run: Run) -> list[str]:

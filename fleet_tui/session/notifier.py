@@ -105,7 +105,7 @@ def _variables(alert: Alert, run: Run) -> dict[str, str]:
         "FLEET_FOLDER": run.cwd,
         "FLEET_OUTCOME": facts(run).outcome,
         "FLEET_DONE": run.plan.done,
-        "FLEET_TOTAL": len(run.plan.todos),
+        "FLEET_TOTAL": run.wanted,
         "FLEET_REQUESTS": len(run.requests),
     }
     return {name: one_line(str(value)) for name, value in values.items()}

@@ -89,7 +89,7 @@ async def test_a_todo_is_reviewed_commented_on_taken_back_and_restored(world, pr
         )
         assert (sorted(contents(project)), ui.run.plan.status("api")) == (
             ["docs.txt", "old.txt", "shared.py"],
-            "pending",
+            "blocked",
         )
         await ui.press("u")
         await ui.until(lambda: facts(ui.run).headline == "Complete: 2/2 done")
@@ -115,7 +115,10 @@ async def test_what_passed_before_a_take_back_is_checked_again_and_so_is_the_bra
         await ui.until(lambda: facts(ui.run).headline == passing)
         await ui.app.session.send(TakeBack("api"))
         await ui.until(lambda: facts(ui.run).ended)
-        assert facts(ui.run).headline == "Incomplete: 1/2 done, 2 problems, the check failed"
+        assert (
+            facts(ui.run).headline
+            == "Complete, but failing its check: 1/1 done, 1 dropped, 2 problems, the check failed"
+        )
         assert "After changes by a revert" in next(p.message for p in facts(ui.run).problems if p.todo == "docs")
         assert git(project, "diff", "--name-only", "HEAD", "fleet") == b"docs.txt\n"
         await ui.app.session.send(UndoEdit())

@@ -110,9 +110,17 @@ def _taken_back(note: notes.TakenBack, run: Run) -> None:
     run.taken_back.pop(note.todo, None)
     if note.status:
         was_accepted = run.check_state(note.todo) == "accepted"
-        run.taken_back[note.todo] = TakenBack(note.status, note.edits, len(run.edits), was_accepted)
+        run.taken_back[note.todo] = TakenBack(note.status, note.edits, len(run.edits), was_accepted, note.removal)
+    run.parent.log.add(Entry("note", _in_words(note), run.at))
+
+
+def _in_words(note: notes.TakenBack) -> str:
+    if note.retried:
+        return f"you asked for {note.todo} again"
+    if note.removal:
+        return f"you dropped {note.todo}; {note.removal} is to remove its changes"
     verb = "took back" if note.status else "restored"
-    run.parent.log.add(Entry("note", f"you {verb} the changes of {note.todo}", run.at))
+    return f"you {verb} the changes of {note.todo}"
 
 
 @take.register

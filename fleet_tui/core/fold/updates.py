@@ -132,7 +132,9 @@ def _status_changed(run: Run, old: Plan, todo: str) -> None:
         run.explained.add(todo)
     else:
         run.explained.discard(todo)
-    if run.plan.status(todo) == "in_progress" and old.status(todo) in ("pending", "blocked"):
+    status = run.plan.status(todo)
+    is_new = status == "pending" and todo not in old.todos
+    if is_new or status in ("in_progress", "done"):  # Another client or an earlier release can let that happen.
         run.taken_back.pop(todo, None)
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 
 from fleet_tui.core.problems import branch, checks, files, todos, workers
-from fleet_tui.core.problems.problem import FAILING, FAILING_A_BRANCH, REMEDIES, TAKEN_BACK, Problem, Scene
+from fleet_tui.core.problems.problem import FAILING, FAILING_A_BRANCH, REMEDIES, Problem, Scene
 
-__all__ = ["FAILING", "FAILING_A_BRANCH", "FINDERS", "REMEDIES", "TAKEN_BACK", "Problem", "Scene", "find"]
+__all__ = ["FAILING", "FAILING_A_BRANCH", "FINDERS", "REMEDIES", "Problem", "Scene", "find"]
 
 FINDERS: list[Callable[[Scene], Iterator[Problem]]] = [
     checks.of_todos,

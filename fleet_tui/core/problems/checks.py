@@ -12,7 +12,7 @@ def of_todos(scene: Scene) -> Iterator[Problem]:
     if not run.checks:
         return
     for todo in run.plan.todos:
-        if todo in run.checks and (found := _kind_and_message(scene, todo)):
+        if todo in run.checks and not run.is_dropped(todo) and (found := _kind_and_message(scene, todo)):
             kind, message = found
             check = run.checks[todo]
             yield Problem(kind, todo, check.agent or None, message, check.place)

@@ -24,6 +24,8 @@ def collisions(scene: Scene) -> Iterator[Problem]:
     run = scene.run
     writers: dict[str, dict[Agent, str]] = defaultdict(dict)
     for worker in run.workers.values():
+        if worker.link.todos and all(map(run.is_dropped, worker.link.todos)):
+            continue
         for path in worker.tried:
             writers[tools.identity(path, run.cwd)][worker] = path
     for _, spellings in sorted(writers.items()):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.state import Run
 
-TAKEN_BACK = "You took its changes back."
 FAILING = ("unverified", "check_failed", "regressed", "over_budget", "work_lost", "branch_failed")
 """With one of these, work that is all marked done does not count as a success."""
 FAILING_A_BRANCH = (*FAILING, "not_recorded")

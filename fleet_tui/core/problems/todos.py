@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.checks import UNDER_WAY
 from fleet_tui.core.plan import Todo, ring
-from fleet_tui.core.problems.problem import TAKEN_BACK, Problem, Scene
+from fleet_tui.core.problems.problem import Problem, Scene
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import joined, one_line
 
@@ -15,7 +15,7 @@ _HOW_A_WORKER_LEFT = {"completed": "ended without marking it", "cancelled": "was
 
 def blocked(scene: Scene) -> Iterator[Problem]:
     for todo in scene.run.plan.todos.values():
-        if todo.status == "blocked":
+        if todo.status == "blocked" and not scene.run.is_dropped(todo.id):
             worker = scene.last_worker(todo.id)
             reason = _why_blocked(scene.run, todo, worker)
             if len(reason) > LONGEST_REASON:
@@ -24,8 +24,6 @@ def blocked(scene: Scene) -> Iterator[Problem]:
 
 
 def _why_blocked(run: Run, todo: Todo, worker: Agent | None) -> str:
-    if todo.id in run.taken_back:
-        return TAKEN_BACK
     if worker is None:
         return todo.description
     is_explained = todo.id in run.explained
@@ -71,7 +69,7 @@ def broken_plan(scene: Scene) -> Iterator[Problem]:
         if all(plan.status(todo) != "done" for todo in cycle):
             yield Problem("cycle", cycle[0], None, f"These wait for each other: {ring(cycle)}", also=tuple(cycle[1:]))
     for todo, needed in plan.graph.missing:
-        if plan.status(todo) != "done":
+        if plan.status(todo) != "done" and not scene.run.is_dropped(todo):
             yield Problem("missing_dependency", todo, None, f"It depends on {needed}, which is not a todo.")
 
 
@@ -84,7 +82,7 @@ def stranded(scene: Scene, found: list[Problem]) -> list[Problem]:
     for todo in queue:
         root = causes[todo]
         for after in plan.graph.needed_by[todo]:
-            if after in causes or plan.status(after) == "done":
+            if after in causes or plan.status(after) == "done" or scene.run.is_dropped(after):
                 continue
             causes[after] = root
             queue.append(after)

@@ -35,7 +35,7 @@ def _left_undone(scene: Scene, worker: Agent) -> list[str]:
     left = []
     for todo in worker.link.todos:
         was_done_later = run.plan.status(todo) == "done" and run.status_at.get(todo, 0) > (worker.ended or 0)
-        if scene.last_worker(todo) is worker and not was_done_later:
+        if scene.last_worker(todo) is worker and not (was_done_later or run.is_dropped(todo)):
             left.append(todo)
     return left
 
@@ -87,6 +87,6 @@ def refused(scene: Scene) -> Iterator[Problem]:
 
 
 def _still_lacks_a_worker(scene: Scene, todo: str, refusal: Refusal) -> bool:
-    if scene.run.plan.status(todo) in ("done", "missing"):
+    if scene.run.plan.status(todo) in ("done", "missing") or scene.run.is_dropped(todo):
         return False
     return not any(worker.ended is None or worker.ended >= refusal.at for worker in scene.attempts.get(todo, ()))

@@ -128,6 +128,8 @@ def _unverified_before(step: Transition, todo: str, besides: tuple[str, ...] = (
     """Return the todos that this one depends on, directly or not, and that have a check which has not passed."""
     unverified = []
     for needed in step.plan.graph.before(todo):
+        if needed in step.state.world.dropped:
+            continue
         entry = step.state.entry(needed)
         if entry.steps and needed not in besides and not isinstance(entry.verdict, Settled):
             unverified.append(needed)

@@ -37,6 +37,7 @@ def world_of(run: Run, waiting: set[str]) -> World:
         stopped=frozenset(worker.id for worker in workers if worker.state not in ("running", "completed")),
         guarded=run.carrying_out,
         halted=halted,
+        dropped=frozenset(run.dropped),
     )
 
 

@@ -251,6 +251,8 @@ class World:
     """The plan is being carried out. Until then, the agents may change it as they like."""
     halted: bool = False
     """The run was stopped or has just been resumed, so nothing starts unasked."""
+    dropped: frozenset[str] = frozenset()
+    """The user has taken these todos back, so nobody waits for their checks."""
 
 
 @dataclass

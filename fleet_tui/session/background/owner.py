@@ -172,7 +172,7 @@ class Owner:
             title=run.heading,
             outcome=known.outcome,
             done=run.plan.done,
-            total=len(run.plan.todos),
+            total=run.wanted,
             requests=len(run.requests),
             needs_you=bool(run.requests or run.approval or (run.tasks and run.reviewable)),
             problems=len(known.causes),

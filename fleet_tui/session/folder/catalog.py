@@ -1,6 +1,7 @@
 """The sessions in a Copilot home. Listing them is quick, because a whole log is read only where it must be."""
 
 import contextlib
+import json
 import sqlite3
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +15,8 @@ from fleet_tui.session.listing import Listing
 WORTH_REPLAYING = 1 << 20
 """Where there is no database, progress is only worked out from logs up to this size."""
 TAIL_BYTES = 16_000
+TAKEN_BACK = b'"fleet_tui_taken_back"'
+"""This is the topic of the note. The notes' own module takes too long to import."""
 
 
 class Progress(NamedTuple):
@@ -84,18 +87,42 @@ def _holder(folder: Folder, stored: status.Status) -> str:
 def _progress(folder: Folder, log: Stamp, database: Stamp) -> Progress:
     """Work the progress out from the session's files. The stamps tell the cache when to look again."""
     with contextlib.suppress(sqlite3.Error, OSError):
-        progress = _progress_in_database(folder)
-        if progress.total:
-            return progress
+        if statuses := _statuses_in_database(folder):
+            return _progress_of(statuses, folder)
     with contextlib.suppress(OSError, Failure):
         return _progress_in_log(folder, log.size)
     return Progress()
 
 
-def _progress_in_database(folder: Folder) -> Progress:
+def _statuses_in_database(folder: Folder) -> dict[str, str]:
     with contextlib.closing(sqlite3.connect(folder.database_uri(), uri=True, timeout=0.05)) as db:
-        done, total = db.execute("SELECT total(status = 'done'), count(*) FROM todos").fetchone()
-    return Progress(int(done), total, last_turn_ended_well=True)
+        return dict(db.execute("SELECT id, status FROM todos").fetchall())
+
+
+def _progress_of(statuses: dict[str, str], folder: Folder) -> Progress:
+    done = list(statuses.values()).count("done")
+    dropped = {todo for todo, status in statuses.items() if status in ("blocked", "pending")}
+    if dropped:
+        dropped &= _taken_back(folder)
+    return Progress(done, len(statuses) - len(dropped), last_turn_ended_well=True)
+
+
+def _taken_back(folder: Folder) -> set[str]:
+    """Search the log for the todos that the user took back. Only a session whose changes were recorded can have any."""
+    todos: set[str] = set()
+    if not (folder.path / status.NAME).parent.is_dir():
+        return todos
+    with contextlib.suppress(OSError), folder.log.open("rb") as log:
+        for line in log:
+            if TAKEN_BACK not in line:
+                continue
+            with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
+                note = json.loads(json.loads(line)["data"]["message"])
+                if note["status"]:
+                    todos.add(note["todo"])
+                else:
+                    todos.discard(note["todo"])
+    return todos
 
 
 def _progress_in_log(folder: Folder, size: int) -> Progress:
@@ -125,5 +152,5 @@ def _replayed(folder: Folder) -> Progress:
     with contextlib.closing(Record(folder, Run(), Secrets({}))) as record:
         while record.advance():
             pass
-        plan = record.run.plan
-        return Progress(plan.done, len(plan.todos), last_turn_ended_well=not record.run.aborted)
+        run = record.run
+        return Progress(run.plan.done, run.wanted, last_turn_ended_well=not run.aborted)

@@ -61,6 +61,13 @@ class Conversation:
         self._untold.clear()
         await self._deliver()
 
+    async def set_to_work(self, message: str, text: str) -> None:
+        """Give the parent more to do, in the way in which it has worked so far."""
+        if self.parent_is_at_work:
+            await self.say(message, text)
+        else:
+            await self.start(message, self._run.stage, text)
+
     async def tell(self, message: str, news: str) -> None:
         """Tell the parent now if it is at work, and otherwise with the next message."""
         if self.parent_is_at_work:

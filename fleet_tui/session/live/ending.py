@@ -101,25 +101,21 @@ class Ending:
         return facts(self._run).phase == "finishing" and not (self._connection.unfolded or has_a_message_to_hand_over)
 
     @property
-    def _has_todos_left(self) -> bool:
-        return self._run.plan.done < len(self._run.plan.todos)
-
-    @property
     def _latest_turn(self) -> float:
         return max(agent.turn_started for agent in self._run.agents)
 
     @property
     def _is_whole(self) -> bool:
-        """Say whether every todo is done, and no verdict speaks against that."""
+        """Say whether every todo is done or dropped, and no verdict speaks against that."""
         run = self._run
-        if not run.plan.todos or self._has_todos_left or facts(run).cut_off:
+        if not run.plan.todos or run.has_todos_left or facts(run).cut_off:
             return False
         return not any(run.check_state(todo) in ("cut off", "regressed") for todo in run.plan.todos)
 
     async def _finish(self, *, is_taken_up: bool) -> None:
         """A run that was stopped is left as it is, until the user takes it up again."""
         run = self._run
-        is_conversing = run.stage == "interactive" and self._has_todos_left
+        is_conversing = run.stage == "interactive" and run.has_todos_left
         was_cut_short = run.aborted and not is_taken_up
         if not (was_cut_short or is_conversing):
             with self._noting("A command in the background could not be read"):
@@ -127,7 +123,7 @@ class Ending:
             self._connection.emit(updates.BackgroundAwaited(0))
             await self._last_checks.of_todos()
         stays_stopped = run.aborted and not (is_taken_up and self._is_whole)
-        is_unfinished = stays_stopped or is_conversing or (run.resumed and self._has_todos_left)
+        is_unfinished = stays_stopped or is_conversing or (run.resumed and run.has_todos_left)
         if self._options.check and not run.parent.error:
             if not is_unfinished:
                 with self._noting("The check could not be run"):

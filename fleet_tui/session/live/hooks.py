@@ -88,7 +88,7 @@ class Hooks:
         if agent is None:  # Even a worker that is not known must not get a claim through.
             return await self._claims.before_call(self._run.parent, tool, arguments)
         for policy in self._policies:
-            if refusal := await policy.before_call(agent):
+            if refusal := await policy.before_call(agent, tool, arguments):
                 return refusal
         await self._recording.begin()
         if refusal := await self._claims.before_call(agent, tool, arguments):

@@ -150,7 +150,7 @@ class Talk(Page[None]):
             return [Para(((f"Waits for you: {one_line(waiting.summary, 28)}", "warn"), (hint, "dim")))]
         known = facts(run)
         paused = known.ended and not (known.stop_reason or run.fault or run.resumed)
-        if paused and run.stage == "interactive" and run.plan.done < len(run.plan.todos):
+        if paused and run.stage == "interactive" and run.has_todos_left:
             return [para(f"Your turn. {known.headline}.", "dim")]
         return super().state_news()
 

@@ -22,6 +22,7 @@ MARKS: dict[str, Span] = {
     "failed": ("✗", "bad"),
     "stopped": ("■", "warn"),
     "orphaned": ("◌", "warn"),
+    "dropped": ("↶", "dim"),
     "completed": ("✓", "ok"),
     "cancelled": ("■", "warn"),
     "interrupted": ("■", "warn"),
@@ -89,7 +90,7 @@ def outcome(run: Run, agent: Agent) -> str:
     if state == "completed":
         for todo in agent.link.todos:
             todo_state = known.state(todo)
-            if todo_state in ("blocked", "orphaned"):
+            if todo_state in ("blocked", "orphaned", "dropped"):
                 return todo_state
     return state
 

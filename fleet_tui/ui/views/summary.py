@@ -27,6 +27,7 @@ def blocks(session: Session, width: int, fill_in_keys: Callable[[str], str]) -> 
     problems_title = "Other problems" if not_done else "Problems"
     sections: list[tuple[str, Block]] = [
         ("Not done", not_done),
+        ("Dropped", [para(one_line(text), "", (marks.glyph("dropped"),)) for text in summary.dropped_todos(run)]),
         ("Removed by an agent", [para(one_line(text), "warn") for text in summary.removed_todos(run)]),
         (problems_title, [_problem(problem) for problem in _other_problems(run)]),
         ("Check", _final_check(run)),
@@ -65,7 +66,7 @@ def _not_done(run: Run) -> Iterator[Para]:
     waiting_last = sorted(states, key=lambda todo: states[todo] == "waiting")
     for todo in waiting_last:
         state = states[todo]
-        if state == "done" or todo in listed:
+        if state in ("done", "dropped") or todo in listed:
             continue
         body = [(one_line(todo), "bold"), (f"  {state}", marks.tone(state))]
         if why := one_line(known.why(todo)):

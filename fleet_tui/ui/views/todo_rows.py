@@ -64,7 +64,7 @@ class TodoRows:
             tone = "bold"
         elif is_neighbour:
             tone = "accent"
-        elif self.run.carrying_out and facts(self.run).states[todo] in ("waiting", "done"):
+        elif self.run.carrying_out and facts(self.run).states[todo] in ("waiting", "done", "dropped"):
             tone = "dim"
         else:
             tone = ""

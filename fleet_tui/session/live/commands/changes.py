@@ -30,8 +30,7 @@ async def _take_back(command: commands.TakeBack, parts: Parts) -> None:
         raise Failure(f"{todo} is still being worked on. Stop its worker first.")
     edits = await keeping.revert(run, parts.recording, lambda: keeping.edits_of(run, todo))
     await parts.connection.record(notes.TakenBack(todo, run.plan.status(todo), edits))
-    # A parent at work would hand a pending todo out again.
-    await _mark(parts, todo, "blocked" if parts.conversation.parent_is_at_work else "pending")
+    await _mark(parts, todo, "blocked")  # The parent would hand a pending todo out again.
     paths = [run.history.edits[number].path for number in edits]
     await _after_reverting(parts, command.id, messages.took_back(todo, paths))
 

@@ -33,17 +33,24 @@ def _require_todo(parts: Parts, todo: str) -> None:
         raise Failure(f"There is no todo {todo} any more.")
 
 
+def _refuse_if_dropped(parts: Parts, todo: str) -> None:
+    if parts.run.is_dropped(todo):
+        raise Failure(f"You took {todo} back. Retry it, or undo that.")
+
+
 async def _carry_on(parts: Parts, message: str, todos: list[str], text: str) -> None:
     """Set the todos back to pending, and have the parent go on."""
+    for todo in filter(parts.run.is_dropped, todos):
+        await parts.connection.record(notes.TakenBack(todo, "", [], retried=True))
     await parts.supervisor.edit(marking(parts.run.plan, "pending", *todos))
-    if parts.conversation.parent_is_at_work:
-        await parts.conversation.say(message, text)
-    else:
-        await parts.conversation.start(message, parts.run.stage, text)
+    await parts.conversation.set_to_work(message, text)
 
 
 @handle.register
 async def _edit_todos(command: commands.EditTodos, parts: Parts) -> None:
+    for old, new in command.change.altered:
+        if old.status != new.status:
+            _refuse_if_dropped(parts, old.id)
     if real := await _edit(parts, command.id, command.change):
         parts.connection.emit(updates.TodosEdited(real))
 
@@ -64,13 +71,16 @@ async def _undo_edit(command: commands.UndoEdit, parts: Parts) -> Change:
 @handle.register
 async def _retry(command: commands.Retry, parts: Parts) -> None:
     _require_todo(parts, command.todo)
-    text = messages.retry(command.todo, facts(parts.run).why(command.todo), command.note)
+    why = (
+        "The user took its changes back." if parts.run.is_dropped(command.todo) else facts(parts.run).why(command.todo)
+    )
+    text = messages.retry(command.todo, why, command.note)
     await _carry_on(parts, command.id, [command.todo], text)
 
 
 @handle.register
 async def _continue(command: commands.Continue, parts: Parts) -> None:
-    text = messages.CONTINUE if parts.run.carrying_out else messages.CONTINUE_PLANNING
+    text = messages.go_on(parts.run.dropped) if parts.run.carrying_out else messages.CONTINUE_PLANNING
     await _carry_on(parts, command.id, facts(parts.run).interrupted, text)
 
 
@@ -84,6 +94,7 @@ async def _reopen(command: commands.Reopen, parts: Parts) -> None:
 @handle.register
 async def _run_check(command: commands.RunCheck, parts: Parts) -> None:
     _require_todo(parts, command.todo)
+    _refuse_if_dropped(parts, command.todo)
     await parts.connection.revive_tools()
     await parts.recording.begin()
     await parts.recording.look_at_all()
@@ -99,6 +110,7 @@ async def _stop_check(command: commands.StopCheck, parts: Parts) -> None:
 @handle.register
 async def _accept(command: commands.Accept, parts: Parts) -> None:
     _require_todo(parts, command.todo)
+    _refuse_if_dropped(parts, command.todo)
     was_done = parts.run.plan.status(command.todo) == "done"
     change = marking(parts.run.plan, "done", command.todo)
     with parts.ending.reconsidering():

@@ -1,10 +1,11 @@
 """What fleet-tui does unasked while a fleet works. Each policy is one file, and all are listed here."""
 
 from fleet_tui.session.live.policies.budgets import Budgets
+from fleet_tui.session.live.policies.dropping import Dropping
 from fleet_tui.session.live.policies.granting import Granting
 from fleet_tui.session.live.policies.policy import Policy
 from fleet_tui.session.live.policies.ticking import Ticking
 from fleet_tui.session.live.policies.waking import Waking
 from fleet_tui.session.live.policies.worker_cap import WorkerCap
 
-POLICIES: tuple[type[Policy], ...] = (Granting, Budgets, Waking, Ticking, WorkerCap)
+POLICIES: tuple[type[Policy], ...] = (Granting, Budgets, Dropping, Waking, Ticking, WorkerCap)

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
+from typing import Any
 
 import anyio
 
@@ -49,7 +50,7 @@ class Budgets(Policy):
                     self._seconds[worker] += elapsed
                     await self._look_at(worker)
 
-    async def before_call(self, agent: Agent) -> str:
+    async def before_call(self, agent: Agent, tool: str, arguments: dict[str, Any]) -> str:
         if agent.id == PARENT or not self._applies:
             return ""
         if not facts(self.run).is_reporting(agent):

@@ -1,6 +1,7 @@
 """What a policy is given, and the moments at which it can act."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 from fleet_tui.core.agents import Agent, Request
 from fleet_tui.session.live.recording import Recording
@@ -20,7 +21,7 @@ class Policy(ABC):
     async def watch(self) -> None:
         """Run for as long as the session is held, or return if there is nothing to do."""
 
-    async def before_call(self, agent: Agent) -> str:
+    async def before_call(self, agent: Agent, tool: str, arguments: dict[str, Any]) -> str:
         """Hold the agent's tool call for as long as needed. Return why it is refused, or nothing."""
         return ""
 

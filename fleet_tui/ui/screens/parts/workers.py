@@ -95,9 +95,9 @@ class WorkerActions(Part):
         state = facts(self.run).state(todo)
         problems = facts(self.run).troubled.get(todo, ())
         went_wrong = state in RETRYABLE or any(problem.kind in _PROBLEMS_TO_RETRY for problem in problems)
-        if went_wrong and not self.has_running_worker(todo):
+        if (went_wrong or state == "dropped") and not self.has_running_worker(todo):
             return ""
-        return f"{todo} is {state}. A todo can be retried once it is blocked, failed, stopped or orphaned."
+        return f"{todo} is {state}. A todo can be retried once it is blocked, failed, stopped, orphaned or dropped."
 
     def action_retry(self) -> None:
         todo = self.todo
