@@ -120,7 +120,7 @@ def saving(plan: Plan, old: Todo | None, new: Todo, needs: list[str]) -> Change:
     if not new.title.strip():
         raise BadInput("A todo needs a title.")
     if not new.id:
-        new = new._replace(id=_free_id(plan, new.title))
+        new = new._replace(id=free_id(plan, slug(new.title)))
     old_needs = plan.graph.needs.get(old.id, []) if old else []
     added_needs = [needed for needed in needs if needed not in old_needs]
     for needed in added_needs:
@@ -196,8 +196,7 @@ def slug(title: str) -> str:
     return "-".join(words[:4])[:32]
 
 
-def _free_id(plan: Plan, title: str) -> str:
-    stem = slug(title)
+def free_id(plan: Plan, stem: str) -> str:
     candidate = stem
     number = 1
     while candidate in plan.todos:

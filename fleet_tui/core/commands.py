@@ -21,6 +21,13 @@ class WorkerType(NamedTuple):
     description: str
 
 
+class TakeBackTrial(NamedTuple):
+    obstacle: str = ""
+    """It says why the todo cannot be taken back."""
+    deleted: tuple[str, ...] = ()
+    """Taking it back would delete these files."""
+
+
 @dataclass
 class Result(Generic[T]):
     id: str
@@ -198,6 +205,22 @@ class ReadDiff(Command[str]):
 class Reopen(Ordered[None]):
     DOING = "sending your comments"
     comments: tuple[LineComment, ...]
+
+
+@dataclass
+class TryTakeBack(Ordered[TakeBackTrial]):
+    """Find out what taking the todo back would do, and change nothing."""
+
+    DOING = "looking at the changes"
+    todo: str
+
+
+@dataclass
+class HaveRemoved(Ordered[None]):
+    """Drop the todo, and add one that has an agent take its changes out."""
+
+    DOING = "asking for the removal"
+    todo: str
 
 
 @dataclass

@@ -15,7 +15,6 @@ __all__ = ["BUSY", "RETRYABLE", "Facts", "Outcome", "State", "facts"]
 
 Outcome = Literal["running", "complete", "incomplete"]
 MOST_ROOTS = 4
-TAKEN_BACK = "You took its changes back."
 _STOPPING_PROBLEMS = ("check_failed", "over_budget", "blocked", "worker_failed", "orphaned", "dispatch_refused")
 
 
@@ -93,7 +92,7 @@ class Facts(Standing):
                 return problem.message
         state = self.state(todo)
         if state == "dropped":
-            return TAKEN_BACK
+            return self._how_it_was_dropped(todo)
         if state == "stopped":
             return "Its worker was stopped."
         if state == "needs you":
@@ -101,6 +100,14 @@ class Facts(Standing):
         if state == "ready" and self.run.carrying_out:
             return "The parent has not started it yet." if self.running else "The run ended before it was started."
         return ""
+
+    def _how_it_was_dropped(self, todo: str) -> str:
+        removal = self.run.taken_back[todo].removal
+        if not removal:
+            return "You took its changes back."
+        if self.run.is_finished(todo):
+            return f"You had {removal} remove its changes."
+        return f"Its changes stay in the files until {removal} is done."
 
     def _request_of(self, todo: str) -> str:
         for request in self.run.requests.values():

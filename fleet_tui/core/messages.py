@@ -10,6 +10,7 @@ from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.core.text import joined, listing, terminal_output
 
 LONGEST_PLAN = 60_000
+LONGEST_PATCH = 12_000
 CARRY_OUT = "Plan approved. Carry out the saved plan. Its todos are in the todos table; leave those that are done."
 CONTINUE = "Continue with the todos that are not done. Leave those that are done as they are."
 CONTINUE_PLANNING = "Continue with the plan."
@@ -85,6 +86,26 @@ PARALLELISE = (
 
 def took_back(todo: str, paths: Iterable[str]) -> str:
     return f"I took the changes of the todo `{todo}` out of {listing(paths, 20)}. Do not redo it unless I ask you to."
+
+
+def removal_orders(todo: str, paths: Iterable[str]) -> str:
+    return (
+        f"The user no longer wants what the todo `{todo}` did. Take it out of {listing(paths, 40)} by editing them. "
+        "Keep all other changes, and keep them working. Do not use git to reset or revert anything. If a file was "
+        "moved, move it back: never delete the only copy of a file that the todo did not write."
+    )
+
+
+def have_removed(todo: str, removal: str, patch: str) -> str:
+    ask = (
+        f"I have dropped the todo `{todo}`: leave it blocked. Its changes are mixed with others, so I added the todo "
+        f"`{removal}`, which takes them out. Have that done."
+    )
+    if not patch:
+        return ask
+    if len(patch) > LONGEST_PATCH:
+        patch = f"{patch[:LONGEST_PATCH]}\n[The rest is left out.]"
+    return joined(ask, "Pass on what has to go. These were its changes:", patch)
 
 
 def stays_dropped(todos: list[str]) -> str:

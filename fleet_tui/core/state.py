@@ -329,6 +329,12 @@ class Run:
         """Say whether the user has taken the todo back. It then counts neither as done nor as left to do."""
         return todo in self.taken_back and self.plan.status(todo) not in ("done", "missing")
 
+    def is_finished(self, todo: str) -> bool:
+        """Say whether the todo's changes can be committed. If another todo has removed them, both go in together."""
+        if self.is_dropped(todo):
+            return self.plan.status(self.taken_back[todo].removal) == "done"
+        return self.plan.status(todo) == "done"
+
     @property
     def dropped(self) -> list[str]:
         return [todo for todo in self.taken_back if self.is_dropped(todo)]
@@ -411,9 +417,9 @@ class Run:
 
     @property
     def undoable_take_back(self) -> str | None:
-        """Return the todo that was taken back last, unless a todo has been edited since."""
+        """Return the todo that was taken back last, unless a todo has been edited since or an agent removes it."""
         last = next(reversed(self.taken_back), None)
-        if last is None or self.taken_back[last].todo_edits < len(self.edits):
+        if last is None or self.taken_back[last].removal or self.taken_back[last].todo_edits < len(self.edits):
             return None
         return last
 

@@ -182,6 +182,7 @@ class Recording(Source):
             commands.ListModels: OFFERS,
             commands.ListWorkerTypes: [],
             commands.UndoEdit: Change(),
+            commands.TryTakeBack: commands.TakeBackTrial(),
             commands.ListFiles: ["README.md", "api/orders.py", "docs/my notes.md"],
             commands.ListSlashCommands: {"release": "Cut a release", "review": "Review the changes"},
             commands.ReadDiff: "@@ -1,2 +1,2 @@\n def total(order):\n-    return 0\n+    return sum(order.lines)\n",

@@ -40,6 +40,8 @@ EVERY_COMMAND = [
     commands.Retry("x"),
     commands.ReadDiff("x"),
     commands.TakeBack("x"),
+    commands.TryTakeBack("x"),
+    commands.HaveRemoved("x"),
     commands.Commit("x", Choices({"a": "b"}, ("c",))),
     commands.PreviewBranch("x"),
     commands.ClosePreview(),

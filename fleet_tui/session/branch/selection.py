@@ -142,8 +142,7 @@ class Selector:
         if SWITCH in edit.agents:
             return LeftOut(edit.path, "switch", "changed by a switch of branch")
         todos = owners(self._run, edit.agents)
-        # The status of an owner that is no todo, such as the parent, is `missing`.
-        if not any(self._run.plan.status(todo) in ("done", "missing") for todo in todos):
+        if not any(self._run.is_finished(owner) or owner not in self._run.plan.todos for owner in todos):
             return LeftOut(edit.path, "unfinished", f"{listing(todos)} is not done", todos)
         if edit.path in self._choices.dropped:
             return LeftOut(edit.path, "dropped", "dropped by you")

@@ -1,5 +1,7 @@
 """A question that one key answers."""
 
+from collections.abc import Sequence
+
 from rich.text import Text
 from textual import events, getters
 from textual.app import ComposeResult
@@ -9,6 +11,7 @@ from textual.widgets import Button, Label
 
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.base import BaseApp
+from fleet_tui.ui.rows import Row
 
 
 class Confirm(ModalScreen[str | None], inherit_bindings=False):
@@ -23,10 +26,23 @@ class Confirm(ModalScreen[str | None], inherit_bindings=False):
         self._question = question
         self._answers = answers
         self._also_yes = also_yes
+        self._details: Sequence[Row] = ()
+
+    def ask(self, question: str, details: Sequence[Row], **answers: str) -> None:
+        """Put another question in place of the first, with these rows below it."""
+        self._question = question
+        self._details = details
+        self._answers = answers
+        self.refresh(recompose=True)
+
+    def cancel(self) -> None:
+        self._answer(None)
 
     def compose(self) -> ComposeResult:
         with VerticalGroup():
             yield Label(Text(one_line(self._question)))
+            if self._details:
+                yield Label(self.app.tones.text(self._details), id="details")
             with HorizontalGroup():
                 for key, label in {**self._answers, "esc": "cancel"}.items():
                     row = ((key, "run bold"), (f" {label}", ""))

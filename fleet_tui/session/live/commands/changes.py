@@ -1,9 +1,11 @@
 """The commands on what the agents have changed."""
 
 from fleet_tui.core import commands, messages, notes
-from fleet_tui.core.change import marking
+from fleet_tui.core.change import Change, free_id, marking
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
+from fleet_tui.core.plan import Todo
+from fleet_tui.core.text import one_line
 from fleet_tui.session.live import keeping
 from fleet_tui.session.live.commands.registry import handle
 from fleet_tui.session.live.parts import Parts
@@ -22,12 +24,39 @@ async def _mark(parts: Parts, todo: str, status: str, *, accepts: bool = False) 
         await parts.supervisor.edit(marking(parts.run.plan, status, todo), accepts=accepts)
 
 
+def _refuse_if_busy(parts: Parts, todo: str) -> None:
+    if any(worker.state == "running" for worker in facts(parts.run).attempts.get(todo, ())):
+        raise Failure(f"{todo} is still being worked on. Stop its worker first.")
+
+
+@handle.register
+async def _try_take_back(command: commands.TryTakeBack, parts: Parts) -> commands.TakeBackTrial:
+    _refuse_if_busy(parts, command.todo)
+    return await keeping.try_taking_back(parts.run, parts.recording, command.todo)
+
+
+@handle.register
+async def _have_removed(command: commands.HaveRemoved, parts: Parts) -> None:
+    run = parts.run
+    todo = command.todo
+    _refuse_if_busy(parts, todo)
+    if todo not in run.plan.todos or run.is_dropped(todo) or not run.carrying_out:
+        raise Failure(f"{todo} cannot be removed now.")
+    patch = await keeping.patch_of(run, parts.recording, todo)
+    paths = [file.path for file in facts(run).work[todo]]
+    title = one_line(run.plan.todos[todo].title or todo, 60)
+    removal = Todo(free_id(run.plan, f"remove-{todo}"), f'Revert "{title}"', messages.removal_orders(todo, paths))
+    await parts.supervisor.edit(Change(added=(removal,)))
+    await parts.connection.record(notes.TakenBack(todo, run.plan.status(todo), [], removal=removal.id))
+    await _mark(parts, todo, "blocked")
+    await parts.conversation.set_to_work(command.id, messages.have_removed(todo, removal.id, patch))
+
+
 @handle.register
 async def _take_back(command: commands.TakeBack, parts: Parts) -> None:
     run = parts.run
     todo = command.todo
-    if any(worker.state == "running" for worker in facts(run).attempts.get(todo, ())):
-        raise Failure(f"{todo} is still being worked on. Stop its worker first.")
+    _refuse_if_busy(parts, todo)
     edits = await keeping.revert(run, parts.recording, lambda: keeping.edits_of(run, todo))
     await parts.connection.record(notes.TakenBack(todo, run.plan.status(todo), edits))
     await _mark(parts, todo, "blocked")  # The parent would hand a pending todo out again.

@@ -63,7 +63,7 @@ class TodoActions(Part):
             self.sender.send(EditTodos(change.deleting(self.run.plan, todo)), lambda _: self.app.say(message))
 
     def cannot_undo(self) -> str:
-        if self.run.edits or self.run.taken_back or self.sender.is_pending(EditTodos):
+        if self.run.edits or self.run.undoable_take_back or self.sender.is_pending(EditTodos):
             return ""
         return "There is nothing to undo."
 

@@ -1,0 +1,51 @@
+"""The key that takes a todo's changes back, or has an agent remove them where that cannot be done."""
+
+from fleet_tui.core import commands
+from fleet_tui.core.facts import BUSY, facts
+from fleet_tui.ui.bindings import bind_to_part
+from fleet_tui.ui.screens.confirm import Confirm
+from fleet_tui.ui.screens.parts.part import NO_TODO, Part
+from fleet_tui.ui.views import taking_back
+
+
+class TakingBack(Part):
+    BINDINGS = bind_to_part("take_back")
+
+    def cannot_take_back(self) -> str:
+        if not self.run.history.scope:
+            return "This session's changes are not recorded."
+        todo = self.todo
+        if not todo:
+            return NO_TODO
+        if self.run.is_dropped(todo):
+            return self.app.keymap.fill_in("You took it back already. {retry} has it done again.")
+        if facts(self.run).state(todo) in BUSY or self.has_running_worker(todo):
+            return f"{todo} is still being worked on. Stop its worker first."
+        if todo not in facts(self.run).work:
+            return f"{todo} has no changes to take back."
+        return ""
+
+    def action_take_back(self) -> None:
+        """The dialog opens before its question is known, so that no key that is meant for it lands below."""
+        todo = self.todo
+        dialog = Confirm(f"Looking at the changes of {todo}…")
+
+        def ask(trial: commands.TakeBackTrial) -> None:
+            if not trial.obstacle:
+                question = f"Take back the changes of {todo}?"
+                dialog.ask(question, taking_back.what_goes(self.run, todo, trial.deleted), y="take them back")
+            elif self.run.carrying_out:
+                question = f"{todo} cannot be taken back. {trial.obstacle}"
+                dialog.ask(question, taking_back.offer(self.run, todo), a="have an agent remove it")
+            else:
+                dialog.ask(f"{todo} cannot be taken back. {trial.obstacle}", [])
+
+        def answered(key: str | None) -> None:
+            if key == "y":
+                message = f"Took back the changes of {todo}. " + self.app.keymap.fill_in("{undo} restores them.")
+                self.sender.send(commands.TakeBack(todo), lambda _: self.app.say(message))
+            elif key == "a":
+                self.sender.send(commands.HaveRemoved(todo))
+
+        self.app.push_screen(dialog, answered)
+        self.app.when_done(self.fleet.session.send(commands.TryTakeBack(todo)), ask, dialog.cancel)
