@@ -118,7 +118,9 @@ def parser() -> argparse.ArgumentParser:
     sub["watch"].add_argument("session", metavar="ID|PATH", nargs="?", help=f"{places} (default: a picker)")
     _screen_flags(sub["watch"])
     sub["report"].add_argument("session", metavar="ID|PATH", nargs="?", help=f"{places}, or a task file")
-    sub["report"].add_argument("--format", choices=["md", "json", "mermaid", "patch"], default="md", help="default: md")
+    sub["report"].add_argument(
+        "--format", choices=["md", "json", "mermaid", "patch", "pr"], default="md", help="default: md"
+    )
     sub["report"].add_argument("--todo", metavar="ID", help="with --format patch: only this todo's changes")
     sub["report"].add_argument("--tag", default="", help="for a task-master file: its tag (default: master)")
     sub["list"].add_argument("--format", choices=["text", "json"], default="text", help="default: text")

@@ -67,8 +67,8 @@ def _is_task_file(path: Path) -> bool:
 def _report_on_tasks(path: Path, arguments: Namespace) -> int:
     from fleet_tui.session.task_file import load
 
-    if arguments.format == "patch":
-        raise BadInput("A task file has no changes. --format patch takes a session.")
+    if arguments.format in ("patch", "pr"):
+        raise BadInput(f"A task file has no changes. --format {arguments.format} takes a session.")
     tasks = load(path, arguments.tag)
     say(FORMATS[arguments.format](Run.starting_with(tasks, time.time())))
     if tasks.faults:

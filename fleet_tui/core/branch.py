@@ -123,6 +123,7 @@ class Branch:
     """It has no commit of the user's between those of fleet-tui."""
     files: int = 0
     """It was made of this version of the files."""
+    at: float = 0
 
     @property
     def verdict(self) -> Verdict:

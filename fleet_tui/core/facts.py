@@ -179,9 +179,12 @@ class Facts(Standing):
         run = self.run
         if self.did_nothing:
             return "Nothing was done: the fleet made no todo, worker or change"
-        parts = [f"{run.plan.done}/{run.wanted} done" if run.wanted else "no todos"]
-        if run.dropped:
-            parts.append(f"{len(run.dropped)} dropped")
+        done, wanted, dropped = self.progress
+        parts = [f"{done}/{wanted} done" if wanted else "no todos"]
+        if dropped:
+            parts.append(f"{dropped} dropped")
+        if self.earlier_todos:
+            parts.append(f"{len(self.earlier_todos)} earlier")
         if self.removed_by_agents:
             parts.append(f"{len(self.removed_by_agents)} removed by an agent")
         if self.cut_off:

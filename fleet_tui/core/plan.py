@@ -1,7 +1,7 @@
 """The todos, their dependencies, and what follows from the shape of that graph alone."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -182,6 +182,13 @@ class Plan:
         if added_ids or added_edges:
             graph = Graph(graph.ids + added_ids, graph.edges + added_edges)
         return Plan(self.todos | by_id, graph)
+
+    def without(self, todos: Collection[str]) -> "Plan":
+        """Return the plan less these todos, and less the dependencies on them."""
+        if not todos:
+            return self
+        rows = [todo for todo in self.todos.values() if todo.id not in todos]
+        return Plan.of(rows, [edge for edge in self.graph.edges if edge[0] not in todos and edge[1] not in todos])
 
     @cached_property
     def done(self) -> int:

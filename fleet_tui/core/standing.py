@@ -2,13 +2,14 @@
 
 from collections import Counter
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fleet_tui.core import checks, problems
 from fleet_tui.core.agents import PARENT, Agent, Request
 from fleet_tui.core.authorship import FileWork, work_by_owner
 from fleet_tui.core.check_lines import commands_in
 from fleet_tui.core.phase import Phase, phase_of
+from fleet_tui.core.plan import Plan
 from fleet_tui.core.problems import Problem
 from fleet_tui.core.state import Run
 
@@ -17,6 +18,14 @@ State = Literal[
 ]
 BUSY = ("running", "needs you")
 RETRYABLE = ("blocked", "failed", "stopped", "orphaned")
+
+
+class Progress(NamedTuple):
+    """It counts the todos of the present goal."""
+
+    done: int
+    wanted: int
+    dropped: int
 
 
 class Standing:
@@ -144,6 +153,31 @@ class Standing:
         return [problem for problem in self.problems if not only_follows(problem)]
 
     # The todos
+
+    @cached_property
+    def earlier_todos(self) -> set[str]:
+        """Return the todos that were finished for earlier goals, and that nobody has taken up since."""
+        run = self.run
+        if not run.earlier_goals:
+            return set()
+        last = run.earlier_goals[-1]
+        return {todo for todo in last.todos if todo in run.plan.todos and run.status_at.get(todo, 0) <= last.ended_at}
+
+    @cached_property
+    def goal_plan(self) -> Plan:
+        """Return the plan for the present goal."""
+        return self.run.plan.without(self.earlier_todos)
+
+    @property
+    def shown_plan(self) -> Plan:
+        """Return the plan as the graph has it. While a further goal is planned, that is its own todos alone."""
+        return self.run.plan if self.run.carrying_out else self.goal_plan
+
+    @cached_property
+    def progress(self) -> Progress:
+        plan = self.goal_plan
+        dropped = [todo for todo in self.run.dropped if todo in plan.todos]
+        return Progress(plan.done, len(plan.todos) - len(dropped), len(dropped))
 
     @cached_property
     def states(self) -> dict[str, State]:

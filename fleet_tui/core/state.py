@@ -14,6 +14,7 @@ from fleet_tui.core.errors import Failure
 from fleet_tui.core.log import Log, LogStore, NoLogStore
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.tasks.items import TaskFile
+from fleet_tui.core.text import one_line
 
 RUNTIME_CAP = 32
 """The runtime runs at most this many workers at once."""
@@ -47,6 +48,21 @@ class Totals(NamedTuple):
 class Revision(NamedTuple):
     text: str
     plan: Plan
+
+
+class Goal(NamedTuple):
+    """This is one thing that the user asked for, with the plan for it. A session can have several in a row."""
+
+    text: str
+    heading: str
+    summary: str
+    plan_text: str
+    began_at: float
+    todos: tuple[str, ...] = ()
+    """These were done or dropped when the user went on to the next goal."""
+    edits: int = 0
+    """The next goal's edits have numbers from this one on."""
+    ended_at: float = 0
 
 
 class Approval(NamedTuple):
@@ -150,12 +166,15 @@ class Run:
     mode: str = "interactive"
     action: str = ""
     goal: str = ""
+    earlier_goals: list[Goal] = field(default_factory=list)
     began: float = 0
     prompted_at: float = 0
     stopped_at: float = 0
 
     plan: Plan = field(default_factory=Plan)
     plan_text: str = ""
+    plan_summary: str = ""
+    """The planner summed its plan up so, when it asked for approval."""
     plan_path: str = ""
     status_at: dict[str, float] = field(default_factory=dict)
     explained: set[str] = field(default_factory=set)
@@ -430,8 +449,16 @@ class Run:
         return self.parent.reply if self.parent.replied_at > self.prompted_at else ""
 
     @property
+    def goals(self) -> list[Goal]:
+        """Return the earlier goals, and then the present one."""
+        text = self.goal.removeprefix(_FLEET_NOTE)
+        began_at = self.earlier_goals[-1].ended_at if self.earlier_goals else 0
+        return [*self.earlier_goals, Goal(text, self.heading, self.plan_summary, self.plan_text, began_at)]
+
+    @property
     def heading(self) -> str:
         first_line = self.plan_text.lstrip()[:300].partition("\n")[0]
         if first_line.startswith("#"):
             return first_line.lstrip("# ")
-        return (self.title or self.goal).removeprefix(_FLEET_NOTE)
+        title = self.goal if self.earlier_goals else self.title  # The runtime names a session after its first goal.
+        return one_line((title or self.goal).removeprefix(_FLEET_NOTE), 200)

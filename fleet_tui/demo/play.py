@@ -184,7 +184,7 @@ class Play:
         if turn < len(story.opening):
             return story.opening[turn]
         if turn == len(story.opening):
-            return Reply("Here is the plan, with its todos.", (create(path, story.plan), _insert(*story.jobs)))
+            return Reply("Here is the plan, with its todos.", (create(path, story.plan), insert(*story.jobs)))
         got_first_feedback = len(talk.made("exit_plan_mode")) == 1 and talk.calls[-1].tool == "exit_plan_mode"
         if got_first_feedback:
             return self._add_afterthought(path)
@@ -196,14 +196,14 @@ class Play:
         last_line = self.story.plan.rstrip("\n").rpartition("\n")[2]
         new_line = f"- **{job.id}**: {job.title}."
         edit = Call("edit", {"path": plan_path, "old_str": last_line, "new_str": f"{last_line}\n{new_line}"})
-        return Reply(f"{SCRIPTED} My script adds a todo instead: {job.id}.", (edit, _insert(job)))
+        return Reply(f"{SCRIPTED} My script adds a todo instead: {job.id}.", (edit, insert(job)))
 
     def parent(self, talk: Conversation) -> Reply:
         answered = talk.answered
         if "without automatic execution" in talk.turns[-1].text:
             return Reply("The plan is saved. Say when to start.")
         if self.story.jobs and not any("INSERT" in arguments["query"] for arguments in talk.made("sql")):
-            return Reply("Splitting the work into todos.", (_insert(*self.story.jobs),))
+            return Reply("Splitting the work into todos.", (insert(*self.story.jobs),))
         if answered and answered.tool == "task_complete":
             return Reply("That is all.")
         in_fleet = any("You are now in fleet mode" in text for text in talk.said("user", "tool"))
@@ -274,7 +274,7 @@ def _fitted(call: Call, talk: Conversation) -> Call:
     return Call(tool, arguments)
 
 
-def _insert(*jobs: Job) -> Call:
+def insert(*jobs: Job) -> Call:
     rows = [f"({quote(job.id)}, {quote(job.title)}, {quote(job.description)})" for job in jobs]
     edges = [f"({quote(job.id)}, {quote(needed)})" for job in jobs for needed in job.needs]
     query = f"INSERT INTO todos (id, title, description) VALUES {', '.join(rows)};"

@@ -80,8 +80,8 @@ def _about_session(run: Run) -> Iterator[Statement]:
 
 def _about_plan(run: Run) -> Iterator[Statement]:
     if run.approval or run.tasks:
-        yield "plan", f"plan: {run.heading}: {shape_line(run.plan)}"
-        for advice in advise(run.plan, run.cap):
+        yield "plan", f"plan: {run.heading}: {shape_line(facts(run).goal_plan)}"
+        for advice in advise(facts(run).goal_plan, run.cap):
             yield advice, f"advice: {advice.sentence}"
     if run.approval or run.tasks or run.carrying_out:
         for sentence in summary.unreadable_checks(run):

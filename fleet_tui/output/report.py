@@ -15,11 +15,11 @@ from fleet_tui.core.problems import Problem
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import clean, listing, one_line
 from fleet_tui.output import summary
+from fleet_tui.output.markup import escaped, fenced
+from fleet_tui.output.pull_request import as_pull_request
 
 SCHEMA = 1
 MOST_FILES_OF_A_TODO = 12
-_MARKDOWN_MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])")
-_MARKDOWN_LINE_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)])(?=\s|[-=]|$)")
 _MERMAID_MARKUP = re.compile(r"[^\w ,.:/()-]|\b_|_\b")
 _GREY = "#8c959f"
 _COLOURS = {
@@ -75,11 +75,13 @@ def _changes_section(run: Run, escape: Escape) -> Section:
     if not files and run.carrying_out:
         return Section(heading, [summary.nothing_changed(run)])
     items = []
-    for file in files:
+    for file in files[: summary.MOST_FILES]:
         item = escape(file.path)
         if file.added or file.removed:
             item += f" +{file.added} −{file.removed}"
         items.append(item)
+    if rest := summary.other_files(files):
+        items.append(rest)
     return Section(heading, items)
 
 
@@ -100,38 +102,26 @@ def _changes_of_no_todo(run: Run) -> list[str]:
 def as_markdown(run: Run) -> str:
     known = facts(run)
     paragraphs = [
-        f"# {_escaped(run.heading or run.id)}",
+        f"# {escaped(run.heading or run.id)}",
         f"**{known.headline}**",
-        _escaped(known.stop_reason),
+        escaped(known.stop_reason),
         summary.totals(run),
     ]
     if closing_words := summary.closing_words(run):
-        paragraphs += ["## The parent's closing words", _fenced(closing_words)]
+        paragraphs += ["## The parent's closing words", fenced(closing_words)]
     if lines := summary.lines(run):
         paragraphs.append(_markdown_table(lines))
     if run.check:
         result = summary.check_result(run)
-        paragraphs += ["## Check", f"{_escaped(run.check.command)} **{result.how}**"]
+        paragraphs += ["## Check", f"{escaped(run.check.command)} **{result.how}**"]
         if result.output:
-            paragraphs.append(_fenced(result.output))
-    for heading, items in _shared_sections(run, _escaped):
+            paragraphs.append(fenced(result.output))
+    branch = Section("The branch", [escaped(line) for line in summary.about_the_branch(run)])
+    for heading, items in [branch, *_shared_sections(run, escaped)]:
         if items:
             paragraphs.append(f"## {heading}")
             paragraphs.append("\n".join(f"- {item}" for item in items))
     return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
-
-
-def _escaped(text: str) -> str:
-    """Put text on one line, with a backslash before whatever Markdown would act on."""
-    escaped = _MARKDOWN_MARKUP.sub(r"\\\g<0>", one_line(text))
-    return _MARKDOWN_LINE_START.sub(r"\1\\\2", escaped)
-
-
-def _fenced(text: str) -> str:
-    """Put text in a code block whose fence is too long for the text to close."""
-    longest = max((len(backticks) for backticks in re.findall("`+", text)), default=0)
-    fence = "`" * max(3, longest + 1)
-    return f"{fence}text\n{clean(text)}\n{fence}"
 
 
 def _markdown_table(lines: list[summary.Line]) -> str:
@@ -139,7 +129,7 @@ def _markdown_table(lines: list[summary.Line]) -> str:
     for line in lines:
         files = listing(line.files, MOST_FILES_OF_A_TODO)
         cells = [line.id, line.title, line.state, line.workers, line.time, line.tokens, files]
-        rows.append([_escaped(cell) for cell in cells])
+        rows.append([escaped(cell) for cell in cells])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -329,4 +319,4 @@ def _mermaid_text(text: str, limit: int = 120) -> str:
     return _MERMAID_MARKUP.sub(lambda match: f"#{ord(match[0])};", one_line(text, limit))
 
 
-FORMATS = {"md": as_markdown, "json": as_json, "mermaid": as_mermaid}
+FORMATS = {"md": as_markdown, "json": as_json, "mermaid": as_mermaid, "pr": as_pull_request}

@@ -15,6 +15,7 @@ from fleet_tui.core.state import FileChange, Run
 from fleet_tui.core.text import amount, clock, listing, one_line, plural, terminal_output
 
 CHECK_LINES = 20
+MOST_FILES = 40
 _CHECK_STATE_WORDS = {
     "": "not run",
     "accepted": "accepted by the user without passing",
@@ -51,6 +52,11 @@ class TodoCheckLine(NamedTuple):
     todo: str
     command: str
     how: str
+
+
+class Offer(NamedTuple):
+    purpose: str
+    commands: tuple[str, ...]
 
 
 class CheckResult(NamedTuple):
@@ -119,6 +125,8 @@ def totals(run: Run) -> str:
         parts.append(f"{known.credits:,.1f}{limit} credits")
     if run.premium_requests is not None:
         parts.append(premium_requests(run.premium_requests))
+    if run.earlier_goals:
+        return f"{parts[0]} · for all goals: {' · '.join(parts[1:])}"
     return " · ".join(parts)
 
 
@@ -135,6 +143,31 @@ def changes(run: Run) -> ChangedFiles:
     for change in run.changes:
         files[change.path] = change
     return ChangedFiles("Changes (shell edits before the crash are not known)", sorted(files.values()))
+
+
+def changes_for_the_goal(run: Run) -> ChangedFiles:
+    """Return the changed files, less what was done for earlier goals."""
+    if not (run.earlier_goals and run.history.scope):
+        return changes(run)
+    first_edit = run.earlier_goals[-1].edits
+    files: dict[str, FileChange] = {}
+    for work in facts(run).work.values():
+        for file in work:
+            if max(file.edits) >= first_edit:
+                before = files.get(file.path, FileChange(file.path, 0, 0))
+                files[file.path] = FileChange(file.path, before.added + file.added, before.removed + file.removed)
+    return ChangedFiles("Changes", sorted(files.values()))
+
+
+def earlier_goals(run: Run) -> list[str]:
+    """Return a line for each goal before the present one."""
+    found = []
+    named: set[str] = set()
+    for goal in run.earlier_goals:
+        todos = [todo for todo in goal.todos if todo in facts(run).earlier_todos and todo not in named]
+        named.update(todos)
+        found.append(f"{one_line(goal.heading, 80)}: {listing(todos, 8)}".removesuffix(": "))
+    return found
 
 
 def _written_by_tools(run: Run) -> dict[str, FileChange]:
@@ -154,14 +187,21 @@ def nothing_changed(run: Run) -> str:
     return "No file was written by a tool."
 
 
-def branch_lines(run: Run) -> list[str]:
-    """Say what was committed, and give the commands that publish it. fleet-tui never runs those."""
+def other_files(files: list[FileChange]) -> str:
+    """Sum up the files that a summary has no room to list."""
+    rest = files[MOST_FILES:]
+    if not rest:
+        return ""
+    added = sum(file.added for file in rest)
+    removed = sum(file.removed for file in rest)
+    return f"and {plural(len(rest), 'more file')} +{added} −{removed}"
+
+
+def about_the_branch(run: Run) -> list[str]:
+    """Say what was committed, and how it was checked."""
     branch = run.branch
     if branch is None:
         return []
-    name = shlex.quote(branch.name)
-    title = shlex.quote(one_line(run.heading, 72) or branch.name)
-    session = shlex.quote(run.id[:8])
     lines = [f"The branch {branch.name} has {plural(branch.commits, 'commit')}."]
     if branch.listing:
         lines[0] += f" {how_it_was_checked(branch.findings)}"
@@ -170,15 +210,26 @@ def branch_lines(run: Run) -> list[str]:
     if not run.branch_is_current:
         lines.append("It lacks what has changed since it was made.")
     lines += dict.fromkeys(finding.why for finding in branch.findings if finding.verdict in ("failed", "unknown"))
-    lines += branch.remarks
-    if branch.verdict == "failed":
-        return lines
-    return [
-        *lines,
-        "To push it and open a pull request:",
-        f"git push -u origin {name}",
-        f"fleet-tui report {session} | gh pr create --head {name} --title {title} --body-file -",
-    ]
+    return [*lines, *branch.remarks]
+
+
+def offers(run: Run) -> list[Offer]:
+    """Return the commands that publish the branch. fleet-tui never runs those."""
+    branch = run.branch
+    if branch is None or branch.verdict == "failed":
+        return []
+    name = shlex.quote(branch.name)
+    title = shlex.quote(one_line(run.goals[0].heading, 72) or branch.name)
+    report = f"fleet-tui report {shlex.quote(run.id[:8])} --format pr"
+    commands = (f"git push -u origin {name}", f"{report} | gh pr create --head {name} --title {title} --body-file -")
+    return [Offer("To push it and open a pull request:", commands)]
+
+
+def branch_lines(run: Run) -> list[str]:
+    lines = about_the_branch(run)
+    for offer in offers(run):
+        lines += [offer.purpose, *offer.commands]
+    return lines
 
 
 def todo_checks(run: Run) -> list[TodoCheckLine]:

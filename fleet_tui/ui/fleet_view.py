@@ -57,9 +57,10 @@ class Selection:
 
     def todo_in(self, run: Run) -> str | None:
         """Return the selected todo if the plan has it, or else the plan's first todo."""
-        if self.todo in run.plan.todos:
+        todos = facts(run).shown_plan.todos
+        if self.todo in todos:
             return self.todo
-        return next(iter(run.plan.todos), None)
+        return next(iter(todos), None)
 
     def agent_in(self, run: Run) -> Agent | None:
         """Return the selected agent, or else the latest worker of the selected todo."""

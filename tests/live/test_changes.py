@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from fleet_tui.core import updates
-from fleet_tui.core.commands import Allow, TakeBack, UndoEdit
+from fleet_tui.core.commands import Allow, Approve, HaveRemoved, PlanAgain, Send, TakeBack, TryTakeBack, UndoEdit
 from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.demo.play import mark, shell
@@ -15,10 +15,11 @@ from fleet_tui.demo.server import Reply
 from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.source import FolderSource
 from fleet_tui.session.live.recording import Recording
-from tests.support.driver import driving
+from tests.support.driver import driving, until
 from tests.support.model import job, story
 from tests.support.repository import contents, git, repository, users_state
-from tests.support.world import COMMAND
+from tests.support.sessions import carry_out, ended, reach, serving
+from tests.support.world import COMMAND, command
 
 pytestmark = pytest.mark.anyio
 TEXT = "".join(f"line {number}\n" for number in range(40))
@@ -81,7 +82,7 @@ async def test_a_todo_is_reviewed_commented_on_taken_back_and_restored(world, pr
         await ui.press("D", "g", "space", "]")
         await ui.see("Changes by todo", "✓ api.txt", "1 of 5 seen", "+ by api")
         await ui.press("U")
-        await ui.see("These go: api.txt (+1 −0), old.txt (+0 −1) and shared.py (+1 −1). Built on it: docs.")
+        await ui.see("api.txt    +1 −0      will be deleted", "old.txt    +0 −1      inferred", "Built on it: docs.")
         await ui.press("y")
         await ui.see("Took back the changes of api")
         assert (project / "shared.py").read_text() == TEXT.replace("line 39", "the user's").replace(
@@ -124,6 +125,42 @@ async def test_what_passed_before_a_take_back_is_checked_again_and_so_is_the_bra
         await ui.app.session.send(UndoEdit())
         await ui.until(lambda: facts(ui.run).ended)
         assert (facts(ui.run).headline, ui.run.branch.commits) == (passing, 2)
+
+
+async def test_a_dropped_todo_stays_dropped_through_a_further_goal_that_adds_to_the_branch(world, project):
+    world.model.story = story(job("api"), job("docs"))
+    async with serving(world.source("--allow-all", "--commit", "fleet")) as session:
+        await carry_out(session)
+        await session.ask(TakeBack("docs"))
+        await reach(session, "Complete: 1/1 done, 1 dropped")
+        world.model.reply_once(Reply("", (mark("pending", "docs"),)))
+        await session.ask(Send("Anything else?"))
+        await until(lambda: world.model.told("only they can bring that back"))
+        await ended(session)
+        world.model.plan_further("Page it", job("paging", "api"), job("sorting", "paging"))
+        await session.ask(PlanAgain("Page it"))
+        await until(lambda: session.run.approval)
+        await session.ask(Approve("autopilot_fleet"))
+        await reach(session, "Complete: 2/2 done, 2 earlier")
+    assert git(project, "log", "--format=%s", "fleet") == b"Do sorting\nDo paging\nDo api\nStart\n"
+    assert not world.model.told("Ready now: docs")
+    assert world.report()["session"]["headline"] == "Complete: 2/2 done, 2 earlier"
+    assert "## Goal\n\nShip it\n\nPage it\n" in command("report", world.session, "--format", "pr").stdout
+
+
+async def test_an_agent_removes_what_cannot_be_taken_back(world, project):
+    api = job("api", run="echo by api > old.txt")
+    world.model.story = story(api, job("docs", "api", run="echo by api and docs > old.txt"))
+    async with serving(world.source("--allow-all", "--commit", "fleet")) as session:
+        await carry_out(session)
+        assert "old.txt" in (await session.ask(TryTakeBack("api"))).obstacle
+        removal = job("remove-api", run="rm api.txt; echo by docs > old.txt")
+        world.model.story = replace(world.model.story, afterthought=replace(removal, steps=removal.steps[1:]))
+        await session.ask(HaveRemoved("api"))
+        await reach(session, "Complete: 2/2 done, 1 dropped")
+    assert world.model.told("+by api")
+    assert git(project, "diff", "--name-only", "HEAD", "fleet") == b"docs.txt\nold.txt\n"
+    assert git(project, "show", "fleet:old.txt") == b"by docs\n"
 
 
 async def test_a_wiping_command_says_whose_edits_are_at_stake_and_one_key_puts_them_back(world, project):

@@ -23,7 +23,9 @@ async def test_the_branch_is_put_right_made_and_switched_to_by_keys_alone(world)
         job("api", run="echo try > scratch.txt", check="test -f api.txt"),
         job("docs", "api", check="test -f docs.txt"),
     )
-    options = Options(str(project), os.environ, model="scripted", allow_all=True, fleet=True)
+    options = Options(
+        str(project), os.environ, model="scripted", runtime=str(world.program.host), allow_all=True, fleet=True
+    )
     async with driving(BackgroundSource(options), "Ship it") as ui:
         await ui.see("▸ Summary")
         (project / "docs.txt").write_text("docs, fixed\n")

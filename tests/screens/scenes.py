@@ -135,6 +135,12 @@ def recorded(folder=""):
     return record
 
 
+def followed_up(record):
+    """Add a further goal, whose plan waits for approval."""
+    record.turn().emit("session.mode_changed", newMode="plan").emit("user.message", content="Page the orders")
+    return under_review(record.plan(paging="api"), "# Page the orders\n")
+
+
 def with_a_branch_being_checked():
     run = ended(recorded())
     run.draft = drafts.being_checked(since=run.at + 5)

@@ -154,6 +154,6 @@ async def test_thousands_of_files_and_hostile_names_are_only_text():
     files = [BranchFile(f"{number:04}{HOSTILE}", 1, 0) for number in range(5000)]
     async with previewing(drafts.draft(drafts.commit(HOSTILE, HOSTILE, *files))) as (ui, _):
         await ui.press("l", "G", "space")
-        await ui.see("5000 files", "[@click=app.quit]x[/]")
+        await ui.see("5,000 files", "[@click=app.quit]x[/]")
         await ui.until(lambda: ui.run.draft.choices.dropped == (files[-1].path,))
         assert "\x1b" not in ui.text

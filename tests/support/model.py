@@ -6,8 +6,8 @@ from collections import defaultdict
 from dataclasses import replace
 
 from fleet_tui.core.check_lines import with_check
-from fleet_tui.demo.play import Conversation, Job, Play, Story, create, mark, shell
-from fleet_tui.demo.server import Reply
+from fleet_tui.demo.play import Conversation, Job, Play, Story, create, insert, mark, shell
+from fleet_tui.demo.server import Call, Reply
 
 
 def foreground(command):
@@ -59,6 +59,7 @@ class Model:
         self.override = lambda talk: None
         self.usage = None
         self._gates = {}
+        self._next_replies = []
 
     def hold(self, *todos, turn=1):
         """Keep these todos' workers waiting for their reply at this turn, until released."""
@@ -77,6 +78,16 @@ class Model:
         new = {one.id: one for one in jobs}
         self.story = replace(self.story, jobs=tuple(new.get(one.id, one) for one in self.story.jobs))
 
+    def reply_once(self, *replies):
+        """Have the parent give these replies next, before it returns to its script."""
+        self._next_replies += replies
+
+    def plan_further(self, title, *jobs):
+        """Have the parent answer the next goal with a plan of these todos."""
+        self.story = replace(self.story, jobs=(*self.story.jobs, *jobs))
+        asking = Call("exit_plan_mode", {"summary": title, "recommendedAction": "autopilot_fleet"})
+        self.reply_once(Reply("", (insert(*jobs),)), Reply("", (asking,)))
+
     def told(self, text, todo=None):
         return any(json.dumps(text)[1:-1] in request for request in self.heard[todo])
 
@@ -87,4 +98,6 @@ class Model:
         turn, gate = self._gates.get(talk.todo, (None, None))
         if turn == len(talk.said("assistant")):
             gate.wait()
+        if self._next_replies and talk.todo is None:
+            return self._next_replies.pop(0)
         return replace(self.override(talk) or Play(self.story)(request), usage=self.usage)

@@ -37,7 +37,8 @@ def test_another_tree_is_checked_with_the_ignored_files_within_reach(tmp_path, c
     fleet = started(tmp_path, r"printf '.env\ndeps/\n' > .gitignore", mine)
     fleet.shell("a", "echo x > by-a")
     fleet.passes(a="true")
-    fleet.run.checks["a"].required = fleet.run.checks["a"].last_pass = (check.replace("CHECKOUT", str(fleet.folder)),)
+    fleet.run.checks["a"].required = (check.replace("CHECKOUT", str(fleet.folder)),)
+    fleet.run.checks["a"].last_pass = fleet.run.checks["a"].required
     assert fleet.commit().verdict == verdict
     assert fleet.problems == ([("branch_failed", "a")] if verdict == "failed" else [])
     assert facts(fleet.run).succeeded == (verdict != "failed")

@@ -9,7 +9,7 @@ from tests.support.plainness import faults_in, faults_under
 ROOT = Path(__file__).resolve().parents[2]
 
 
-@pytest.mark.parametrize("folder", ["fleet_tui", "benchmarks", "screenshots"])
+@pytest.mark.parametrize("folder", ["fleet_tui", "benchmarks", "tests", "screenshots"])
 def test_the_code_is_plain(folder):
     assert faults_under(ROOT / folder) == []
 

@@ -145,4 +145,5 @@ def _branch_made(note: notes.BranchMade, run: Run) -> None:
         is_checked_out=note.is_checked_out,
         is_all_ours=note.is_all_ours or note.edits is None,
         files=run.files.version,
+        at=run.at,
     )

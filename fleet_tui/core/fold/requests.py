@@ -166,6 +166,7 @@ def _answered(run: Run, agent: Agent, event: events.Answered) -> None:
 def _approval_asked(run: Run, agent: Agent, event: events.ApprovalAsked) -> None:
     if event.text:
         run.plan_text = event.text
+    run.plan_summary = event.summary
     run.approval = Approval(event.request_id, event.summary, event.recommended)
     # The call that asks has opened this revision already, perhaps before its text and todos were known.
     if run.revisions:

@@ -95,10 +95,27 @@ def _titled(run: Run, agent: Agent, event: events.TitleChanged) -> None:
 @folds(events.ModeChanged)
 def _mode_changed(run: Run, agent: Agent, event: events.ModeChanged) -> None:
     if agent is run.parent and event.mode:
-        run.mode = event.mode
-        if event.mode == "plan":
-            run.action = ""
-            run.allows_edits = False
+        change_mode(run, event.mode)
+
+
+def change_mode(run: Run, mode: str) -> None:
+    if mode == "plan":
+        if run.carrying_out and (run.action or run.workers):
+            _close_the_goal(run)
+        run.action = ""
+        run.allows_edits = False
+    run.mode = mode
+
+
+def _close_the_goal(run: Run) -> None:
+    """Work has been done, and now something new is planned."""
+    finished = tuple(todo for todo in run.plan.todos if run.plan.status(todo) == "done" or run.is_dropped(todo))
+    run.history.sealed = max(run.history.edits, default=-1)
+    next_edit = run.history.sealed + 1
+    run.earlier_goals.append(run.goals[-1]._replace(todos=finished, edits=next_edit, ended_at=run.at))
+    run.goal = ""
+    run.plan_summary = ""
+    run.revisions = []
 
 
 @folds(events.Errored)

@@ -9,6 +9,7 @@ from fleet_tui.core.state import Run
 from fleet_tui.core.text import amount, one_line
 
 MOST_REPLY = 20_000
+LONGEST_GOAL = 2000
 
 
 @folds(events.Prompted)
@@ -59,7 +60,7 @@ def _user_prompted(run: Run, event: events.Prompted) -> None:
     run.prompted_at = run.at
     run.tasks = None
     if not run.goal:
-        run.goal = one_line(event.text, 200)
+        run.goal = one_line(event.text, LONGEST_GOAL)
     if not run.began:
         run.began = run.at
     if event.delivery == "steering":

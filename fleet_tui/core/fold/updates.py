@@ -7,7 +7,7 @@ from fleet_tui.core.agents import Unread
 from fleet_tui.core.errors import failure
 from fleet_tui.core.fold.notes import notify, take
 from fleet_tui.core.fold.registry import updates_with
-from fleet_tui.core.fold.session import begin, cut_off
+from fleet_tui.core.fold.session import begin, change_mode, cut_off
 from fleet_tui.core.fold.workers import MOST_TOGETHER, relink
 from fleet_tui.core.log import Entry
 from fleet_tui.core.plan import Plan
@@ -171,7 +171,7 @@ def _plan_read(run: Run, update: updates.PlanRead) -> None:
 
 @updates_with(updates.ModeSet)
 def _mode_set(run: Run, update: updates.ModeSet) -> None:
-    run.mode = update.mode
+    change_mode(run, update.mode)
 
 
 @updates_with(updates.ModelChosen)

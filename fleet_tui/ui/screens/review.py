@@ -11,6 +11,7 @@ from fleet_tui.core.actions import ACTIONS
 from fleet_tui.core.advice import Advice, advise
 from fleet_tui.core.change import Change, text_diff
 from fleet_tui.core.commands import Approve, Ordered, RequestChanges
+from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Revision, Run
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.ui.bindings import bind_to_part, combined
@@ -102,7 +103,7 @@ class Review(Page[Decision], ModalScreen[Decision]):
         run = self.fleet.run
         if self._advised_version != run.version:
             self._advised_version = run.version
-            self._advice_found = advise(run.plan, run.cap) if run.reviewable else []
+            self._advice_found = advise(facts(run).goal_plan, run.cap) if run.reviewable else []
         self.advice.show([para(advice.sentence, "warn") for advice in self._advice_found])
 
     def _share_room(self) -> None:
@@ -215,7 +216,7 @@ class Review(Page[Decision], ModalScreen[Decision]):
     def cannot_parallelise(self) -> str:
         if reason := why_not_reviewable(self.fleet.run):
             return reason
-        plan = self.fleet.run.plan
+        plan = facts(self.fleet.run).goal_plan
         is_one_chain = len(plan.todos) > 1 and len(plan.graph.shape.chain) == len(plan.todos)
         return "" if is_one_chain else "The todos are no single chain."
 

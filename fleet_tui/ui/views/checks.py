@@ -1,6 +1,7 @@
 """Shows checks, in the exit dialog and on a todo."""
 
 from fleet_tui.core.check_lines import commands_in, unreadable_in
+from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import exactly, listing, one_line, plural
 from fleet_tui.output.summary import unreadable_checks
@@ -20,7 +21,7 @@ _WORDS = {
 
 def _own_checks(run: Run) -> dict[str, tuple[str, ...]]:
     """Return the commands of each todo that is not done, and has any."""
-    todos = [todo for todo in run.plan.todos.values() if todo.status != "done"]
+    todos = [todo for todo in facts(run).goal_plan.todos.values() if todo.status != "done"]
     return {todo.id: commands for todo in todos if (commands := commands_in(todo.description))}
 
 
@@ -34,10 +35,11 @@ def command(text: str, lead: tuple[Span, ...] = ()) -> Para:
 
 
 def coverage(run: Run) -> str:
-    unchecked = len(run.plan.todos) - len(_own_checks(run))
+    todos = facts(run).goal_plan.todos
+    unchecked = len(todos) - len(_own_checks(run))
     if run.check_each or not unchecked:
         return ""
-    if unchecked == len(run.plan.todos):
+    if unchecked == len(todos):
         return "no checks"
     return f"{unchecked} unchecked"
 
@@ -55,7 +57,7 @@ def for_approval(run: Run) -> list[Para]:
         paras.append(para("Checks, which run without asking once you approve", "accent bold"))
     for text, todos in todos_by_command.items():
         paras += [para(", ".join(todos), "bold"), command(text, (("  ", ""),))]
-    without_check = [todo for todo in run.plan.todos if todo not in own]
+    without_check = [todo for todo in facts(run).goal_plan.todos if todo not in own]
     if own and without_check and not run.check_each:
         paras.append(para(f"No check: {', '.join(without_check)}", "warn"))
     return paras + [para(sentence, "warn") for sentence in unreadable_checks(run)]

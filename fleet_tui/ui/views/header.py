@@ -39,10 +39,11 @@ class _Notice(NamedTuple):
 
 def _progress_figures(run: Run, now: float) -> Iterator[_Figure]:
     known = facts(run)
-    if run.wanted:
-        yield _Figure(f"{run.plan.done}/{run.wanted} done", "bold", rank=0)
-    if run.dropped:
-        yield _Figure(f"{len(run.dropped)} dropped", "dim", rank=4)
+    done, wanted, dropped = known.progress
+    if wanted:
+        yield _Figure(f"{done}/{wanted} done", "bold", rank=0)
+    if dropped:
+        yield _Figure(f"{dropped} dropped", "dim", rank=4)
     if known.running and known.tally["running"]:
         yield _Figure(f"{known.tally['running']} running", "run", rank=3)
     if run.workers and not known.active:
@@ -86,7 +87,8 @@ def _figures_that_fit(run: Run, now: float, room: int) -> Row:
 
 
 def _progress_bar(run: Run) -> Row:
-    filled = BAR_WIDTH * run.plan.done // run.wanted
+    progress = facts(run).progress
+    filled = BAR_WIDTH * progress.done // progress.wanted
     return ("━" * filled, "ok"), ("─" * (BAR_WIDTH - filled), "faint"), (" ", "")
 
 
@@ -100,7 +102,7 @@ def header(session: Session, width: int, now: float) -> Row:
     left = joined([title, stage, label])
     if width_of(left) + width_of(right) + 4 > width:
         left = joined([label, title])
-    if run.wanted and width_of(left) + width_of(right) + BAR_WIDTH + 6 <= width:
+    if facts(run).progress.wanted and width_of(left) + width_of(right) + BAR_WIDTH + 6 <= width:
         right = _progress_bar(run) + right
     margin = (" ", "")
     return spread((margin, *left), (*right, margin), width)
@@ -109,8 +111,8 @@ def header(session: Session, width: int, now: float) -> Row:
 def window_title(run: Run) -> str:
     known = facts(run)
     parts = []
-    if run.wanted:
-        parts.append(f"{run.plan.done}/{run.wanted}")
+    if known.progress.wanted:
+        parts.append(f"{known.progress.done}/{known.progress.wanted}")
     if run.fault:
         parts.append("fault")
     elif run.requests or run.approval or run.untrusted:

@@ -15,14 +15,13 @@ from fleet_tui.ui.views.markdown import markdown
 
 _GAP = ("  ", "")
 _COLUMNS = ("todo", "state", "time", "tokens", "worker")
-_BRANCH_COMMAND_LINES = (1, 2)
-"""Of the lines about the branch, these are commands for the user to run."""
 
 
 def blocks(session: Session, width: int, fill_in_keys: Callable[[str], str]) -> list[Block]:
     """Return the whole summary: the verdict, and each section that is not empty."""
     run = session.run
-    changes_title, files = summary.changes(run)
+    earlier = facts(run).earlier_todos
+    changes_title, files = summary.changes_for_the_goal(run)
     not_done = list(_not_done(run))
     problems_title = "Other problems" if not_done else "Problems"
     sections: list[tuple[str, Block]] = [
@@ -34,9 +33,10 @@ def blocks(session: Session, width: int, fill_in_keys: Callable[[str], str]) -> 
         ("The branch", _branch(run)),
         ("The parent's closing words", markdown(summary.closing_words(run), width)),
         ("What to do next", _what_to_do_next(session, fill_in_keys)),
-        ("Checks", [_todo_check(run, todo, command, result) for todo, command, result in summary.todo_checks(run)]),
+        ("Checks", [_todo_check(run, check) for check in summary.todo_checks(run) if check.todo not in earlier]),
         ("Todos", _todos(run, width)),
-        (changes_title, [_changed_file(file) for file in files]),
+        (changes_title, _changed_files(files)),
+        ("Earlier goals", [para(one_line(text), "dim") for text in summary.earlier_goals(run)]),
         ("Notes", [para(note, "warn") for note in summary.notes(run)]),
     ]
     found: list[Block] = [_verdict(run, files)]
@@ -110,10 +110,10 @@ def _final_check(run: Run) -> list[Para]:
 
 
 def _branch(run: Run) -> list[Para]:
-    paras = []
-    for number, text in enumerate(summary.branch_lines(run)):
-        tone = "run" if number in _BRANCH_COMMAND_LINES else ""
-        paras.append(para(text, tone))
+    paras = [para(text) for text in summary.about_the_branch(run)]
+    for offer in summary.offers(run):
+        paras.append(para(offer.purpose))
+        paras += [para(command, "run") for command in offer.commands]
     return paras
 
 
@@ -160,14 +160,14 @@ def _next_steps(session: Session) -> Iterator[tuple[str, str]]:
     yield "back", "Return to the graph and the logs."
 
 
-def _todo_check(run: Run, todo: str, command: str, result: str) -> Para:
-    _, tone = checks.word(run, todo)
-    return Para(((one_line(todo), "bold"), (f"  {one_line(command, 300)}  ", "dim"), (result, tone)))
+def _todo_check(run: Run, check: summary.TodoCheckLine) -> Para:
+    _, tone = checks.word(run, check.todo)
+    return Para(((one_line(check.todo), "bold"), (f"  {one_line(check.command, 300)}  ", "dim"), (check.how, tone)))
 
 
 def _todos(run: Run, width: int) -> list[Para]:
     """Return a table of the todos or, if the run had no workers, only their titles."""
-    todos = summary.lines(run)
+    todos = [todo for todo in summary.lines(run) if todo.id not in facts(run).earlier_todos]
     if not todos:
         return []
     if run.workers:
@@ -198,6 +198,13 @@ def _cells(texts: Sequence[str], tones: Sequence[str], widths: Sequence[int]) ->
         spans += fit(((text, tone),), width)
         spans.append(_GAP)
     return tuple(spans)
+
+
+def _changed_files(files: list[FileChange]) -> list[Para]:
+    paras = [_changed_file(file) for file in files[: summary.MOST_FILES]]
+    if rest := summary.other_files(files):
+        paras.append(para(rest, "dim"))
+    return paras
 
 
 def _changed_file(file: FileChange) -> Para:

@@ -10,6 +10,7 @@ from fleet_tui.ui.rows import Row, joined, phrase, size
 
 MOST_FILES = 8
 WIDEST_PATH = 44
+INFERRED = "Inferred: it changed while a command ran. If you saved it then, your edit goes too."
 
 
 def what_goes(run: Run, todo: str, deleted: Collection[str]) -> list[Row]:
@@ -22,7 +23,7 @@ def what_goes(run: Run, todo: str, deleted: Collection[str]) -> list[Row]:
     if rest := files[MOST_FILES:]:
         rows.append(_rest(rest, deleted))
     if any(file.inferred for file in files):
-        rows.append(phrase("Inferred: it changed while a command ran. If you saved it then, your edit goes too.", "dim"))
+        rows.append(phrase(INFERRED, "dim"))
     return rows + _other_todos(run, todo)
 
 

@@ -111,7 +111,7 @@ def _evidence(worker: Agent) -> list[Para]:
 
 def rounds(run: Run) -> list[Block]:
     """Group the todos by when each can start at the earliest."""
-    plan = run.plan
+    plan = facts(run).shown_plan
     round_of = plan.graph.shape.rounds
     startable = [todo for todo in plan.todos if todo in round_of]
     if not startable:

@@ -68,7 +68,7 @@ class TodoRows:
             tone = "dim"
         else:
             tone = ""
-        if self.underlines_chain and todo in self.run.plan.graph.shape.chain:
+        if self.underlines_chain and todo in facts(self.run).shown_plan.graph.shape.chain:
             tone += " underline"
         name = one_line(todo)
         padding = " " * max(1, self.id_width + 1 - size(name))

@@ -169,10 +169,8 @@ class PartFiles(Chooser):
         if self.part is None:
             return ()
         title = listing(self.part.commit.owners) if self.part.commit else "Left out"
-        return phrase(one_line(title), "bold")
-
-    def corner(self) -> Row:
-        return phrase(plural(len(self.files), "file"), "dim") if self.files else ()
+        count = plural(len(self.files), "file") if self.files else ""
+        return joined([phrase(one_line(title, 24), "bold"), phrase(count, "dim")])
 
     def footing(self) -> Row:
         file = self.chosen

@@ -31,7 +31,7 @@ class TodoListing:
 
     @property
     def geometry(self) -> Geometry:
-        plan_graph = self._fleet.run.plan.graph
+        plan_graph = facts(self._fleet.run).shown_plan.graph
         last = self._last_geometry
         if last is not None and (last.graph is plan_graph or last.graph == plan_graph):
             last.graph = plan_graph  # Next time, the cheap test of identity is enough.

@@ -76,7 +76,7 @@ class Todos(Panel):
 
     def wanted_height(self) -> int:
         run = self.fleet.run
-        lines = len(run.workers) + 1 if self.view == "timeline" else len(run.plan.todos)
+        lines = len(run.workers) + 1 if self.view == "timeline" else len(facts(run).shown_plan.todos)
         return max(1, lines) + 2
 
     @property
@@ -188,10 +188,10 @@ class Todos(Panel):
         run = self.fleet.run
         parts = [phrase(_TITLES[self._listing.chosen_view], "bold")]
         if self._listing.filter:
-            total = len(run.workers) if self.view == "timeline" else len(run.plan.todos)
+            total = len(run.workers) if self.view == "timeline" else len(facts(run).shown_plan.todos)
             parts.append(phrase(f"/{one_line(self._listing.filter, 24)}", "warn"))
             parts.append(phrase(f"{len(self._listing.ids())} of {total}", "warn"))
-        elif self.view == "graph" and run.plan.graph.edges and not self._has_wires:
+        elif self.view == "graph" and facts(run).shown_plan.graph.edges and not self._has_wires:
             parts.append(phrase("too many lines to draw", "warn"))
         return joined(parts)
 
@@ -207,9 +207,10 @@ class Todos(Panel):
         run = self.fleet.run
         if run.carrying_out:
             return graph.legend(run, self.room[0])
-        if not run.plan.todos:
+        plan = facts(run).goal_plan
+        if not plan.todos:
             return ()
-        return joined([phrase(shape_line(run.plan), "bold"), phrase(checks.coverage(run), "dim")])
+        return joined([phrase(shape_line(plan), "bold"), phrase(checks.coverage(run), "dim")])
 
     # Keys and the mouse
 
@@ -301,7 +302,7 @@ class Todos(Panel):
         self.clear_filter()
 
     def cannot_copy(self) -> str:
-        return "" if self.fleet.run.plan.todos else "No todo is selected."
+        return "" if self._listing.selected_todo else "No todo is selected."
 
     def action_copy(self) -> None:
         self.app.copy(self._listing.selected_todo, "the todo's id")

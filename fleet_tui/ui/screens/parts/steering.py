@@ -2,10 +2,11 @@
 
 from fleet_tui.ui.keys import bind
 from fleet_tui.ui.screens.parts.branch import BranchActions
-from fleet_tui.ui.screens.parts.changes import ChangeActions
 from fleet_tui.ui.screens.parts.checks import CheckActions
 from fleet_tui.ui.screens.parts.part import Part, Target
+from fleet_tui.ui.screens.parts.putting_back import PuttingBack
 from fleet_tui.ui.screens.parts.run import RunActions
+from fleet_tui.ui.screens.parts.taking_back import TakingBack
 from fleet_tui.ui.screens.parts.todos import TodoActions
 from fleet_tui.ui.screens.parts.workers import WorkerActions
 
@@ -18,7 +19,8 @@ NAVIGATION_BINDINGS = [
 STEERING_BINDINGS = [
     *NAVIGATION_BINDINGS,
     *TodoActions.BINDINGS,
-    *ChangeActions.BINDINGS,
+    *PuttingBack.BINDINGS,
+    *TakingBack.BINDINGS,
     *BranchActions.BINDINGS,
     *WorkerActions.BINDINGS,
     *CheckActions.BINDINGS,
@@ -31,7 +33,8 @@ def steering_parts(target: Target) -> list[Part]:
     """Return the parts of a screen from which the user steers the run."""
     return [
         TodoActions(target),
-        ChangeActions(target),
+        PuttingBack(target),
+        TakingBack(target),
         BranchActions(target),
         WorkerActions(target),
         CheckActions(target),
