@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from textual.dom import DOMNode
     from textual.drivers.linux_driver import LinuxDriver
     from textual.screen import Screen
-    from textual.widgets import Footer
 
 
 def new_input_parser() -> XTermParser:
@@ -57,15 +56,6 @@ def can_write(driver: "LinuxDriver") -> bool:
     then fail.
     """
     return driver._writer_thread is not None
-
-
-def allow_composing(footer: "Footer") -> None:
-    """Let a footer compose its keys.
-
-    It composes nothing until this flag is set. The public `bindings_changed` sets it, but also makes the footer anew
-    on every call, which is slow.
-    """
-    footer._bindings_ready = True
 
 
 class ExceptionHook:

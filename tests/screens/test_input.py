@@ -68,6 +68,21 @@ async def test_no_click_on_the_footer_answers_or_allows():
         assert "choose" not in ui.text
 
 
+async def test_the_footers_key_under_the_mouse_is_lit_and_the_gap_beside_it_is_no_key():
+    def lit():
+        backgrounds = [segment.style.bgcolor for segment in ui.lines[-1]]
+        return "".join(segment.text for segment in ui.lines[-1] if segment.style.bgcolor != backgrounds[0])
+
+    async with showing(live(busy())) as ui:
+        await ui.see("? help")
+        x, y = ui.place("? help")
+        for on_the_key, beside_it in (x, x - 1), (x + 5, x + 6):
+            await ui.mouse((events.MouseMove, (on_the_key, y)))
+            await ui.until(lambda: lit() == "? help")
+            await ui.mouse((events.MouseMove, (beside_it, y)))
+            await ui.until(lambda: lit() == "")
+
+
 async def test_the_mouse_clicks_scrolls_and_selects():
     async with showing(live(busy())) as ui:
         await ui.see("1/5 done", "? help", "Adding the route")

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
-from textual.app import ComposeResult
-from textual.screen import Screen
-from textual.widgets import Footer, TextArea
+from rich.text import Text
+from textual import events
+from textual.widget import Widget
+from textual.widgets import TextArea
 
 from fleet_tui.ui.rows import Para, Row, cut, fit, size, wrap
-from fleet_tui.ui.textual_private import allow_composing
 from fleet_tui.ui.widgets.panel import Canvas
 
 _RANKED = (
@@ -21,6 +21,7 @@ _RANKED = (
 _RANKS = {name: rank for rank, name in enumerate(_RANKED.split())}
 _ALWAYS = ("back", "help", "quit")
 """The ids that the footer always keeps. They stand at its end."""
+_GAP = "  "
 
 
 class Header(Canvas):
@@ -68,7 +69,12 @@ class _Hint(NamedTuple):
 
     binding_id: str
     key: str
-    text: str
+    display: str
+    description: str
+
+    @property
+    def width(self) -> int:
+        return size(f"{self.display} {self.description}{_GAP}")
 
 
 def _place_in_footer(hint: _Hint) -> int:
@@ -80,20 +86,29 @@ def _place_in_footer(hint: _Hint) -> int:
 def _fitted(hints: list[_Hint], width: int) -> list[_Hint]:
     """Return the hints in the footer's order, without the least pressing ones if they do not all fit."""
     kept = sorted(hints, key=_place_in_footer)
-    while len(kept) > 1 and sum(size(hint.text) for hint in kept) >= width:
+    while len(kept) > 1 and sum(hint.width for hint in kept) >= width:
         optional = [hint for hint in kept if hint.binding_id not in _ALWAYS]
         kept.remove(optional[-1] if optional else kept[-1])
     return kept
 
 
-class FittedFooter(Footer):
-    """Shows whole keys only, the pressing ones first. It is made anew only when they change, for that is slow."""
+class FittedFooter(Widget):
+    """Shows whole keys only, the pressing ones first. Textual's footer mounts a widget for each key, which is slow."""
+
+    ALLOW_SELECT = False
+    COMPONENT_CLASSES = {"footer--key", "footer--description", "footer--hovered"}
 
     def __init__(self, idle_keys: Callable[[], Container[str]]) -> None:
-        super().__init__(show_command_palette=False, compact=True)
+        super().__init__()
         self._idle_keys = idle_keys
-        self._shown: list[tuple[str, str]] = []
-        """Each key that is shown, with its text."""
+        self._shown: list[_Hint] = []
+        self._hovered: _Hint | None = None
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _screen: self._follow_bindings())
+
+    def on_unmount(self) -> None:
+        self.screen.bindings_updated_signal.unsubscribe(self)
 
     def _hints(self) -> list[_Hint]:
         """Return one hint for each action that is worth showing now."""
@@ -108,18 +123,50 @@ class FittedFooter(Footer):
             display = self.app.get_key_display(binding)
             if typing and len(display) == 1:
                 continue  # This key would type its character.
-            by_action[binding.action] = _Hint(binding.id or "", key, f"{display} {binding.description}  ")
+            by_action[binding.action] = _Hint(binding.id or "", key, display, binding.description)
         return list(by_action.values())
 
-    def bindings_changed(self, screen: Screen[object]) -> None:
+    def _follow_bindings(self) -> None:
         if not self.is_attached:
             return
-        shown = [(hint.key, hint.text) for hint in _fitted(self._hints(), self.app.size.width)]
+        shown = _fitted(self._hints(), self.app.size.width)
         if shown != self._shown:
             self._shown = shown
-            allow_composing(self)
-            self.refresh(recompose=True)
+            self._hover(None)
+            self.refresh()
 
-    def compose(self) -> ComposeResult:
-        by_key = {getattr(widget, "key", ""): widget for widget in super().compose()}
-        return [by_key[key] for key, _text in self._shown if key in by_key]
+    def render(self) -> Text:
+        line = Text(no_wrap=True)
+        for hint in self._shown:
+            start = len(line)
+            line.append(hint.display, self.get_component_rich_style("footer--key"))
+            line.append(f" {hint.description}", self.get_component_rich_style("footer--description"))
+            if hint == self._hovered:
+                line.stylize(self.get_component_rich_style("footer--hovered").background_style, start)
+            line.append(_GAP)
+        line.rstrip()
+        return line
+
+    def _hint_under(self, mouse: events.MouseEvent) -> _Hint | None:
+        start = self.gutter.left
+        for hint in self._shown:
+            if start <= mouse.x < start + hint.width - len(_GAP):
+                return hint
+            start += hint.width
+        return None
+
+    def _hover(self, hint: _Hint | None) -> None:
+        if hint != self._hovered:
+            self._hovered = hint
+            self.styles.pointer = "pointer" if hint else "default"
+            self.refresh()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        self._hover(self._hint_under(event))
+
+    def on_leave(self) -> None:
+        self._hover(None)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if hint := self._hint_under(event):
+            self.app.simulate_key(hint.key)
