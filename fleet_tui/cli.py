@@ -18,6 +18,7 @@ COMMANDS = {
     "resume": "join a fleet that runs in the background, or take up an earlier session",
     "list": "list the fleets, those that need you or run first",
     "stop": "end a fleet that runs in the background",
+    "clean": "remove the worktrees and stored file contents of fleets that have ended",
     "watch": "follow or replay any Copilot session, read-only",
     "report": "print a session's summary, or review a task file",
     "doctor": "check the runtime, the sign-in, the config and the terminal",
@@ -29,7 +30,7 @@ EXAMPLES = """examples:
   fleet-tui "Port the billing code to the new gateway"
   fleet-tui --allow-tool write --allow-tool 'shell(pytest)' --check pytest
   fleet-tui --plain --approve autopilot_fleet --allow-all < goal.md
-  fleet-tui --detach --approve autopilot_fleet --allow-tool write "Add the orders API"
+  fleet-tui --worktree orders --detach --approve autopilot_fleet --allow-tool write "Add the orders API"
   fleet-tui --tasks specs/loans/tasks.md --tick
   fleet-tui watch
   fleet-tui report 3f2a --format md
@@ -66,6 +67,8 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
         add("--tag", default="", help="with --tasks: the tag in tasks.json (default: master)")
         add("--tick", action="store_true", help="with --tasks: tick the file's boxes as their todos are done")
         add("--detach", action="store_true", help="start in the background, print the session's id, and return")
+        add("--worktree", metavar="NAME", help="work in a new git worktree, and commit on its branch at the end")
+        add("--setup", metavar="CMD", default="", help="run this once in a new worktree, before the agents start")
     if name != "resume":
         add("--fleet", action="store_true", help="skip planning, and start a fleet at once")
     add("--agent", default="", help="the custom agent that acts as the parent")
@@ -84,7 +87,7 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
     add("--max-worker-tokens", metavar="N", type=_at_least(1, int), help="a budget of tokens for each worker")
     add("--max-worker-minutes", metavar="N", type=_at_least(0.001, float), help="a budget of time for each worker")
     add("--commit", metavar="BRANCH", default="", help="at the end, make this branch with a commit for each done todo")
-    add("--check-commits", action="store_true", help="with --commit, check each commit and run the commit hooks")
+    add("--check-commits", action="store_true", help="check each commit of the branch, and run the commit hooks")
     add("--switch", action="store_true", help="with --commit, leave the checkout on the branch")
     add("--plain", action="store_true", help="no screen: a line for each change, then the summary")
     add(
@@ -125,6 +128,7 @@ def parser() -> argparse.ArgumentParser:
     sub["report"].add_argument("--tag", default="", help="for a task-master file: its tag (default: master)")
     sub["list"].add_argument("--format", choices=["text", "json"], default="text", help="default: text")
     sub["stop"].add_argument("session", metavar="ID", help="an id or a unique prefix")
+    sub["clean"].add_argument("--yes", action="store_true", help="remove them without asking")
     _runtime_flags(sub["doctor"])
     sub["completion"].add_argument("shell", choices=["bash", "zsh", "tcsh"])
     return top

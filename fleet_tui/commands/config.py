@@ -17,6 +17,7 @@ MOST_BYTES = 1 << 20
 _EXPECTED = {
     "ascii": "true or false",
     "keep_running": "true or false",
+    "worktree": "true or false",
     "wake_parent": "true or false",
     "check_minutes": "a number above 0, up to 600",
     "plugin_dirs": 'a list of folders, such as ["~/plugins/review"]',
@@ -37,6 +38,7 @@ class Config(BaseModel):
     wake_parent: bool = True
     notify_command: str = ""
     keep_running: bool = False
+    worktree: bool = False
     keys: dict[str, str | list[str]] = {}
 
     @property

@@ -67,6 +67,6 @@ def staged(arguments: Namespace) -> Iterator[LiveSource]:
         allowed = options.allowed + rules(ALLOWED)
         source = LiveSource(replace(options, cwd=str(project), allowed=allowed, check=options.check or story.CHECK))
         source.traits = source.traits._replace(
-            label="scripted demo", welcome=WELCOME, lasting=False, ends_in_review=True
+            offers_worktree=False, label="scripted demo", welcome=WELCOME, lasting=False, ends_in_review=True
         )
         yield source

@@ -14,10 +14,24 @@ from fleet_tui.session.background.source import BackgroundSource
 from fleet_tui.session.session import Session
 
 
+def _print_the_setups_output(source: BackgroundSource) -> None:
+    printed = 0
+
+    def print_new_lines() -> None:
+        nonlocal printed
+        for _, line in source.run.setup_output.after(printed):
+            say(f"setup: {one_line(line)}", sys.stderr)
+        printed = source.run.setup_output.count
+
+    if not source.options.resume:
+        source.subscribe_to_changes(print_new_lines)
+
+
 async def _start(source: BackgroundSource, goal: str, action: str) -> Failure | None:
     """Return the failure that kept the fleet from starting, if there was one."""
     session = Session(source)
     source.leaving = "hang up"  # until it has started, the fleet ends with this command
+    _print_the_setups_output(source)
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(session.serve)
         try:
@@ -43,6 +57,8 @@ def carry_out(source: BackgroundSource, goal: str, action: str | None) -> int:
         say(f"{session_id} runs in the background. To join it: fleet-tui resume {session_id[:8]}")
     else:
         say(f"{session_id} has nothing to do.")
+    if worktree := source.run.worktree:
+        say(f"It works in {one_line(worktree.path)}, on the branch {one_line(worktree.name)}.")
     for notice in source.run.notices:
         say(f"note: {one_line(notice)}", sys.stderr)
     return 0

@@ -54,6 +54,37 @@ def _tasks(arguments: Namespace) -> TaskFile | None:
     return tasks
 
 
+def _refuse_branch_flags_that_clash(arguments: Namespace, worktree: str | None) -> None:
+    if worktree == "":
+        raise BadInput("--worktree needs a name.")
+    if worktree and (arguments.switch or arguments.commit not in ("", worktree)):
+        raise BadInput("--worktree commits on a branch of its own, so it goes with neither --commit nor --switch.")
+    if arguments.switch and not arguments.commit:
+        raise BadInput("--switch goes with --commit BRANCH.")
+    if getattr(arguments, "connect", "") and (arguments.commit or worktree):
+        flag = "--worktree" if worktree else "--commit"
+        raise BadInput(f"{flag} needs the repository on this machine, so it does not go with --connect.")
+    worktree_may_follow = arguments.command == "resume" or not (arguments.plain or getattr(arguments, "detach", True))
+    if worktree or worktree_may_follow:
+        return
+    if arguments.check_commits and not arguments.commit:
+        raise BadInput("--check-commits goes with --commit BRANCH or --worktree NAME.")
+    if getattr(arguments, "setup", ""):
+        raise BadInput("--setup goes with --worktree NAME.")
+
+
+def _ensure_the_branch_is_possible(cwd: str, arguments: Namespace) -> None:
+    """Refuse before a screen opens. Only a run that asks for a branch pays for the imports."""
+    if arguments.worktree:
+        from fleet_tui.session.worktrees.making import planned
+
+        planned(cwd, arguments.worktree)
+    elif arguments.commit:
+        from fleet_tui.session.branch.bases import ensure_possible
+
+        ensure_possible(cwd, arguments.commit, switches=arguments.switch)
+
+
 def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> Options:
     detach = getattr(arguments, "detach", False)
     if detach and os.name != "posix":
@@ -64,10 +95,8 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
         raise BadInput("--approve goes with --plain or --detach. On the screen, you approve the plan yourself.")
     base = runtime_options(arguments, chosen, env)
     directory = getattr(arguments, "directory", None)
-    if (arguments.switch or arguments.check_commits) and not arguments.commit:
-        raise BadInput("--switch and --check-commits go with --commit BRANCH.")
-    if base.connect and arguments.commit:
-        raise BadInput("--commit needs the repository on this machine, so it does not go with --connect.")
+    worktree = getattr(arguments, "worktree", None)
+    _refuse_branch_flags_that_clash(arguments, worktree)
     if base.connect:  # these paths are on the runtime's machine
         cwd = directory or ""
         added = tuple(arguments.add_dir)
@@ -76,10 +105,10 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
         cwd = _folder("-C", Path(), directory or ".")
         added = tuple(_folder("--add-dir", Path(cwd), name) for name in arguments.add_dir)
         plugins = tuple(plugin_folder(expanded(path)) for path in arguments.plugin_dir or chosen.plugin_dirs)
-        if arguments.commit and arguments.command == "run":  # before a screen opens; a resume knows its folder later
-            from fleet_tui.session.branch.bases import ensure_possible
-
-            ensure_possible(cwd, arguments.commit, switches=arguments.switch)
+        if arguments.command == "run":  # A resume knows its folder only later.
+            _ensure_the_branch_is_possible(cwd, arguments)
+    has_screen = not (arguments.plain or detach)
+    may_choose_a_worktree = arguments.command == "run" and has_screen and not (base.connect or arguments.commit)
     return replace(
         base,
         cwd=cwd,
@@ -106,6 +135,9 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
         commit=arguments.commit,
         check_commits=arguments.check_commits,
         switch=arguments.switch,
+        worktree=worktree or "",
+        wants_worktree=chosen.worktree and may_choose_a_worktree and not worktree,
+        setup=getattr(arguments, "setup", ""),
         notify_command=chosen.notify_command,
         keep_running=chosen.keep_running,
         detached=detach,

@@ -209,7 +209,7 @@ class Unattended:
 
     def _lacks_the_wanted_branch(self) -> bool:
         flags = self._run.flags if self._session.traits.follows else self._options.flags
-        if not any(flag.startswith("--commit ") for flag in flags):
+        if not (self._run.worktree or any(flag.startswith("--commit ") for flag in flags)):
             return False
         branch = self._run.branch
         if branch is None or not self._run.branch_is_current:

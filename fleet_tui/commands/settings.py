@@ -18,6 +18,7 @@ class Settings(NamedTuple):
     wake_parent: bool = True
     notify_command: str = ""
     keep_running: bool = False
+    worktree: bool = False
 
 
 def config_path() -> Path:
@@ -49,6 +50,7 @@ def _from_file() -> Settings:
         wake_parent=config.wake_parent,
         notify_command=config.notify_command,
         keep_running=config.keep_running,
+        worktree=config.worktree,
     )
 
 

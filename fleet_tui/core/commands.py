@@ -12,6 +12,7 @@ from fleet_tui.core.messages import LineComment
 
 T = TypeVar("T")
 LONGEST_CHECKS = 24 * 3600
+Place = Literal["worktree", "checkout", "nowhere"]
 Trust = Literal["no", "session", "user"]
 
 
@@ -321,6 +322,14 @@ class DecideTrust(Command[None]):
 
     DOING = "deciding on trust"
     answer: Trust
+
+
+@dataclass
+class ChoosePlace(Command[None]):
+    """Say where the work is to start. This also answers the question that `run.other_fleet` stands for."""
+
+    DOING = "choosing where to work"
+    place: Place
 
 
 @dataclass

@@ -121,6 +121,10 @@ def go_on(dropped: list[str]) -> str:
     return f"{CONTINUE} Leave {listing(dropped, 20)} too: I took that back."
 
 
+def not_in_the_checkout(path: str, own_path: str) -> str:
+    return f"{path} is in the user's own checkout, and was not changed. You work in a worktree: write {own_path}."
+
+
 def restored(todo: str) -> str:
     return f"I restored the changes of the todo `{todo}`, which I had taken back."
 

@@ -13,6 +13,7 @@ import msgspec
 from fleet_tui.core.branch import BranchCommit, Choices, Finding, LeftOut
 from fleet_tui.core.checks import CheckState
 from fleet_tui.core.edits import Edit, Version
+from fleet_tui.core.worktree import Outlook, Worktree
 
 PREFIX = "fleet_tui_"
 CHECK_TOPIC = "fleet_tui_check"
@@ -154,6 +155,8 @@ class RecordingBegan(Note):
     dirty: list[str]
     head: str
     trusted: list[str] | None = None
+    anew: bool = False
+    """The contents of the earlier edits have been removed, so those edits are forgotten."""
 
 
 class Net(NamedTuple):
@@ -224,6 +227,18 @@ class BranchMade(Note):
     choices: Choices = field(default_factory=Choices)
     is_checked_out: bool = False
     is_all_ours: bool = False
+
+
+@topic("worktree")
+@dataclass
+class WorktreeMade(Note):
+    worktree: Worktree
+
+
+@topic("merge")
+@dataclass
+class MergeJudged(Note):
+    outlook: Outlook
 
 
 def read(name: str, message: str) -> Note | None:

@@ -15,6 +15,7 @@ from fleet_tui.core.log import Log, LogStore, NoLogStore
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.core.text import one_line
+from fleet_tui.core.worktree import Outlook, SetupOutput, Worktree
 
 RUNTIME_CAP = 32
 """The runtime runs at most this many workers at once."""
@@ -161,6 +162,12 @@ class Run:
     id: str = ""
     title: str = ""
     cwd: str = ""
+    worktree: Worktree | None = None
+    wants_worktree: bool = False
+    """The work is to start in a worktree, which will be named after the goal."""
+    setup_output: SetupOutput = field(default_factory=SetupOutput)
+    other_fleet: str = ""
+    """It tells of another fleet in the same folder, while the user is asked where this one should work."""
     model: str = ""
     """The user chose it during the session."""
     mode: str = "interactive"
@@ -256,6 +263,7 @@ class Run:
     history: History = field(default_factory=History)
     taken_back: dict[str, TakenBack] = field(default_factory=dict)
     branch: Branch | None = None
+    outlook: Outlook | None = None
     draft: Draft | None = None
     """The user is looking at this branch, which has not been made."""
 

@@ -8,6 +8,8 @@ from fleet_tui.core.branch import Draft
 from fleet_tui.core.change import Change
 from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.state import FileChange, Moment, Rights
+from fleet_tui.core.tasks.items import TaskFile
+from fleet_tui.core.worktree import Worktree
 
 
 @dataclass
@@ -29,6 +31,28 @@ class Identified(Update):
     id: str
     cwd: str
     title: str = ""
+
+
+@dataclass
+class WorktreeWanted(Update):
+    wanted: bool
+
+
+@dataclass
+class PlaceAsked(Update):
+    other_fleet: str
+    """It is empty once the user has answered."""
+
+
+@dataclass
+class SetupPrinted(Update):
+    lines: list[str]
+
+
+@dataclass
+class WorktreeEntered(Update):
+    worktree: Worktree
+    tasks: TaskFile | None
 
 
 @dataclass

@@ -64,6 +64,11 @@ class Narrator:
 def _about_session(run: Run) -> Iterator[Statement]:
     if run.progress:
         yield "progress", run.progress.partition("…")[0]
+    if not run.prompted_at:
+        for number, line in run.setup_output.after(0):
+            yield ("setup", number), f"setup: {line}"
+    if run.worktree:
+        yield "worktree", f"worktree {run.worktree.path}, on the branch {run.worktree.name}"
     if run.id:
         yield "session", f"session {run.id}"
     if run.account:

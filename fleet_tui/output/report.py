@@ -199,6 +199,7 @@ def _json_session(run: Run) -> dict[str, object]:
         "credits": known.credits,
         "premium_requests": None if run.premium_requests is None else round(run.premium_requests, 2),
         "summary": summary.closing_words(run) or None,
+        "worktree": run.worktree.path if run.worktree else None,
     }
 
 
@@ -285,6 +286,7 @@ def _json_branch(run: Run) -> dict[str, object] | None:
         "remarks": run.branch.remarks,
         "tip": run.branch.tip,
         "checks": run.branch.verdict or None,
+        "conflicts": run.outlook.conflicts if run.outlook else None,
         "left_out": [{"path": one.path, "reason": one.reason} for one in run.branch.left_out],
     }
 

@@ -205,8 +205,12 @@ def about_the_branch(run: Run) -> list[str]:
     lines = [f"The branch {branch.name} has {plural(branch.commits, 'commit')}."]
     if branch.listing:
         lines[0] += f" {how_it_was_checked(branch.findings)}"
-    if branch.is_checked_out:
+    if run.worktree:
+        lines.append(f"Its worktree is {run.worktree.path}.")
+    elif branch.is_checked_out:
         lines.append("Your checkout is on it.")
+    if run.outlook:
+        lines.append(run.outlook.sentence)
     if not run.branch_is_current:
         lines.append("It lacks what has changed since it was made.")
     lines += dict.fromkeys(finding.why for finding in branch.findings if finding.verdict in ("failed", "unknown"))
@@ -214,7 +218,7 @@ def about_the_branch(run: Run) -> list[str]:
 
 
 def offers(run: Run) -> list[Offer]:
-    """Return the commands that publish the branch. fleet-tui never runs those."""
+    """Return the commands that merge or publish the branch. fleet-tui never runs those."""
     branch = run.branch
     if branch is None or branch.verdict == "failed":
         return []
@@ -222,7 +226,12 @@ def offers(run: Run) -> list[Offer]:
     title = shlex.quote(one_line(run.goals[0].heading, 72) or branch.name)
     report = f"fleet-tui report {shlex.quote(run.id[:8])} --format pr"
     commands = (f"git push -u origin {name}", f"{report} | gh pr create --head {name} --title {title} --body-file -")
-    return [Offer("To push it and open a pull request:", commands)]
+    pushing = Offer("To push it and open a pull request:", commands)
+    if run.worktree is None:
+        return [pushing]
+    if run.outlook and run.outlook.is_merged:
+        return [Offer("To remove its worktree:", ("fleet-tui clean",))]
+    return [Offer("To merge it, in your checkout:", (f"git merge {name}",)), pushing]
 
 
 def branch_lines(run: Run) -> list[str]:
@@ -320,7 +329,7 @@ def notes(run: Run) -> list[str]:
     found = [*run.notices, *unreadable_checks(run)]
     large = [path for path in run.history.totals if _is_too_large(run, path)]
     if large:
-        found.append(f"Too large to be kept, and so in no diff or patch: {listing(large, 10)}.")
+        found.append(f"Too large for the record, and so in no diff or patch: {listing(large, 10)}.")
     if run.damaged_lines:
         count = plural(len(run.damaged_lines), "damaged line")
         numbers = listing(map(str, run.damaged_lines), 10)

@@ -56,6 +56,11 @@ class Options:
     commit: str = ""
     check_commits: bool = False
     switch: bool = False
+    worktree: str = ""
+    """Once that has been made, `cwd`, `commit`, `switch` and `tasks` are set for working there."""
+    wants_worktree: bool = False
+    """The work is to start in a worktree that is named after the goal."""
+    setup: str = ""
     wake_parent: bool = True
     notify_command: str = ""
     keep_running: bool = False
@@ -74,7 +79,7 @@ class Options:
             "allow-all": self.allow_all,
             "tick": self.tick,
             "check-commits": self.check_commits,
-            "switch": self.switch,
+            "switch": self.switch and not self.worktree,
         }
         flags = [f"--{name}" for name, is_on in switches.items() if is_on]
         return flags + [f"--{name} {shlex.quote(value)}" for name, value in self._values() if value]
@@ -95,8 +100,8 @@ class Options:
             ("check-jobs", _number(self.check_jobs, default=CHECK_JOBS)),
             ("max-worker-tokens", _number(self.max_worker_tokens)),
             ("max-worker-minutes", _number(self.max_worker_minutes)),
-            ("commit", self.commit),
-            ("tasks", ticked.path if ticked else ""),
+            ("commit", "" if self.worktree else self.commit),
+            ("tasks", (ticked.original or ticked.path) if ticked else ""),
             ("tag", ticked.tag if ticked else ""),
             ("agent", self.agent),
             ("reasoning-effort", self.effort),

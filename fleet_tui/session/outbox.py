@@ -61,5 +61,16 @@ class Outbox:
 
     async def _carry_out(self, command: Command[T]) -> T:
         await self._source.ready_for(command)
-        async with asyncio.timeout(command.seconds):
-            return cast(T, await self._source.carry_out(command))
+        async with TaskOwner() as tasks:
+            carrying_out = tasks.start(self._source.carry_out(command))
+            while not carrying_out.done():
+                await asyncio.wait([carrying_out], timeout=command.seconds)
+                if not (carrying_out.done() or self._waits_for_a_place):
+                    raise TimeoutError
+            return cast(T, carrying_out.result())
+
+    @property
+    def _waits_for_a_place(self) -> bool:
+        """A goal waits for the user to say where it is worked on, and for its worktree. Neither has a time limit."""
+        run = self._source.run
+        return bool(run.other_fleet or (run.wants_worktree and not run.prompted_at and not run.alive))

@@ -15,3 +15,7 @@ def repository_root(folder: Path) -> Path:
         if (candidate / ".git").exists():
             return candidate
     return folder
+
+
+def is_in_a_checkout(folder: str) -> bool:
+    return (repository_root(Path(folder)) / ".git").exists()

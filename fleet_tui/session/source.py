@@ -10,6 +10,7 @@ from fleet_tui.core.commands import Command
 from fleet_tui.core.state import Run
 from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.options import Options
+from fleet_tui.session.paths import is_in_a_checkout
 
 if TYPE_CHECKING:
     from fleet_tui.core.events import Event
@@ -47,6 +48,8 @@ class Traits(NamedTuple):
     task_file: str = ""
     optional: tuple[str, ...] = ()
     """The todos that the task file marks as optional."""
+    offers_worktree: bool = False
+    """Whether the user can still choose to start the work in a worktree."""
     lasting: bool = True
     """Whether the session can be resumed later."""
 
@@ -54,6 +57,8 @@ class Traits(NamedTuple):
 def traits_of(options: Options) -> Traits:
     allowed = ("*",) if options.allow_all else tuple(map(str, options.allowed))
     traits = Traits(skips_planning=options.fleet, address=options.connect, allowed=allowed, resumes=options.resume)
+    is_free = not (options.connect or options.resume or options.commit or options.worktree)
+    traits = traits._replace(offers_worktree=is_free and is_in_a_checkout(options.cwd))
     if options.tasks:
         return traits._replace(task_file=Path(options.tasks.path).name, optional=options.tasks.optional)
     return traits
@@ -68,6 +73,7 @@ def first_run(options: Options, progress: str, logs: Path | None = None) -> Run:
         cwd=options.cwd,
         progress=progress,
         ticks=options.tick,
+        wants_worktree=options.wants_worktree and is_in_a_checkout(options.cwd),
         max_credits=options.max_credits,
         max_workers=options.max_workers,
     )

@@ -158,6 +158,13 @@ class FleetApp(BaseApp):
     def action_model(self) -> None:
         self._navigator.open_models()
 
+    def cannot_worktree(self) -> bool:
+        return not self.fleet.may_choose_a_worktree
+
+    def action_worktree(self) -> None:
+        place: commands.Place = "checkout" if self.state.wants_worktree else "worktree"
+        self.when_done(self.session.send(commands.ChoosePlace(place)))
+
     def cannot_overview(self) -> str:
         can_be_left = self.session.traits.in_background or self.session.traits.read_only
         if can_be_left and self._listings:

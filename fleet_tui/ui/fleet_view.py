@@ -106,6 +106,11 @@ class FleetView:
         return self.session.traits.allowed + self.run.rights.saved
 
     @property
+    def may_choose_a_worktree(self) -> bool:
+        run = self.run
+        return self.session.traits.offers_worktree and not (run.worktree or run.prompted_at) and run.settled
+
+    @property
     def optional(self) -> list[str]:
         """The task file's optional todos that are still in the plan."""
         return [todo for todo in self.session.traits.optional if todo in self.run.plan.todos]

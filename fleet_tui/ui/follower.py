@@ -69,6 +69,8 @@ class RunFollower:
         run = self._fleet.run
         if run.untrusted:
             return tuple(run.untrusted)
+        if run.other_fleet:
+            return run.other_fleet
         if run.approval:
             return run.approval
         if run.tasks is not None and run.reviewable:
@@ -87,6 +89,8 @@ class RunFollower:
             self._navigator.last_offered = decision
             if self._fleet.run.untrusted:
                 self._navigator.open_trust_dialog()
+            elif self._fleet.run.other_fleet:
+                self._navigator.ask_for_a_place()
             else:
                 self._navigator.open_review()
 

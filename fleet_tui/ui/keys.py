@@ -25,6 +25,7 @@ KEYS = {
     "newline": Key("ctrl+j shift+enter", "new line", "Start a new line in what you type"),
     "complete": Key("tab", "complete", "Take the suggested path or command"),
     "save": Key("ctrl+s", "save", "Save the plan's text"),
+    "worktree": Key("ctrl+t", "worktree", "Start the fleet in a worktree of its own, or in this folder", live=True),
     "allow": Key("y", "allow", "Allow this request once", live=True),
     "allow_session": Key("Y", "for the session", "Allow requests like this one for the whole session", live=True),
     "deny": Key("n", "deny", "Deny this request", live=True),
@@ -130,7 +131,7 @@ _NAMES = (*_NAMED, *_ALIASES, "backspace", "delete", "insert", *_FUNCTION_KEYS)
 _VALID_KEY = re.compile(rf"\S|(?:(?:ctrl|alt|shift)\+)*(?:[a-z0-9]|{'|'.join(_NAMES)})")
 _SHOWN = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"}
 _PUNCTUATION = {key_name(mark): mark for mark in string.punctuation}
-_TYPING = ("submit", "newline", "complete", "save")
+_TYPING = ("submit", "newline", "complete", "save", "worktree")
 """The ids that work while the user types. They may share a key with one of the others."""
 _NUMBERED = {"choose": 16, "worker_pane": 16}
 """The ids that have a binding for each of their keys, and how many keys they can have. The action gets the number."""

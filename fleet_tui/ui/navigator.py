@@ -10,6 +10,7 @@ from fleet_tui.core.problems import Problem
 from fleet_tui.ui.base import BaseApp
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.screens.choice import Choice, Entry
+from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.dashboard import Dashboard
 from fleet_tui.ui.screens.inbox import Inbox
 from fleet_tui.ui.screens.page import Page
@@ -138,6 +139,21 @@ class Navigator:
             self._sender.send(commands.DecideTrust(answer or "no"))
 
         self._app.push_screen(TrustDialog(self._fleet), decided)
+
+    def ask_for_a_place(self) -> None:
+        places: dict[str | None, commands.Place] = {"w": "worktree", "y": "checkout", None: "nowhere"}
+
+        def asked_no_more(_: None) -> None:
+            self.last_offered = TASK_FILE if self._fleet.run.tasks else None
+
+        def answered(key: str | None) -> None:
+            self._sender.send(commands.ChoosePlace(places[key]), asked_no_more)
+
+        answers = {"y": "work here all the same"}
+        if self._fleet.session.traits.offers_worktree:
+            answers = {"w": "use a worktree", **answers}
+        question = f"{self._fleet.run.other_fleet} A worktree, as with --worktree, keeps them apart."
+        self._app.push_screen(Confirm(question, **answers), answered)
 
     def open_models(self) -> None:
         async def entries() -> AsyncIterator[Entry]:

@@ -40,6 +40,7 @@ EVERY_COMMAND = [
     commands.Retry("x"),
     commands.ReadDiff("x"),
     commands.TakeBack("x"),
+    commands.ChoosePlace("worktree"),
     commands.TryTakeBack("x"),
     commands.HaveRemoved("x"),
     commands.Commit("x", Choices({"a": "b"}, ("c",))),

@@ -7,7 +7,8 @@ import fleet_tui.core.fold.checks
 import fleet_tui.core.fold.edits
 import fleet_tui.core.fold.requests
 import fleet_tui.core.fold.talk
-import fleet_tui.core.fold.updates  # noqa: F401 - each of these registers its handlers
+import fleet_tui.core.fold.updates
+import fleet_tui.core.fold.worktrees  # noqa: F401 - each of these registers its handlers
 from fleet_tui.core.events import Event, SessionStarted
 from fleet_tui.core.fold.registry import HANDLERS, STREAMED, UPDATERS
 from fleet_tui.core.fold.session import cut_off

@@ -1,10 +1,12 @@
 """Folds the notes that the recording of changes leaves in the session's log."""
 
+from dataclasses import replace
+
 from fleet_tui.core import notes
 from fleet_tui.core.agents import Agent, WriteAttempt
 from fleet_tui.core.branch import Branch
-from fleet_tui.core.edits import SWITCH, YOU, Edit, HeadMove, Unrecorded
-from fleet_tui.core.fold.notes import take
+from fleet_tui.core.edits import SWITCH, YOU, Edit, HeadMove, History, Unrecorded
+from fleet_tui.core.fold.notes import notify, take
 from fleet_tui.core.log import Entry
 from fleet_tui.core.state import A_REVERT, Run, TakenBack
 from fleet_tui.core.text import listing
@@ -14,6 +16,8 @@ OUTSIDE = "an edit outside the fleet"
 
 @take.register
 def _began(note: notes.RecordingBegan, run: Run) -> None:
+    if note.anew:
+        _forget_the_edits(run)
     history = run.history
     newly_dirty = [path for path in note.dirty if path not in history.dirty and path not in history.by_path]
     if history.scope and newly_dirty:
@@ -26,6 +30,15 @@ def _began(note: notes.RecordingBegan, run: Run) -> None:
     history.scope = note.scope
     history.prefix = note.prefix
     history.dirty |= {path for path in note.dirty if path not in history.by_path}
+
+
+def _forget_the_edits(run: Run) -> None:
+    run.history = History(trusted=run.history.trusted, version=run.history.version + 1)
+    run.earlier_goals = [goal._replace(edits=0) for goal in run.earlier_goals]
+    run.taken_back = {todo: one._replace(edits=[], todo_edits=-1) for todo, one in run.taken_back.items()}
+    if run.branch:
+        run.branch = replace(run.branch, edits=frozenset())
+    notify(run, "The contents of this session's earlier changes have been cleaned away. What is uncommitted is yours.")
 
 
 @take.register

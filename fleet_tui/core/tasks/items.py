@@ -65,6 +65,8 @@ class TaskFile(NamedTuple):
     faults: tuple[str, ...]
     """Why it could never finish, each with its line."""
     documents: tuple[str, ...] = ()
+    original: str = ""
+    """The file is a copy in a worktree, and the user's own lies here."""
 
 
 def every(items: Iterable[Item]) -> list[Item]:

@@ -14,7 +14,7 @@ from typing import Any
 import anyio
 
 from fleet_tui.core import updates
-from fleet_tui.core.commands import Command, DecideTrust, ListModels, Open, ReadDiff, Result, UseModel
+from fleet_tui.core.commands import ChoosePlace, Command, DecideTrust, ListModels, Open, ReadDiff, Result, UseModel
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.text import one_line
 from fleet_tui.session.background import wire
@@ -176,7 +176,7 @@ class BackgroundSource(Source):
         is_open = isinstance(command, Open)
         if not self._wants_an_owner and (is_open or not self.run.fault):
             self._ask_for_new_owner()
-        needs_no_runtime = isinstance(command, DecideTrust | ReadDiff)
+        needs_no_runtime = isinstance(command, ChoosePlace | DecideTrust | ReadDiff)
         may_end_a_fault = isinstance(command, Open | ListModels | UseModel)  # the owner knows whether it can
         while True:
             if self._writer and (self.run.alive or needs_no_runtime or (may_end_a_fault and self.run.fault)):

@@ -11,6 +11,7 @@ from fleet_tui.session.changes.checkout import Checkout
 from fleet_tui.session.changes.git import commit_of, current_branch, git, line
 from fleet_tui.session.changes.guarded import Entries, GuardedGit
 from fleet_tui.session.changes.merging import merged
+from fleet_tui.session.changes.store import leaving_no_half_packs
 
 _UNFINISHED_OPERATIONS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
@@ -31,7 +32,8 @@ def publish(guarded: GuardedGit, name: str, tip: str, base: str, old_tip: str) -
     """Give the repository only the objects that the commits need. Then move the branch, unless it has moved."""
     wanted = f"{tip}\n^{base}\n" if base else f"{tip}\n"
     pack = guarded.call("pack-objects", "--revs", "--local", "--window=0", "--stdout", "-q", given=wanted.encode())
-    git(guarded.root, "index-pack", "--stdin", given=pack.stdout)
+    with leaving_no_half_packs(guarded.common_folder / "objects"):
+        git(guarded.root, "index-pack", "--stdin", given=pack.stdout)
     git(guarded.root, "update-ref", "-m", "fleet-tui", f"refs/heads/{name}", tip, old_tip)
 
 

@@ -1,18 +1,20 @@
 """The working folder and the repository around it: how they began, and what has changed since the last look."""
 
+import os
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from fleet_tui.core.edits import EXECUTABLE, LARGE, REGULAR, Origin, Version, from_top, is_kept, mode_of
-from fleet_tui.session.changes import reading
+from fleet_tui.core.edits import EXECUTABLE, LARGE, REGULAR, Origin, Version, blob_of, from_top, is_kept, mode_of
+from fleet_tui.session.changes import allowance, reading
+from fleet_tui.session.changes.allowance import Allowance
 from fleet_tui.session.changes.git import answer, is_repository
 from fleet_tui.session.changes.guarded import GuardedGit
 from fleet_tui.session.changes.head import HeadWatch, Move
 from fleet_tui.session.changes.ignored import MOST_WATCHED_BYTES, Ignored
-from fleet_tui.session.changes.reading import Known, Reader
+from fleet_tui.session.changes.reading import Keeping, Known, Reader
 from fleet_tui.session.changes.repository import Repository
-from fleet_tui.session.changes.store import Store
+from fleet_tui.session.changes.store import Store, size_on_disk
 
 NESTED = "it is a git repository of its own"
 LEAST_TELLING_BYTES = 8
@@ -50,6 +52,9 @@ class Checkout:
         self.private = Store(scratch / "private", lender=store)
         """It has the user's own files. One goes on to the session's store only when an edit names it."""
         self._store = store
+        self._for_the_record = Allowance(allowance.MOST_RECORDED, size_on_disk(store.objects))
+        self._for_untracked = Allowance(allowance.MOST_UNTRACKED)
+        self._for_uncommitted = Allowance(allowance.MOST_UNCOMMITTED)
         self._repositories: list[Repository] = []
         self._reader = Reader(self.folder, self._fixed_mode)
         self._private_versions: set[Version] = set()
@@ -65,7 +70,8 @@ class Checkout:
             self._trusts_modes = self.git.is_on("core.filemode", default=True)
         for repository in self._repositories:
             self._take_stock(repository)
-        self._read_privately(self.ignored.worth_watching(), MOST_WATCHED_BYTES)
+        self._unkept = {path for path, known in self._reader.known.items() if not is_kept(known.version)}
+        self._read_privately(self.ignored.worth_watching(), most_bytes=MOST_WATCHED_BYTES)
 
     def _open_repositories(self, top: Path, scratch: Path, trusted: Collection[str] | None) -> None:
         """Open the folder's own repository, and after it each submodule that is checked out."""
@@ -79,13 +85,23 @@ class Checkout:
     def _take_stock(self, repository: Repository) -> None:
         touched, untracked = repository.suspects()
         unwatched = repository.unwatched()
-        self._read_privately({*touched, *untracked, *unwatched, *repository.converted()})
+        self._read_privately([*touched, *unwatched], self._for_uncommitted)
+        self._read_privately(repository.converted(), self._for_uncommitted)
+        self._read_privately(sorted(untracked, key=self._size_of), self._for_untracked)
         self.dirty.update(repository.uncommitted(), untracked)
         self.dirty.update(path for path in unwatched if self.version_of(path) != repository.tracked[path])
         self.ignored.add(self.folder, repository.ignored())
 
-    def _read_privately(self, paths: Iterable[str], most_bytes: int | None = None) -> list[str]:
-        reread = self._reader.read(paths, self.private, most_bytes)
+    def _size_of(self, path: str) -> int:
+        try:
+            return os.lstat(f"{self.folder}/{path}").st_size
+        except OSError:
+            return 0
+
+    def _read_privately(
+        self, paths: Iterable[str], within: Allowance | None = None, most_bytes: int | None = None
+    ) -> list[str]:
+        reread = self._reader.read(paths, Keeping(self.private, within, most_bytes))
         self._private_versions.update(filter(is_kept, map(self.version_of, reread)))
         return reread
 
@@ -140,7 +156,8 @@ class Checkout:
 
     def covers(self, path: str) -> bool:
         """Get ready for a change to this file. Return False if it is out of the record's sight."""
-        if path in self._reader.known:
+        if known := self._reader.known.get(path):
+            self._keep_after_all(path, known)
             return True
         repository = self._repository_of(path)
         if repository is None:
@@ -149,6 +166,16 @@ class Checkout:
         if path in repository.tracked:
             return True
         return path not in self.ignored and not repository.ignored_among([path])
+
+    def _keep_after_all(self, path: str, known: Known) -> None:
+        """Read a file of the user's that there was no room for at the start, unless it has changed since."""
+        if is_kept(known.version) or path not in self._unkept:
+            return
+        self._unkept.remove(path)
+        del self._reader.known[path]
+        self._read_privately([path])
+        if self._reader.known.get(path, Known("")).identity != known.identity:
+            self._reader.known[path] = known
 
     def assume(self, path: str, version: Version) -> None:
         """Take the file to be as an earlier start last recorded it."""
@@ -199,14 +226,18 @@ class Checkout:
             candidates = set(paths)
         earlier = dict(self._reader.known)
         hidden = candidates & self.ignored.files
-        reread = self._reader.read(candidates - hidden, self._store) + self._read_privately(hidden, MOST_WATCHED_BYTES)
+        reread = self._reader.read(candidates - hidden, Keeping(self._store, self._for_the_record, compares=True))
+        reread += self._read_privately(hidden, most_bytes=MOST_WATCHED_BYTES)
+        self._unkept.difference_update(reread)
         reread = self._without_sparse_removals(reread, earlier)
         earlier |= self._as_indexed([path for path in reread if path not in earlier])
         move = self._head.look() if self._head and paths is None else None
         found = []
         for path in sorted(reread):
             before = earlier[path]
-            if not self._is_unchanged(path, before):
+            if self._is_unchanged(path, before):
+                self._reader.known[path] = self._still(path, before)
+            else:
                 by_switch = move is not None and from_top(self.prefix, path) in move.switched
                 after = self.version_of(path)
                 found.append(Found(path, before.version, after, before.permissions, None, path in hidden, by_switch))
@@ -216,10 +247,19 @@ class Checkout:
             found = self._with_origins(found, earlier, is_precious)
         return Look(found, exposed, move)
 
+    def _still(self, path: str, before: Known) -> Known:
+        """A file that was only touched stays kept, though there is no room for more."""
+        now = self._reader.known[path]
+        return now if is_kept(now.version) else now._replace(version=before.version)
+
     def _is_unchanged(self, path: str, before: Known) -> bool:
         """A file that comes into view may be read now, though its content was not kept before."""
         now = self._reader.known[path]
-        return now.version == before.version or (not is_kept(before.version) and now.identity == before.identity)
+        if is_kept(now.version) and is_kept(before.version):
+            return now.version == before.version
+        if blob_of(now.version) == blob_of(before.version):
+            return True
+        return not is_kept(before.version) and now.identity is not None and now.identity == before.identity
 
     def _all_candidates(self, exposed: list[str]) -> set[str]:
         paths = set(self._reader.known)
@@ -239,7 +279,7 @@ class Checkout:
             return []
         self.ignored.files.difference_update(paths)
         self.dirty.update(paths)
-        self._read_privately(path for path in paths if path not in self._reader.known)
+        self._read_privately([path for path in paths if path not in self._reader.known], self._for_untracked)
         folders = {folder for path in paths if (folder := self.ignored.folder_of(path))}
         self.ignored.folders -= folders - repository.ignored_among(folders)
         return paths

@@ -8,6 +8,7 @@ import anyio
 
 from fleet_tui.core.commands import ReadDiff
 from fleet_tui.core.edits import SWITCH, Edit, History, Version, from_top, is_kept
+from fleet_tui.core.errors import BadInput
 from fleet_tui.session.changes.separating import Separated, applied, separated
 from fleet_tui.session.changes.store import Pair, Store
 
@@ -18,6 +19,11 @@ class Patch(NamedTuple):
     text: bytes
     left_out: list[str]
     """The agents' changes to these files cannot be separated from the user's own."""
+
+
+def _refuse_if_cleaned(store: Store, history: History) -> None:
+    if history.edits and not store.objects.exists():
+        raise BadInput("The contents of this session's changes are gone. `fleet-tui clean` removes them.")
 
 
 def _steps(store: Store, edits: list[Edit], starts: list[Version]) -> list[Pair]:
@@ -31,6 +37,7 @@ def _steps(store: Store, edits: list[Edit], starts: list[Version]) -> list[Pair]
 
 def patch(store: Store, history: History, numbers: Sequence[int] | None = None) -> Patch:
     """Return a patch that `git apply` takes: of the edits with these numbers, or else of all that agents made."""
+    _refuse_if_cleaned(store, history)
     wanted = set(history.edits if numbers is None else numbers)
     with store.borrowed() as scratch:
         agents_work = _without_the_users_lines(scratch, history)
@@ -59,10 +66,11 @@ async def read_diff(session_folder: Path, history: History, command: ReadDiff) -
 
 def _diff_to_read(store: Store, history: History, path: str, numbers: Sequence[int]) -> str:
     """Return one file's hunks: of the edits with these numbers or, if there are none, of the whole run."""
+    _refuse_if_cleaned(store, history)
     with store.borrowed() as scratch:
         edits = [history.edits[number] for number in numbers]
         steps = _steps(scratch, edits, starts=[edits[0].before]) if edits else [history.whole(path)]
         if not all(is_kept(before) and is_kept(after) for before, after in steps):
-            return "It is too large for its content to have been kept."
+            return "Its content was not kept: it is too large, or the record was full."
         hunks = [scratch.patch({path: step}, to_apply=False) for step in steps]
         return b"".join(hunks).decode(errors="replace")

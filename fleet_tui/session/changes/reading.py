@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fleet_tui.core.edits import EXECUTABLE, LARGE, LINK, REGULAR, Version
-from fleet_tui.session.changes.store import Store
+from fleet_tui.session.changes.allowance import Allowance
+from fleet_tui.session.changes.store import Store, blob_id
 
 MOST_BYTES = 10 << 20
 RACY_SECONDS = 0.05
@@ -33,6 +34,21 @@ class Known(NamedTuple):
         return self.status.st_ino, self.status.st_size, self.status.st_mtime_ns
 
 
+class Keeping(NamedTuple):
+    """This says where contents go, and how much of them."""
+
+    store: Store
+    allowance: Allowance | None = None
+    most_bytes: int | None = None
+    """It bounds each file more tightly than usual."""
+    compares: bool = False
+
+    def takes(self, size: int) -> bool:
+        if size > (self.most_bytes or MOST_BYTES):
+            return False
+        return self.allowance is None or self.allowance.takes(size)
+
+
 class _Unstored(NamedTuple):
     """A file that has been read, and waits to be stored together with others."""
 
@@ -50,8 +66,9 @@ class Reader:
         self._folder = folder
         self._fixed_mode = fixed_mode
 
-    def read(self, paths: Iterable[str], store: Store, most_bytes: int | None = None) -> list[str]:
+    def read(self, paths: Iterable[str], keeping: Keeping) -> list[str]:
         """Bring what is known of these files up to date, and return those that may have changed."""
+        store = keeping.store
         reread = []
         links: dict[str, bool] = {}
         batch: list[_Unstored] = []
@@ -65,8 +82,8 @@ class Reader:
             is_settled = status is None or abs(time.time() - status.st_ctime) >= RACY_SECONDS
             if status is None:
                 self.known[path] = Known("", None, is_settled)
-            elif status.st_size > (most_bytes or MOST_BYTES):
-                self.known[path] = Known(f"{LARGE}:{status.st_size}-{status.st_mtime_ns}", status, is_settled)
+            elif not keeping.takes(status.st_size):
+                self.known[path] = Known(self._unkept(path, status, keeping), status, is_settled)
             elif (content := self._content(path, status)) is not None:
                 batch.append(_Unstored(path, status, is_settled, content))
                 batch_bytes += len(content)
@@ -79,6 +96,12 @@ class Reader:
                 batch_bytes = 0
         self._store_batch(batch, store)
         return reread
+
+    def _unkept(self, path: str, status: os.stat_result, keeping: Keeping) -> Version:
+        """Name the content by its id where that is needed to tell a change from a mere touch."""
+        if keeping.compares and status.st_size <= MOST_BYTES and (content := self._content(path, status)) is not None:
+            return f"{LARGE}:{blob_id(content)}"
+        return f"{LARGE}:{status.st_size}-{status.st_mtime_ns}"
 
     def _store_batch(self, files: list[_Unstored], store: Store) -> None:
         blobs = store.put([file.content for file in files])

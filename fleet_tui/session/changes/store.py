@@ -1,6 +1,7 @@
 """The store of file contents in a session's folder. It needs git, but no repository."""
 
 import contextlib
+import hashlib
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -47,6 +48,32 @@ def batch_contents(output: bytes) -> list[bytes]:
     return contents
 
 
+def blob_id(content: bytes) -> str:
+    """Return the id that a store would give this content."""
+    return hashlib.sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
+
+
+def size_on_disk(folder: Path) -> int:
+    size = 0
+    for parent, _, files in os.walk(folder):
+        for name in files:
+            with contextlib.suppress(OSError):
+                size += os.lstat(f"{parent}/{name}").st_size
+    return size
+
+
+@contextlib.contextmanager
+def leaving_no_half_packs(objects: Path) -> Iterator[None]:
+    """When the disk is full, git gives up and leaves its temporary pack behind."""
+    others = set(objects.glob("pack/tmp_*"))
+    try:
+        yield
+    except Failure:
+        for path in set(objects.glob("pack/tmp_*")) - others:
+            path.unlink(missing_ok=True)
+        raise
+
+
 class Store:
     """Git runs in a scratch repository that borrows the objects, so nothing in the folder is taken for config."""
 
@@ -83,7 +110,7 @@ class Store:
         self.objects.mkdir(mode=0o700, parents=True, exist_ok=True)
         stream = blob_stream(contents)
         options = _AS_ONE_PACK if len(contents) >= MANY_FILES else ()
-        with self._scratch() as scratch:
+        with self._scratch() as scratch, leaving_no_half_packs(self.objects):
             output = self._git(scratch, *options, "fast-import", "--quiet", given=stream, keep=True)
         return output.decode().split()
 

@@ -43,6 +43,10 @@ class Workshop:
 
     def open(self, cwd: str, history: History) -> Opened:
         cut_off, ignored_before = self._left_by_a_crash()
+        was_cleaned = bool(history.edits) and not self._store.objects.exists()
+        if was_cleaned:
+            history = History(trusted=history.trusted)
+            cut_off = []
         shutil.rmtree(self._scratch, ignore_errors=True)
         self._scratch.mkdir(mode=0o700, parents=True)
         self._store.objects.mkdir(mode=0o700, exist_ok=True)
@@ -55,9 +59,9 @@ class Workshop:
                 checkout.assume_clean(path)
         self._ignored_file.write_text(json.dumps([list(checkout.ignored.files), list(checkout.ignored.folders)]))
         if not checkout.sees_all:
-            return Opened(checkout, notes.RecordingBegan("tools", "", [], ""), cut_off)
+            return Opened(checkout, notes.RecordingBegan("tools", "", [], "", anew=was_cleaned), cut_off)
         trusted = sorted(checkout.git.trusted)
-        note = notes.RecordingBegan("all", checkout.prefix, sorted(checkout.dirty), checkout.head, trusted)
+        note = notes.RecordingBegan("all", checkout.prefix, sorted(checkout.dirty), checkout.head, trusted, was_cleaned)
         return Opened(checkout, note, cut_off)
 
     def _left_by_a_crash(self) -> tuple[list[Window], Ignored]:

@@ -33,14 +33,14 @@ class Progress(NamedTuple):
 
 def listings(home: Path) -> list[Listing]:
     """Return the sessions that need the user, then those that run, and then the rest, each with the newest first."""
-    return sorted(map(_listing, all_folders(home)), key=_rank)
+    return sorted(map(listing_of, all_folders(home)), key=_rank)
 
 
 def _rank(listing: Listing) -> tuple[bool, bool, bool, float]:
     return not listing.needs_you, listing.outcome != "running", not listing.held_by, -listing.changed
 
 
-def _listing(folder: Folder) -> Listing:
+def listing_of(folder: Folder) -> Listing:
     log = folder.stamp("events.jsonl")
     stored = status.read(folder.path)
     workspace = folder.workspace()

@@ -131,6 +131,12 @@ def all_folders(home: Path) -> list[Folder]:
     return [folder for folder in map(Folder.at, home.glob("*")) if folder.is_session]
 
 
+def held_folders(home: Path) -> list[Folder]:
+    """Return the sessions that a running runtime holds."""
+    locked = sorted({lock.parent for lock in home.glob("*/inuse.*.lock")})
+    return [folder for folder in map(Folder.at, locked) if folder.is_live()]
+
+
 def locate(name: str, home: Path) -> Folder:
     """Return the session that has this id, this unique prefix of an id, or this path."""
     try:

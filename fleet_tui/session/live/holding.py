@@ -14,6 +14,8 @@ from fleet_tui.core.commands import Command
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.text import one_line
+from fleet_tui.session.folder.files import sessions_home
+from fleet_tui.session.folder.neighbours import other_fleet
 from fleet_tui.session.live.commands import carry_out
 from fleet_tui.session.live.parts import Parts
 from fleet_tui.session.live.runtime import tables, talk
@@ -21,9 +23,10 @@ from fleet_tui.session.live.runtime.client import check_version, connected, fail
 from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.live.runtime.opening import Opener
 from fleet_tui.session.live.runtime.trust import AskTrust
-from fleet_tui.session.options import Options
+from fleet_tui.session.options import CHECK_RETRIES, Options
 from fleet_tui.session.runtime import RUNTIME_VERSION, Program
 from fleet_tui.session.source import Source
+from fleet_tui.session.threads import off_the_loop
 
 CLOSING_SECONDS = 2
 KEEPS_ITS_FLAGS = "This session was running already, and keeps the flags that it started with."
@@ -60,6 +63,7 @@ async def hold(
                 tasks.start_soon(parts.conversation.watch)
                 tasks.start_soon(parts.ending.watch)
                 tasks.start_soon(parts.shipping.watch)
+                tasks.start_soon(parts.shipping.merge_watch.watch)
                 for policy in parts.policies:
                     tasks.start_soon(policy.watch)
                 ready(partial(carry_out, parts))
@@ -74,23 +78,40 @@ async def _prepare(connection: Connection) -> None:
             connection.emit(updates.Noted(KEEPS_ITS_FLAGS))
         return
     await _note_flags(connection)
+    if connection.run.worktree:
+        await connection.record(notes.WorktreeMade(connection.run.worktree))
+    await _tell_of_another_fleet(connection)
     if connection.run.tasks:
         with failing_as(RuntimeFault, "The session could not be opened"):
             await _take_task_file(connection)
+
+
+async def _tell_of_another_fleet(connection: Connection) -> None:
+    run = connection.run
+    if connection.options.connect or (run.wants_worktree and not run.worktree):
+        return
+    home = sessions_home(connection.options.env)
+    if other := await off_the_loop(lambda: other_fleet(home, run.cwd, run.id)):
+        connection.emit(updates.Noted(f"{other} With --worktree NAME, a new fleet gets a folder of its own."))
 
 
 async def _note_flags(connection: Connection) -> None:
     run = connection.run
     options = connection.options
     rules = notes.CheckRules(Secrets(options.env).mask(options.check_each), options.check_retries)
-    if rules != notes.CheckRules(run.check_each, run.check_retries):
+    recorded_rules = notes.CheckRules(run.check_each, run.check_retries)
+    recorded_flags = run.flags
+    if not (options.resume or run.prompted_at):  # What was noted so far went to a session that has been given up.
+        recorded_rules = notes.CheckRules("", CHECK_RETRIES)
+        recorded_flags = []
+    if rules != recorded_rules:
         await connection.record(rules)
     if options.max_credits and run.account and run.account.billing in UNCOUNTED:
         connection.emit(updates.Noted(UNCOUNTED[run.account.billing]))
     flags = options.masked_flags
-    if dropped := one_line(" ".join(flag for flag in run.flags if flag not in flags)):
+    if dropped := one_line(" ".join(flag for flag in recorded_flags if flag not in flags)):
         connection.emit(updates.Noted(f"Earlier flags do not apply unless you give them again: {dropped}"))
-    if set(flags) - set(run.flags):
+    if set(flags) - set(recorded_flags):
         await connection.record(notes.FlagsGiven(flags))
 
 

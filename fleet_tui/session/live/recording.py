@@ -53,7 +53,10 @@ class Recording:
             self._workshop.close(keeps_running_calls=not in_order)
 
     async def _give_up(self, failure: Failure) -> None:
+        """The working files go at once, since the cause may be a full disk."""
         self._checkout = None
+        if self._workshop:
+            self._workshop.close(keeps_running_calls=False)
         await self._connection.record(notes.NotRecorded("", [], str(failure)))
 
     async def begin(self) -> None:

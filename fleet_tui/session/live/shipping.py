@@ -1,14 +1,16 @@
 """Shows the user a branch before it is made, has it checked, and makes it."""
 
+import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import anyio
 
 from fleet_tui.core import updates
-from fleet_tui.core.branch import Choices, Draft, left_out_lines
+from fleet_tui.core.branch import YOURS, Choices, Draft, left_out_lines
 from fleet_tui.core.checks import CommandResult
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.core.facts import facts
@@ -18,11 +20,13 @@ from fleet_tui.session.branch.checking import Errand, Examination, Rules, Skippe
 from fleet_tui.session.branch.proposal import Proposal
 from fleet_tui.session.live.branch_names import proposed_name
 from fleet_tui.session.live.last_checks import LastChecks
+from fleet_tui.session.live.merge_watch import MergeWatch
 from fleet_tui.session.live.recording import Recording
 from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.live.verification.shell_step import ShellSteps
 from fleet_tui.session.threads import off_the_loop
 
+TICKS = "Tick the tasks that are done"
 HAS_CHANGED = "Files have changed since the preview was made, so no branch was made. Look at it again."
 
 
@@ -44,6 +48,7 @@ class Shipping:
         self._steps = steps
         self._last_checks = last_checks
         self._trials = Trials(self._run_errand, self._options.env)
+        self.merge_watch = MergeWatch(connection)
         self._turn = anyio.Lock()
         self._to_check: tuple[Examination, Order] | None = None
         """This preview has been shown, and its checks are still to run."""
@@ -144,7 +149,9 @@ class Shipping:
         """Make the branch of `--commit`. Nobody has seen it, so nothing of the user's goes in."""
         options = self._options
         earlier = self._run.branch.choices if self._run.branch else Choices()
-        order = Order(options.commit, Choices(earlier.messages, earlier.dropped), options.check_commits)
+        order = Order(
+            options.commit, self._with_ticks(Choices(earlier.messages, earlier.dropped)), options.check_commits
+        )
         self.stop()
         async with self._turn:
             self._is_stopped = self._last_checks.stopped
@@ -156,9 +163,18 @@ class Shipping:
             await examination.check(each_commit=order.checks_commits)
             await self._make(proposal, examination.shown, switches=options.switch)
 
+    def _with_ticks(self, choices: Choices) -> Choices:
+        """A task file that is ticked in a worktree reaches the user only through the branch."""
+        run = self._run
+        tasks = self._options.tasks
+        if not (run.worktree and run.ticks and tasks) or tasks.original:
+            return choices
+        path = Path(os.path.relpath(tasks.path, run.cwd)).as_posix()
+        return replace(choices, own=(path,), messages={**choices.messages, YOURS: TICKS})
+
     async def _make(self, proposal: Proposal, draft: Draft, *, switches: bool) -> None:
         try:
-            if not (draft.commits or proposal.base.old_tip):
+            if not (draft.commits or (proposal.base.old_tip and self._run.branch)):
                 raise Failure(
                     " ".join(["No done todo has changes that can go on it.", *left_out_lines(draft.left_out)])
                 )
@@ -168,6 +184,7 @@ class Shipping:
         finally:
             await off_the_loop(self._trials.put_away)
         await self._recording.look_at_all()
+        await self.merge_watch.look()
 
     # What both need
 

@@ -148,7 +148,7 @@ class BranchPreview(Page[None]):
         if draft is None:
             return ()
         lines = []
-        if draft.is_checked_out:
+        if draft.is_checked_out and not self.fleet.run.worktree:
             lines.append(para(f"You are on {draft.name}, so this adds to the branch that you are on.", "warn"))
         file = self.files.chosen
         if self.previewer.is_asking:

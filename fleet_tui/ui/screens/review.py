@@ -52,6 +52,7 @@ class Review(Page[Decision], ModalScreen[Decision]):
         bind("request_changes allow_edits changes use_advice next_pane parallelise", show=True),
         bind_to_part("comment edit edit_check add_todo delete_todo undo tick drop_optional", show=True),
         bind("choose"),
+        bind("worktree", "app."),
     )
     ABOUT = "Read the plan and walk its graph; comment, edit, or ask for changes; then choose how it is carried out."
 

@@ -39,6 +39,7 @@ class Talk(Page[None]):
         bind("open", "message"),
         bind("plan inbox workers", "app.", show=True),
         bind("next_pane", show=True),
+        bind("worktree", "app.", show=True, priority=True),
     )
     ABOUT = "The conversation with the agent, beside its plan and todos."
 

@@ -48,13 +48,28 @@ class Welcome(Canvas):
         elif run.account:
             account = f"{run.account.name}, billed in {run.account.billing}"
             model += self.app.keymap.fill_in(" ({back}, then {model} lists the others)")
-        rows = {"Folder": run.cwd or "the runtime's folder", "Model": model, "Account": account}
-        return [para(text, "dim", marks.labelled(label, LABEL_WIDTH)) for label, text in rows.items()]
+        rows = {"Model": model, "Account": account}
+        return [
+            *self._place(),
+            *(para(text, "dim", marks.labelled(label, LABEL_WIDTH)) for label, text in rows.items()),
+        ]
+
+    def _place(self) -> list[Para]:
+        run = self.fleet.run
+        label = "Worktree" if run.worktree else "Folder"
+        rows = [para(run.cwd or "the runtime's folder", "dim", marks.labelled(label, LABEL_WIDTH))]
+        if self.fleet.may_choose_a_worktree:
+            box = "[x]" if run.wants_worktree else "[ ]"
+            choice = self.app.keymap.fill_in(f"{box} work in a worktree, and leave this folder to me ({{worktree}})")
+            rows.append(para(choice, "ok" if run.wants_worktree else "dim", marks.labelled("", LABEL_WIDTH)))
+        return rows
 
     def picture(self, width: int, height: int) -> list[Row]:
         paragraphs = [*_logo(), marks.BLANK, *self._steps(), marks.BLANK, *self._setting()]
         if remark := self.fleet.session.traits.welcome:
             paragraphs += [marks.BLANK, para(remark, "warn")]
+        if self.fleet.run.worktree:
+            paragraphs += [marks.BLANK, *(para(notice, "warn") for notice in self.fleet.run.notices)]
         text_width = min(MOST_WIDTH, width - 4)
         text = [row for paragraph in paragraphs for row in wrap(paragraph, text_width)]
         text = text[-height:]

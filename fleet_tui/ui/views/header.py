@@ -13,6 +13,7 @@ from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.rows import Para, Row, joined, para, phrase, spread, width_of
 
 BAR_WIDTH = 20
+SETUP_LINES = 6
 LEAST_TITLE_WIDTH = 22
 
 
@@ -99,9 +100,10 @@ def header(session: Session, width: int, now: float) -> Row:
     title = ((name, "bold"),)
     label = phrase(session.traits.label, "warn")
     stage = phrase(run.stage, "accent") if run.began and not session.traits.read_only else ()
-    left = joined([title, stage, label])
+    place = phrase(f"in {one_line(run.worktree.name, 24)}", "run") if run.worktree else ()
+    left = joined([title, place, stage, label])
     if width_of(left) + width_of(right) + 4 > width:
-        left = joined([label, title])
+        left = joined([label, place, title])
     if facts(run).progress.wanted and width_of(left) + width_of(right) + BAR_WIDTH + 6 <= width:
         right = _progress_bar(run) + right
     margin = (" ", "")
@@ -115,7 +117,7 @@ def window_title(run: Run) -> str:
         parts.append(f"{known.progress.done}/{known.progress.wanted}")
     if run.fault:
         parts.append("fault")
-    elif run.requests or run.approval or run.untrusted:
+    elif run.requests or run.approval or run.untrusted or run.other_fleet:
         parts.append("needs you")
     elif known.ended:
         parts.append(known.outcome)
@@ -183,8 +185,11 @@ def _about_the_session(session: Session) -> _Notice | None:
         return _Notice(str(run.fault), "bad bold", hint)
     if run.untrusted:
         return _Notice("This folder has hooks or MCP servers. Clear the prompt to decide on them.", "warn")
+    if run.other_fleet:
+        return _Notice(f"{run.other_fleet} Clear the prompt to decide.", "warn")
     if run.progress:
-        return _Notice(run.progress, "dim")
+        printed = [] if run.worktree else list(run.setup_output.lines)[-SETUP_LINES:]
+        return _Notice("\n".join([*(one_line(line, 200) for line in printed), run.progress]), "dim")
     if run.moment:
         return _Notice(f"Moment {run.moment.number} of {run.moment.total}: {run.moment.what}", "accent")
     return None

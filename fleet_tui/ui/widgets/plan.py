@@ -36,6 +36,7 @@ class PlanText(Pager):
             run.plan_text,
             run.approval,
             self.fleet.ticks,
+            run.wants_worktree,
             len(run.notices),
             run.quota_warning,
             todos_under_review,
@@ -153,6 +154,9 @@ class PlanReview(PlanText, Chooser):
             ticks = fleet.run.ticks if fleet.ticks is None else fleet.ticks
             box = "[x]" if ticks else "[ ]"
             choices.append(f"{fill_in_keys('{tick}')} {box} tick the boxes in {task_file} as their todos are done")
+        if fleet.may_choose_a_worktree:
+            box = "[x]" if fleet.run.wants_worktree else "[ ]"
+            choices.append(f"{fill_in_keys('{worktree}')} {box} work in a worktree, and leave this folder to you")
         if fleet.optional:
             choices.append(f"{fill_in_keys('{drop_optional}')} drops the optional tasks: {listing(fleet.optional)}")
         return choices

@@ -2,10 +2,11 @@
 
 from fleet_tui.session.live.policies.budgets import Budgets
 from fleet_tui.session.live.policies.dropping import Dropping
+from fleet_tui.session.live.policies.fencing import Fencing
 from fleet_tui.session.live.policies.granting import Granting
 from fleet_tui.session.live.policies.policy import Policy
 from fleet_tui.session.live.policies.ticking import Ticking
 from fleet_tui.session.live.policies.waking import Waking
 from fleet_tui.session.live.policies.worker_cap import WorkerCap
 
-POLICIES: tuple[type[Policy], ...] = (Granting, Budgets, Dropping, Waking, Ticking, WorkerCap)
+POLICIES: tuple[type[Policy], ...] = (Granting, Fencing, Budgets, Dropping, Waking, Ticking, WorkerCap)

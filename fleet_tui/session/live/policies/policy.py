@@ -1,6 +1,5 @@
 """What a policy is given, and the moments at which it can act."""
 
-from abc import ABC, abstractmethod
 from typing import Any
 
 from fleet_tui.core.agents import Agent, Request
@@ -9,7 +8,7 @@ from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.live.verification.supervisor import Supervisor
 
 
-class Policy(ABC):
+class Policy:
     def __init__(self, connection: Connection, recording: Recording, supervisor: Supervisor) -> None:
         self.connection = connection
         self.recording = recording
@@ -17,7 +16,6 @@ class Policy(ABC):
         self.run = connection.run
         self.options = connection.options
 
-    @abstractmethod
     async def watch(self) -> None:
         """Run for as long as the session is held, or return if there is nothing to do."""
 
@@ -29,5 +27,5 @@ class Policy(ABC):
         """Take the user's answer if this policy asked the question, and return whether it did."""
         return False
 
-    async def at_the_end(self) -> None:  # noqa: B027 - most policies leave nothing undone
+    async def at_the_end(self) -> None:
         """Do what must be done before the run's changes are read, or the session closes."""

@@ -9,6 +9,7 @@ from fleet_tui.session.live.policies.policy import Policy
 from fleet_tui.session.live.recording import Recording
 from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.live.verification.supervisor import Supervisor
+from fleet_tui.session.threads import off_the_loop
 
 
 class Ticking(Policy):
@@ -65,5 +66,7 @@ class Ticking(Policy):
             try:
                 with anyio.CancelScope(shield=True):
                     await self.recording.as_nobodys(tasks.path, lambda: tick(tasks, boxes))
+                    if tasks.original:
+                        await off_the_loop(lambda: tick(tasks._replace(path=tasks.original), boxes))
             except Failure as failure:
                 self.connection.emit(updates.Noted(f"{tasks.path} could not be ticked: {failure}"))

@@ -18,6 +18,7 @@ from fleet_tui.session.live.runtime.client import failing_as
 from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.live.runtime.reader import EventReader
 from fleet_tui.session.options import Options, provider
+from fleet_tui.session.worktrees.rights import sandbox_for
 
 DISCARD_SECONDS = 3
 
@@ -46,7 +47,7 @@ class Opener:
             await self._reader.catch_up(session, with_history=with_history)
             if not self._run.joined:
                 access = await sign_in.check_session(self._client, session, options, access)
-                connection.emit(*await setup.configure(session, options, saved, self._run.cwd))
+                connection.emit(*await setup.configure(session, options, saved, self._run))
                 connection.emit(
                     *await setup.set_effort(session, options, saved, access, switched=bool(self._run.model))
                 )
@@ -81,13 +82,16 @@ class Opener:
         if session_id:
             session_id, recorded_cwd = await _resumable(client, session_id, options)
             cwd = cwd or recorded_cwd
-        if options.commit:
+        if options.commit and not run.worktree:
             is_ours = run.branch is not None and run.branch.name == options.commit
             ensure_possible(cwd, options.commit, switches=options.switch, is_ours=is_ours)
         source = self._connection.source
         trusted = await trust.settings(client, options, cwd, source, self._ask_trust, resuming=bool(session_id))
         is_trusted = trusted["enable_config_discovery"]
-        saved = await saved_settings.read(client, options, cwd, trusted=is_trusted)
+        users_folder = run.worktree.checkout_cwd if run.worktree else cwd
+        saved = await saved_settings.read(client, options, users_folder, trusted=is_trusted)
+        if "sandbox" in saved:
+            saved["sandbox"] = sandbox_for(run.worktree, saved["sandbox"])
         self._connection.credits_copilot = saved.get("includeCoAuthoredBy", True)
         model = run.model or options.model or None
         keeps_its_model = options.resume or (session_id and not provider(options.env))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from copilot import CopilotClient, CopilotSession, rpc
@@ -9,13 +10,14 @@ from copilot.session_events import PermissionRule
 
 from fleet_tui.core import updates
 from fleet_tui.core.errors import BadInput, Failure
-from fleet_tui.core.state import Rights
+from fleet_tui.core.state import Rights, Run
 from fleet_tui.core.text import listing
 from fleet_tui.session.live.runtime import sign_in
 from fleet_tui.session.live.runtime.client import failing_as
 from fleet_tui.session.live.runtime.saved_settings import Saved, is_sandboxed
-from fleet_tui.session.options import Options, Rule
+from fleet_tui.session.options import Options, Rule, rules
 from fleet_tui.session.paths import expanded
+from fleet_tui.session.worktrees.rights import in_both_places, moved_rules
 
 
 async def at_opening(client: CopilotClient, options: Options, saved: Saved, *, discovering: bool) -> dict[str, Any]:
@@ -60,14 +62,14 @@ async def _users_agent_folders(client: CopilotClient) -> list[str]:
 
 async def rights(session: CopilotSession, options: Options, saved: Saved, cwd: str) -> Rights:
     """Apply the approvals that Copilot CLI saved for this folder, and return all that the settings allow."""
-    rules = []
+    applied = []
     if cwd:
         location = await session.rpc.permissions.locations.apply(rpc.PermissionLocationApplyParams(cwd))
-        rules += [Rule(rule.kind, rule.argument) for rule in location.applied_rules]
-    rules += [Rule("url", url) for url in saved.get("allowedUrls", ())]
+        applied += [Rule(rule.kind, rule.argument) for rule in location.applied_rules]
+    applied += [Rule("url", url) for url in saved.get("allowedUrls", ())]
     if await _allows_all_by_default(session, options, saved):
         return Rights(("*",), is_sandboxed(saved))
-    return Rights(tuple(str(rule) for rule in rules), is_sandboxed(saved))
+    return Rights(tuple(str(rule) for rule in applied), is_sandboxed(saved))
 
 
 async def _allows_all_by_default(session: CopilotSession, options: Options, saved: Saved) -> bool:
@@ -84,14 +86,18 @@ async def _is_allow_all_forbidden(session: CopilotSession, saved: Saved) -> bool
     return (await session.rpc.managed_settings.get()).bypass_permissions_disabled
 
 
-async def configure(session: CopilotSession, options: Options, saved: Saved, cwd: str) -> list[updates.Update]:
+async def configure(session: CopilotSession, options: Options, saved: Saved, run: Run) -> list[updates.Update]:
     """Set what can only be set once the session is open."""
     if options.allow_all and await _is_allow_all_forbidden(session, saved):
         raise BadInput("Copilot's settings or your organisation's policy forbid --allow-all. Use --allow-tool.")
     await _update_options(session, saved)
     if options.resume:
         await _clear_effort(session)
-    granted = await rights(session, options, saved, cwd)
+    worktree = run.worktree
+    granted = await rights(session, options, saved, worktree.checkout_cwd if worktree else run.cwd)
+    saved_with_paths = rules([rule for rule in granted.saved if worktree and f"({worktree.checkout}/" in rule])
+    allowed = tuple(moved_rules(worktree, options.allowed + saved_with_paths))
+    options = replace(options, allowed=allowed, denied=tuple(in_both_places(worktree, options.denied)))
     await _set_permissions(session, options, saved, allow_all=options.allow_all or "*" in granted.saved)
     if options.max_workers:
         await _limit_workers(session, options.max_workers, saved)
@@ -131,8 +137,8 @@ async def _set_permissions(session: CopilotSession, options: Options, saved: Sav
     )
 
 
-def _runtime_rules(rules: Iterable[Rule]) -> list[PermissionRule]:
-    return [PermissionRule(kind=rule.kind, argument=rule.argument) for rule in rules]
+def _runtime_rules(given: Iterable[Rule]) -> list[PermissionRule]:
+    return [PermissionRule(kind=rule.kind, argument=rule.argument) for rule in given]
 
 
 async def _limit_workers(session: CopilotSession, most: int, saved: Saved) -> None:

@@ -65,7 +65,8 @@ async def settings(
     files = [] if options.connect else executable_config(Path(cwd))
     if not files and not options.connect:
         return {"enable_file_hooks": False, "enable_config_discovery": True}
-    answer = await _decide(client, cwd, files, ask)
+    worktree = source.run.worktree
+    answer = await _decide(client, worktree.checkout_cwd if worktree else cwd, files, ask)
     if answer == "no":
         source.emit(Noted(_what_is_off(files)))
         return {"enable_file_hooks": False, "enable_config_discovery": False}

@@ -1,0 +1,1 @@
+"""A worktree for each fleet: making it, setting it up, and removing it."""
