@@ -16,6 +16,7 @@ BENCHMARKS = {
     "batched-edits": changes.batched_edits,
     "review": changes.review,
     "branch": changes.branch,
+    "worktree": changes.worktree,
     "join": background.join,
     "list": background.listing,
     "task-file": background.task_file,

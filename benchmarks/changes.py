@@ -119,5 +119,24 @@ def branch(scratch):
         }
 
 
+def worktree(scratch):
+    """Time a start, up to the goal's arrival in the session, with and without a worktree of 50,000 files."""
+    with fleet(scratch, story()) as (env, repo):
+        shop = repository(repo / "shop", {f"src/{n // 100}/{n}.py": f"N = {n}\n" for n in range(FILES)})
+        figures = {}
+        start = now()
+        git(shop, "worktree", "add", "-q", "-b", "plain", "../plain")
+        figures["git worktree add, s"] = now() - start
+        for name, flags in {"in the checkout, s": (), "in a worktree, s": ("--worktree", "night")}.items():
+            words = [*FLEET_TUI, "--plain", "--fleet", *flags, "Go"]
+            start = now()
+            with subprocess.Popen(words, env=env, cwd=shop, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+                next(line for line in run.stdout if line.startswith(b"stage: "))
+                figures[name] = now() - start
+                run.communicate()
+    figures["beyond git's time, s"] = figures["in a worktree, s"] - figures["git worktree add, s"]
+    return figures
+
+
 def _missing_objects(clone):
     return git(clone, "rev-list", "--objects", "--missing=print", "HEAD").count(b"?")
