@@ -1,5 +1,6 @@
 """`fleet-tui clean`"""
 
+import math
 import os
 import sys
 from argparse import Namespace
@@ -65,7 +66,7 @@ def _is_confirmed(total: str) -> bool:
 
 def _size(count: int) -> str:
     if count < 10**6:
-        return f"{count / 10**3:.0f} KB"
+        return f"{math.ceil(count / 10**3)} KB"
     if count < 10**9:
         return f"{count / 10**6:.1f} MB"
     return f"{count / 10**9:.1f} GB"

@@ -51,7 +51,7 @@ def test_a_worktree_that_cannot_be_is_refused_at_once(project, script, flags, ca
 def test_worktrees_lie_beside_the_main_checkout_and_their_names_are_free(project, worktree):
     assert worktree.path == f"{project}.worktrees/team/night"
     assert making.planned(worktree.path, "day").path == f"{project}.worktrees/day"
-    assert making.name_for(str(project), "Team!") == "team-2"
+    assert making.name_for(str(project), "The team!") == "team-2"
 
 
 @pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])

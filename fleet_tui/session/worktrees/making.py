@@ -15,6 +15,7 @@ from fleet_tui.session.changes.git import answer, commit_of, current_branch, git
 
 INCLUDE_FILE = ".worktreeinclude"
 MOST_INCLUDE_BYTES = 1 << 20
+_FILLERS = {"a", "an", "and", "for", "from", "in", "of", "on", "please", "the", "to", "with"}
 
 
 def why_there_can_be_none(cwd: str) -> str:
@@ -46,7 +47,8 @@ def name_for(cwd: str, goal: str) -> str:
         raise BadInput(reason)
     taken = {branch.partition("/")[0] for branch in _branches(cwd)}
     holder = _holder(cwd)
-    stem = slug(one_line(goal, 80)).strip("-")
+    words = [word for word in one_line(goal, 200).split() if word.lower() not in _FILLERS]
+    stem = slug(" ".join(words)).strip("-")
     candidates = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     return next(name for name in candidates if name not in taken and not os.path.lexists(holder / name))
 
