@@ -161,8 +161,8 @@ def interactive():
     return live(record, plan_text=PLAN)
 
 
-def showing(run, **more):
-    return driving(Recording(run), now=lambda: run.at, **more)
+def showing(run, size=(120, 35), **more):
+    return driving(Recording(run), now=lambda: run.at, size=size, **more)
 
 
 def happen(ui, record, steps):

@@ -20,6 +20,8 @@ pytestmark = pytest.mark.anyio
 SCHEMA = Todo("schema", "Build the schema", "All about schema.")
 CHECKED = Change(altered=((SCHEMA, SCHEMA._replace(description="All about schema.\nCheck: `ls`")),))
 MARKED = Change(altered=((SCHEMA, SCHEMA._replace(status="blocked")),))
+API = Todo("api", "Build the api", "All about api.", "in_progress")
+DONE = Change(altered=((API, API._replace(status="done")),))
 PENDING = "the pending request"
 """In the commands that a test expects, this stands for the id of the scene's request."""
 
@@ -37,6 +39,7 @@ async def never_answer(command):
     [
         ("goal", "G o enter", [c.Send("Go")]),
         ("trust", "2 enter", [c.DecideTrust("session")]),
+        ("trust", "3 enter", [c.DecideTrust("user")]),
         ("trust", "3 escape", [c.DecideTrust("no")]),
         ("question", "2 enter", [c.Answer("q", "PostgreSQL")]),
         ("review", "enter", [c.Approve("autopilot_fleet")]),
@@ -55,6 +58,7 @@ async def never_answer(command):
         ("review", "s b", [c.EditTodos(MARKED)]),
         ("dashboard", "0 m x X y enter", [c.Send("xXy")]),
         ("dashboard", "1 m H i enter x y", [c.MessageWorker("call_api", "Hi"), c.StopWorker("call_api")]),
+        ("dashboard", "s d + N e w enter", [c.EditTodos(DONE), c.EditTodos(Change(added=(Todo("new", "New"),)))]),
         ("dashboard", "X n X y", [c.StopAll()]),
         ("dashboard", "a y y", [c.Allow(PENDING)]),
         ("dashboard", "a tab y", [c.Allow(PENDING)]),
@@ -74,6 +78,16 @@ async def test_keys_typed_all_at_once_send_these_commands(name, keys, sent):
         await ui.press(*keys.split())
         await ui.settle()
         assert [with_placeholder(command, request) for command in ui.commands] == sent
+
+
+async def test_a_message_says_to_whom_it_went():
+    async with scene("dashboard") as ui:
+        await ui.settle()
+        await ui.press("m", *"quit using xz", "enter")
+        await ui.see("Sent to api")
+        await ui.press("0", "m", *"Hurry up", "enter")
+        await ui.see("Sent to parent")
+        assert ui.commands == [c.MessageWorker("call_api", "quit using xz"), c.Send("Hurry up")]
 
 
 async def test_only_a_warning_can_be_dismissed():
@@ -98,7 +112,7 @@ def bound_ids(screen):
 
 async def test_every_id_is_bound_on_some_screen():
     bound = set()
-    for name in ("goal", "review", "plan_editor", "dashboard", "inbox", "changes", "problems"):
+    for name in ("goal", "review", "plan_editor", "dashboard", "inbox", "changes", "branch", "problems"):
         async with scene(name) as ui:
             await ui.settle()
             await ui.press(*SCENES[name].keys.split())

@@ -20,6 +20,23 @@ from tests.screens.scenes import (
 from tests.support.record import Record, diamond, troubled
 
 pytestmark = pytest.mark.anyio
+LIKE_ANOTHER_SCENE = {
+    "planning",
+    "review",
+    "review_put_off",
+    "revision_diff",
+    "plan_saved",
+    "interactive",
+    "dashboard",
+    "real_size",
+    "real_size_review",
+    "message",
+    "incomplete",
+    "branch_failed",
+    "failed_check",
+    "runtime_died",
+}
+"""These scenes have no kind of screen or pane that the others lack."""
 
 
 async def test_the_dialog_never_opens_over_a_half_typed_message():
@@ -196,16 +213,18 @@ async def test_rebound_keys_work_and_show_and_the_palette_has_every_action():
         await ui.see("Inbox")
 
 
-@pytest.mark.parametrize("scene", SCENES)
+@pytest.mark.parametrize("scene", [name for name in SCENES if name not in LIKE_ANOTHER_SCENE])
 async def test_every_screen_holds_up_in_ascii_without_colour_and_at_any_size(scene, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
-    async with showing(SCENES[scene].make_run(), look=Look("light", ascii=True), size=(120, 35)) as ui:
+    async with showing(SCENES[scene].make_run(), look=Look("light", ascii=True), size=(80, 24)) as ui:
         await ui.settle()
         await ui.press(*SCENES[scene].keys.split())
-        for width, height in [(20, 6), (200, 50), (80, 24)]:
-            await ui.pilot.resize_terminal(width, height)
+        for width, height in [(80, 24), (20, 6), (200, 50)]:
+            if ui.app.size != (width, height):
+                await ui.pilot.resize_terminal(width, height)
             await ui.settle()
             assert {cell_len(line) for line in ui.text.split("\n")} == {width}
-        assert ui.text.isascii()
-        colours = {segment.style.color.get_truecolor() for line in ui.lines for segment in line if segment.style.color}
-        assert all(red == green == blue for red, green, blue in colours)
+            assert ui.text.isascii()
+            styles = {segment.style for line in ui.lines for segment in line}
+            colours = {style.color.get_truecolor() for style in styles if style.color}
+            assert all(red == green == blue for red, green, blue in colours)

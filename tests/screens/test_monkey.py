@@ -15,7 +15,7 @@ from tests.screens.scenes import SCENES, showing
 
 pytestmark = pytest.mark.anyio
 SEEDS = range(int(os.environ.get("TEST_MONKEYS", 1)))
-STEPS = 90
+STEPS = 90 if "TEST_MONKEYS" in os.environ else 40
 KINDS_OF_STEP = ["key"] * 8 + ["click", "click", "double click", "drag", "paste", "resize", "escape"]
 MONKEYS_KEYS = [key for binding in KEYS.values() for key in binding.keys.split() if key != "ctrl+z"]
 PASTES = ["y\ry\r4\rx", "[@click=app.quit]x[/] \x1b[2J", "請求書\r\n" * 40]

@@ -137,7 +137,7 @@ async def test_a_key_brings_a_worker_that_has_no_pane():
 
 
 async def test_a_session_with_no_todos_gives_the_screen_to_its_conversation():
-    async with showing(live(approved(Record(), "autopilot").say("Looking around."))) as ui:
+    async with showing(live(approved(Record(), "autopilot").say("Looking around.")), size=(160, 45)) as ui:
         await ui.see("0 ● parent")
         assert panes(ui)["parent"].size == (160, 42)
 

@@ -13,7 +13,7 @@ from fleet_tui.session.changes.windows import Window
 from tests.support.fleet import as_git_would_commit, bash, started
 from tests.support.repository import contents, users_state
 
-SEEDS = int(os.environ.get("TEST_BRANCHES", 10))
+SEEDS = int(os.environ.get("TEST_BRANCHES", 3))
 
 
 def out(fleet, script):

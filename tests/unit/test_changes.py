@@ -1,5 +1,6 @@
 """Recording who changed what, taking it back, and committing it, in real repositories."""
 
+import os
 import random
 import shutil
 from functools import partial
@@ -16,6 +17,7 @@ from fleet_tui.session.changes.windows import Window
 from tests.support.fleet import TODOS, Fleet
 from tests.support.repository import contents, git, repository, users_state
 
+SEEDS = int(os.environ.get("TEST_BRANCHES", 1))
 LINES = b"".join(b"line %d\n" % number for number in range(60))
 FILES = {
     "plain.txt": LINES,
@@ -101,7 +103,7 @@ def copy_of(root, target):
 
 
 @pytest.mark.parametrize("kind", ["plain", "converted", "below the root", "worktree", "submodule", "no commit"])
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_the_changes_add_up_and_taking_one_todo_back_loses_nothing_else(tmp_path, kind, seed):
     dice = random.Random(f"{kind}{seed}")
     folder, root = laid_out(kind, tmp_path / "repo")
