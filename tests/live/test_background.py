@@ -17,8 +17,9 @@ from fleet_tui.session.background import wire
 from fleet_tui.session.background.source import BackgroundSource
 from fleet_tui.session.folder import status
 from fleet_tui.session.options import Options
-from tests.support.driver import driving, wait
+from tests.support.driver import driving, until, wait
 from tests.support.model import job, story
+from tests.support.sessions import reach, serving
 from tests.support.terminal import Terminal
 from tests.support.world import COMMAND, command
 
@@ -36,8 +37,12 @@ def told(world, name):
     return status.read(world.home / "session-state" / name)
 
 
+def source_of(world, name):
+    return BackgroundSource(Options("", os.environ, resume=name), told(world, name).socket)
+
+
 def joining(world, name):
-    return driving(BackgroundSource(Options("", os.environ, resume=name), told(world, name).socket))
+    return driving(source_of(world, name))
 
 
 def listed():
@@ -121,11 +126,11 @@ async def test_a_plain_follower_answers_no_request(world):
     world.model.story = story(job("one", run="touch second"))
     name = detach("--fleet")
     with world.spawn([*COMMAND, "resume", name, "--plain"], stdout=-1, text=True) as follower:
-        async with joining(world, name) as ui:
+        async with serving(source_of(world, name)) as session:
             for subject in "one.txt", "touch second":  # by the second, the follower has surely joined
                 assert subject in next(line for line in follower.stdout if " asks: " in line or "denied" in line)
-                await ui.until(lambda subject=subject: [one.subject for one in ui.run.requests.values()] == [subject])
-                await ui.app.session.ask(Allow(*ui.run.requests))
+                await until(lambda subject=subject: [one.subject for one in session.run.requests.values()] == [subject])
+                await session.ask(Allow(*session.run.requests))
         assert ("denied" in follower.stdout.read(), follower.wait()) == (False, 0)
 
 
@@ -147,17 +152,16 @@ async def be_refused_as_another_version(world, name):
             await ui.see("This fleet runs under fleet-tui 0.", "this is fleet-tui 9.9")
 
 
-async def allow_the_request_on_two_screens_beside_a_frozen_one(world, name):
+async def allow_the_request_from_two_clients_beside_a_frozen_one(world, name):
     with socket.socket(socket.AF_UNIX) as frozen:
         frozen.connect(told(world, name).socket)
-        async with joining(world, name) as one, joining(world, name) as other:
-            await one.see("1 request")
-            await other.see("1 request")
+        async with serving(source_of(world, name)) as one, serving(source_of(world, name)) as other:
+            await until(lambda: one.run.requests and other.run.requests)
             (request,) = one.run.requests
-            answers = [ui.app.session.send(Allow(request)) for ui in (one, other)]
+            answers = [session.send(Allow(request)) for session in (one, other)]
             assert sorted([(await answer).exit_code for answer in answers]) == [0, 1]
-            await one.see("Complete: 1/1 done")
-            await other.see("Complete: 1/1 done")
+            await reach(one, "Complete: 1/1 done")
+            await reach(other, "Complete: 1/1 done")
 
 
 async def test_two_fleets_wait_for_their_user_while_screens_come_and_go_and_stop_leaves_nothing(world):
@@ -174,7 +178,7 @@ async def test_two_fleets_wait_for_their_user_while_screens_come_and_go_and_stop
     await be_refused_as_another_version(world, planning)
     assert told(world, planning).owner
 
-    await allow_the_request_on_two_screens_beside_a_frozen_one(world, asking)
+    await allow_the_request_from_two_clients_beside_a_frozen_one(world, asking)
     assert command("stop", planning[:8]).returncode == 0
     gone(world)
     assert not any(path.parent.exists() for path in sockets)

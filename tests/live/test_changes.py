@@ -18,7 +18,7 @@ from fleet_tui.session.live.recording import Recording
 from tests.support.driver import driving, until
 from tests.support.model import job, story
 from tests.support.repository import contents, git, repository, users_state
-from tests.support.sessions import carry_out, ended, reach, serving
+from tests.support.sessions import approve, carry_out, ended, next_request, reach, serving
 from tests.support.world import COMMAND, command
 
 pytestmark = pytest.mark.anyio
@@ -111,20 +111,21 @@ async def test_a_todo_is_reviewed_commented_on_taken_back_and_restored(world, pr
 
 async def test_what_passed_before_a_take_back_is_checked_again_and_so_is_the_branch(world, project):
     world.model.story = story(job("api"), job("docs", "api", check="test -f api.txt"))
-    async with world.screen("--allow-all", "--fleet", "--check", "ls api.txt", "--commit", "fleet") as ui:
+    async with serving(world.source("--allow-all", "--fleet", "--check", "ls api.txt", "--commit", "fleet")) as session:
+        await session.ask(Send("Ship it"))
         passing = "Complete: 2/2 done, the check passed"
-        await ui.until(lambda: facts(ui.run).headline == passing)
-        await ui.app.session.send(TakeBack("api"))
-        await ui.until(lambda: facts(ui.run).ended)
+        await until(lambda: facts(session.run).headline == passing)
+        await session.ask(TakeBack("api"))
+        await ended(session)
         assert (
-            facts(ui.run).headline
+            facts(session.run).headline
             == "Complete, but failing its check: 1/1 done, 1 dropped, 2 problems, the check failed"
         )
-        assert "After changes by a revert" in next(p.message for p in facts(ui.run).problems if p.todo == "docs")
+        assert "After changes by a revert" in next(p.message for p in facts(session.run).problems if p.todo == "docs")
         assert git(project, "diff", "--name-only", "HEAD", "fleet") == b"docs.txt\n"
-        await ui.app.session.send(UndoEdit())
-        await ui.until(lambda: facts(ui.run).ended)
-        assert (facts(ui.run).headline, ui.run.branch.commits) == (passing, 2)
+        await session.ask(UndoEdit())
+        await ended(session)
+        assert (facts(session.run).headline, session.run.branch.commits) == (passing, 2)
 
 
 async def test_a_dropped_todo_stays_dropped_through_a_further_goal_that_adds_to_the_branch(world, project):
@@ -190,10 +191,11 @@ async def test_a_command_is_the_author_even_if_events_arrive_while_it_is_being_a
 
     monkeypatch.setattr(Recording, "before_allowing", then_events_arrive)
     world.model.story = story(job("api", run="rm old.txt"))
-    async with world.screen("--allow-tool", "write", "--fleet") as ui:
-        await ui.until(lambda: ui.run.requests)
-        await ui.app.session.send(Allow(*ui.run.requests))
-        await ui.until(lambda: facts(ui.run).ended)
+    async with serving(world.source("--allow-tool", "write")) as session:
+        await approve(session)
+        request = await next_request(session)
+        await session.ask(Allow(request.id))
+        await ended(session)
     assert changes(world) == {"api": [("api.txt", 1, 0), ("old.txt", 0, 1)]}
 
 
@@ -213,18 +215,18 @@ def test_shell_edits_of_workers_that_ran_together_collide(world, project):
 def test_outside_a_repository_the_file_tools_are_recorded_and_a_branch_is_refused(world):
     assert "not in a git repository" in world.plain("--commit", "x").stderr
     world.plain("--allow-all")
-    assert b"+one\n" in subprocess.check_output([*COMMAND, "report", world.session, "--format", "patch"])
+    assert "+one\n" in command("report", world.session, "--format", "patch").stdout
 
 
 async def test_neither_a_running_todo_nor_a_shared_change_is_taken_back(world, project):
     world.model.hold("api")
-    async with world.screen("--allow-all", "--fleet") as ui:
-        session = ui.app.session
-        await ui.until(lambda: "api" in facts(ui.run).work)
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await until(lambda: "api" in facts(session.run).work)
         assert "still being worked on" in (await session.send(TakeBack("api"))).error
         world.model.release()
-        await ui.until(lambda: facts(ui.run).ended)
-        ui.run.history.by_path["api.txt"][0].agents[:] = ui.run.workers
+        await ended(session)
+        session.run.history.by_path["api.txt"][0].agents[:] = session.run.workers
         session.source.emit(updates.Noted("Either worker may have written it."))
         assert "api.txt (with docs)" in (await session.send(TakeBack("api"))).error
     assert (project / "api.txt").exists()

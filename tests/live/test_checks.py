@@ -17,7 +17,7 @@ from fleet_tui.session.live.verification import claims
 from tests.support.driver import PATIENCE, until, wait
 from tests.support.model import job, story
 from tests.support.repository import repository
-from tests.support.sessions import approve, carry_out, ended, next_request, serving
+from tests.support.sessions import approve, carry_out, ended, next_request, reach, serving
 from tests.support.world import COMMAND, command
 
 pytestmark = pytest.mark.anyio
@@ -151,8 +151,7 @@ async def test_a_pass_expires_with_the_users_edit_and_one_key_hands_the_regressi
     repository(world.project, {"README.md": ""})
     world.model.story = story(job("a", check="test -f a.txt"), job("b", "a"))
     world.model.hold("b", turn=0)
-    async with world.screen("--allow-all") as ui:
-        await ui.approve()
+    async with world.screen("--fleet", "--allow-all") as ui:
         await ui.until(lambda: world.model.waiting("b"))
         (world.project / "a.txt").unlink()
         world.model.release()
@@ -198,9 +197,10 @@ async def test_the_runs_check_is_shown_to_no_model(world):
     assert not world.model.told("RESULT-")
 
 
-@pytest.mark.parametrize("exit_code", [0, 4])
-def test_a_deny_rule_does_not_stop_the_runs_check(world, exit_code):
-    world.plain("--allow-tool", "write", "--deny-tool", "shell", "--check", f"touch ran; exit {exit_code}")
+@pytest.mark.parametrize(("exit_code", "ours", "said"), [(0, 0, "the check passed"), (4, 1, "failed with exit code 4")])
+def test_the_runs_check_decides_the_exit_code_and_no_deny_rule_stops_it(world, exit_code, ours, said):
+    result = world.plain("--allow-tool", "write", "--deny-tool", "shell", "--check", f"touch ran; exit {exit_code}")
+    assert (result.returncode, said in result.stdout) == (ours, True)
     assert (world.project / "ran").exists()
     assert world.report()["check"]["exit_code"] == exit_code
 
@@ -250,18 +250,32 @@ def test_a_check_that_hangs_has_not_passed(world):
     assert "It was stopped after 0:00" in result.stdout
 
 
-@pytest.mark.parametrize("key", ["x", "X"])
-async def test_a_check_ends_with_a_stop_and_can_be_run_again(world, key):
+async def test_a_check_ends_with_a_stop_and_can_be_run_again(world):
     world.model.story = story(job("a", check=UNTIL_GO))
     async with world.screen("--allow-all") as ui:
         await ui.approve()
         await ui.until((world.project / "began").exists)
-        await ui.press(key, "y")
+        await ui.press("x", "y")
         await ui.see("▸ Summary", "Incomplete: 0/1 done", "cut off, 1 run")
         await ui.until(lambda: not any("until test" in " ".join(words) for words in world.processes()))
         (world.project / "go").touch()
         await ui.press("K")
         await ui.see("1/1 done", "passed, 2 runs")
+
+
+async def test_a_check_ends_when_everything_is_stopped(world):
+    world.model.story = story(job("a", check=UNTIL_GO))
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await until((world.project / "began").exists)
+        await session.ask(commands.StopAll())
+        await reach(session, "Incomplete: 0/1 done")
+        assert (session.run.check_state("a"), session.run.checks["a"].runs) == ("cut off", 1)
+        await until(lambda: not any("until test" in " ".join(words) for words in world.processes()))
+        (world.project / "go").touch()
+        await session.ask(commands.RunCheck("a"))
+        await until(lambda: standings(session.run) == {"a": ("done", "passed")})
+        assert session.run.checks["a"].runs == 2
 
 
 async def test_a_fault_of_ours_in_a_check_is_no_pass_and_the_user_can_accept_the_todo(world, monkeypatch):

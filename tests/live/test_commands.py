@@ -40,7 +40,6 @@ def test_plain_tells_each_change_then_the_summary_and_exits_1_for_work_not_done(
         ("exit_only", [], 0, "The plan is saved at"),
         ("interactive", ["--allow-all"], 0, "Complete: 1/1 done"),
         ("autopilot", ["--allow-all"], 0, "0 workers"),
-        ("autopilot_fleet", ["--allow-all", "--check", "exit 4"], 1, "failed with exit code 4"),
     ],
 )
 def test_plain_exit_codes(world, action, flags, code, said):

@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from fleet_tui.core import commands
+from fleet_tui.core.change import Change, marking
 from fleet_tui.core.facts import facts
+from fleet_tui.core.plan import Todo
 from fleet_tui.demo.play import create
 from fleet_tui.demo.server import Call, Reply
 from tests.support.driver import until
@@ -45,30 +47,30 @@ async def test_one_worker_is_stopped_while_another_finishes(world):
 async def test_stopping_all_and_going_on(world):
     world.model.story = story(job("a"), job("b"))
     world.model.hold("a", "b", turn=0)
-    async with world.screen("--allow-all") as ui:
-        await ui.approve()
-        await ui.see("2 running")
-        await ui.press("X", "y")
-        await ui.see("Incomplete: 0/2 done", "C continues")
-        assert states(ui.run) == [("a", "cancelled"), ("b", "cancelled")]
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await until(lambda: states(session.run) == [("a", "running"), ("b", "running")])
+        await session.ask(commands.StopAll())
+        await reach(session, "Incomplete: 0/2 done")
+        assert facts(session.run).can_continue
+        assert states(session.run) == [("a", "cancelled"), ("b", "cancelled")]
         world.model.release()
-        await ui.press("C")
-        await ui.see("Complete: 2/2 done")
+        await session.ask(commands.Continue())
+        await reach(session, "Complete: 2/2 done")
 
 
 async def test_a_worker_and_the_parent_are_steered(world):
     world.model.hold("one")
-    async with world.screen("--allow-all") as ui:
-        await ui.approve()
-        await ui.see("1 running")
-        await ui.press("m", *"quit using xz", "enter")
-        await ui.see("Sent to one")
-        await ui.press("0", "m", *"Hurry up", "enter")
-        await ui.see("Sent to parent")
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await until(lambda: world.model.waiting("one") and session.run.workers)
+        (worker,) = session.run.workers
+        await session.ask(commands.MessageWorker(worker, "quit using xz"))
+        await session.ask(commands.Send("Hurry up"))
         world.model.release()
-        await ui.until(lambda: world.model.told("quit using xz", "one") and world.model.told("Hurry up"))
-        await ui.see("Complete: 1/1 done")
-        assert "quit using xz" in log_of(ui.run, "one")
+        await until(lambda: world.model.told("quit using xz", "one") and world.model.told("Hurry up"))
+        await reach(session, "Complete: 1/1 done")
+        assert "quit using xz" in log_of(session.run, "one")
 
 
 async def test_a_running_command_shows_its_output_and_a_message_to_the_parent_says_that_it_waits(world):
@@ -104,14 +106,14 @@ async def test_a_message_that_a_stopped_worker_never_read_is_not_lost_in_silence
 
 async def test_a_failed_todo_is_retried_to_completion_through_the_parent(world):
     world.model.story = story(job("flaky", outcome="fail"), job("after", "flaky"))
-    async with world.screen("--allow-all") as ui:
-        await ui.approve()
-        await ui.see("Incomplete")
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await reach(session, "Incomplete")
         world.model.recast(job("flaky", file="second.txt"))
-        await ui.press("!", "R", *"Use the sandbox", "enter", "escape")
-        await ui.see("Complete: 2/2 done")
-        assert facts(ui.run).problems == []
-        assert states(ui.run) == [("after", "completed"), ("flaky", "completed"), ("flaky", "failed")]
+        await session.ask(commands.Retry("flaky", "Use the sandbox"))
+        await reach(session, "Complete: 2/2 done")
+        assert facts(session.run).problems == []
+        assert states(session.run) == [("after", "completed"), ("flaky", "completed"), ("flaky", "failed")]
     assert world.model.told("Use the sandbox")
     assert world.report()["problems"] == []
 
@@ -119,13 +121,14 @@ async def test_a_failed_todo_is_retried_to_completion_through_the_parent(world):
 async def test_todos_are_added_and_marked_while_the_fleet_runs(world):
     world.model.story = story(job("stuck", outcome="forget"), job("long"))
     world.model.hold("long")
-    async with world.screen("--allow-all") as ui:
-        await ui.approve()
-        await ui.until(lambda: ("stuck", "completed") in states(ui.run))
-        await ui.press("s", "d", "+", *"Late idea", "enter")
-        await ui.see("1/3 done")
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await until(lambda: ("stuck", "completed") in states(session.run))
+        await session.ask(commands.EditTodos(marking(session.run.plan, "done", "stuck")))
+        await session.ask(commands.EditTodos(Change(added=(Todo("late-idea", "Late idea"),))))
+        await until(lambda: session.run.plan.done == 1 and len(session.run.plan.todos) == 3)
         world.model.release()
-        await ui.see("Complete: 3/3 done")
+        await reach(session, "Complete: 3/3 done")
     assert world.model.told("+ added the todo late-idea: Late idea")
 
 
@@ -151,8 +154,7 @@ async def test_a_synchronous_worker_and_a_nested_one_have_their_own_panes(world)
     nest = Reply("Delegating.", (Call("task", {**inner, "prompt": "You own the todo `changelog`."}),))
     outer = job("outer", mode="sync")
     world.model.story = story(replace(outer, steps=(nest, *outer.steps)))
-    async with world.screen("--allow-all", size=(200, 50)) as ui:
-        await ui.approve()
+    async with world.screen("--fleet", "--allow-all", size=(200, 50)) as ui:
         await ui.see("▸ Summary", "Complete: 1/1 done")
         await ui.press("escape", "]")
         await ui.see("inner under outer")
@@ -167,8 +169,7 @@ async def test_a_failed_check_is_part_of_the_ending_and_is_handed_to_the_parent(
         return Reply("Fixing.", (create("fixed", "yes"),)) if asked else None
 
     world.model.override = fix
-    async with world.screen("--allow-all", "--check", "test -f fixed || { echo not fixed; exit 3; }") as ui:
-        await ui.approve()
+    async with world.screen("--fleet", "--allow-all", "--check", "test -f fixed || { echo not fixed; exit 3; }") as ui:
         await ui.see("failing its check", "exit code 3", "│ not fixed")
         await ui.press("F")
         await ui.see("Complete: 1/1 done, the check passed")
@@ -178,8 +179,7 @@ async def test_a_failed_check_is_part_of_the_ending_and_is_handed_to_the_parent(
 async def test_the_diff_has_new_files_and_shell_edits(world):
     (world.project / "old.txt").write_text("before\n")
     world.model.story = story(job("one", run="echo after > old.txt"))
-    async with world.screen("--allow-all") as ui:
-        await ui.approve()
+    async with world.screen("--fleet", "--allow-all") as ui:
         await ui.see("Complete")
         await ui.press("D")
         await ui.see("The run's diff", "-before", "+after", "+one")
@@ -213,8 +213,7 @@ async def test_the_example_plugins_worker_type_is_listed_dispatched_and_hooked(w
     (plugin / "hooks.json").write_text(
         (plugin / "hooks.json").read_text().replace('"true"', f'"echo x >> {plugin}/ran"')
     )
-    async with world.screen("--allow-all", "--plugin-dir", plugin) as ui:
-        await ui.approve()
+    async with world.screen("--fleet", "--allow-all", "--plugin-dir", plugin) as ui:
         await ui.see("▸ Summary", "Complete: 1/1 done")
         await ui.press("escape")
         await ui.see("reviewer:reader")

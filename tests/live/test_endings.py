@@ -67,8 +67,7 @@ async def test_a_hanging_check_is_stopped_and_has_not_failed(world):
 async def test_a_link_is_corrected_by_a_key_and_kept_in_the_record(world):
     world.model.story = story(job("one"), job("two", "one"))
     world.model.hold("one")
-    async with world.screen("--allow-all") as ui:
-        await ui.approve()
+    async with world.screen("--fleet", "--allow-all") as ui:
         await ui.see("1 ● one")
         await ui.press("=")
         await ui.see("Which todo does one work on?", "no todo")

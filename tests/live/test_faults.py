@@ -7,15 +7,19 @@ import subprocess
 
 import pytest
 
+from fleet_tui.core import commands
+from fleet_tui.core.facts import facts
 from fleet_tui.demo import server
 from fleet_tui.demo.server import Reply
 from fleet_tui.session import leftovers
-from tests.support.driver import wait
+from tests.support.driver import until, wait
 from tests.support.model import job, story
+from tests.support.sessions import approve, reach, serving
 from tests.support.terminal import Terminal
 from tests.support.world import COMMAND, command
 
 pytestmark = pytest.mark.anyio
+BUSY = story(job("one", run="touch started; sleep 600"))
 HALFWAY = story(job("first"), job("second", "first", run="touch started; sleep 600"), job("third", "second"))
 
 
@@ -32,14 +36,16 @@ async def test_where_no_mark_can_be_read_a_dead_runtimes_commands_are_ended_too(
     look = leftovers.Family.look
     monkeypatch.setattr(leftovers, "MARK_IS_READABLE", False)
     monkeypatch.setattr(leftovers.Family, "look", lambda family: looks.append(look(family)))
-    world.model.story = HALFWAY
-    async with world.screen("--allow-all", "--fleet") as ui:
-        await ui.until(lambda: ["sleep", "600"] in world.processes())
+    world.model.story = BUSY
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await until((world.project / "started").exists)
+        await until(lambda: ["sleep", "600"] in world.processes())
         looks.clear()
-        await ui.until(lambda: looks)
+        await until(lambda: looks)
         world.runtime_process().kill()
-        await ui.see("The runtime died")
-        await ui.until(lambda: not world.processes())
+        await until(lambda: "The runtime died" in str(session.run.fault))
+        await until(lambda: not world.processes())
 
 
 async def test_when_the_runtime_dies_it_says_so_ends_its_commands_and_resumes(world):
@@ -57,8 +63,9 @@ async def test_when_the_runtime_dies_it_says_so_ends_its_commands_and_resumes(wo
         await ui.press("C")
         await ui.see("Complete: 3/3 done")
     assert (workers_for(world, "first"), workers_for(world, "second")) == (1, 2)
-    assert world.report()["session"]["outcome"] == "complete"
-    assert {"first.txt", "third.txt"} < {change["path"] for change in world.report()["changes"]}
+    report = world.report()
+    assert report["session"]["outcome"] == "complete"
+    assert {"first.txt", "third.txt"} < {change["path"] for change in report["changes"]}
 
 
 @pytest.mark.parametrize("victim", ["runtime", signal.SIGINT, signal.SIGTERM])
@@ -79,18 +86,21 @@ async def test_a_run_that_was_cut_off_is_resumed_without_redoing_what_is_done(wo
     assert ("session.shutdown" in (world.session / "events.jsonl").read_text()) == (victim != "runtime")
     assert world.processes() == []
     fix(world)
-    async with world.screen("--allow-all", resume=world.session.name) as ui:
-        await ui.see("1/3 done", "C starts second again")
-        await ui.press("g")
-        await ui.see("Finished first.")
-        await ui.press("C")
-        await ui.see("Complete: 3/3 done")
+    async with serving(world.source("--allow-all", resume=world.session.name)) as session:
+        await session.ask(commands.Open())
+        await reach(session, "1/3 done")
+        assert list(facts(session.run).interrupted) == ["second"]
+        (first,) = facts(session.run).attempts["first"]
+        assert "Finished first." in [entry.text for entry in first.log]
+        await session.ask(commands.Continue())
+        await reach(session, "Complete: 3/3 done")
     assert workers_for(world, "first") == 1
 
 
 async def test_a_plan_that_was_waiting_is_started_by_a_plain_resume(world):
-    async with world.screen() as ui:
-        await ui.see("How to continue")
+    async with serving(world.source()) as session:
+        await session.ask(commands.Send("Ship it"))
+        await until(lambda: session.run.approval)
     assert command("resume", world.session.name, "--plain").returncode == 2
     result = command("resume", world.session.name, "--plain", "--approve", "autopilot_fleet", "--allow-all")
     assert (result.returncode, workers_for(world, "one")) == (0, 1)
@@ -98,7 +108,7 @@ async def test_a_plan_that_was_waiting_is_started_by_a_plain_resume(world):
 
 @pytest.mark.parametrize("ending", ["quit", "ctrl+c", "closed", "sigterm"])
 def test_on_a_terminal_every_ending_is_clean(world, ending):
-    world.model.story = HALFWAY
+    world.model.story = BUSY
     with Terminal(world, [*COMMAND, "--allow-all", "--fleet", "Ship it"]) as terminal:
         wait((world.project / "started").exists, terminal.shown)
         if ending in ("quit", "ctrl+c"):

@@ -96,18 +96,12 @@ async def test_interactive_goes_on_as_a_conversation_and_asks_before_it_writes(w
 
 
 async def test_autopilot_is_one_agent_working_through_the_graph(world):
-    world.model.story = DIAMOND
+    world.model.story = story(job("api"), job("e2e", "api"))
     async with world.screen("--allow-all") as ui:
         await ui.approve("autopilot")
-        await ui.see("Complete: 5/5 done", "0 workers", "parent")
+        await ui.see("Complete: 2/2 done", "0 workers", "parent")
     assert (world.project / "e2e.txt").exists()
     assert (await read_whole(Folder.at(world.session), Secrets({}))).stage == "autopilot"
-
-
-async def test_the_fleet_flag_skips_planning(world):
-    async with world.screen("--allow-all", "--fleet") as ui:
-        await ui.see("Complete: 1/1 done", "1 worker")
-    assert not world.model.told("[[PLAN]]")
 
 
 async def test_the_agents_question_is_answered_by_number_and_escape_decides_nothing_about_its_plan(world):
@@ -174,7 +168,7 @@ async def test_a_mentioned_file_is_attached_and_a_slash_runs_a_skill_or_a_comman
     assert world.model.told(str(world.project / "design notes.md"))
 
 
-async def test_reasoning_shows_while_it_streams_and_is_one_entry_afterwards(world):
+async def test_the_fleet_flag_skips_planning_and_reasoning_shows_while_it_streams_and_is_one_entry_afterwards(world):
     thought = "Weighing " + "more " * 30 + "options."
     world.model.recast(
         replace(
@@ -182,8 +176,8 @@ async def test_reasoning_shows_while_it_streams_and_is_one_entry_afterwards(worl
             steps=(Reply("", think=thought, rate=15, calls=job("one").steps[0].calls), *job("one").steps[1:]),
         )
     )
-    async with world.screen("--allow-all") as ui:
-        await ui.approve()
+    async with world.screen("--fleet", "--allow-all") as ui:
         await ui.see("· Weighing more", "thinking")
-        await ui.see("Complete")
+        await ui.see("Complete: 1/1 done", "1 worker")
         assert [entry.text for entry in ui.run.agents[1].log if entry.kind == "think"] == [thought]
+    assert not world.model.told("[[PLAN]]")

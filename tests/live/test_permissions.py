@@ -8,6 +8,7 @@ import pytest
 from fleet_tui.core import commands
 from fleet_tui.demo.play import mark, shell
 from fleet_tui.demo.server import Call, Reply
+from tests.support.driver import until
 from tests.support.model import job, story
 from tests.support.sessions import approve, next_request, reach, serving
 
@@ -69,12 +70,11 @@ async def test_edits_that_the_dialog_allowed_never_ask_unless_they_reach_git_or_
     (world.project / "link").symlink_to(".git/hooks")
     asking = {"hook": ".git/hooks/pre-commit", "linked": "link/post-commit", "outside": "../out.txt"}
     world.model.story = story(job("plain"), job("run", run="touch ran"), *(job(t, file=f) for t, f in asking.items()))
-    async with world.screen() as ui:
-        await ui.see("[ ] allow edits")
-        await ui.press("w")
-        await ui.approve()
-        await ui.see("1/5 done", "4 requests")
-        assert {ui.run.agent(request.agent).label for request in ui.run.requests.values()} == {"run", *asking}
+    async with serving(world.source()) as session:
+        await approve(session, allow_edits=True)
+        await until(lambda: session.run.plan.done == 1 and len(session.run.requests) == 4)
+        askers = {session.run.agent(request.agent).label for request in session.run.requests.values()}
+        assert askers == {"run", *asking}
     assert (made(world), list((world.project / ".git/hooks").iterdir())) == (["plain.txt", "run.txt"], [])
 
 
@@ -86,8 +86,7 @@ async def test_a_url_or_a_path_can_be_allowed_for_the_session(world, monkeypatch
     read = shell(f"curl -s {url}/x") if kind == "url" else Call("view", {"path": str(tmp_path / "notes.txt")})
     steps = Reply("", (read,)), Reply("", (read,)), Reply("", (mark("done", "one"),)), Reply("Done.")
     world.model.story = story(replace(job("one"), steps=steps))
-    async with world.screen("--allow-tool", "shell") as ui:
-        await ui.approve()
+    async with world.screen("--fleet", "--allow-tool", "shell") as ui:
         await ui.see("1 request")
         await ui.press("a")
         await ui.see("would allow every URL at" if kind == "url" else "would allow access to")

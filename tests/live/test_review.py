@@ -8,7 +8,11 @@ from contextlib import closing
 
 import pytest
 
+from fleet_tui.core import commands
+from fleet_tui.core.change import deleting
+from tests.support.driver import until
 from tests.support.model import DIAMOND, job, story
+from tests.support.sessions import reach, serving
 
 pytestmark = pytest.mark.anyio
 
@@ -83,10 +87,10 @@ async def test_a_cycle_is_refused_and_deleting_can_be_undone(world):
         await ui.press("tab", "tab", "e", "tab", "tab", *"e2e", "enter")
         await ui.see("That would make a cycle: schema → api → e2e → schema")
         await ui.press("escape", "-")
-        await ui.see("4 todos · up to 3 at once · longest chain 2")
+        await ui.see("Deleted schema", "4 todos · up to 3 at once · longest chain 2")
         assert rows(world, "SELECT id FROM todos WHERE id = 'schema'") == []
         await ui.press("u")
-        await ui.see("5 todos · up to 3 at once · longest chain 3")
+        await ui.see("Undone", "5 todos · up to 3 at once · longest chain 3")
         assert sorted(rows(world, "SELECT * FROM todo_deps")) == edges
 
 
@@ -116,15 +120,16 @@ async def test_without_an_editor_the_plan_is_edited_in_place_and_saving_only_sta
 
 async def test_undo_puts_a_deleted_todo_back_in_its_place(world):
     world.model.story = story(job("zebra"), job("mid", "zebra"), job("apple"), job("last", "mid"))
-    async with world.screen("--allow-all") as ui:
-        await ui.see("How to continue")
-        before = ui.run.plan
-        await ui.press("tab", "tab", "/", *"mid", "enter", "-")
-        await ui.see("Deleted mid")
-        await ui.press("u")
-        await ui.see("Undone")
-        assert list(ui.run.plan.todos) == list(before.todos)
-        await ui.approve()
-        await ui.see("Complete: 4/4")
-        assert list(ui.run.plan.todos) == list(before.todos)
+    async with serving(world.source("--allow-all")) as session:
+        run = session.run
+        await session.ask(commands.Send("Ship it"))
+        await until(lambda: run.approval and run.plan.todos)
+        before = run.plan
+        await session.ask(commands.EditTodos(deleting(before, "mid")))
+        assert "mid" not in run.plan.todos
+        await session.ask(commands.UndoEdit())
+        assert list(run.plan.todos) == list(before.todos)
+        await session.ask(commands.Approve("autopilot_fleet"))
+        await reach(session, "Complete: 4/4")
+        assert list(run.plan.todos) == list(before.todos)
     assert [todo["id"] for todo in world.report()["todos"]] == list(before.todos)

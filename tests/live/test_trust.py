@@ -4,10 +4,14 @@ import json
 
 import pytest
 
+from fleet_tui.core import commands
+from tests.support.driver import until
+from tests.support.sessions import reach, serving
+
 pytestmark = pytest.mark.anyio
-DECLINE = "1"
-THIS_ONCE = "2"
-FROM_NOW_ON = "3"
+DECLINE = "no"
+THIS_ONCE = "session"
+FROM_NOW_ON = "user"
 HOOK = "hook-ran"
 SERVER = "server-ran"
 
@@ -39,44 +43,55 @@ def test_unattended_an_untrusted_folder_runs_nothing_even_with_allow_all(world, 
     assert "not trusted" in result.stdout
 
 
-@pytest.mark.parametrize(
-    ("answer", "runs_at_first", "runs_on_resume"),
-    [
-        (DECLINE, [], []),
-        (THIS_ONCE, [HOOK, SERVER], []),
-        (FROM_NOW_ON, [HOOK, SERVER], [HOOK, SERVER]),
-    ],
-)
-async def test_the_user_decides_on_trust_and_a_resume_applies_it_again(world, answer, runs_at_first, runs_on_resume):
+async def decide(session, answer):
+    await until(lambda: session.run.untrusted)
+    await session.ask(commands.DecideTrust(answer))
+
+
+async def test_the_dialog_names_the_files_and_declining_runs_nothing_then_or_on_a_resume(world):
     async with world.screen("--allow-all") as ui:
         await ui.see("Trust this folder?", ".github/hooks/a.json", ".mcp.json")
-        assert what_ran(world) == []
-        await ui.press(answer, "enter")
+        await ui.press("1", "enter")
         await ui.approve()
         await ui.see("Complete")
-    assert what_ran(world) == runs_at_first
-
-    for name in runs_at_first:
-        (world.project / name).unlink()
     async with world.screen("--allow-all", resume=world.session.name) as ui:
-        if answer != FROM_NOW_ON:
-            await ui.see("Trust this folder?")
-            await ui.press("escape")
-            await ui.dismiss("This folder is not trusted")
+        await ui.see("Trust this folder?")
+        await ui.press("escape")
+        await ui.dismiss("This folder is not trusted")
         await ui.see("Complete")
         await ui.press("m", *"Once more", "enter")
         await ui.until(lambda: world.model.told("Once more") and ui.run.settled)
+    assert what_ran(world) == []
+
+
+@pytest.mark.parametrize(("answer", "runs_on_resume"), [(THIS_ONCE, []), (FROM_NOW_ON, [HOOK, SERVER])])
+async def test_trust_holds_on_a_resume_only_if_it_was_given_for_good(world, answer, runs_on_resume):
+    async with serving(world.source("--allow-all")) as session:
+        session.send(commands.Send("Ship it"))
+        await until(lambda: session.run.untrusted)
+        assert what_ran(world) == []
+        await decide(session, answer)
+        await until(lambda: session.run.approval)
+        await session.ask(commands.Approve("autopilot_fleet"))
+        await reach(session, "Complete")
+    assert what_ran(world) == [HOOK, SERVER]
+
+    for name in HOOK, SERVER:
+        (world.project / name).unlink()
+    async with serving(world.source("--allow-all", resume=world.session.name)) as session:
+        if answer == THIS_ONCE:
+            await decide(session, DECLINE)
+        await session.ask(commands.Send("Once more"))
+        await until(lambda: world.model.told("Once more") and session.run.settled)
     assert what_ran(world) == runs_on_resume
 
 
 @pytest.mark.parametrize(("answer", "runs"), [(THIS_ONCE, [HOOK]), (FROM_NOW_ON, [HOOK, SERVER])])
 async def test_trust_can_first_be_given_on_a_resume(world, answer, runs):
     assert world.plain("--allow-all", action="exit_only").returncode == 0
-    async with world.screen("--allow-all", resume=world.session.name) as ui:
-        await ui.see("Trust this folder?")
-        await ui.press(answer, "enter")
-        await ui.see("m type", "P plan")
-        await ui.press("P")
-        await ui.approve()
-        await ui.see("Complete")
+    async with serving(world.source("--allow-all", resume=world.session.name)) as session:
+        await decide(session, answer)
+        await until(lambda: session.run.alive and session.run.reviewable)
+        await session.ask(commands.Approve("autopilot_fleet"))
+        await reach(session, "Complete")
     assert what_ran(world) == runs
