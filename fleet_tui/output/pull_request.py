@@ -15,10 +15,11 @@ LONGEST_APPROACH = 1500
 LONGEST_BODY = 400
 MOST_ITEMS = 100
 """GitHub refuses a text of more than 65,536 characters, so each list is cut at this many."""
-_TRAILER = re.compile(r"^(?:Todo|Co-authored-by): .*$", re.MULTILINE)
+_TRAILER = re.compile(r"^(?:Todo|Change-Id|[\w-]+-by): .*$", re.MULTILINE | re.IGNORECASE)
 _PROSE = re.compile(r"^(?![#|>`~]|[-*+] |\d+[.)] )\S")
 _VERDICTS = {"passed": "passed", "failed": "failed", "unknown": "could not be run", "": "was skipped"}
 _SAID_ELSEWHERE = ("branch_failed", "not_recorded")
+_ONLY_OF_THE_RUN = ("file_collision", "head_moved")
 
 
 def as_pull_request(run: Run) -> str:
@@ -72,7 +73,7 @@ def _checks(branch: Branch) -> str:
         return "Nothing was checked."
     paragraphs = [how_it_was_checked(branch.findings), _list([_finding(finding) for finding in whole])]
     passed_alone = [commit for commit in branch.listing if commit.verdict == "passed"]
-    if not any(finding.commit for finding in branch.findings):
+    if not any(commit.verdict for commit in branch.listing):
         paragraphs.append("The commits were not checked one by one.")
     elif len(passed_alone) == len(branch.listing):
         paragraphs.append("Each commit also passed by itself.")
@@ -103,6 +104,6 @@ def _open_points(run: Run, branch: Branch) -> list[str]:
     points += [f"Removed by an agent: {line}." for line in summary.removed_todos(run)]
     explained = {todo.id for todo in unfinished}
     for problem in facts(run).causes:
-        if problem.todo and problem.todo not in explained and problem.kind not in _SAID_ELSEWHERE:
+        if problem.todo and problem.todo not in explained and problem.kind not in _SAID_ELSEWHERE + _ONLY_OF_THE_RUN:
             points.append(f"{problem.todo}: {one_line(problem.message, 300)}")
     return points

@@ -136,3 +136,16 @@ async def test_a_branch_that_the_user_has_checked_out_is_not_moved_unasked(world
         assert (out(world, "git rev-parse fleet"), out(world, "git status -s")) == (tip, "D api.txt")
         await session.ask(commands.Commit("fleet"))
     assert (out(world, "git log -1 --format=%s"), out(world, "git status -s")) == ("Take back api", "")
+
+
+async def test_the_goal_after_a_taking_back_is_only_what_the_user_typed(world):
+    repository(world.project, {"old.txt": "old\n"})
+    world.model.story = story(job("api"))
+    async with serving(world.source("--allow-all")) as session:
+        await carry_out(session)
+        await session.ask(commands.TakeBack("api"))
+        world.model.plan_further("Page it", job("paging"))
+        await session.ask(commands.PlanAgain("Page it"))
+        await until(lambda: session.run.approval)
+        assert [goal.text for goal in session.run.goals] == ["Ship it", "Page it"]
+    assert world.model.told("I took the changes of the todo `api` out")

@@ -6,7 +6,7 @@ from fleet_tui.core.branch import Finding, LeftOut
 from fleet_tui.core.edits import Edit
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.facts import facts
-from fleet_tui.core.notes import BranchMade, FilesChanged, RecordingBegan
+from fleet_tui.core.notes import BranchMade, FilesChanged, HeadMoved, RecordingBegan
 from fleet_tui.output import summary
 from fleet_tui.output.pull_request import as_pull_request
 from fleet_tui.output.report import as_markdown, as_text
@@ -23,7 +23,7 @@ def with_a_branch(record, *commits, **more):
 
 def test_it_has_the_goal_the_approach_the_commits_the_checks_and_what_is_open():
     record = approved(under_review(Record().plan(schema="", docs=""))).work("schema").mark("docs", "blocked")
-    findings = [drafts.PASSED, drafts.PASSED._replace(commit=drafts.SCHEMA.subject)]
+    findings = [drafts.PASSED]
     left_out = [LeftOut("diary.md", "yours", "yours"), LeftOut("vendor/x", "lost", "nested")]
     run = with_a_branch(record, findings=findings, left_out=left_out).run()
     assert as_pull_request(run).split("\n\n") == [
@@ -60,6 +60,18 @@ def test_foreign_text_is_no_markup_and_notifies_nobody():
     assert "- `` echo `id` `` passed" in text
     assert "\x1b" not in text
     assert "Todo: api" not in text
+
+
+def test_it_leaves_out_what_hooks_have_added_and_what_only_concerns_the_run():
+    commit = drafts.commit("api", "Serve\n\nIt is paged.\n\nSigned-off-by: Ann\nChange-Id: I12")
+    text = as_pull_request(with_a_branch(recorded().note(HeadMoved(["call_api"], "committed", "1")), commit).run())
+    assert ": It is paged.\n" in text
+    assert "committed" not in text
+
+
+def test_a_stored_log_has_the_approach_too():
+    record = Record().plan(api="").tool("exit_plan_mode", summary="Two small steps.")
+    assert "## Approach\n\nTwo small steps." in as_pull_request(with_a_branch(record).run())
 
 
 def test_it_needs_a_branch():

@@ -45,6 +45,7 @@ def _started(run: Run, agent: Agent, event: events.ToolStarted) -> None:
             agent.tried[path] = WriteAttempt(place, run.at)
     if tool == "exit_plan_mode":
         run.revisions.append(Revision(run.plan_text, run.plan))
+        run.plan_summary = tools.text(arguments, "summary")  # The request for approval is not in the stored log.
 
 
 def _subject(run: Run, tool: str, arguments: dict[str, Any], paths: list[str]) -> str:

@@ -82,6 +82,8 @@ class Conversation:
         run = self._run
         was_settled = run.settled
         plan = messages.given_plan(run.tasks, ticks=run.ticks) if run.tasks and was_settled else ""
+        if self._untold and not run.goal:  # The record takes this message for the goal, which the news is no part of.
+            extras = extras._replace(shown=extras.shown or text)
         text = joined(plan, *self._untold, text)
         self._connection.emit(updates.SettledChanged(False))
         try:
