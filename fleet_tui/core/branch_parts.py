@@ -95,7 +95,7 @@ def dropping(run: Run, choices: Choices, file: PartFile) -> Choices:
     if file.whose == "agents":
         return replace(choices, dropped=_with(choices.dropped, path))
     choices = replace(choices, own=_without(choices.own, path))
-    if any(edit.agents for edit in run.history.by_path.get(path, ())):
+    if any(edit.agents or edit.origin for edit in run.history.by_path.get(path, ())):
         return replace(choices, unfixed=_with(choices.unfixed, path))
     return choices
 

@@ -1,9 +1,10 @@
 """Words the commits of a branch. A todo's description is its worker's orders, so it is never used."""
 
 import re
+from collections.abc import Iterable
 
 from fleet_tui.core.agents import Agent
-from fleet_tui.core.branch import TAKEN_BACK, YOURS
+from fleet_tui.core.branch import YOURS
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import clean, joined, listing, one_line
@@ -36,8 +37,6 @@ def proposed_in(reply: str) -> str:
 def message_for(run: Run, owners: tuple[str, ...], *, credits_copilot: bool) -> str:
     if owners == (YOURS,):
         return "Review fixes"
-    if owners == (TAKEN_BACK,):
-        return one_line(f"Take back {listing(run.taken_back) or 'earlier changes'}", LONGEST_SUBJECT)
     todos = [owner for owner in owners if owner in run.plan.todos]
     messages = [_message_of_todo(run, todo) for todo in todos]
     if not messages:
@@ -51,6 +50,10 @@ def message_for(run: Run, owners: tuple[str, ...], *, credits_copilot: bool) -> 
     if credits_copilot:
         trailers.append(COPILOT)
     return joined(text, "\n".join(trailers))
+
+
+def message_for_taking_back(todos: Iterable[str]) -> str:
+    return one_line(f"Take back {listing(sorted(set(todos))) or 'earlier changes'}", LONGEST_SUBJECT)
 
 
 def _message_of_todo(run: Run, todo: str) -> str:

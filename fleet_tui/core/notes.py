@@ -174,7 +174,7 @@ class FilesChanged(Note):
     expires: bool = False
     """Even those of these edits that no agent made expire the checks' passes. Ticking a task file does not."""
     dirty: list[str] = field(default_factory=list)
-    """These files have turned out to be the user's, since git ignored them at the start."""
+    """These files have turned out to be the user's, though no look found the user changing them."""
     committed: dict[str, Version] = field(default_factory=dict)
     nets: list[Net] = field(default_factory=list)
 

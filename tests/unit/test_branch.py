@@ -6,9 +6,11 @@ import stat
 
 import pytest
 
+from fleet_tui.core.agents import WriteAttempt
 from fleet_tui.core.branch import Choices
 from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.core.facts import facts
+from fleet_tui.core.notes import TakenBack
 from fleet_tui.session.changes.windows import Window
 from tests.support.fleet import as_git_would_commit, bash, started
 from tests.support.repository import contents, users_state
@@ -419,3 +421,116 @@ def test_a_checked_out_branch_stays_where_it_is_if_the_index_cannot_follow(tmp_p
     with pytest.raises(Failure, match=r"what you have staged in a\.txt conflicts"):
         fleet.commit(switches=True)
     assert out(fleet, "git rev-parse fleet") == tip
+
+
+SUBMODULE = (
+    "git init -q ../lib; cd ../lib; echo 1 > l; git add l; git -c user.name=a -c user.email=a@b commit -qm One; "
+    "cd ../repo; git -c protocol.file.allow=always submodule -q add ../lib lib"
+)
+
+
+@pytest.mark.parametrize(
+    ("start", "command"),
+    [
+        ("echo .env > .gitignore", "echo PRIVATE > .env; git add -f .env"),
+        (":", "git rm -q --cached b.txt; echo b.txt >> .git/info/exclude"),
+        ("git add .; git commit -qm First; echo PRIVATE | tee new >> b.txt", "git reset -q HEAD~"),
+        ("git add .; git commit -qm First; echo PRIVATE | tee new >> b.txt", "git reset -q --soft HEAD~"),
+        (SUBMODULE, "cd lib; echo 2 > l; git -c user.name=a -c user.email=a@b commit -qam Two"),
+    ],
+)
+def test_what_the_user_does_with_git_alone_is_no_agents_work(tmp_path, start, command):
+    fleet = started(tmp_path, start)
+    fleet.shell("a", "echo x > by-a")
+    fleet.by_hand(command)
+    status = out(fleet, "git status --short | grep -v by-a")
+    assert {one.reason for one in fleet.commit(switches=True).left_out} == {"yours"}
+    assert changed(fleet) == [["by-a"]]
+    assert out(fleet, "git status --short") == status
+
+
+def test_a_submodule_that_an_agent_has_moved_stays_its_work(tmp_path):
+    fleet = started(tmp_path, SUBMODULE)
+    fleet.shell("a", "cd lib; echo 2 > l; git -c user.name=a -c user.email=a@b commit -qam Two")
+    fleet.by_hand("git add lib")
+    fleet.commit()
+    assert changed(fleet) == [["lib"]]
+
+
+@pytest.mark.parametrize("command", ["echo > .gitignore", "git add -f *.env"])
+def test_an_ignored_file_that_the_user_makes_during_the_run_stays_theirs(tmp_path, command):
+    fleet = started(tmp_path, "echo '*.env' > .gitignore")
+    fleet.shell("a", "echo x > by-command.env")
+    assert not fleet.checkout.covers("by-tool.env")
+    fleet.by_hand("echo y > by-tool.env; echo PRIVATE > mine.env")
+    fleet.shell("b", command)
+    assert [(one.path, one.reason) for one in fleet.commit().left_out] == [("mine.env", "yours")]
+    assert_nothing_private(fleet)
+
+
+def test_what_the_user_wrote_before_any_agent_touched_the_file_is_no_fix(tmp_path):
+    fleet = started(tmp_path)
+    fleet.by_hand("echo PRIVATE >> a.txt")
+    fleet.shell("a", "sed -i 1s/1/one/ a.txt")
+    fleet.by_hand("sed -i 5s/5/fixed/ a.txt")
+    fleet.commit(Choices(fixes=True))
+    assert out(fleet, "git show fleet:a.txt").split() == ["one", *"234", "fixed", *"6789"]
+
+
+def test_a_file_that_the_user_renames_is_a_fix_under_both_its_names(tmp_path):
+    fleet = started(tmp_path, mine="echo PRIVATE >> a.txt")
+    fleet.shell("a", "sed -i 1s/1/one/ a.txt; seq 20 30 > new.py")
+    fleet.by_hand("mv new.py better.py; mv a.txt c.txt")
+    fleet.by_hand("echo 31 >> better.py; cp better.py backup.py")
+    fleet.commit(Choices(fixes=True))
+    assert changed(fleet)[-1] == ["a.txt", "better.py", "c.txt", "new.py"]
+    assert out(fleet, "git show fleet:better.py").endswith("31")
+    assert_nothing_private(fleet)
+
+
+@pytest.mark.parametrize(("mode", "todos"), [("--mixed", "abc"), ("--soft", "abc"), ("--hard", "ac")])
+def test_after_the_user_resets_the_branch_each_todo_still_has_its_own_commit(tmp_path, mode, todos):
+    fleet = started(tmp_path, "mkdir in; mv a.txt in", inside="in")
+    fleet.shell("a", "sed -i 1s/1/one/ a.txt")
+    fleet.shell("b", "sed -i 5s/5/five/ a.txt; echo x > by-b")
+    fleet.commit(switches=True)
+    fleet.by_hand(f"git reset -q {mode} HEAD~")
+    fleet.shell("c", "sed -i 9s/9/nine/ a.txt")
+    subjects = [f"Build the {todo}" for todo in todos]
+    assert [commit.subject for commit in fleet.commit().listing] == subjects
+    assert out(fleet, "git log --reverse --format=%s main..fleet").splitlines() == subjects
+    assert out(fleet, "git status --short") == ""
+
+
+def test_the_commit_that_takes_back_names_only_what_was_on_the_branch(tmp_path):
+    fleet = started(tmp_path)
+    fleet.shell("a", "echo x > by-a")
+    fleet.shell("b", "echo y > by-b")
+    for todo in "ab":
+        edits = fleet.revert(fleet.edits_of(todo))
+        fleet.note(TakenBack(todo, "done", [edit.number for edit in edits]))
+        fleet.commit(switches=True)
+    assert out(fleet, "git log --format=%s main..fleet").splitlines() == ["Take back b", "Build the b"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "command", "check"),
+    [
+        ({}, "git init -q shop; echo x > shop/x", "test -f shop/x"),
+        ({"start": SUBMODULE}, "echo 2 > lib/l", "grep 2 lib/l"),
+        ({"start": SUBMODULE, "mine": "touch lib/mine"}, ":", "test -f lib/mine"),
+        ({"mine": "git update-index --skip-worktree b.txt; echo mine >> b.txt"}, ":", "grep mine b.txt"),
+    ],
+)
+def test_no_pass_is_claimed_that_rests_on_files_which_git_does_not_see(tmp_path, setting, command, check):
+    fleet = started(tmp_path, **setting)
+    fleet.shell("a", f"echo x > by-a; {command}")
+    fleet.passes(a=check, b="test -f by-a && { test ! -d lib || test -f lib/l; }")
+    assert [finding.verdict for finding in fleet.commit().findings] == ["unknown", "passed"]
+
+
+def test_the_user_is_told_of_an_agents_file_that_git_ignores(tmp_path):
+    fleet = started(tmp_path, "echo lib/ > .gitignore")
+    fleet.shell("a", "mkdir lib; touch lib/util.py lib/built.o by-a")
+    fleet.run.parent.tried = dict.fromkeys(["lib/util.py", "lib/gone.py", "by-a", "/tmp/x"], WriteAttempt(0, 0))
+    assert fleet.commit().remarks == ("Agents wrote lib/util.py, which git ignores, so a clone will lack that.",)

@@ -1,9 +1,12 @@
 """Decides whether a branch can be made, and what its new commits go on top of."""
 
 import os
+from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from fleet_tui.core.branch import Branch
+from fleet_tui.core.edits import SWITCH, from_folder
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
@@ -64,8 +67,25 @@ def base_for(run: Run, name: str, *, switches: bool) -> Base:
         )
     if earlier and is_ours and not is_checked_out and _should_be_made_anew(run, earlier, tip):
         return Base(earlier.start, earlier.base, tip, replaces=earlier)
+    if earlier and is_ours and tip != earlier.tip and _is_ancestor(cwd, tip, earlier.tip):
+        earlier = _rewound(run, earlier, tip)
     has_earlier_work = earlier is not None and (is_ours or _is_ancestor(cwd, earlier.tip, tip))
     return Base(tip, name, tip, adds_to=earlier if has_earlier_work else None, is_checked_out=is_checked_out)
+
+
+def _rewound(run: Run, branch: Branch, tip: str) -> Branch:
+    """Return the branch as the user has reset it. Work that they kept in the folder is uncommitted again."""
+    history = run.history
+    lost_commits = int(answer(run.cwd, "rev-list", "--count", f"{tip}..{branch.tip}"))
+    listing = branch.listing[: max(len(branch.listing) - lost_commits, 0)]
+    compare = ("diff-tree", "-r", "--name-only", "--no-renames", "-z", tip, branch.tip)
+    edits = set(branch.edits)
+    for path in names(git(run.cwd, *compare).stdout):
+        same_file = history.by_path.get(from_folder(history.prefix, path), [])
+        edits -= {edit.number for edit in takewhile(lambda edit: SWITCH not in edit.agents, reversed(same_file))}
+    subjects = {"", *(commit.subject for commit in listing)}
+    findings = tuple(finding for finding in branch.findings if finding.commit in subjects)
+    return replace(branch, tip=tip, commits=len(listing), listing=listing, findings=findings, edits=frozenset(edits))
 
 
 def _should_be_made_anew(run: Run, branch: Branch, tip: str) -> bool:

@@ -84,7 +84,7 @@ class Trials:
         self._hook_results = {key: found for key, found in self._hook_results.items() if found[0].exit_code == 0}
 
     async def _check_out(self, proposal: Proposal, tree: str, committed_tree: str | None) -> Scratch:
-        scratch = self._scratch or await off_the_loop(lambda: Scratch(proposal.git))
+        scratch = self._scratch or await off_the_loop(lambda: Scratch(proposal.git, proposal.submodules))
         self._scratch = scratch
         if self._holds != (tree, committed_tree):
             self._holds = None
@@ -274,7 +274,7 @@ class Examination:
         tree = self._proposal.tree
         self.draft = replace(self.draft, findings=tuple(findings))
         for command, wanted in self._wanted.items():  # All run before any is judged, which may need another tree.
-            if not (tree == self._proposal.folder.tree and wanted.in_folder):
+            if not (self._proposal.is_the_folders(tree) and wanted.in_folder):
                 self._announce(command.text)
                 await self._trials.result(self._proposal, tree, command)
         for place, (command, wanted) in enumerate(self._wanted.items()):
@@ -286,7 +286,7 @@ class Examination:
         folder_tree = self._proposal.folder.tree
         in_folder = self._wanted[command].in_folder
         finding = Finding(command.text, todos, "passed", fails_in_folder=in_folder == "failed")
-        if tree == folder_tree and in_folder:
+        if self._proposal.is_the_folders(tree) and in_folder:
             why = "" if in_folder == "passed" else f"`{one_line(command.text, 200)}` fails in the working folder too."
             return finding._replace(verdict=in_folder, why=why, was_run=False)
         self._announce(command.text)
@@ -300,7 +300,10 @@ class Examination:
         control = await self._trials.result(self._proposal, folder_tree, command)
         if control.exit_code == 0:
             return finding._replace(verdict="failed", why=result.how)
-        why = f"In a scratch worktree it fails even with the working folder's files: {control.how}"
+        files = "the working folder's files"
+        if not self._proposal.is_the_folders(folder_tree):
+            files = "all that git sees of the working folder"
+        why = f"In a scratch worktree it fails even with {files}: {control.how}"
         return finding._replace(verdict="unknown", why=why)
 
     async def _check_each_commit(self, hooks: list[powers.Hook]) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fleet_tui.core import notes
-from fleet_tui.core.branch import BranchCommit, BranchFile, Choices, Draft, LeftOut, left_out_lines
-from fleet_tui.core.commit_messages import message_for
-from fleet_tui.core.edits import from_folder
+from fleet_tui.core.branch import TAKEN_BACK, BranchCommit, BranchFile, Choices, Draft, LeftOut, left_out_lines
+from fleet_tui.core.commit_messages import message_for, message_for_taking_back
+from fleet_tui.core.edits import from_folder, from_top
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import clean, listing
+from fleet_tui.core.tools import is_own_file
 from fleet_tui.session.branch import writing
 from fleet_tui.session.branch.bases import base_for
 from fleet_tui.session.branch.selection import Selector
@@ -30,12 +31,18 @@ class Proposal:
         self.choices = choices
         self.folder = folder
         self.git = checkout.git
+        self.submodules = checkout.submodules
         self._checkout = checkout
         self.base = base_for(run, name, switches=switches)
         self.selection = Selector(run, checkout, self.base, folder, choices).select()
         self.splitter = Splitter(self.git, self.base.commit, self.selection)
         self.units = units_of(run, self.selection)
         self.tree = self.tree_of(frozenset(owner for unit in self.units for owner in unit))
+        self._ignored_work = self._written_but_ignored()
+
+    def is_the_folders(self, tree: str) -> bool:
+        """Tell whether the tree has the very files on which a check in the working folder runs."""
+        return tree == self.folder.tree and self.selection.git_sees_all
 
     def tree_of(self, owners: Owners) -> str:
         tree = self.splitter.tree_of(owners)
@@ -66,8 +73,7 @@ class Proposal:
                 continue
             sizes = self.splitter.writer.sizes(before, after)
             files = tuple(self._file(path, size, unit) for path, size in sizes.items())
-            message = clean(self.choices.messages.get(unit[0], "")).strip()
-            message = message or message_for(self.run, unit, credits_copilot=credits_copilot)
+            message = self._message(unit, credits_copilot=credits_copilot)
             added = sum(file.added for file in files)
             removed = sum(file.removed for file in files)
             commits.append(BranchCommit(unit + idle, message, added, removed, files))
@@ -76,13 +82,20 @@ class Proposal:
             commits[-1] = commits[-1]._replace(owners=commits[-1].owners + idle)
         return tuple(commits)
 
+    def _message(self, unit: Unit, *, credits_copilot: bool) -> str:
+        if chosen := clean(self.choices.messages.get(unit[0], "")).strip():
+            return chosen
+        if unit == (TAKEN_BACK,):
+            return message_for_taking_back(self.selection.taken_back)
+        return message_for(self.run, unit, credits_copilot=credits_copilot)
+
     def _file(self, path: str, size: tuple[int, int], unit: Unit) -> BranchFile:
         steps = self.selection.steps.get(path, ())
         is_inferred = any(step.inferred for step in steps if step.agents[0] in unit)
         return BranchFile(from_folder(self.run.history.prefix, path), *size, is_inferred)
 
     def draft(self, commits: tuple[BranchCommit, ...], remarks: Sequence[str]) -> Draft:
-        remarks = (*remarks, *self._gaps(commits), *self._untrusted_filters())
+        remarks = (*remarks, *self._gaps(commits), *self._ignored_work, *self._untrusted_filters())
         left_out = tuple(self.selection.left_out)
         is_checked_out = self.base.is_checked_out
         return Draft(self.name, self.base.name, self.tree, self.choices, commits, left_out, (), remarks, is_checked_out)
@@ -100,6 +113,16 @@ class Proposal:
         return [
             f"The branch may not work: it has {listing(dependents, 8)}, built on {listing(needed, 8)}, which it lacks."
         ]
+
+    def _written_but_ignored(self) -> list[str]:
+        """Return a remark on what agents wrote with a file tool and git ignores. Checks see it, and no clone will."""
+        prefix = self.run.history.prefix
+        unrecorded = {path for agent in self.run.agents for path in agent.tried} - self.run.history.by_path.keys()
+        written = {from_top(prefix, path) for path in unrecorded}
+        absent = [path for path in written - self.folder.entries.keys() if is_own_file(path, str(self.git.root))]
+        ignored = [path for path in self.git.ignored_among(absent) if (self.git.root / path).is_file()]
+        names = sorted(from_folder(prefix, path) for path in ignored)
+        return [f"Agents wrote {listing(names, 8)}, which git ignores, so a clone will lack that."] if names else []
 
     def _untrusted_filters(self) -> list[str]:
         new = [words for digest, words in self.git.powers.items() if digest not in self.git.trusted]

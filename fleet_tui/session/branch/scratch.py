@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from fleet_tui.core.edits import SUBMODULE, mode_of
+from fleet_tui.core.edits import SUBMODULE, blob_of, mode_of
 from fleet_tui.session.branch.writing import write_commits
 from fleet_tui.session.changes.git import git, names
 from fleet_tui.session.changes.guarded import GuardedGit, format_config
@@ -22,8 +22,9 @@ _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH")
 
 
 class Scratch:
-    def __init__(self, guarded: GuardedGit) -> None:
+    def __init__(self, guarded: GuardedGit, submodules: Mapping[str, GuardedGit]) -> None:
         self._git = guarded
+        self._submodules = submodules
         self._checkout = guarded.root.resolve()
         self._holder = Path(tempfile.mkdtemp(prefix="fleet-tui-branch-")).resolve()
         self._guard = self._holder / "guard"
@@ -91,13 +92,24 @@ class Scratch:
         target.symlink_to(real)
 
     def _lend_submodules(self) -> list[str]:
-        links = [path for path, _, version in self._git.index_rows(self._index) if mode_of(version) == SUBMODULE]
-        lent = [path for path in links if (self._checkout / path / ".git").exists() and (self.folder / path).is_dir()]
-        for path in lent:
-            for entry in (self._checkout / path).iterdir():
-                target = self.folder / path / entry.name
-                if entry.name != ".git" and not os.path.lexists(target):
-                    target.symlink_to(entry)
+        """A submodule is linked if it has just the files of the tree's commit. Otherwise that is checked out."""
+        lent = []
+        for path, _, version in self._git.index_rows(self._index):
+            target = self.folder / path
+            if mode_of(version) != SUBMODULE or not (self._checkout / path / ".git").exists() or not target.is_dir():
+                continue
+            shutil.rmtree(target)
+            target.mkdir()
+            submodule = self._submodules.get(path)
+            if submodule and not _has_only(submodule, blob_of(version)):
+                index = submodule.scratch / "index of the scratch worktree"
+                index.unlink(missing_ok=True)
+                submodule.call("read-tree", "--reset", "-u", blob_of(version), index=index, work_tree=target)
+            else:
+                for entry in (self._checkout / path).iterdir():
+                    if entry.name != ".git":
+                        (target / entry.name).symlink_to(entry)
+            lent.append(path)
         return lent
 
     def _make_repository(self, branch: str, head: str, lent: list[str]) -> None:
@@ -144,6 +156,13 @@ class Scratch:
         stray = os.fsdecode(report.read_bytes()[:1000])
         report.unlink()
         return stray
+
+
+def _has_only(repository: GuardedGit, commit: str) -> bool:
+    """Tell whether the repository's folder has this commit's files, and besides them only what git ignores."""
+    index = repository.copy_index("index to compare")
+    changed = repository.call("diff", "--name-only", "--ignore-submodules", commit, "--", index=index).stdout
+    return not (changed or repository.call("ls-files", "--others", "--exclude-standard", index=index).stdout)
 
 
 def _holds_packages(folder: Path) -> bool:

@@ -9,7 +9,18 @@ from dataclasses import dataclass, field, replace
 
 from fleet_tui.core.authorship import BY_PARENT, owners
 from fleet_tui.core.branch import TAKEN_BACK, YOURS, Choices, LeftOut
-from fleet_tui.core.edits import BEFORE_THE_RUN, SWITCH, Edit, Origin, Version, from_folder, from_top, is_kept
+from fleet_tui.core.edits import (
+    BEFORE_THE_RUN,
+    SUBMODULE,
+    SWITCH,
+    Edit,
+    Origin,
+    Version,
+    from_folder,
+    from_top,
+    is_kept,
+    mode_of,
+)
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing
 from fleet_tui.session.branch import trees
@@ -36,6 +47,10 @@ class Selection:
     """These files have uncommitted work of the user's."""
     elsewhere: set[str] = field(default_factory=set)
     """In these files the working folder and the branch rest on different commits."""
+    taken_back: list[str] = field(default_factory=list)
+    """The base has work of these todos that the branch takes out again."""
+    git_sees_all: bool = True
+    """Apart from what is ignored, git's tree of the working folder has the files as they are there."""
 
 
 class Selector:
@@ -76,7 +91,16 @@ class Selector:
             result.steps[path] = replayed[path]
             result.final[path] = self._start_of(path) if path in passing else replayed[path][-1].after
         self._name_what_stays_out(changed, by_path)
+        result.git_sees_all = self._git_sees_all()
         return result
+
+    def _git_sees_all(self) -> bool:
+        if self._folder.nested or any(one.reason == "lost" for one in self._result.left_out):
+            return False
+        touched = self._history.dirty | {edit.path for edit in self._history.standing}
+        if not self._folder.unwatched.isdisjoint(map(self._from_top, touched)):
+            return False
+        return not any(map(self._checkout.is_in_a_submodule, touched))
 
     def _start_of(self, path: str) -> Version:
         return self._result.start.get(path, "")
@@ -115,14 +139,15 @@ class Selector:
                 self._result.edits.add(edit.number)
             else:
                 self._choose(Edit(UNRECORDED, edit.path, edit.after, edit.before, []), [TAKEN_BACK])
-        agents_files = {edit.path for edit in history.standing if edit.agents and not self._why_not(edit)}
+                self._result.taken_back += owners(self._run, edit.agents)
+        fixes = self._fixes()
         chosen_before = self._base.replaces.edits if self._base.replaces else frozenset()
         for edit in history.standing:
             if edit.number in committed:
                 continue
             if edit.agents:
                 left_out = self._why_not(edit)
-            elif edit.number in chosen_before or self._takes_users_edit(edit.path, agents_files):
+            elif edit.number in chosen_before or edit.number in fixes or edit.path in self._own:
                 left_out = None
             else:
                 why = "changed by you or by a check" if edit.inferred else "yours"
@@ -134,9 +159,22 @@ class Selector:
             else:
                 self._choose(edit, self._owners_of(edit))
 
-    def _takes_users_edit(self, path: str, agents_files: set[str]) -> bool:
-        is_a_fix = self._choices.fixes and path in agents_files and path not in self._choices.unfixed
-        return is_a_fix or path in self._own
+    def _fixes(self) -> set[int]:
+        """Return the user's edits that go in as fixes: those that change or move a file after an agent wrote it."""
+        agents_files = set()
+        moved_to: dict[str, str] = {}
+        fixes = set()
+        for edit in self._history.standing if self._choices.fixes else ():
+            if edit.agents:
+                if not self._why_not(edit):
+                    agents_files.add(edit.path)
+                continue
+            if edit.origin and edit.origin.path in agents_files and not self._checkout.version_of(edit.origin.path):
+                moved_to.setdefault(edit.origin.path, edit.path)
+                agents_files.add(moved_to[edit.origin.path])
+            if edit.path in agents_files and edit.path not in self._choices.unfixed:
+                fixes.add(edit.number)
+        return fixes
 
     def _why_not(self, edit: Edit) -> LeftOut | None:
         if SWITCH in edit.agents:
@@ -168,7 +206,7 @@ class Selector:
         for path in changed | named | {edit.path for edit in self._chosen}:
             name = self._from_folder(path)
             was_ignored = name in self._checkout.ignored and name not in history.by_path
-            if not (name in history.dirty or f"{name}/" in history.dirty or was_ignored):
+            if not (name in history.dirty or f"{name}/" in history.dirty or was_ignored or self._user_moved(path)):
                 if path in changed and name in self._choices.dropped:
                     self._kept_out.setdefault(path, LeftOut(name, "dropped", "dropped by you"))
                 continue
@@ -181,6 +219,14 @@ class Selector:
         for path in self._folder.nested & changed:
             if not self._start_of(path):
                 self._kept_out.setdefault(path, LeftOut(self._from_folder(path), "lost", NESTED))
+
+    def _user_moved(self, path: str) -> bool:
+        """Tell whether this is a submodule in which the user has changed files, as a move to another commit does."""
+        if mode_of(self._in_folder(path)) != SUBMODULE:
+            return False
+        return any(
+            not edit.agents and self._from_top(edit.path).startswith(f"{path}/") for edit in self._history.standing
+        )
 
     def _mixed_files(self) -> set[str]:
         """Return the files in which something stays out, and their copies."""

@@ -15,6 +15,7 @@ from fleet_tui.session.changes.ignored import MOST_WATCHED_BYTES, Ignored
 from fleet_tui.session.changes.reading import Keeping, Known, Reader
 from fleet_tui.session.changes.repository import Repository
 from fleet_tui.session.changes.store import Store, size_on_disk
+from fleet_tui.session.changes.unseen import IndexWatch, Pauses
 
 NESTED = "it is a git repository of its own"
 LEAST_TELLING_BYTES = 8
@@ -39,6 +40,8 @@ class Look(NamedTuple):
     exposed: list[str]
     """Git ignored these files of the user's at the start, and no longer does."""
     move: Move | None
+    by_users_git: set[str]
+    """A git command of the user's has left these files uncommitted, whether or not it changed them."""
 
 
 class Checkout:
@@ -62,6 +65,9 @@ class Checkout:
         """It has the files that are gone, as they last were."""
         self._nested: set[str] = set()
         self._head: HeadWatch | None = None
+        self._pauses = Pauses()
+        self._ignored_by_tools: set[str] = set()
+        """Git ignored these files when agents wrote them with a file tool."""
         self._trusts_modes = True
         if is_repository(cwd):
             self.prefix = answer(cwd, "rev-parse", "--show-prefix")
@@ -72,6 +78,7 @@ class Checkout:
             self._take_stock(repository)
         self._unkept = {path for path, known in self._reader.known.items() if not is_kept(known.version)}
         self._read_privately(self.ignored.worth_watching(), most_bytes=MOST_WATCHED_BYTES)
+        self._index = IndexWatch(self._repositories[0], self.dirty) if self.sees_all else None
 
     def _open_repositories(self, top: Path, scratch: Path, trusted: Collection[str] | None) -> None:
         """Open the folder's own repository, and after it each submodule that is checked out."""
@@ -151,6 +158,11 @@ class Checkout:
     def _repository_of(self, path: str) -> Repository | None:
         return next((repository for repository in reversed(self._repositories) if repository.holds(path)), None)
 
+    @property
+    def submodules(self) -> dict[str, GuardedGit]:
+        """Return the submodules that are checked out, under their paths from the top."""
+        return {repository.place.rstrip("/"): repository.git for repository in self._repositories[1:]}
+
     def is_in_a_submodule(self, path: str) -> bool:
         return any(repository.holds(path) for repository in self._repositories[1:])
 
@@ -165,7 +177,10 @@ class Checkout:
             return True
         if path in repository.tracked:
             return True
-        return path not in self.ignored and not repository.ignored_among([path])
+        if path in self.ignored:
+            return False
+        self._ignored_by_tools |= repository.ignored_among([path])
+        return path not in self._ignored_by_tools
 
     def _keep_after_all(self, path: str, known: Known) -> None:
         """Read a file of the user's that there was no room for at the start, unless it has changed since."""
@@ -214,14 +229,22 @@ class Checkout:
 
     # Looking
 
-    def look(self, paths: Iterable[str] | None = None, is_precious: Callable[[str], bool] | None = None) -> Look:
+    def look(
+        self,
+        paths: Iterable[str] | None = None,
+        is_precious: Callable[[str], bool] | None = None,
+        *,
+        after_commands: bool = True,
+    ) -> Look:
         """Return what has changed since the last look, among these paths or else in the whole repository.
 
-        `is_precious` says of a file whether copies of it must be noticed.
+        `is_precious` says of a file whether copies of it must be noticed. `after_commands` says whether an agent's
+        command has run since the last look at everything.
         """
         exposed: list[str] = []
         if paths is None:
-            candidates = self._all_candidates(exposed)
+            self._pauses.look(after_commands=after_commands)
+            candidates = self._all_candidates(exposed, after_commands=after_commands)
         else:
             candidates = set(paths)
         earlier = dict(self._reader.known)
@@ -245,7 +268,16 @@ class Checkout:
                     self._last_contents[path] = before
         if found and is_precious:
             found = self._with_origins(found, earlier, is_precious)
-        return Look(found, exposed, move)
+        by_git = self._index.look(head_has_moved=move is not None) if self._index and paths is None else set()
+        if after_commands:
+            by_git = set(filter(self._was_made_unseen_by_the_user, by_git))
+        return Look(found, exposed, move, by_git)
+
+    def _was_made_unseen_by_the_user(self, path: str) -> bool:
+        """Tell whether no look has found this file yet, and it was last written while no agent could have done it."""
+        if path in self._reader.known or path in self._ignored_by_tools:
+            return False
+        return self._pauses.had_the_last_write_to(self.folder / path)
 
     def _still(self, path: str, before: Known) -> Known:
         """A file that was only touched stays kept, though there is no room for more."""
@@ -261,14 +293,17 @@ class Checkout:
             return True
         return not is_kept(before.version) and now.identity is not None and now.identity == before.identity
 
-    def _all_candidates(self, exposed: list[str]) -> set[str]:
+    def _all_candidates(self, exposed: list[str], *, after_commands: bool) -> set[str]:
         paths = set(self._reader.known)
         self._nested = set()
         for repository in self._repositories:
             repository.git.refresh()
             touched, untracked = repository.suspects()
             self._nested.update(path for path in untracked if path.endswith("/"))
-            exposed += self._expose([path for path in untracked if path in self.ignored], repository)
+            users = [path for path in untracked if path in self.ignored]
+            if after_commands and any(path.endswith(".gitignore") for path in (*touched, *untracked)):
+                users += filter(self._was_made_unseen_by_the_user, set(untracked) - self._nested - set(users))
+            exposed += self._expose(users, repository)
             paths.update(touched, untracked)
         return paths - self._nested
 

@@ -23,7 +23,8 @@ class Recorder:
 
     def look(self, paths: Iterable[str] | None, windows: Sequence[Window], *, checking: bool) -> list[notes.Note]:
         """Return the notes for all that has changed among these paths, or else in the whole repository."""
-        look = self._checkout.look(paths, self._history.holds_users_lines)
+        after_commands = any(window.has_begun and window.command for window in windows)
+        look = self._checkout.look(paths, self._history.holds_users_lines, after_commands=after_commands)
         made: list[notes.Note] = []
         if look.move:
             made.append(notes.HeadMoved(agents_of(movers_of_head(windows)), look.move.what, look.move.commit))
@@ -49,12 +50,13 @@ class Recorder:
                 edit.wipe = bool(edit.wiped)
             if not found.is_ignored or edit.wipe or found.path in moved or found.path in history.by_path:
                 edits.append(edit)
-        if not (edits or look.exposed):
+        unrecorded = look.by_users_git - history.dirty - history.by_path.keys() - {edit.path for edit in edits}
+        if not (edits or look.exposed or unrecorded):
             return None
         named = origins | {edit.path for edit in edits}
         note = self.as_note(edits)
         note.committed = {path: version for path, version in committed.items() if path in named}
-        note.dirty = sorted({*look.exposed, *note.committed} - history.dirty)
+        note.dirty = sorted({*look.exposed, *unrecorded, *note.committed} - history.dirty)
         return note
 
     def _is_users(self, path: str) -> bool:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from pathlib import Path
 
 from fleet_tui.core.edits import SUBMODULE, Version, from_folder, from_top, mode_of
 from fleet_tui.session.changes.git import commit_of, names
@@ -34,8 +35,9 @@ class Repository:
     def _inner(self, path: str) -> str:
         return from_top(self._prefix, path).removeprefix(self.place)
 
-    def _paths(self, *words: str) -> list[str]:
-        return [self._outer(name) for name in names(self.git.call(*words, "-z", index=self._index).stdout)]
+    def _paths(self, *words: str, index: Path | None = None) -> list[str]:
+        listed = self.git.call(*words, "-z", index=index or self._index).stdout
+        return [self._outer(name) for name in names(listed)]
 
     def holds(self, path: str) -> bool:
         return from_top(self._prefix, path).startswith(self.place)
@@ -71,10 +73,20 @@ class Repository:
 
     def uncommitted(self) -> list[str]:
         """Return the tracked files that differ from HEAD, staged or not. Before the first commit, all of them do."""
-        if not self.head:
-            return list(self.tracked)
-        compare = ("diff", "--name-only", "--no-renames", "--ignore-submodules=dirty", self.head)
-        return self._paths(*compare) + self._paths(*compare, "--cached")
+        return self._differing_from(self.head, self._index)
+
+    def uncommitted_now(self) -> set[str]:
+        """Return the files that `git status` would list now. A repository inside this one is not a file."""
+        index = self.git.copy_index("index now")
+        untracked = self._paths("ls-files", "--others", "--exclude-standard", index=index)
+        listed = {*self._differing_from(commit_of(self.git.root, "HEAD"), index), *untracked}
+        return {path for path in listed if not os.path.lexists(f"{self.git.root}/{self._inner(path)}/.git")}
+
+    def _differing_from(self, commit: str, index: Path) -> list[str]:
+        if not commit:
+            return self._paths("ls-files", index=index)
+        compare = ("diff", "--name-only", "--no-renames", "--ignore-submodules=dirty", commit)
+        return self._paths(*compare, index=index) + self._paths(*compare, "--cached", index=index)
 
     def converted(self) -> list[str]:
         """Return the files whose bytes are not their blob's, as with line endings or LFS. Their sizes tell."""
