@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from fleet_tui.core.commands import UseModel
+from fleet_tui.core.commands import Send, UseModel
 from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.demo.server import Call, Reply
@@ -132,12 +132,12 @@ async def test_with_no_model_it_says_so_before_a_goal_is_typed(world, monkeypatc
 
 async def test_an_untested_runtime_version_is_named_and_the_model_can_be_changed(world, monkeypatch):
     monkeypatch.setattr("fleet_tui.session.live.holding.RUNTIME_VERSION", "0.9.9")
-    async with world.screen(goal="") as ui:
-        await ui.see("fleet-tui was tested with 0.9.9")
-        await ui.app.session.ask(UseModel("another"))
-        await ui.enter("Ship it")
-        await ui.see("How to continue")
-        assert ui.run.parent.model == "another"
+    async with serving(world.source()) as session:
+        await until(lambda: any("fleet-tui was tested with 0.9.9" in notice for notice in session.run.notices))
+        await session.ask(UseModel("another"))
+        await session.ask(Send("Ship it"))
+        await until(lambda: session.run.approval)
+        assert session.run.parent.model == "another"
 
 
 async def test_a_session_in_which_nothing_was_said_leaves_no_folder(world):

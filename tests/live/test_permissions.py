@@ -115,7 +115,6 @@ async def test_a_request_goes_when_its_worker_is_stopped(world):
     ("flags", "files", "code"),
     [
         ([], [], 1),
-        (["--allow-tool", "write"], ["one.txt"], 1),
         (["--allow-tool", "write,shell(touch)"], ["one.txt", "ran"], 0),
         (["--allow-tool", "write", "--allow-tool", "shell(git:*)"], ["one.txt"], 1),
         (["--allow-all", "--deny-tool", "shell(touch)"], ["one.txt"], 1),

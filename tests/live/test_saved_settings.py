@@ -143,14 +143,16 @@ def test_the_model_hears_the_same_from_copilot_cli_and_from_fleet_tui(world, mon
     assert what_the_model_heard(world) == expected
 
 
-def test_declining_trust_keeps_what_is_the_users_own(world):
+def test_declining_trust_keeps_what_is_the_users_own_and_their_failing_mcp_servers_are_mentioned(world, site):
     add_settings_of_every_kind(world)
     (world.home / "config.json").unlink()
     hook = {"type": "command", "bash": f"touch {world.home}/hooked"}
     users_files = {
         "skills/old/SKILL.md": skill_or_agent("old", "MARK-disabled-skill"),
         "hooks/own.json": {"version": 1, "hooks": {"sessionStart": [hook]}},
-        "mcp-config.json": {"mcpServers": {"own": {"command": "/no/such"}}},
+        "mcp-config.json": {
+            "mcpServers": {"own": {"command": "/no/such"}, "locked": {"type": "http", "url": site.url}}
+        },
     }
     write(world.home, users_files)
     write(world.project, {".mcp.json": {}, ".github/copilot/settings.json": {"disabledSkills": ["old"]}})
@@ -162,6 +164,7 @@ def test_declining_trust_keeps_what_is_the_users_own(world):
     assert heard.effort == "low"
     assert (world.home / "hooked").exists()
     assert "The MCP server own could not be started" in result.stdout
+    assert "note: The MCP server locked" in result.stdout
 
 
 def test_with_the_sandbox_on_no_command_runs_outside_it(world, tmp_path):
@@ -218,11 +221,6 @@ def test_a_restriction_that_cannot_hold_stops_the_run_before_any_model_call(worl
     assert result.returncode == 2
     assert cause in result.stderr
     assert world.model.requests == []
-
-
-def test_an_mcp_server_that_answers_401_is_mentioned(world, site):
-    write(world.home, {"mcp-config.json": {"mcpServers": {"locked": {"type": "http", "url": site.url}}}})
-    assert "note: The MCP server locked" in world.plain("--allow-all").stdout
 
 
 def test_an_added_folder_can_be_reached_and_a_runtime_named_by_a_relative_path(world, monkeypatch, tmp_path):

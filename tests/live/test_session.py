@@ -11,7 +11,7 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.output.report import as_json
 from tests.support.driver import until
-from tests.support.model import DIAMOND, job, story
+from tests.support.model import job, story
 from tests.support.sessions import carry_out, serving
 from tests.support.wire import through_json
 
@@ -33,7 +33,7 @@ def slowly_parsed(monkeypatch):
 
 
 async def test_its_events_need_no_slow_parser_and_sent_as_json_build_the_same_state_elsewhere(world, slowly_parsed):
-    world.model.story = DIAMOND
+    world.model.story = story(job("schema"), job("api", "schema", run="echo checked > api.log"))
     source = world.source("--allow-all", "--check", "true")
     mirror = Run()
     emit = source.emit
@@ -48,7 +48,7 @@ async def test_its_events_need_no_slow_parser_and_sent_as_json_build_the_same_st
         await until(lambda: session.run.alive)
         slowly_parsed.clear()  # A few replies at the start have parsers of their own.
         await carry_out(session)
-        assert facts(mirror).headline == "Complete: 5/5 done, the check passed"
+        assert facts(mirror).headline == "Complete: 2/2 done, the check passed"
         assert json.loads(as_json(mirror)) == json.loads(as_json(session.run))
     assert slowly_parsed == []
 

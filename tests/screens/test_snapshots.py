@@ -1,4 +1,4 @@
-"""Every screen at both sizes. After a deliberate change: `pytest tests/screens --snapshot-update -n0`."""
+"""Every screen, small and large. After a deliberate change: `pytest tests/screens --snapshot-update -n0`."""
 
 from datetime import datetime
 
@@ -13,9 +13,28 @@ from tests.screens.scenes import SCENES
 from tests.support.driver import Driver
 from tests.support.record import Recording
 
+ONLY_SMALL = {
+    "models",
+    "trust",
+    "review_put_off",
+    "revision_diff",
+    "plan_editor",
+    "plan_saved",
+    "message",
+    "problems",
+    "branch_failed",
+    "summary",
+    "failed_check",
+    "runtime_died",
+    "help",
+    "palette",
+}
+"""With more room, these scenes only stretch, or are laid out as another scene is."""
+SMALL = [pytest.param(scene, (80, 24), id=f"{scene}-80x24") for scene in SCENES]
+LARGE = [pytest.param(scene, (160, 45), id=f"{scene}-160x45") for scene in SCENES if scene not in ONLY_SMALL]
 
-@pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])
-@pytest.mark.parametrize("scene", SCENES)
+
+@pytest.mark.parametrize(("scene", "size"), SMALL + LARGE)
 def test_screen(snap_compare, scene, size):
     run = SCENES[scene].make_run()
     app = FleetApp(Session(Recording(run)), Look())

@@ -25,21 +25,26 @@ ACTIONS_IN_THE_MENU = ["exit_only", "interactive", "autopilot", "autopilot_fleet
 TYPED_BY_NAMED_KEYS = {"enter": "\r", "tab": "\t", "space": " "}
 
 
+def _next_pause(began, describe):
+    """Fail if the wait has been too long. The pauses grow, because some conditions read files or every process."""
+    waited = time.monotonic() - began
+    assert waited < PATIENCE, f"never happened\n{describe()}"
+    return min(0.02 + waited / 20, 0.1)
+
+
 def wait(condition, describe=lambda: ""):
     """Block until the condition returns a true value, and return that."""
-    deadline = time.monotonic() + PATIENCE
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"never happened\n{describe()}"
-        time.sleep(0.02)
+        time.sleep(_next_pause(began, describe))
     return result
 
 
 async def until(condition, describe=lambda: ""):
     """Wait until the condition returns a true value, and return that."""
-    deadline = time.monotonic() + PATIENCE
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"never happened\n{describe()}"
-        await anyio.sleep(0.02)
+        await anyio.sleep(_next_pause(began, describe))
     return result
 
 

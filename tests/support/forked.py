@@ -13,11 +13,22 @@ from fleet_tui.cli import main
 
 FORKS = multiprocessing.get_context("forkserver")
 STREAMS = "stdin", "stdout", "stderr"
+PRELOADED = [
+    __name__,
+    "anyio._backends._asyncio",
+    "fleet_tui.commands.doctor",
+    "fleet_tui.commands.plain",
+    "fleet_tui.commands.report",
+    "fleet_tui.commands.resume",
+    "fleet_tui.commands.run",
+    "fleet_tui.session.live.holding",
+    "fleet_tui.session.live.source",
+]
 
 
 def start_server():
     """Call it outside any test, so that the server is not taken for a process that a test left behind."""
-    FORKS.set_forkserver_preload([__name__, "fleet_tui.session.live.holding", "fleet_tui.commands.report"])
+    FORKS.set_forkserver_preload(PRELOADED)
     multiprocessing.forkserver.ensure_running()
 
 
