@@ -534,3 +534,22 @@ def test_the_user_is_told_of_an_agents_file_that_git_ignores(tmp_path):
     fleet.shell("a", "mkdir lib; touch lib/util.py lib/built.o by-a")
     fleet.run.parent.tried = dict.fromkeys(["lib/util.py", "lib/gone.py", "by-a", "/tmp/x"], WriteAttempt(0, 0))
     assert fleet.commit().remarks == ("Agents wrote lib/util.py, which git ignores, so a clone will lack that.",)
+
+
+@pytest.mark.parametrize(
+    ("mine", "commands"),
+    [
+        (":", ["mv a.txt ../copy", "sed 1s/1/one/ ../copy > a.txt"]),
+        (":", ["cp a.txt ../copy; git checkout a.txt", "sed 1s/1/one/ ../copy > a.txt"]),
+        ("echo PRIVATE > new; git stash -qu", ["git stash -q", "git stash pop -q", "sed -i 1s/1/one/ a.txt"]),
+        ("git stash -q", ["git stash apply -q; sed -i 1s/1/one/ a.txt"]),
+        ("git stash -q", ["sed -i 1s/1/one/ a.txt", "git stash -q", "git stash pop -q"]),
+    ],
+)
+def test_the_users_lines_stay_theirs_when_an_agent_brings_them_back(tmp_path, mine, commands):
+    fleet = started(tmp_path, mine=f"echo PRIVATE >> a.txt; {mine}")
+    for command in commands:
+        fleet.shell("a", command)
+    fleet.commit(Choices(fixes=True))
+    assert out(fleet, "git show fleet:a.txt").split() == ["one", *"23456789"]
+    assert_nothing_private(fleet)

@@ -213,6 +213,15 @@ class Checkout:
                 files[path] = file
         return versions | self._stored(files)
 
+    def stashed(self, path: str) -> list[tuple[Version, Version]]:
+        """Return the file's versions without and with the work in each stash that the user had at the start."""
+        repository = self._repository_of(path)
+        pairs = []
+        for without, file in repository.stashed(path) if repository else ():
+            before = self._stored({path: without})[path] if without else ""
+            pairs.append((before, self._stored({path: file})[path]))
+        return pairs
+
     def _stored(self, files: dict[str, tuple[str, bytes]]) -> dict[str, Version]:
         """Store files that are given by mode and content, and return their versions."""
         large = {path: f"{LARGE}:{len(data)}" for path, (_, data) in files.items() if len(data) > reading.MOST_BYTES}

@@ -7,7 +7,7 @@ from fleet_tui.core import notes, shell
 from fleet_tui.core.authorship import owners
 from fleet_tui.core.edits import SWITCH, YOU, Edit, History, Version
 from fleet_tui.core.state import Run
-from fleet_tui.session.changes import losses
+from fleet_tui.session.changes import losses, returns
 from fleet_tui.session.changes.checkout import Checkout, Found, Look
 from fleet_tui.session.changes.separating import applied
 from fleet_tui.session.changes.store import Pair, Store
@@ -56,7 +56,8 @@ class Recorder:
         named = origins | {edit.path for edit in edits}
         note = self.as_note(edits)
         note.committed = {path: version for path, version in committed.items() if path in named}
-        note.dirty = sorted({*look.exposed, *unrecorded, *note.committed} - history.dirty)
+        returned = {edit.path for edit in edits if edit.origin and edit.origin.path == edit.path}
+        note.dirty = sorted({*look.exposed, *unrecorded, *returned, *note.committed} - history.dirty)
         return note
 
     def _is_users(self, path: str) -> bool:
@@ -77,6 +78,7 @@ class Recorder:
         restores = any(shell.git_effect(call.command).restores for call in calls)
         if wipes and (restores or found.after == wipes[-1].before):
             return replace(edit, reverts=[wipes[-1].number], origin=None)
+        edit.origin = edit.origin or returns.origin_of(found, calls, self._history, self._checkout)
         return edit
 
     def _unrecorded(self, windows: Sequence[Window]) -> list[notes.Note]:

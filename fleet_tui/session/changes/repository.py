@@ -1,15 +1,17 @@
 """The user's repository. It is only read, and through a copy of its index."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
 from fleet_tui.core.edits import SUBMODULE, Version, from_folder, from_top, mode_of
-from fleet_tui.session.changes.git import commit_of, names
+from fleet_tui.session.changes.git import answer, commit_of, names
 from fleet_tui.session.changes.guarded import Entries, GuardedGit, is_unwatched
 from fleet_tui.session.changes.store import batch_request
+
+MOST_STASHES = 10
 
 
 class Repository:
@@ -21,6 +23,8 @@ class Repository:
         """The path from the top of the outermost repository to this one. It is empty, or ends in a slash."""
         self.head = commit_of(git.root, "HEAD")
         self._prefix = prefix
+        stashes = answer(git.root, "rev-list", "-g", "--parents", f"-{MOST_STASHES}", "refs/stash", "--", ok=(0, 128))
+        self._stashes = [row.split() for row in stashes.splitlines()]
         self._index = git.copy_index("index at the start")
         self.tracked: dict[str, Version] = {}
         self._unwatched = []
@@ -106,11 +110,30 @@ class Repository:
 
     def committed(self, path: str) -> tuple[str, bytes] | None:
         """Return a file's mode and bytes as git would check it out from the commit that HEAD was at."""
+        return self._checked_out(self.head, self._committed, path)
+
+    def _checked_out(self, commit: str, entries: Entries, path: str) -> tuple[str, bytes] | None:
         inner = self._inner(path)
-        mode = mode_of(self._committed.get(inner, ""))
+        mode = mode_of(entries.get(inner, ""))
         if mode in ("", SUBMODULE):
             return None
-        return mode, self.git.call("cat-file", "--filters", f"{self.head}:{inner}", index=self._index).stdout
+        return mode, self.git.call("cat-file", "--filters", f"{commit}:{inner}", index=self._index).stdout
+
+    @cached_property
+    def _stashed_files(self) -> list[tuple[str, str, Entries]]:
+        """Each has the commit that a stash was made on, one that holds its files, and those of them that differ."""
+        found = []
+        for stash, base, *others in self._stashes:
+            committed = self.git.entries(base).items()
+            for commit in (stash, *others[1:]):  # A third parent has the untracked files.
+                found.append((base, commit, dict(self.git.entries(commit).items() - committed)))
+        return found
+
+    def stashed(self, path: str) -> Iterator[tuple[tuple[str, bytes] | None, tuple[str, bytes]]]:
+        """Yield the file without and with what the user had stashed of it at the start."""
+        for base, commit, entries in self._stashed_files:
+            if file := self._checked_out(commit, entries, path):
+                yield self._checked_out(base, self.git.entries(base), path), file
 
     def left_by_sparse_checkout(self) -> set[str]:
         """Return the files that are now missing on purpose."""
