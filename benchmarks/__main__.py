@@ -6,7 +6,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks import background, changes, fleets, logs, scaling, screens
+from benchmarks import background, changes, fleets, logs, outages, scaling, screens
 
 BENCHMARKS = {
     "side-by-side": fleets.side_by_side,
@@ -21,6 +21,8 @@ BENCHMARKS = {
     "list": background.listing,
     "task-file": background.task_file,
     "detached": background.detached,
+    "storms": outages.storms,
+    "paused": outages.paused,
     "idle": fleets.idle,
     "flood": screens.flood,
     "graph": screens.graph,

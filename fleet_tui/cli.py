@@ -79,6 +79,8 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
     add("--allow-tool", metavar="PATTERN", action="append", default=[], help="allow, say, write or 'shell(git:*)'")
     add("--deny-tool", metavar="PATTERN", action="append", default=[], help="deny; this beats any allowing")
     add("--max-ai-credits", metavar="N", type=_at_least(30, float), help="stop at this many credits (30 or more)")
+    add("--max-tokens", metavar="N", type=_at_least(1, int), help="a budget of tokens for the whole run")
+    add("--wait-minutes", metavar="N", type=_at_least(0, float), help="wait out an outage this long (720; plain: 10)")
     add("--max-workers", metavar="N", type=_at_least(1, int), help="run at most this many workers at once")
     add("--check", metavar="CMD", default="", help="run this when the work ends, as part of the outcome")
     add("--check-each", metavar="CMD", default="", help="every todo's check, with its id in FLEET_TODO")
@@ -134,13 +136,19 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """`given` has the names of the long flags among the words, since a default cannot be told from its own value."""
+    given = frozenset(word[2:].partition("=")[0] for word in words if word.startswith("--"))
+    return parser().parse_args(words, argparse.Namespace(parser=parser, given=given))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(20_000)  # at Python's 700, collections take a tenth of the time
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
         words.insert(0, "run")
     try:
-        arguments = parser().parse_args(words, argparse.Namespace(parser=parser))
+        arguments = parse(words)
         if sys.stdout is None:
             raise BadInput("Standard output is closed. To be rid of the output, send it to /dev/null.")
         return int(importlib.import_module(f"fleet_tui.commands.{arguments.command}").main(arguments))

@@ -8,7 +8,7 @@ from pathlib import Path
 import anyio
 from PIL import Image
 
-from fleet_tui.cli import parser
+from fleet_tui.cli import parse
 from fleet_tui.commands import demo
 from fleet_tui.demo import server
 from fleet_tui.demo.story import GOAL
@@ -54,7 +54,7 @@ async def film_the_demo():
             frames.append(frame_of(ui))
             await anyio.sleep(FRAME_SECONDS)
 
-    with demo.staged(parser().parse_args(["demo"])) as source:
+    with demo.staged(parse(["demo"])) as source:
         async with driving(source, GOAL, SIZE, send=False) as ui, anyio.create_task_group() as tasks:
             await ui.until(lambda: ui.run.alive)
             await ui.settle()

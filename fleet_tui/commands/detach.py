@@ -6,6 +6,7 @@ import anyio
 
 from fleet_tui.commands.console import say
 from fleet_tui.core import commands
+from fleet_tui.core.asking import before_leaving
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
@@ -59,6 +60,8 @@ def carry_out(source: BackgroundSource, goal: str, action: str | None) -> int:
         say(f"{session_id} has nothing to do.")
     if worktree := source.run.worktree:
         say(f"It works in {one_line(worktree.path)}, on the branch {one_line(worktree.name)}.")
+    if source.left_running:
+        say(before_leaving(source.run, source.traits.allowed), sys.stderr)
     for notice in source.run.notices:
         say(f"note: {one_line(notice)}", sys.stderr)
     return 0

@@ -32,6 +32,7 @@ def _as_json(session: Listing) -> dict[str, object]:
         "total": session.total,
         "requests": session.requests,
         "needs_you": session.needs_you,
+        "paused": session.pause.as_json() if session.pause else None,
     }
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import time
 
 import anyio
 
@@ -9,6 +10,7 @@ from fleet_tui.commands.console import say
 from fleet_tui.commands.loop_errors import log_loop_errors
 from fleet_tui.commands.signals import on_signal
 from fleet_tui.core import commands, messages
+from fleet_tui.core.absence import what_happened
 from fleet_tui.core.agents import Request
 from fleet_tui.core.errors import BadInput, Failure, RuntimeFault
 from fleet_tui.core.facts import facts
@@ -110,6 +112,8 @@ class Unattended:
         """Send the goal, and then take each step that the user would, until the work is over."""
         await self._session.ask(commands.Open())
         follows = self._session.traits.follows
+        for line in what_happened(self._run, time.time()):
+            self._say(one_line(line))
         if self._goal:
             await self._session.ask(commands.Send(self._goal, mentions(self._goal)))
         may_continue = self._run.resumed and not self._run.reviewable and not follows
@@ -191,10 +195,12 @@ class Unattended:
             return 128 + self._stop_signal
         if failure:
             raise failure
-        if run.parent.error or run.sign_in_refused:
+        if run.parent.error or run.sign_in_refused or run.halt == "outage":
             raise RuntimeFault(facts(run).stop_reason)
         if run.carrying_out and not facts(run).succeeded and worker_outage(run, facts(run).problems):
             raise RuntimeFault(facts(run).stop_reason)
+        if run.halt_reason and not run.carrying_out:
+            raise Failure(run.halt_reason)
         if not self._only_saved_the_plan and not run.carrying_out:
             raise Failure(f"The agent put no plan forward. It said: {one_line(run.parent.reply, 600)}")
         if self._output_failure:
@@ -208,7 +214,7 @@ class Unattended:
         return 1
 
     def _lacks_the_wanted_branch(self) -> bool:
-        flags = self._run.flags if self._session.traits.follows else self._options.flags
+        flags = self._options.flags if self._run.joined else self._run.last_flags
         if not (self._run.worktree or any(flag.startswith("--commit ") for flag in flags)):
             return False
         branch = self._run.branch

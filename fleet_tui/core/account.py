@@ -1,6 +1,7 @@
 """Who pays for the model: the account, the models that it offers, and what is left of its quota."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -14,6 +15,9 @@ EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 """The reasoning efforts, from the least to the most."""
 SIGN_IN = "Sign in with `npx @github/copilot login`, or set COPILOT_GITHUB_TOKEN."
 SIGN_IN_AGAIN = f"GitHub no longer accepts your sign-in. {SIGN_IN} Then quit, and resume this session."
+SIGN_IN_DURING_A_PAUSE = (
+    "Sign in with `npx @github/copilot login`. For a new token or key in a variable, quit and resume."
+)
 
 
 class Account(NamedTuple):
@@ -31,6 +35,18 @@ class Quota(msgspec.Struct, frozen=True):
     entitlement: float = msgspec.field(name="entitlementRequests", default=0)
     unlimited: bool = msgspec.field(name="isUnlimitedEntitlement", default=False)
     overage_allowed: bool = msgspec.field(name="overageAllowedWithExhaustedQuota", default=False)
+    reset_date: str | None = msgspec.field(name="resetDate", default=None)
+    reset_milliseconds: float | None = msgspec.field(name="resetDateEpochMs", default=None)
+
+    @property
+    def reset(self) -> float:
+        """Return when it is renewed, or 0 if that is not known. The runtime has two ways of saying so."""
+        if self.reset_milliseconds:
+            return self.reset_milliseconds / 1000
+        try:
+            return datetime.fromisoformat(self.reset_date or "").timestamp()
+        except ValueError:
+            return 0
 
     @property
     def is_low(self) -> bool:

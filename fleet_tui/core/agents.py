@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from fleet_tui.core.links import Brief, Link
 from fleet_tui.core.log import Log
+from fleet_tui.core.repeats import Repeat
 from fleet_tui.core.shell import Verification
 from fleet_tui.core.text import exactly
 
@@ -60,6 +61,16 @@ class Batch:
     workers: list[str] = field(default_factory=list)
 
 
+class CallFailure(NamedTuple):
+    """This is one try of a model call that failed."""
+
+    status: int | None
+    is_transport: bool
+    attempt: int
+    """The first try has the number 0."""
+    at: float
+
+
 class Unread(NamedTuple):
     text: str
     receipt: str | None = None
@@ -93,6 +104,20 @@ class Agent:
     """This is the cause of its last error, if that lay with the sign-in, the quota or the provider."""
     retries: int = 0
     retry_cause: str = ""
+    failure: CallFailure | None = None
+    """This is the last failure of its present model call."""
+    gave_up_at: float = 0
+    """The runtime last gave a model call of its up then."""
+    limit_message: str = ""
+    """The runtime said this then, which may tell when a limit ends."""
+    answered_at: float = 0
+    """The model last sent it something then."""
+    is_stalled: bool = False
+    is_replaced: bool = False
+    """It was cut off through no fault of its own, and the parent has been asked for a new worker."""
+    repeat: Repeat = field(default_factory=Repeat)
+    loop: str = ""
+    """This says what it had repeated when it was stopped for that."""
 
     tokens: int | None = None
     counted: int = 0

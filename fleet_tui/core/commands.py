@@ -90,6 +90,8 @@ class Approve(Ordered[None]):
     """The user was shown these commands of the todos' checks."""
     ticks: bool | None = None
     """It says whether the task file is ticked. None leaves that to the flag."""
+    programs: tuple[str, ...] = ()
+    """The user allows these programs for the run."""
 
 
 @dataclass
@@ -126,7 +128,7 @@ class Retry(Ordered[None]):
 
 @dataclass
 class Continue(Ordered[None]):
-    """Start the interrupted todos again, and carry on with whatever is left."""
+    """End a pause. Without one, start the interrupted todos again, and carry on with whatever is left."""
 
     DOING = "continuing"
 
@@ -285,6 +287,25 @@ class StopWorker(Command[None]):
 @dataclass
 class StopAll(Command[None]):
     DOING = "stopping everything"
+
+
+@dataclass
+class PauseAll(Command[None]):
+    DOING = "pausing"
+
+
+@dataclass
+class RestartStalled(Ordered[None]):
+    DOING = "restarting the stalled call"
+    agent: str
+
+
+@dataclass
+class NotePresence(Command[None]):
+    """The last screen has left, or the user has been told what happened since."""
+
+    DOING = "noting what you have seen"
+    is_away: bool
 
 
 @dataclass

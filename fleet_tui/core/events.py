@@ -194,6 +194,8 @@ class Used(Event):
 class CallFailed(Event):
     status: int | None = data("statusCode", default=None)
     message: str = data("errorMessage")
+    kind: str = data("failureKind")
+    attempt: Count = data("retryAttempt", default=0)
 
 
 @of("tool.execution_start tool.user_requested")

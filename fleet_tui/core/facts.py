@@ -15,7 +15,15 @@ __all__ = ["BUSY", "RETRYABLE", "Facts", "Outcome", "State", "facts"]
 
 Outcome = Literal["running", "complete", "incomplete"]
 MOST_ROOTS = 4
-_STOPPING_PROBLEMS = ("check_failed", "over_budget", "blocked", "worker_failed", "orphaned", "dispatch_refused")
+_STOPPING_PROBLEMS = (
+    "check_failed",
+    "over_budget",
+    "looping",
+    "blocked",
+    "worker_failed",
+    "orphaned",
+    "dispatch_refused",
+)
 
 
 def facts(run: Run) -> "Facts":
@@ -97,6 +105,8 @@ class Facts(Standing):
             return "Its worker was stopped."
         if state == "needs you":
             return f"It waits for your answer: {one_line(self._request_of(todo), 200)}"
+        if state == "ready" and self.run.pause:
+            return "It starts once the pause is over."
         if state == "ready" and self.run.carrying_out:
             return "The parent has not started it yet." if self.running else "The run ended before it was started."
         return ""
@@ -197,6 +207,8 @@ class Facts(Standing):
 
     def _outcome_in_words(self) -> str:
         check = self.run.check
+        if self.run.pause and self.running:
+            return "Paused"
         if self.outcome != "complete":
             return self.outcome.capitalize()
         if check and check.failed:
@@ -213,6 +225,8 @@ class Facts(Standing):
         run = self.run
         if self.running:
             return ""
+        if run.halt_reason:
+            return run.halt_reason
         if run.sign_in_refused:
             return SIGN_IN_AGAIN
         if run.parent.error:

@@ -26,6 +26,7 @@ OURS = "[fleet-tui] "
 CHECK_STOPPED = "The todo's check was stopped, so it cannot be marked done now. Leave it as it is."
 CALL_STOPPED = "The work is being stopped, so this call was not made."
 OVER_BUDGET = "You have been stopped at your budget."
+REPEATING = "times in a row, and it has failed in the same way each time."
 NO_USER = "No user is present to answer. Decide for yourself, and say what you assumed."
 
 
@@ -123,6 +124,35 @@ def go_on(dropped: list[str]) -> str:
 
 def not_in_the_checkout(path: str, own_path: str) -> str:
     return f"{path} is in the user's own checkout, and was not changed. You work in a worktree: write {own_path}."
+
+
+def not_in_the_record(path: str) -> str:
+    return f"{path} is the session's own record, and was not changed."
+
+
+def repeating(times: int) -> str:
+    return (
+        f"You have made this call {times} {REPEATING}\n"
+        "Repeating it will not help. Change the call or its cause, or else say that you are blocked and why."
+    )
+
+
+def after_an_outage(todos: list[str], workers_without_todo: list[str]) -> str:
+    parts = ["Model calls failed for a while, through no fault of the work."]
+    if todos:
+        parts.append(
+            f"That ended the workers of {listing(todos, 40)}. Those todos are pending again: start new workers."
+        )
+    if workers_without_todo:
+        parts.append(f"It ended {listing(workers_without_todo, 20)}: start that again if it is still needed.")
+    return " ".join([*parts, "Go on where you left off, and leave what is done as it is."])
+
+
+def restart_stalled(worker: str, todos: list[str]) -> str:
+    stopped = f"I stopped the worker {worker}, because its model call had stalled."
+    if not todos:
+        return f"{stopped} Start it again if it is still needed."
+    return f"{stopped} I have set {listing(todos, 20)} back to pending: start a new worker."
 
 
 def restored(todo: str) -> str:

@@ -147,6 +147,47 @@ class OverBudget(Note):
     spent: str
 
 
+@topic("pause")
+@dataclass
+class Paused(Note):
+    reason: str
+    """It is empty when the pause is over."""
+    until: float = 0
+    is_long: bool = False
+
+
+@topic("restarted")
+@dataclass
+class WorkersRestarted(Note):
+    workers: list[str]
+
+
+@topic("halted")
+@dataclass
+class Halted(Note):
+    cause: str
+    reason: str
+
+
+@topic("stalled")
+@dataclass
+class CallStalled(Note):
+    agent: str
+
+
+@topic("looping")
+@dataclass
+class StoppedInALoop(Note):
+    agent: str
+    what: str
+
+
+@topic("presence")
+@dataclass
+class Presence(Note):
+    is_away: bool
+
+
 @topic("recording")
 @dataclass
 class RecordingBegan(Note):

@@ -7,13 +7,15 @@ from fleet_tui.core.agents import Agent
 from fleet_tui.core.state import Run
 
 Phase = Literal["working", "paused", "finishing", "ended"]
-"""A run is paused when it could go on, but all its agents wait for the user."""
+"""A run is paused when it could go on, but waits out an outage, or all its agents wait for the user."""
 
 
 def phase_of(run: Run, active: Collection[Agent], *, checking: bool) -> Phase:
     """Return the phase, given the workers that run and whether any todo's check is under way."""
     if not run.alive:
         return "ended"
+    if run.pause:
+        return "paused"
     if agents_are_at_work(run, active):
         return "paused" if _all_wait_for_the_user(run, active) else "working"
     if run.finishing or (run.end_due and not checking):

@@ -32,6 +32,9 @@ _WRAPPERS = re.compile(
     r"(?:\w+=\S* |sudo |time |exec |nice |env |timeout \S+ |npx (?:-\S+ )*|(?:uv|poetry|pipenv|pdm|hatch) run "
     r"(?:-\S+ )*|(?:bundle|pnpm|npm) exec |(?:\S*/)?py(?:thon)?[\d.]* (?:-[A-Za-ln-z] )*-m )*"
 )
+_ASSIGNMENT = re.compile(r"\w+=")
+_PROGRAM = re.compile(r"[\w./+-]+")
+_NO_PROGRAMS = _names("if then elif else fi for while until do done case esac exit false sudo")
 _SELECTING = {"-k", "-m", "-t", "-run", "--filter", "--grep", "-p", "--package"}
 _TAKING_A_VALUE = {"-n", "-j", "-W", "-c", "--tb", "--maxfail", "--timeout", "--cov", "--config", "--reporter"}
 _REDIRECTION = re.compile(r"\d?[<>]+")
@@ -99,6 +102,8 @@ class _SimpleCommand(NamedTuple):
     """The operator that stands before it, such as `&&`."""
     program: str
     arguments: list[str]
+    first_word: str
+    """This is the program that the shell starts, as it is written. It may be a wrapper."""
 
 
 def says_failed(result_line: str) -> bool:
@@ -157,7 +162,14 @@ def _unwrapped(operator: str, words: list[str]) -> _SimpleCommand:
     wrappers = _WRAPPERS.match(line)
     skipped = wrappers[0].count(" ") if wrappers else 0
     path, *arguments = words[skipped:]
-    return _SimpleCommand(operator, _file_name(path).removesuffix(".exe"), arguments)
+    first_word = next((word for word in words if not _ASSIGNMENT.match(word)), "")
+    return _SimpleCommand(operator, _file_name(path).removesuffix(".exe"), arguments, first_word)
+
+
+def programs(command: str) -> list[str]:
+    """Return the programs that a command starts, less those that only look and the shell's own words."""
+    first_words = [simple.first_word for simple in _simple_commands(command)]
+    return [word for word in first_words if _PROGRAM.fullmatch(word) and word not in _LOOKS | _NO_PROGRAMS]
 
 
 def _file_name(path: str) -> str:
@@ -233,7 +245,7 @@ def purpose(command: str) -> Purpose:
     only_looks = True
     ends_looking = False
     does_more = False
-    for operator, program, arguments in _simple_commands(command):
+    for operator, program, arguments, _ in _simple_commands(command):
         if verifications:
             operators_after_verifying.add(operator)
         ends_looking = _only_looks(program, arguments)

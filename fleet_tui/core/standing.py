@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from fleet_tui.core import checks, problems
+from fleet_tui.core import checks, problems, shell
 from fleet_tui.core.agents import PARENT, Agent, Request
 from fleet_tui.core.authorship import FileWork, work_by_owner
 from fleet_tui.core.check_lines import commands_in
@@ -90,7 +90,7 @@ class Standing:
         return [worker for worker in stopped if not self._was_taken_up(worker)]
 
     def _was_taken_up(self, worker: Agent) -> bool:
-        if worker.id in self.run.written_off:
+        if worker.id in self.run.written_off or worker.is_replaced:
             return True
         if not worker.link.todos:
             return False
@@ -111,6 +111,12 @@ class Standing:
         if self.run.checks or self.run.check_each:
             return True
         return any(commands_in(todo.description) for todo in self.run.plan.todos.values())
+
+    @cached_property
+    def programs_of_the_checks(self) -> tuple[str, ...]:
+        todos = [todo.id for todo in self.goal_plan.todos.values() if todo.status != "done"]
+        commands = dict.fromkeys(command for todo in todos for command in self.run.commands_of(todo))
+        return tuple(dict.fromkeys(program for command in commands for program in shell.programs(command)))
 
     @cached_property
     def checking(self) -> set[str]:
@@ -142,7 +148,7 @@ class Standing:
         """Return the problems without those that only follow from another."""
         explained: set[str | None] = set()
         for problem in self.problems:
-            if problem.kind in ("worker_failed", "check_failed", "over_budget"):
+            if problem.kind in ("worker_failed", "check_failed", "over_budget", "looping"):
                 explained.update((problem.todo, *problem.also))
 
         def only_follows(problem: Problem) -> bool:
@@ -213,6 +219,8 @@ class Standing:
 
     def _unattended_state(self, todo: str, attempts: list[Agent]) -> State:
         """The todo is in progress, and no worker runs for it. The parent may be doing it itself."""
+        if attempts and self.run.pause and attempts[-1].outage:
+            return "ready"
         if attempts and attempts[-1].state == "failed":
             return "failed"
         if attempts and attempts[-1].state == "cancelled":

@@ -12,6 +12,7 @@ from fleet_tui.core.checks import CheckState, TodoCheck, commands_for, is_among
 from fleet_tui.core.edits import History
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.log import Log, LogStore, NoLogStore
+from fleet_tui.core.pause import PastPause, Pause
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.core.text import one_line
@@ -203,6 +204,12 @@ class Run:
     requests: dict[str, Request] = field(default_factory=dict)
     allows_edits: bool = False
     """The user has allowed edits in the working folder, for this run."""
+    allowed_programs: tuple[str, ...] = ()
+    """The user has allowed these programs, for this run."""
+    allowed_for_the_session: set[str] = field(default_factory=set)
+    """These patterns stand roughly for what the user has allowed in the inbox."""
+    consented_checks: set[str] = field(default_factory=set)
+    """The user has typed these commands, or seen and approved them. This is not stored, so a resume asks again."""
     granted: dict[str, Request] = field(default_factory=dict)
     """The user has allowed these requests ahead. They stay here until the runtime has been told so."""
     refusals: list[Refusal] = field(default_factory=list)
@@ -235,7 +242,14 @@ class Run:
     """The wait for commands in the background runs out then, by the wall clock. It is 0 if none is waited for."""
     aborted: bool = False
     halt: str = ""
-    """This limit stopped the run: `continuations` or `credits`."""
+    """This stopped the run: `continuations`, `credits`, `tokens`, `looping` or `outage`."""
+    halt_reason: str = ""
+    """fleet-tui says in this sentence why it stopped the run."""
+    pause: Pause | None = None
+    paused_since: float = 0
+    past_pauses: list[PastPause] = field(default_factory=list)
+    unseen_since: float = 0
+    """The last screen left then, and none has shown the run since."""
     closed: bool = False
     """It was shut down in good order."""
     crashed: bool = False
@@ -278,8 +292,8 @@ class Run:
     sign_in_refused: bool = False
     """GitHub answered a call with 401, and no call has succeeded since."""
     runtime_version: str = ""
-    flags: list[str] = field(default_factory=list)
-    """These are all the flags that it was ever started with."""
+    last_flags: list[str] = field(default_factory=list)
+    """These flags held at its last start."""
     rights: Rights = field(default_factory=Rights)
 
     progress: str = ""
@@ -398,6 +412,11 @@ class Run:
             return False
         changes = [*self.files.by_agent.values(), self.files.by_others.get(A_REVERT, 0)]
         return max(changes) <= self.branch.files
+
+    @property
+    def paused_seconds(self) -> float:
+        """Sum up the pauses that have ended."""
+        return sum(one.ended - one.began for one in self.past_pauses)
 
     @property
     def current_model(self) -> str:

@@ -273,3 +273,24 @@ class ChangesRead(Update):
 @dataclass
 class DraftChanged(Update):
     draft: Draft | None
+
+
+@dataclass
+class ChecksConsented(Update):
+    commands: tuple[str, ...]
+
+
+@dataclass
+class ProgramsAllowed(Update):
+    programs: tuple[str, ...]
+
+
+@dataclass
+class AllowedForTheSession(Update):
+    pattern: str
+
+
+@dataclass
+class LimitsSet(Update):
+    max_credits: float | None
+    max_workers: int | None

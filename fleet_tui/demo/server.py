@@ -26,7 +26,8 @@ class Reply:
     rate: float = 0
     """It is streamed at so many words a second. With 0 there is no pause."""
     status: int = 200
-    """Any other status makes `text` the provider's error."""
+    """Any other status makes `text` the provider's error. With 0, the connection is dropped."""
+    retry_after: int = 0
     usage: dict[str, Any] | None = None
     think: str = ""
     """This reasoning is streamed before the text."""
@@ -52,12 +53,14 @@ class _Handler(BaseHTTPRequestHandler):
             if reply.status == 200:
                 self._send_head(reply.status, "text/event-stream")
                 self._stream(request, reply)
-            else:
-                self._send_head(reply.status, "application/json")
+            elif reply.status:
+                self._send_head(reply.status, "application/json", reply.retry_after)
                 self.wfile.write(json.dumps({"error": {"message": reply.text}}).encode())
 
-    def _send_head(self, status: int, content_type: str) -> None:
+    def _send_head(self, status: int, content_type: str, retry_after: int = 0) -> None:
         self.send_response(status)
+        if retry_after:
+            self.send_header("Retry-After", str(retry_after))
         self.send_header("Content-Type", content_type)
         self.end_headers()
 

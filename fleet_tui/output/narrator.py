@@ -7,7 +7,8 @@ from fleet_tui.core.account import SIGN_IN_AGAIN
 from fleet_tui.core.advice import advise, shape_line
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
-from fleet_tui.core.text import one_line
+from fleet_tui.core.text import clock, one_line
+from fleet_tui.core.waiting import MOST_SECONDS
 from fleet_tui.output import summary
 
 Statement = tuple[Hashable, str]
@@ -75,6 +76,12 @@ def _about_session(run: Run) -> Iterator[Statement]:
         yield "account", f"model {run.current_model}, paid by {run.account.name}"
     if run.quota_warning:
         yield "quota", f"warning: {run.quota_warning}"
+    if run.pause:
+        # Each try would be a line. Only a long wait is worth its time.
+        is_far_off = run.pause.until - time.time() > MOST_SECONDS
+        yield "pause", f"paused: {run.pause.words if is_far_off else run.pause.reason}"
+    elif run.past_pauses and not run.resumed:
+        yield "pause", f"the pause is over, after {clock(run.past_pauses[-1].ended - run.past_pauses[-1].began)}"
     if run.sign_in_refused:
         yield "sign-in", f"warning: {SIGN_IN_AGAIN}"
     for notice in run.notices:
@@ -102,7 +109,7 @@ def _about_agents(run: Run) -> Iterator[Statement]:
             if agent.state == "failed":
                 line += f": {agent.error}"
             yield ("worker", agent.id), line
-        if agent.retries:
+        if agent.retries == 1 or (agent.retries and not run.pause):
             yield ("retry", agent.id), f"{agent.label}: model call {agent.retries} failed: {agent.retry_cause}"
 
 

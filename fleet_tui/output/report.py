@@ -199,6 +199,7 @@ def _json_session(run: Run) -> dict[str, object]:
         "credits": known.credits,
         "premium_requests": None if run.premium_requests is None else round(run.premium_requests, 2),
         "summary": summary.closing_words(run) or None,
+        "paused": run.pause.as_json() if run.pause else None,
         "worktree": run.worktree.path if run.worktree else None,
     }
 

@@ -118,6 +118,8 @@ def totals(run: Run) -> str:
         return shape_line(run.plan)
     known = facts(run)
     parts = [clock(known.elapsed(run.at)), plural(len(run.workers), "worker")]
+    if run.paused_seconds >= 1:
+        parts.insert(1, f"paused for {clock(run.paused_seconds)}")
     if known.tokens is not None:
         parts.append(f"{amount(known.tokens)} tokens")
     if known.credits is not None:
@@ -274,8 +276,9 @@ def unreadable_checks(run: Run) -> list[str]:
 
 
 def dropped_todos(run: Run) -> list[str]:
-    """Return a line for each todo that the user has taken back."""
-    return [f"{todo}: {run.plan.todos[todo].title}. {facts(run).why(todo)}" for todo in run.dropped]
+    """Return a line for each todo that the user has taken back, since the present goal began."""
+    dropped = [todo for todo in run.dropped if todo not in facts(run).earlier_todos]
+    return [f"{todo}: {run.plan.todos[todo].title}. {facts(run).why(todo)}" for todo in dropped]
 
 
 def removed_todos(run: Run) -> list[str]:
@@ -296,7 +299,7 @@ def awaited(run: Run) -> str:
 def verdict(run: Run) -> str:
     """Return the line that is printed after the screen has closed."""
     known = facts(run)
-    headline = known.headline.replace("Running", "Left while running", 1)
+    headline = known.headline.replace("Running", "Left while running", 1).replace("Paused", "Left while paused", 1)
     return f"{headline}. {known.stop_reason}".rstrip()
 
 
@@ -326,7 +329,8 @@ def check_result(run: Run) -> CheckResult:
 
 
 def notes(run: Run) -> list[str]:
-    found = [*run.notices, *unreadable_checks(run)]
+    found = [f"Paused: {run.pause.words}."] if run.pause else []
+    found += [*run.notices, *unreadable_checks(run)]
     large = [path for path in run.history.totals if _is_too_large(run, path)]
     if large:
         found.append(f"Too large for the record, and so in no diff or patch: {listing(large, 10)}.")

@@ -3,6 +3,9 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from fleet_tui.core.pause import Pause
+from fleet_tui.core.text import one_line
+
 
 class Listing(NamedTuple):
     id: str
@@ -19,6 +22,7 @@ class Listing(NamedTuple):
     tokens: int = 0
     held_by: str = ""
     """It is `owner` if the session can be joined, `other` if another program runs it, and otherwise empty."""
+    pause: Pause | None = None
 
     @property
     def progress(self) -> str:
@@ -29,8 +33,10 @@ class Listing(NamedTuple):
         if self.needs_you and self.requests:
             noun = "requests" if self.requests > 1 else "request"
             return f"{self.requests} {noun}"
+        if self.pause:
+            return f"paused: {one_line(self.pause.words, 60)}"
         if self.needs_you:
-            return "plan waits"
+            return "needs you" if self.problems else "plan waits"
         if self.held_by == "other":
             return "read-only"
         return self.outcome

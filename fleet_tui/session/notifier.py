@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Self
 import anyio
 
 from fleet_tui.core.facts import facts
+from fleet_tui.core.pause import SIGN_IN
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
 from fleet_tui.session.options import Options
@@ -18,8 +19,10 @@ COMMAND_SECONDS = 30
 
 
 class Alert(NamedTuple):
-    event: Literal["needs_you", "ended"]
+    event: Literal["needs_you", "paused", "ended"]
     message: str
+    is_answered_by_flags: bool = True
+    """With `--plain` it would only be noise, since nothing waits."""
 
 
 class Attention:
@@ -49,13 +52,20 @@ class Attention:
             alerts[run.approval] = Alert("needs_you", "the plan waits for your decision")
         if run.tasks and run.reviewable and not will_be_approved:
             alerts["tasks"] = Alert("needs_you", "the plan waits for your decision")
+        if run.pause and run.pause.reason == SIGN_IN:
+            alerts["sign-in"] = Alert("needs_you", "the sign-in was refused; sign in again, and continue")
+        elif run.pause and run.pause.is_long:
+            alerts["pause"] = Alert("paused", f"paused: {run.pause.words}", is_answered_by_flags=False)
+        for problem in facts(run).problems:
+            if problem.kind == "stalled":
+                alerts[problem.key] = Alert("needs_you", one_line(problem.message), is_answered_by_flags=False)
         if run.fault:
             alerts["fault"] = Alert("needs_you", one_line(str(run.fault), 200))
         elif run.untrusted:
             alerts["fault"] = Alert("needs_you", "it needs you")
         if self._was_running and not facts(run).running and not run.fault:
             if run.stage != "planning":
-                alerts["end"] = Alert("ended", facts(run).headline)
+                alerts["end"] = Alert("ended", facts(run).headline, is_answered_by_flags=False)
             elif not will_be_approved:
                 alerts["end"] = Alert("needs_you", "the agent waits for you")
         return alerts
@@ -85,7 +95,7 @@ class Notifier:
     def _notify_of_news(self) -> None:
         run = self._session.run
         for alert in self._attention.news(run, approves_itself=self._approves_itself()):
-            if alert.event == "ended" or not self._options.unattended:
+            if not (self._options.unattended and alert.is_answered_by_flags):
                 self._tasks.start(self._run_command(_variables(alert, run)))
 
     async def _run_command(self, variables: dict[str, str]) -> None:

@@ -14,6 +14,8 @@ from fleet_tui.core.tasks.items import TaskFile
 
 CHECK_RETRIES = 2
 CHECK_JOBS = 4
+WAIT_MINUTES = 720
+PLAIN_WAIT_MINUTES = 10
 _RULE = re.compile(r"([^\s(),]+)(?:\((.*)\))?", re.DOTALL)
 _BETWEEN_RULES = re.compile(r",(?![^(]*\))")
 _MANIFESTS = ("plugin.json", ".plugin/plugin.json", ".github/plugin/plugin.json", ".claude-plugin/plugin.json")
@@ -43,7 +45,9 @@ class Options:
     allowed: tuple[Rule, ...] = ()
     denied: tuple[Rule, ...] = ()
     max_credits: float | None = None
+    max_tokens: int | None = None
     max_workers: int | None = None
+    wait_minutes: float | None = None
     check: str = ""
     check_each: str = ""
     check_retries: int = CHECK_RETRIES
@@ -71,10 +75,18 @@ class Options:
     resume: str = ""
     unattended: bool = False
     """Nobody can be asked whether the folder is trusted."""
+    given: frozenset[str] = frozenset()
+    """These flags were on the command line, so a resume does not take them from the record."""
+
+    @property
+    def minutes_to_wait(self) -> float:
+        if self.wait_minutes is not None:
+            return self.wait_minutes
+        return PLAIN_WAIT_MINUTES if self.unattended else WAIT_MINUTES
 
     @property
     def flags(self) -> list[str]:
-        """Return the flags that shape a run and that a resume must be given again, as they are typed."""
+        """Return the flags that shape a run, as they are typed."""
         switches = {
             "allow-all": self.allow_all,
             "tick": self.tick,
@@ -93,6 +105,8 @@ class Options:
             *(("add-dir", folder) for folder in self.added_dirs),
             *(("plugin-dir", folder) for folder in self.plugin_dirs),
             ("max-ai-credits", _number(self.max_credits)),
+            ("max-tokens", _number(self.max_tokens)),
+            ("wait-minutes", _number(self.wait_minutes)),
             ("max-workers", _number(self.max_workers)),
             ("check", self.check),
             ("check-each", self.check_each),

@@ -6,6 +6,8 @@ from typing import Any, Literal
 from textual import on
 
 from fleet_tui.core import commands
+from fleet_tui.core.absence import what_happened
+from fleet_tui.core.asking import before_leaving
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
@@ -51,6 +53,7 @@ class FleetApp(BaseApp):
         self._follower = RunFollower(self, self.fleet, self._navigator)
         self._attention = Attention()
         self._notices_seen = 0
+        self._has_told_of_the_absence = False
 
     @property
     def state(self) -> Run:
@@ -83,14 +86,22 @@ class FleetApp(BaseApp):
     def _announce(self) -> None:
         run = self.state
         self.set_window_title(window_title(run))
-        for event, why in self._attention.news(run):
-            self.call_user(why)
-            if event == "needs_you":
+        for alert in self._attention.news(run):
+            self.call_user(alert.message)
+            if alert.event == "needs_you":
                 self.flash = None  # It would hide the banner that says why.
         if len(run.notices) > self._notices_seen:
             self._notices_seen = len(run.notices)
             if not run.fault:
                 self.say(run.notices[-1], "warn")
+        if run.unseen_since and run.alive and not (self._has_told_of_the_absence or self.session.traits.read_only):
+            self._tell_of_the_absence()
+
+    def _tell_of_the_absence(self) -> None:
+        self._has_told_of_the_absence = True
+        if lines := what_happened(self.state, self.fleet.now()):
+            self.say("\n".join(lines), "news")
+        self.session.send(commands.NotePresence(is_away=False))
 
     # Opening screens
 
@@ -252,6 +263,7 @@ class FleetApp(BaseApp):
         answers = {"y": "quit"}
         if running and self.session.traits.in_background:
             answers = {"d": "leave it running", "y": "stop it and quit"}
+            effects.append(f"You can also leave it running. {before_leaving(self.state, self.session.traits.allowed)}")
         self.push_screen(Confirm(f"Quit? {' '.join(effects)}", also_yes="ctrl+c", **answers), answered)
 
     def _leave(self, how: Leaving, next_session: str | None = None) -> None:

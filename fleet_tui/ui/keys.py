@@ -62,6 +62,7 @@ KEYS = {
     ),
     "use_advice": Key("f", "advice to feedback", "Turn a piece of advice into feedback", live=True),
     "allow_edits": Key("w", "allow edits", "Allow edits in this folder for the run, or ask for each again", live=True),
+    "allow_programs": Key("x", "allow programs", "Allow the programs that the checks use, for the run", live=True),
     "tick": Key("b", "tick boxes", "Tick the task file's boxes as their todos are done, or leave it alone", live=True),
     "drop_optional": Key("o", "drop optional", "Drop the task file's optional tasks", live=True),
     "parallelise": Key("p", "parallelise", "Ask the agent which todos of a chain can run in parallel", live=True),
@@ -95,12 +96,13 @@ KEYS = {
     "link": Key("=", "link", "Say which todo the selected worker works on", live=True),
     "stop": Key("x", "stop", "Stop the selected worker, and its todo's check", live=True),
     "stop_all": Key("X", "stop all", "Stop the parent and every worker, or a check", live=True),
-    "retry": Key("R", "retry", "Retry the selected todo, with a note", live=True),
+    "pause": Key("H", "pause", "Hold every agent before its next tool call, or let them go on", live=True),
+    "retry": Key("R", "retry", "Retry the selected todo with a note, or restart a stalled model call", live=True),
     "run_check": Key("K", "check again", "Run the selected todo's check again", live=True),
     "accept": Key("V", "accept", "Accept the selected todo as done without its check", live=True),
     "dismiss_warning": Key("d", "dismiss", "Dismiss the selected problem, if it is only a warning", live=True),
     "go_on": Key(
-        "C", "continue", "Continue after a fault, a stop or a limit; interrupted todos start again", live=True
+        "C", "continue", "Continue after a pause, a fault or a stop; interrupted todos start again", live=True
     ),
     "reconcile": Key("F", "fix the check", "Hand the failed checks to the parent to fix", live=True),
     "plan_again": Key("L", "plan again", "Plan a new goal in this session", live=True),

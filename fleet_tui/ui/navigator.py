@@ -165,8 +165,12 @@ class Navigator:
         self._app.push_screen(choice, self._use_model)
 
     def _use_model(self, model: str | None) -> None:
+        pause = self._fleet.run.pause
+
         def switched(_: object) -> None:
-            if facts(self._fleet.run).running:
+            if pause and not pause.waits_for_the_user:
+                self._app.say(f"The run goes on with {model}.")
+            elif facts(self._fleet.run).running:
                 self._app.say(f"The switch to {model} waits until the run is idle; until then, all keep their model.")
             else:
                 self._app.say(f"The model is now {model}.")

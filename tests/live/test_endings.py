@@ -82,10 +82,11 @@ def test_a_resume_checks_a_complete_session_once_calls_no_model_and_names_the_fl
     calls = len(world.model.requests)
     result = command("resume", world.session.name, "--plain", "--allow-tool", "write", "--check", "echo x >> runs")
     assert (result.returncode, (world.project / "runs").read_text(), len(world.model.requests)) == (0, "x\n", calls)
-    assert "unless you give them again: --deny-tool 'shell(git push)'\n" in result.stdout
+    assert "These flags still hold: --deny-tool 'shell(git push)'\n" in result.stdout
     failing = command("resume", world.session.name, "--plain", "--check", "exit 7")
     assert failing.returncode == 1
     assert "failed with exit code 7" in failing.stdout
+    assert "unless you give them again: --allow-tool write --check" in failing.stdout
     failed = command("resume", world.session.name, "--plain", "--agent", "nobody")
     assert f"fleet-tui resume {world.session.name}" in failed.stderr
 

@@ -82,7 +82,7 @@ async def test_the_dialog_opens_with_no_model_call_and_its_choices_hold(world):
         await ui.see("Take back the changes of 2.3?")
         await ui.press("y")
         await ui.until(lambda: left(path) == ["2.2", "2.3"])
-    assert ("--tick" in ui.run.flags, world.model.told("Bike hire")) == (True, True)
+    assert ("--tick" in ui.run.last_flags, world.model.told("Bike hire")) == (True, True)
     assert all(change["path"] != path.name for todo in world.report()["todos"] for change in todo["changes"])
 
 

@@ -158,7 +158,8 @@ def started(tmp_path, start=":", mine=":", *, inside="", **more):
 
 
 def as_git_would_commit(folder):
-    """Return the tree that `git add -A` gives."""
-    script = 'cp "$(git rev-parse --git-path index)" "$INDEX"; export GIT_INDEX_FILE=$INDEX; git add -A; git write-tree'
+    """Return the tree that `git add -A` gives. By its index's time, git knows which files it must read again."""
+    copy = 'cp -p "$(git rev-parse --git-path index)" "$INDEX"'
+    script = f"{copy}; export GIT_INDEX_FILE=$INDEX; git add -A; git write-tree"
     top = bash(folder, "git rev-parse --show-toplevel").stdout.strip()
     return bash(folder, script, env=os.environ | {"INDEX": f"{top}.index"}).stdout.strip()

@@ -78,6 +78,7 @@ class GitHub(ThreadingHTTPServer):
         self.bills_credits = False
         """Each call costs one AI credit. Otherwise the account is billed in premium requests."""
         self.percent_left = 60.0
+        self.reset = RESET
         self.accepts_token = True
         self.models = dict(MODELS)
         self.calls = []
@@ -117,7 +118,7 @@ class GitHub(ThreadingHTTPServer):
             "copilot_plan": "individual_pro",
             "token_based_billing": self.bills_credits,
             "endpoints": {"api": self.url, "telemetry": self.url},
-            "quota_reset_date_utc": RESET,
+            "quota_reset_date_utc": self.reset,
             "quota_snapshots": {"premium_interactions": quota},
         }
 
@@ -159,7 +160,8 @@ class _Handler(BaseHTTPRequestHandler):
         github = self.server
         reply = github.script(chat_wires.as_chat(request, wire))
         if reply.status != 200:
-            self._refuse(reply.status, reply.text)
+            if reply.status:  # Otherwise the connection is dropped.
+                self._refuse(reply.status, reply.text, reply.retry_after)
             return
         effort = request.get("reasoning", {}).get("effort")
         github.calls.append(ModelCall(request["model"], self.headers["X-Initiator"], effort))
@@ -168,15 +170,16 @@ class _Handler(BaseHTTPRequestHandler):
             cost = {"copilot_usage": {"total_nano_aiu": 10**9, "token_details": []}}
         offered = chat_wires.offered_tools(request)
         calls = [chat_wires.as_sent(call, offered) for call in reply.calls]
-        quota = f"ent={ENTITLEMENT}&ov=0.0&ovPerm=false&rem={github.percent_left}&rst={RESET}"
+        quota = f"ent={ENTITLEMENT}&ov=0.0&ovPerm=false&rem={github.percent_left}&rst={github.reset}"
         headers = {"Content-Type": "text/event-stream", "x-quota-snapshot-premium_interactions": quota}
         self._send(200, wire.write(request["model"], reply.text, calls, cost), headers)
 
-    def _refuse(self, status, message):
-        self._send_json(status, {"error": {"code": ERROR_CODES.get(status, "error"), "message": message}})
+    def _refuse(self, status, message, retry_after=0):
+        headers = {"Retry-After": str(retry_after)} if retry_after else {}
+        self._send_json(status, {"error": {"code": ERROR_CODES.get(status, "error"), "message": message}}, headers)
 
-    def _send_json(self, status, content):
-        self._send(status, json.dumps(content), {"Content-Type": "application/json"})
+    def _send_json(self, status, content, headers=None):
+        self._send(status, json.dumps(content), {"Content-Type": "application/json", **(headers or {})})
 
     def _send(self, status, text, headers):
         body = text.encode()

@@ -58,6 +58,10 @@ class Model:
         self.requests = []
         self.override = lambda talk: None
         self.usage = None
+        self.fault = None
+        """While it is set, it is the reply to every call."""
+        self.refused = []
+        """It has the todo of each call that met the fault."""
         self._gates = {}
         self._next_replies = []
 
@@ -98,6 +102,9 @@ class Model:
         turn, gate = self._gates.get(talk.todo, (None, None))
         if turn == len(talk.said("assistant")):
             gate.wait()
+        if fault := self.fault:
+            self.refused.append(talk.todo)
+            return fault
         if self._next_replies and talk.todo is None:
             return self._next_replies.pop(0)
         return replace(self.override(talk) or Play(self.story)(request), usage=self.usage)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import psutil
 
-from fleet_tui.cli import parser
+from fleet_tui.cli import parse
 from fleet_tui.commands import live, settings
 from fleet_tui.session.folder import status
 from fleet_tui.session.live.source import LiveSource
@@ -33,7 +33,7 @@ class World:
         self._started = []
 
     def source(self, *flags, resume=""):
-        arguments = parser().parse_args(["run", *map(str, flags)])
+        arguments = parse(["run", *map(str, flags)])
         options = live.options(arguments, settings.load(arguments), dict(os.environ))
         return LiveSource(replace(options, resume=resume))
 

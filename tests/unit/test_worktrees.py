@@ -9,7 +9,7 @@ import pytest
 
 from fleet_tui.core.edits import is_kept
 from fleet_tui.core.errors import BadInput, Failure
-from fleet_tui.session.changes import allowance, store
+from fleet_tui.session.changes import allowance, reading, store
 from fleet_tui.session.folder.lock import SessionLock
 from fleet_tui.session.options import Rule, rules
 from fleet_tui.session.worktrees import imports, making, merging, removing, rights
@@ -136,6 +136,7 @@ def test_a_session_has_one_owner_until_that_dies(tmp_path):
 def test_past_its_caps_a_record_keeps_only_small_files_and_the_branch_is_still_right(project, tmp_path, monkeypatch):
     monkeypatch.setattr(allowance, "MOST_RECORDED", 500_000)
     monkeypatch.setattr(allowance, "MOST_UNTRACKED", 200_000)
+    monkeypatch.setattr(reading, "RACY_SECONDS", 3600)  # Every file is then read again at each look.
     for number in range(10):
         (project / f"data{number}").write_bytes(os.urandom(100_000))
     fleet = Fleet(project, tmp_path)

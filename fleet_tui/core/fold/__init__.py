@@ -5,6 +5,7 @@ from typing import cast
 import fleet_tui.core.fold.calls
 import fleet_tui.core.fold.checks
 import fleet_tui.core.fold.edits
+import fleet_tui.core.fold.pauses
 import fleet_tui.core.fold.requests
 import fleet_tui.core.fold.talk
 import fleet_tui.core.fold.updates

@@ -3,7 +3,9 @@
 import re
 from typing import Any
 
-from fleet_tui.core import events, messages, tool_rows, tools
+import msgspec
+
+from fleet_tui.core import events, messages, repeats, tool_rows, tools
 from fleet_tui.core.agents import Agent, Call, Refusal, Setback, WriteAttempt
 from fleet_tui.core.fold.commands import MOST_OUTPUT, command_ended, tail
 from fleet_tui.core.fold.registry import folds
@@ -11,11 +13,14 @@ from fleet_tui.core.fold.session import begin
 from fleet_tui.core.fold.workers import MOST_TOGETHER, brief_of, end_worker, link_of_refused, relink
 from fleet_tui.core.links import claimed_ids, updated_ids
 from fleet_tui.core.log import Entry
+from fleet_tui.core.repeats import Repeat
 from fleet_tui.core.state import Revision, Run
 from fleet_tui.core.text import diff_size, one_line
 
 MOST_CLUES = 3
 """So many of a worker's first files are used to guess its todo."""
+GUIDANCE = "Additional guidance from"
+_GUIDANCE = re.compile(rf'\n\nTool "[^"\n]+" \w+\. {GUIDANCE} \w+ hooks:\n')
 _ALIAS = re.compile(r"agent_id: ([\w-]+)")
 _AT_REST = re.compile(r"\bstatus: (?:idle|completed)\b")
 
@@ -92,6 +97,9 @@ def _ended(run: Run, agent: Agent, event: events.ToolEnded) -> None:
     if call is None:
         return
     entry = agent.log.open[call.place]
+    guidance = ""
+    if GUIDANCE in event.content:
+        event, guidance = _without_guidance(event)
     if event.success:
         entry.state = "ok"
     else:
@@ -104,7 +112,35 @@ def _ended(run: Run, agent: Agent, event: events.ToolEnded) -> None:
         _apply_result(run, agent, call, entry, event)
     if entry.diff or call.tool in tools.SHELLS:
         agent.actions.append(call.place)
+    if entry.state != "ok" or agent.repeat.times:
+        _count_repeats(agent, call, entry, event)
     agent.log.finish(call.place)
+    if messages.OURS in guidance:
+        first_line = guidance.partition(messages.OURS)[2].partition("\n")[0]
+        agent.log.add(Entry("note", f"told: {one_line(first_line, 300)}", run.at))
+
+
+def _without_guidance(event: events.ToolEnded) -> tuple[events.ToolEnded, str]:
+    """Take apart a tool's own result and what a hook has added to it."""
+    added = _GUIDANCE.search(event.content)
+    if added is None:
+        return event, ""
+    return msgspec.structs.replace(event, content=event.content[: added.start()]), event.content[added.end() :]
+
+
+def _count_repeats(agent: Agent, call: Call, entry: Entry, event: events.ToolEnded) -> None:
+    """Reading a command that has failed is no failure of the reading."""
+    if not repeats.is_a_step(call.tool):
+        return
+    has_failed = not event.success or (call.tool in tools.SHELLS and entry.state == "failed")
+    if not has_failed:
+        agent.repeat = Repeat()
+    elif entry.state == "held" and messages.REPEATING in entry.outcome:
+        agent.repeat = agent.repeat._replace(times=agent.repeat.times + 1)
+    else:
+        words = one_line(f"{call.tool} {entry.text} ({entry.outcome})", 200)
+        output = _GUIDANCE.split(event.error)[0] or entry.output
+        agent.repeat = repeats.after_failure(agent.repeat, call.tool, call.arguments, output, words)
 
 
 def _note_failure(entry: Entry, event: events.ToolEnded) -> None:

@@ -56,7 +56,7 @@ def take(note: object, run: Run) -> None:
 
 @take.register
 def _flags_given(note: notes.FlagsGiven, run: Run) -> None:
-    run.flags = list(dict.fromkeys(run.flags + note.flags))
+    run.last_flags = note.flags
 
 
 @take.register

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -55,12 +56,33 @@ def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> 
         reason = f"It is the check of {about}, and you have not approved it."
         request = replace(request, agent=check.agent, check_of=todo, reason=reason)
         is_granted = check.consented and not asked.get("requestSandboxBypass")
+    elif request.kind == "shell":
+        is_granted = _is_allowed_command(run, asked, prompt)
     else:
         is_granted = run.allows_edits and _only_edits_working_folder(request, run.cwd)
     if is_granted:
         run.granted[request.id] = request
     else:
         run.requests[request.id] = request
+
+
+def _is_allowed_command(run: Run, asked: dict[str, Any], prompt: dict[str, Any]) -> bool:
+    """Say whether it is exactly a check that the user has approved, or runs only programs that they have allowed."""
+    if asked.get("requestSandboxBypass") or prompt.get("managedApprovalRequired"):
+        return False
+    command = tools.text(asked, "fullCommandText")
+    for folder in (run.cwd, shlex.quote(run.cwd), f'"{run.cwd}"'):
+        command = command.removeprefix(f"cd {folder} && ")
+    if command in run.consented_checks:
+        return True
+    # The runtime has taken the command apart, and names each program that needs allowing.
+    names = prompt.get("commandIdentifiers")
+    if prompt.get("kind") != "commands" or prompt.get("canOfferSessionApproval") is not True or asked.get("warning"):
+        return False
+    could_destroy = asked.get("hasWriteFileRedirection") or shell.git_effect(command).wipes
+    if could_destroy or not (names and isinstance(names, list)):
+        return False
+    return all(str(name).partition(" ")[0] in run.allowed_programs for name in names)
 
 
 def _only_edits_working_folder(request: Request, cwd: str) -> bool:

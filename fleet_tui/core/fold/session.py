@@ -7,6 +7,7 @@ from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.workers import drop_unread, end_worker, fall_silent
 from fleet_tui.core.log import Entry
 from fleet_tui.core.outages import outage_cause
+from fleet_tui.core.pause import PastPause
 from fleet_tui.core.state import Run
 
 
@@ -16,6 +17,12 @@ def begin(run: Run, action: str) -> None:
         run.began = run.at
         run.edits = []
     run.action = action
+
+
+def end_pause(run: Run) -> None:
+    if run.pause:
+        run.past_pauses.append(PastPause(run.pause.reason, run.paused_since, run.at))
+    run.pause = None
 
 
 def cut_off(run: Run) -> None:
@@ -29,6 +36,7 @@ def cut_off(run: Run) -> None:
         run.aborted = True
     fall_silent(run, run.parent)
     drop_unread(run, run.parent)
+    end_pause(run)
     run.approval = None
     run.settled = True
     run.end_due = False
@@ -104,6 +112,7 @@ def change_mode(run: Run, mode: str) -> None:
             _close_the_goal(run)
         run.action = ""
         run.allows_edits = False
+        run.allowed_programs = ()
     run.mode = mode
 
 
@@ -124,6 +133,9 @@ def _errored(run: Run, agent: Agent, event: events.Errored) -> None:
     agent.retries = 0
     agent.in_turn = False
     agent.log.add(Entry("error", agent.error, run.at))
+    agent.gave_up_at = run.at
+    agent.limit_message = event.message
+    agent.is_stalled = False
     agent.outage = outage_cause(event.status, event.message)
     if event.remedy == "sign_in":
         run.sign_in_refused = True

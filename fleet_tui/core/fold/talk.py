@@ -1,10 +1,11 @@
 """Folds an agent's conversation: its prompts, turns, messages and reasoning, and model calls that fail."""
 
 from fleet_tui.core import events, messages, tools
-from fleet_tui.core.agents import Agent, Batch
+from fleet_tui.core.agents import Agent, Batch, CallFailure
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.workers import end_worker, relink
 from fleet_tui.core.log import Entry
+from fleet_tui.core.repeats import Repeat
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import amount, one_line
 
@@ -76,6 +77,9 @@ def _forget_last_ending(run: Run) -> None:
     run.parent.error = ""
     run.aborted = False
     run.halt = ""
+    run.halt_reason = ""
+    run.parent.loop = ""
+    run.parent.repeat = Repeat()
     run.resumed = False
     run.check = None
     run.summary = ""
@@ -86,6 +90,8 @@ def _turn_started(run: Run, agent: Agent, event: events.TurnStarted) -> None:
     agent.in_turn = True
     agent.turn_started = run.at
     agent.error = ""
+    agent.failure = None
+    agent.is_stalled = False
     agent.turn_tools.clear()
     if agent.batch.workers:
         agent.batch = Batch()
@@ -116,12 +122,20 @@ def _turn_ended(run: Run, agent: Agent, event: events.TurnEnded) -> None:
         end_worker(run, agent, "failed" if agent.error else "completed")
 
 
+def _answered(run: Run, agent: Agent) -> None:
+    agent.answered_at = run.at
+    if agent.is_stalled:
+        agent.is_stalled = False
+        run.version += 1
+
+
 @folds(events.Words)
 def _words(run: Run, agent: Agent, event: events.Words) -> None:
     if event.message_id in agent.spoken:
         return
     if agent.id and agent.state != "running":
         return
+    _answered(run, agent)
     if agent.speaking:
         message_id, place = agent.speaking
         if message_id == event.message_id:
@@ -147,6 +161,7 @@ def _start_speaking(run: Run, agent: Agent, event: events.Words) -> None:
 def _thoughts(run: Run, agent: Agent, event: events.Thoughts) -> None:
     if event.timestamp <= agent.said_at or not agent.in_turn:
         return
+    _answered(run, agent)
     if agent.thinking is not None:
         agent.log.open[agent.thinking].text += event.text
         agent.log.version += 1
@@ -170,6 +185,7 @@ def _stop_thinking(agent: Agent, whole_text: str = "") -> None:
 
 @folds(events.Said)
 def _said(run: Run, agent: Agent, event: events.Said) -> None:
+    _answered(run, agent)
     reasoning = event.reasoning.strip()[:MOST_REPLY]
     if agent.thinking is not None:
         _stop_thinking(agent, reasoning)
@@ -226,6 +242,8 @@ def _call_failed(run: Run, agent: Agent, event: events.CallFailed) -> None:
     if event.status:
         message = f"{event.status} {message}"
     _stop_thinking(agent)
+    agent.failure = CallFailure(event.status, event.kind == "transport", event.attempt, run.at)
+    agent.is_stalled = False
     agent.retries += 1
     agent.retry_cause = one_line(message, 300)
     agent.log.add(Entry("note", f"model call {agent.retries} failed: {agent.retry_cause}", run.at))

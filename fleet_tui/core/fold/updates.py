@@ -263,3 +263,26 @@ def _changes_read(run: Run, update: updates.ChangesRead) -> None:
 @updates_with(updates.DraftChanged)
 def _draft_changed(run: Run, update: updates.DraftChanged) -> None:
     run.draft = update.draft
+
+
+@updates_with(updates.ChecksConsented)
+def _checks_consented(run: Run, update: updates.ChecksConsented) -> None:
+    run.consented_checks.update(update.commands)
+
+
+@updates_with(updates.ProgramsAllowed)
+def _programs_allowed(run: Run, update: updates.ProgramsAllowed) -> None:
+    run.allowed_programs = update.programs
+    if update.programs:
+        run.parent.log.add(Entry("note", f"you allowed for this run: {', '.join(update.programs)}", run.at))
+
+
+@updates_with(updates.AllowedForTheSession)
+def _allowed_for_the_session(run: Run, update: updates.AllowedForTheSession) -> None:
+    run.allowed_for_the_session.add(update.pattern)
+
+
+@updates_with(updates.LimitsSet)
+def _limits_set(run: Run, update: updates.LimitsSet) -> None:
+    run.max_credits = update.max_credits
+    run.max_workers = update.max_workers

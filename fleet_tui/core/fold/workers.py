@@ -132,6 +132,7 @@ def fall_silent(run: Run, agent: Agent) -> None:
     agent.compacting = False
     agent.in_turn = False
     agent.retries = 0
+    agent.is_stalled = False
     for requests in (run.requests, run.granted):
         own = [request.id for request in requests.values() if request.agent == agent.id]
         for request_id in own:

@@ -11,6 +11,8 @@ FINDERS: list[Callable[[Scene], Iterator[Problem]]] = [
     checks.of_todos,
     checks.removed,
     workers.over_budget,
+    workers.looping,
+    workers.stalled,
     files.work_lost,
     todos.blocked,
     workers.failed,

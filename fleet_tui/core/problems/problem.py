@@ -5,7 +5,7 @@ from typing import NamedTuple
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.state import Run
 
-FAILING = ("unverified", "check_failed", "regressed", "over_budget", "work_lost", "branch_failed")
+FAILING = ("unverified", "check_failed", "regressed", "over_budget", "looping", "work_lost", "branch_failed")
 """With one of these, work that is all marked done does not count as a success."""
 FAILING_A_BRANCH = (*FAILING, "not_recorded")
 _HOLDING_NOTHING_UP = (
@@ -16,6 +16,7 @@ _HOLDING_NOTHING_UP = (
     "branch_failed",
     "not_recorded",
     "head_moved",
+    "stalled",
 )
 _TOLD_APART_BY_MESSAGE = ("missing_dependency", "cycle", "branch_failed", "not_recorded", "head_moved")
 REMEDIES = {
@@ -30,6 +31,8 @@ REMEDIES = {
     "not_recorded": "Commit that file yourself, or take it in when you preview the branch.",
     "head_moved": "Look at what the agent did before your next git command, and then dismiss this.",
     "over_budget": "Retry the todo with a note that narrows it, or split it.",
+    "looping": "Read the failure in its log. Remove the cause, and then retry the todo or continue.",
+    "stalled": "Restart it, or go on waiting.",
     "stranded": "Fix the todo that it waits for, or remove the dependency.",
     "file_collision": "Read the file's diff. Ask the parent to reconcile it if a change was lost, or dismiss this.",
     "cycle": "Edit one of these todos and remove a dependency.",
@@ -77,6 +80,10 @@ class Scene(NamedTuple):
     def last_worker(self, todo: str) -> Agent | None:
         workers = self.attempts.get(todo)
         return workers[-1] if workers else None
+
+    def will_be_replaced(self, worker: Agent) -> bool:
+        """What an outage does to a worker is no problem of its own while the run waits that out."""
+        return worker.is_replaced or bool(self.run.pause and worker.outage)
 
     def in_plan_order(self, workers: list[Agent]) -> list[Agent]:
         """Of workers that start together, the runtime may announce one first and record the other first."""

@@ -45,7 +45,8 @@ def orphaned(scene: Scene) -> Iterator[Problem]:
         claimed_at = run.status_at.get(todo.id, 0)
         attempts = scene.attempts.get(todo.id)
         if attempts:
-            if _was_left_behind(scene, attempts, claimed_at):
+            is_awaited = scene.running and scene.will_be_replaced(attempts[-1])
+            if _was_left_behind(scene, attempts, claimed_at) and not is_awaited:
                 how = _HOW_A_WORKER_LEFT.get(attempts[-1].state, "was interrupted")
                 yield Problem("orphaned", todo.id, attempts[-1].id, f"It is still in progress, but its worker {how}.")
             continue

@@ -12,7 +12,8 @@ from fleet_tui.core.text import one_line
 
 def failed(scene: Scene) -> Iterator[Problem]:
     run = scene.run
-    for worker in scene.in_plan_order([worker for worker in run.workers.values() if worker.state == "failed"]):
+    failures = [worker for worker in run.workers.values() if worker.state == "failed"]
+    for worker in scene.in_plan_order([worker for worker in failures if not scene.will_be_replaced(worker)]):
         message = f"The worker {worker.name} failed: {one_line(worker.error, 600)}"
         if left := _left_undone(scene, worker):
             yield Problem("worker_failed", left[0], worker.id, message, also=tuple(left[1:]))
@@ -21,12 +22,33 @@ def failed(scene: Scene) -> Iterator[Problem]:
 
 
 def over_budget(scene: Scene) -> Iterator[Problem]:
+    if scene.run.halt == "tokens":
+        yield Problem("over_budget", None, None, scene.run.halt_reason)
     for worker in scene.in_plan_order([worker for worker in scene.run.workers.values() if worker.over_budget]):
         message = f"The worker {worker.name} was stopped at its budget, with {worker.over_budget}."
         if left := _left_undone(scene, worker):
             yield Problem("over_budget", left[0], worker.id, message, also=tuple(left[1:]))
         elif not worker.link.todos:
             yield Problem("over_budget", None, worker.id, message)
+
+
+def looping(scene: Scene) -> Iterator[Problem]:
+    run = scene.run
+    if run.parent.loop:
+        yield Problem("looping", None, None, f"The parent was stopped, having made {run.parent.loop}")
+    for worker in scene.in_plan_order([worker for worker in run.workers.values() if worker.loop]):
+        message = f"The worker {worker.name} was stopped, having made {worker.loop}"
+        if left := _left_undone(scene, worker):
+            yield Problem("looping", left[0], worker.id, message, also=tuple(left[1:]))
+        elif not worker.link.todos:
+            yield Problem("looping", None, worker.id, message)
+
+
+def stalled(scene: Scene) -> Iterator[Problem]:
+    for agent in scene.run.agents:
+        if agent.is_stalled:
+            message = f"The model call of {agent.label} has been silent for five minutes or more."
+            yield Problem("stalled", next(iter(agent.link.todos), None), agent.id or None, message)
 
 
 def _left_undone(scene: Scene, worker: Agent) -> list[str]:

@@ -19,6 +19,7 @@ import psutil
 from fleet_tui.core import commands, updates
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.facts import facts
+from fleet_tui.core.pause import Pause
 from fleet_tui.core.state import Approval
 from fleet_tui.session.background import wire
 from fleet_tui.session.folder import status
@@ -165,6 +166,8 @@ class Owner:
     def _status(self) -> status.Status:
         run = self._session.run
         known = facts(run)
+        is_stuck = (run.pause and run.pause.waits_for_the_user) or any(agent.is_stalled for agent in run.agents)
+        pause = run.pause or Pause("")
         return status.Status(
             pid=os.getpid(),
             started=psutil.Process().create_time(),
@@ -174,9 +177,11 @@ class Owner:
             done=run.plan.done,
             total=run.wanted,
             requests=len(run.requests),
-            needs_you=bool(run.requests or run.approval or (run.tasks and run.reviewable)),
+            needs_you=bool(run.requests or run.approval or (run.tasks and run.reviewable) or is_stuck),
             problems=len(known.causes),
             tokens=known.tokens or 0,
+            pause=pause.reason,
+            pause_until=float(pause.until),
         )
 
     # Sending to the screens
@@ -232,6 +237,8 @@ class Owner:
                 self.stop()
                 return  # the screen gets its farewell when everything has been cleaned up
         self._screens.discard(screen)
+        if not self._screens and self._session.run.alive:
+            self._session.send(commands.NotePresence(is_away=True))
         self._write_status()
         screen.send(wire.packed(wire.Farewell(fleet_continues=True)))
         writer.close()

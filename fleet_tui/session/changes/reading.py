@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from fleet_tui.core.edits import EXECUTABLE, LARGE, LINK, REGULAR, Version
+from fleet_tui.core.edits import EXECUTABLE, LARGE, LINK, REGULAR, Version, blob_of
 from fleet_tui.session.changes.allowance import Allowance
 from fleet_tui.session.changes.store import Store, blob_id
 
@@ -80,6 +80,9 @@ class Reader:
                 continue
             self.unreadable.pop(path, None)
             is_settled = status is None or abs(time.time() - status.st_ctime) >= RACY_SECONDS
+            if known and status and self._is_unchanged(path, known, status):
+                self.known[path] = known._replace(is_settled=is_settled)
+                continue
             if status is None:
                 self.known[path] = Known("", None, is_settled)
             elif not keeping.takes(status.st_size):
@@ -97,11 +100,20 @@ class Reader:
         self._store_batch(batch, store)
         return reread
 
+    def _is_unchanged(self, path: str, known: Known, status: os.stat_result) -> bool:
+        """A file that was read too soon after a change is compared, so that it is not stored a second time."""
+        if _signature(known.status) != _signature(status):
+            return False
+        if known.version == _by_status(status):
+            return True
+        content = self._content(path, status)
+        return content is not None and blob_id(content) == blob_of(known.version)
+
     def _unkept(self, path: str, status: os.stat_result, keeping: Keeping) -> Version:
         """Name the content by its id where that is needed to tell a change from a mere touch."""
         if keeping.compares and status.st_size <= MOST_BYTES and (content := self._content(path, status)) is not None:
             return f"{LARGE}:{blob_id(content)}"
-        return f"{LARGE}:{status.st_size}-{status.st_mtime_ns}"
+        return _by_status(status)
 
     def _store_batch(self, files: list[_Unstored], store: Store) -> None:
         blobs = store.put([file.content for file in files])
@@ -142,6 +154,10 @@ class Reader:
         except OSError:
             pass  # It has just been removed or replaced, and the next look finds that.
         return None
+
+
+def _by_status(status: os.stat_result) -> Version:
+    return f"{LARGE}:{status.st_size}-{status.st_mtime_ns}"
 
 
 def _signature(status: os.stat_result | None) -> tuple[int, ...]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fleet_tui.core.errors import Failure
+from fleet_tui.core.pause import Pause
 from fleet_tui.session.folder import status
 from fleet_tui.session.folder.files import Folder, Stamp, all_folders
 from fleet_tui.session.listing import Listing
@@ -16,7 +17,8 @@ WORTH_REPLAYING = 1 << 20
 """Where there is no database, progress is only worked out from logs up to this size."""
 TAIL_BYTES = 16_000
 TAKEN_BACK = b'"fleet_tui_taken_back"'
-"""This is the topic of the note. The notes' own module takes too long to import."""
+PAUSED = b'"fleet_tui_pause"'
+"""These are the topics of notes. The notes' own module takes too long to import."""
 
 
 class Progress(NamedTuple):
@@ -62,6 +64,7 @@ def listing_of(folder: Folder) -> Listing:
             problems=stored.problems,
             tokens=stored.tokens,
             held_by=held_by,
+            pause=Pause(stored.pause, stored.pause_until) if stored.pause and held_by else None,
         )
     progress = _progress(folder, log, folder.stamp("session.db"))
     if held_by:
@@ -70,9 +73,19 @@ def listing_of(folder: Folder) -> Listing:
         outcome = "complete"
     else:
         outcome = "incomplete"
-    return Listing(
-        folder.path.name, title, workspace.cwd, changed, outcome, progress.done, progress.total, held_by=held_by
-    )
+    listing = Listing(folder.path.name, title, workspace.cwd, changed, outcome, progress.done, progress.total)
+    return listing._replace(held_by=held_by, pause=_pause_in_log(folder, log.size) if held_by else None)
+
+
+def _pause_in_log(folder: Folder, size: int) -> Pause | None:
+    """Little is logged during a pause, so its note lies near the end."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError), folder.log.open("rb") as log:
+        log.seek(max(0, size - WORTH_REPLAYING))
+        lines = [line for line in log if PAUSED in line or b'"session.resume"' in line]
+        note = json.loads(json.loads(lines[-1])["data"]["message"])
+        if note["reason"]:
+            return Pause(str(note["reason"]), float(note["until"]))
+    return None
 
 
 def _holder(folder: Folder, stored: status.Status) -> str:

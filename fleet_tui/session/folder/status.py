@@ -24,6 +24,8 @@ class Status(NamedTuple):
     needs_you: bool = False
     problems: int = 0
     tokens: int = 0
+    pause: str = ""
+    pause_until: float = 0.0
     log_size: int = 0
     """The log's size when the fleet ended. If the log is longer, the session has gone on and this status is stale."""
 

@@ -14,13 +14,10 @@ from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.shell import purpose
 from fleet_tui.core.text import one_line
 from fleet_tui.session.live.last_checks import LastChecks
-from fleet_tui.session.live.policies.policy import Policy
-from fleet_tui.session.live.recording import Recording
+from fleet_tui.session.live.policies.policy import Means, Policy
 from fleet_tui.session.live.runtime import lookups, shell
 from fleet_tui.session.live.runtime.client import failing_as
-from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.live.shipping import Shipping
-from fleet_tui.session.live.verification.supervisor import Supervisor
 
 TESTS_SECONDS = 120
 OTHER_SECONDS = 20
@@ -29,20 +26,14 @@ KEPT_OUTPUT = 4000
 
 
 class Ending:
-    def __init__(
-        self,
-        connection: Connection,
-        recording: Recording,
-        supervisor: Supervisor,
-        last_checks: LastChecks,
-        shipping: Shipping,
-        policies: Sequence[Policy],
-    ) -> None:
-        self._connection = connection
-        self._run = connection.run
-        self._options = connection.options
-        self._recording = recording
-        self._supervisor = supervisor
+    def __init__(self, means: Means, last_checks: LastChecks, shipping: Shipping, policies: Sequence[Policy]) -> None:
+        self._connection = means.connection
+        self._run = means.connection.run
+        self._options = means.connection.options
+        self._recording = means.recording
+        self._supervisor = means.supervisor
+        self._mail = means.mail
+        self._is_held_off = False
         self._last_checks = last_checks
         self._shipping = shipping
         self._policies = policies
@@ -67,10 +58,23 @@ class Ending:
             self._reconsidered_at = latest_turn
             self._connection.emit(updates.EndDue(True))
 
+    @contextlib.contextmanager
+    def held_off(self) -> Iterator[None]:
+        """Agents are stopped only to be started again, so the run does not end in between."""
+        self._is_held_off = True
+        try:
+            yield
+        finally:
+            self._is_held_off = False
+            self._connection.notify()
+
     def take_up_a_resumed_run(self) -> None:
         """Have the run finished if an earlier process did not get that far, or the flags ask for more now."""
         run = self._run
-        has_more_to_do = bool(self._options.check or self._options.commit) and facts(run).outcome == "complete"
+        options = self._options
+        lacks_check = options.check and ("check" in options.given or not run.current_verdict_of_check)
+        lacks_branch = options.commit and ("commit" in options.given or not run.branch_is_current)
+        has_more_to_do = bool(lacks_check or lacks_branch) and facts(run).outcome == "complete"
         was_cut_off = any(check.state == "cut off" for check in run.checks.values())
         if has_more_to_do or was_cut_off or any(map(run.missed_the_final_round, run.plan.todos)):
             self.ask_for_another()
@@ -98,7 +102,10 @@ class Ending:
 
     def _is_due(self) -> bool:
         has_a_message_to_hand_over = any(unread.receipt is None for unread in self._run.parent.unread.values())
-        return facts(self._run).phase == "finishing" and not (self._connection.unfolded or has_a_message_to_hand_over)
+        if facts(self._run).phase != "finishing" or self._connection.unfolded or has_a_message_to_hand_over:
+            return False
+        will_go_on = self._mail.will_wake_the_parent or any(policy.keeps_the_run_going for policy in self._policies)
+        return not (will_go_on or self._is_held_off)
 
     @property
     def _latest_turn(self) -> float:
@@ -116,13 +123,14 @@ class Ending:
         """A run that was stopped is left as it is, until the user takes it up again."""
         run = self._run
         is_conversing = run.stage == "interactive" and run.has_todos_left
-        was_cut_short = run.aborted and not is_taken_up
+        was_stopped = run.aborted and not run.halt_reason
+        was_cut_short = was_stopped and not is_taken_up
         if not (was_cut_short or is_conversing):
             with self._noting("A command in the background could not be read"):
                 await self._await_background()
             self._connection.emit(updates.BackgroundAwaited(0))
             await self._last_checks.of_todos()
-        stays_stopped = run.aborted and not (is_taken_up and self._is_whole)
+        stays_stopped = was_stopped and not (is_taken_up and self._is_whole)
         is_unfinished = stays_stopped or is_conversing or (run.resumed and run.has_todos_left)
         if self._options.check and not run.parent.error:
             if not is_unfinished:

@@ -53,6 +53,7 @@ async def hold(
         try:
             await opener.open()
             await _prepare(connection)
+            parts.steps.consent_to([options.check, options.check_each])
             if is_new_to_the_session:
                 parts.ending.take_up_a_resumed_run()
             gc.freeze()  # The SDK's thousands of classes would otherwise be walked by every full collection.
@@ -61,6 +62,7 @@ async def hold(
                 tasks.start_soon(parts.supervisor.watch)
                 tasks.start_soon(parts.recording.watch)
                 tasks.start_soon(parts.conversation.watch)
+                tasks.start_soon(parts.mail.watch)
                 tasks.start_soon(parts.ending.watch)
                 tasks.start_soon(parts.shipping.watch)
                 tasks.start_soon(parts.shipping.merge_watch.watch)
@@ -100,7 +102,7 @@ async def _note_flags(connection: Connection) -> None:
     options = connection.options
     rules = notes.CheckRules(Secrets(options.env).mask(options.check_each), options.check_retries)
     recorded_rules = notes.CheckRules(run.check_each, run.check_retries)
-    recorded_flags = run.flags
+    recorded_flags = run.last_flags
     if not (options.resume or run.prompted_at):  # What was noted so far went to a session that has been given up.
         recorded_rules = notes.CheckRules("", CHECK_RETRIES)
         recorded_flags = []
@@ -111,7 +113,7 @@ async def _note_flags(connection: Connection) -> None:
     flags = options.masked_flags
     if dropped := one_line(" ".join(flag for flag in recorded_flags if flag not in flags)):
         connection.emit(updates.Noted(f"Earlier flags do not apply unless you give them again: {dropped}"))
-    if set(flags) - set(recorded_flags):
+    if flags != recorded_flags:
         await connection.record(notes.FlagsGiven(flags))
 
 
@@ -140,6 +142,7 @@ async def _close(parts: Parts) -> None:
                     await policy.at_the_end()
                 await parts.recording.look_at_all()
                 has_recorded_all = True
+    await parts.tasks.cancel_all()
     parts.shipping.close()
     parts.recording.close(in_order=has_recorded_all)
     connection.attach(None)

@@ -10,7 +10,9 @@ import anyio
 from fleet_tui.core import messages, tools
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.errors import Failure
-from fleet_tui.core.text import one_line
+from fleet_tui.core.fold.commands import exit_trailer
+from fleet_tui.core.text import joined, one_line
+from fleet_tui.session.live.mail import Mail
 from fleet_tui.session.live.policies.policy import Policy
 from fleet_tui.session.live.recording import Recording
 from fleet_tui.session.live.runtime.connection import Connection
@@ -25,19 +27,24 @@ class Hooks:
     """The runtime calls the hooks of every client. Those of a client that only joined the session do nothing."""
 
     def __init__(
-        self, connection: Connection, recording: Recording, claims: Claims, policies: Sequence[Policy]
+        self, connection: Connection, recording: Recording, claims: Claims, policies: Sequence[Policy], mail: Mail
     ) -> None:
         self._connection = connection
         self._run = connection.run
         self._recording = recording
         self._claims = claims
         self._policies = policies
+        self._mail = mail
         self._unanswered = 0
 
     @property
     def handlers(self) -> dict[str, Any]:
         return {
             "on_pre_tool_use": self._before_tool,
+            "on_post_tool_use": self._after_tool,
+            "on_post_tool_use_failure": self._after_tool,
+            "on_error_occurred": self._after_error,
+            "on_subagent_start": self._before_worker_starts,
             "on_subagent_stop": self._before_stop,
             "on_agent_stop": self._before_parent_stops,
         }
@@ -68,9 +75,45 @@ class Hooks:
             asyncio.get_running_loop().call_exception_handler({"message": "A hook failed", "exception": error})
         return one_line(str(error) or type(error).__name__, 300)
 
+    def _is_ours_to_judge(self, given: dict[str, Any]) -> bool:
+        is_own_call = not given.get("agentId") and self._connection.is_own_call(given.get("toolArgs"))
+        return not (self._run.joined or is_own_call)
+
+    @contextlib.contextmanager
+    def _carrying_on_after_a_fault(self) -> Iterator[None]:
+        """This is for the hooks that only add to the work, and decide nothing."""
+        try:
+            with self._counted():
+                yield
+        except Exception as error:
+            self._logged(error)
+
+    async def _after_tool(self, given: dict[str, Any], _: object) -> Answer:
+        with self._carrying_on_after_a_fault():
+            if self._is_ours_to_judge(given) and (agent := await self._agent(given)):
+                tool = given.get("toolName", "")
+                arguments = tools.arguments_of(given.get("toolArgs"))
+                for policy in self._policies:
+                    await policy.after_call(agent, tool, arguments, has_failed=_has_failed(given))
+                return _as_context(self._mail.take(agent.id))
+        return None
+
+    async def _after_error(self, given: dict[str, Any], _: object) -> Answer:
+        with self._carrying_on_after_a_fault():
+            is_about_a_call = given.get("errorContext") == "model_call" and not self._run.joined
+            if is_about_a_call and (agent := await self._agent(given)):
+                for policy in self._policies:
+                    await policy.model_call_failed(agent)
+        return None
+
+    async def _before_worker_starts(self, given: dict[str, Any], _: object) -> Answer:
+        with self._carrying_on_after_a_fault():
+            if given.get("agentId") and not self._run.joined and (worker := await self._agent(given)):
+                return _as_context(joined(*[await policy.worker_starts(worker) for policy in self._policies]))
+        return None
+
     async def _before_tool(self, given: dict[str, Any], _: object) -> Answer:
-        is_own = not given.get("agentId") and self._connection.is_own_call(given.get("toolArgs"))
-        if self._run.joined or is_own:
+        if not self._is_ours_to_judge(given):
             return None
         try:
             with self._counted():
@@ -116,6 +159,21 @@ class Hooks:
         if answer.refusal and not self._connection.closing:
             return {"decision": "block", "reason": messages.OURS + answer.refusal}
         return _with_truth(given, answer.truth)
+
+
+def _has_failed(given: dict[str, Any]) -> bool:
+    """The runtime calls a command a success whatever its exit code."""
+    if "error" in given:
+        return True
+    result = given.get("toolResult")
+    if given.get("toolName") not in tools.SHELLS or not isinstance(result, dict):
+        return False
+    _, exit_code = exit_trailer(tools.text(result, "textResultForLlm"))
+    return bool(exit_code)
+
+
+def _as_context(text: str) -> Answer:
+    return {"additionalContext": messages.OURS + text} if text else None
 
 
 def _with_truth(given: dict[str, Any], truth: str) -> Answer:

@@ -31,6 +31,7 @@ from fleet_tui.session import runtime
 from fleet_tui.session.folder.files import locate, sessions_home
 from fleet_tui.session.folder.lock import SessionLock
 from fleet_tui.session.folder.neighbours import other_fleet
+from fleet_tui.session.kept_flags import with_kept
 from fleet_tui.session.live.placing import Placing
 from fleet_tui.session.options import Options
 from fleet_tui.session.source import STARTING, Source, first_run, traits_of
@@ -54,6 +55,7 @@ class LiveSource(Source):
         self._place: Place | None = None
         """The user has answered so, when they were told of another fleet in the folder."""
         self._name_from_goal = ""
+        self._has_kept_its_flags = False
 
     def _announce(self, *news: updates.Update) -> None:
         """Emit what `serve` or a command may be waiting for."""
@@ -102,6 +104,12 @@ class LiveSource(Source):
             self._progress(STARTING)
         if options.resume and not (options.connect or self.run.began):
             await self._read_record()
+        if options.resume and not (options.connect or self._has_kept_its_flags):
+            options, notices = with_kept(options, self.run.last_flags)
+            self.options = options
+            self._has_kept_its_flags = True
+            limits = updates.LimitsSet(options.max_credits, options.max_workers)
+            self.emit(limits, updates.TickingChosen(options.tick), *map(updates.Noted, notices))
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(_import, "fleet_tui.session.live.holding")
             self.options = await self._placing.settle(options, self._name_from_goal)

@@ -51,7 +51,7 @@ class Review(Page[Decision], ModalScreen[Decision]):
         bind("open", show="approve"),
         bind("request_changes allow_edits changes use_advice next_pane parallelise", show=True),
         bind_to_part("comment edit edit_check add_todo delete_todo undo tick drop_optional", show=True),
-        bind("choose"),
+        bind("choose allow_programs"),
         bind("worktree", "app."),
     )
     ABOUT = "Read the plan and walk its graph; comment, edit, or ask for changes; then choose how it is carried out."
@@ -73,6 +73,7 @@ class Review(Page[Decision], ModalScreen[Decision]):
         self._reviewed: Hashable = None
         """The request for approval that was last up for review here, or True for a plan that came without one."""
         self._allow_edits = False
+        self._allowed_programs: tuple[str, ...] = ()
 
     def body(self) -> Iterable[Widget]:
         return Container(self.plan, self._sidebar, id="proposal"), self.advice, self.actions
@@ -97,8 +98,18 @@ class Review(Page[Decision], ModalScreen[Decision]):
             cursor = list(ACTIONS).index(recommended if recommended in ACTIONS else "interactive")
         self.actions.show(_action_rows(recommended), cursor)
         self.show_if(self.actions, run.reviewable)
-        allowed = rights.line(self.fleet.allowed_ahead, self._allow_edits, self.app.keymap, self.app.size.width)
-        self.actions.note(allowed)
+        programs = self._programs_to_offer()
+        if programs != self._allowed_programs:  # The user has allowed the programs that they saw, and no others.
+            self._allowed_programs = ()
+        offer = rights.Offer(self._allow_edits, programs, bool(self._allowed_programs))
+        self.actions.note(rights.line(self.fleet.allowed_ahead, offer, self.app.keymap, self.app.size.width))
+
+    def _programs_to_offer(self) -> tuple[str, ...]:
+        allowed = self.fleet.allowed_ahead
+        if "*" in allowed or "shell" in allowed:
+            return ()
+        programs = facts(self.fleet.run).programs_of_the_checks
+        return tuple(one for one in programs if f"shell({one})" not in allowed and f"shell({one}:*)" not in allowed)
 
     def _show_advice(self) -> None:
         run = self.fleet.run
@@ -164,6 +175,17 @@ class Review(Page[Decision], ModalScreen[Decision]):
         elif self.app.may_approve():
             self._allow_edits = True
 
+    def cannot_allow_programs(self) -> str:
+        if reason := why_not_reviewable(self.fleet.run):
+            return reason
+        return "" if self._programs_to_offer() else "The checks use no program that would have to be allowed."
+
+    def action_allow_programs(self) -> None:
+        if self._allowed_programs:
+            self._allowed_programs = ()
+        elif self.app.may_approve():
+            self._allowed_programs = self._programs_to_offer()
+
     def cannot_open(self) -> bool:
         return self.focused is not self.actions or not self.fleet.run.reviewable
 
@@ -174,7 +196,8 @@ class Review(Page[Decision], ModalScreen[Decision]):
 
         def approve(remarks: str) -> None:
             if self.app.may_approve():
-                self.dismiss(Approve(action, remarks, self._allow_edits, shown_checks, self.fleet.ticks))
+                ticks = self.fleet.ticks
+                self.dismiss(Approve(action, remarks, self._allow_edits, shown_checks, ticks, self._allowed_programs))
 
         def answered(key: str | None) -> None:
             feedback = self.app.drafts.get(FEEDBACK, "")

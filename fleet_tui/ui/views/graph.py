@@ -145,7 +145,7 @@ def _activity(run: Run, todo: str) -> Span:
     for worker in reversed(facts(run).attempts.get(todo, [])):
         if worker.state == "running":
             guess = "" if worker.link.certain else " (a guess)"
-            return marks.doing(worker) + guess, "run"
+            return marks.doing(run, worker) + guess, "run"
     return "in progress", "dim"
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from fleet_tui.core.account import SIGN_IN_AGAIN, premium_requests
+from fleet_tui.core.account import SIGN_IN_AGAIN, SIGN_IN_DURING_A_PAUSE, premium_requests
 from fleet_tui.core.facts import facts
+from fleet_tui.core.pause import BY_THE_USER, SIGN_IN, Pause
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import amount, clock, listing, one_line, plural
 from fleet_tui.output import summary
@@ -101,6 +102,10 @@ def header(session: Session, width: int, now: float) -> Row:
     label = phrase(session.traits.label, "warn")
     stage = phrase(run.stage, "accent") if run.began and not session.traits.read_only else ()
     place = phrase(f"in {one_line(run.worktree.name, 24)}", "run") if run.worktree else ()
+    if run.pause:
+        label = phrase(f"Paused: {one_line(run.pause.words, 60)}", "warn bold")
+        stage = ()
+        right = _figures_that_fit(run, now, width - width_of(label) - 4)
     left = joined([title, place, stage, label])
     if width_of(left) + width_of(right) + 4 > width:
         left = joined([label, place, title])
@@ -119,6 +124,8 @@ def window_title(run: Run) -> str:
         parts.append("fault")
     elif run.requests or run.approval or run.untrusted or run.other_fleet:
         parts.append("needs you")
+    elif run.pause:
+        parts.append("paused")
     elif known.ended:
         parts.append(known.outcome)
     if run.heading:
@@ -208,9 +215,28 @@ def _about_a_decision(fleet: FleetView, width: int) -> _Notice | None:
     losses = [problem for problem in known.problems if problem.kind == "work_lost"]
     if losses and not fleet.session.traits.read_only:
         return _Notice(losses[0].message, "bad", "{put_back} puts them back")
+    if run.pause:
+        return _about_the_pause(fleet, run.pause)
+    for problem in known.problems:
+        if problem.kind == "stalled":
+            return _Notice(problem.message, "warn", "" if fleet.session.traits.read_only else "{retry} restarts it")
     if run.sign_in_refused and known.running:
         return _Notice(SIGN_IN_AGAIN, "bad")
     return None
+
+
+def _about_the_pause(fleet: FleetView, pause: Pause) -> _Notice:
+    text = f"Paused: {pause.words}"
+    hint = "{go_on} tries now · {model} another model · {stop_all} stops"
+    if pause.reason == BY_THE_USER:
+        text = "Paused. Each agent stops before its next tool call."
+        hint = "{go_on} continues"
+    elif pause.reason == SIGN_IN:
+        text = f"{text}. {SIGN_IN_DURING_A_PAUSE}"
+        hint = "{go_on} tries again"
+    elif pause.until:
+        text += f", in {clock(max(0, pause.until - fleet.now()))}"
+    return _Notice(text, "warn", "" if fleet.session.traits.read_only else hint)
 
 
 def _about_a_delay(fleet: FleetView) -> _Notice | None:

@@ -114,8 +114,12 @@ def _current_call(agent: Agent) -> Entry:
     return agent.log.open[current.place]
 
 
-def doing(agent: Agent) -> str:
+def doing(run: Run, agent: Agent) -> str:
     """Say in a few words what a running agent is busy with."""
+    if agent.is_stalled:
+        return "stalled"
+    if run.pause and (agent.retries or not agent.speaking):
+        return "paused"
     if agent.retries:
         return f"retry {agent.retries}: {agent.retry_cause}"
     if agent.calls:
@@ -136,7 +140,7 @@ def _current_step(run: Run, agent: Agent) -> tuple[str, float]:
     if agent.id != PARENT and known.is_reporting(agent):
         return "reporting", agent.turn_started
     if agent.in_turn or agent.compacting:
-        return doing(agent), agent.turn_started
+        return doing(run, agent), agent.turn_started
     if agent.id == PARENT and known.active:
         return "waiting for the workers", agent.heard
     if len(agent.log):
@@ -154,8 +158,10 @@ def activity(run: Run, agent: Agent, now: float) -> Row:
         if result == state:
             return (word(state),)
         return joined([(word(state),), phrase(f"todo {result}", tone(result))])
-    if agent.retries:
-        return phrase(doing(agent), "warn")
+    if agent.is_stalled:
+        return phrase(f"stalled, silent for {clock(now - max(agent.turn_started, agent.answered_at))}", "warn")
+    if agent.retries or doing(run, agent) == "paused":
+        return phrase(doing(run, agent), "warn")
     step, since = _current_step(run, agent)
     row = (step, "run"), (f" {clock(now - since)}", "dim")
     silence = now - agent.heard

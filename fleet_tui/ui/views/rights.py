@@ -1,11 +1,14 @@
 """What the work may do once the plan is approved, and what it will ask for."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
+from fleet_tui.core.asking import kinds_that_ask
+from fleet_tui.core.text import exactly, listing
 from fleet_tui.ui.keys import Keymap
-from fleet_tui.ui.rows import Row, phrase, width_of
+from fleet_tui.ui.rows import Row, joined, phrase, width_of
 
-_KINDS = {"write": "edits", "shell": "commands", "url": "URLs"}
+MOST_PROGRAMS = 6
 _WORDINGS = [
     ("allow edits in this folder, never in .git/", "MCP tools, paths outside it"),
     ("allow edits here, not .git/", "other paths"),
@@ -14,29 +17,35 @@ _WORDINGS = [
 """Each is the box's label and what always asks. The longest wording comes first."""
 
 
-def line(allowed_ahead: Collection[str], allow_edits: bool, keymap: Keymap, width: int) -> Row:
-    """Return the box that allows edits, and what will still ask, in the longest wording that fits."""
+class Offer(NamedTuple):
+    """The dialog offers to allow these, and the user has ticked some."""
+
+    edits: bool
+    programs: tuple[str, ...]
+    allows_programs: bool
+
+
+def line(allowed_ahead: Collection[str], offer: Offer, keymap: Keymap, width: int) -> Row:
+    """Return the boxes that allow edits and programs, and what will still ask, in the longest wording that fits."""
     if "*" in allowed_ahead:
         return phrase("Everything is allowed: nothing will ask", "warn")
     allowed = set(allowed_ahead)
-    if allow_edits:
+    if offer.edits:
         allowed.add("write")
-    key = (f"{keymap.shown('allow_edits')} ", "run bold")
-    box = ("[x]" if allow_edits else "[ ]", "bold")
-    label_tone = "ok" if allow_edits else ""
+    programs: Row = ()
+    if offer.programs:
+        names = exactly(listing(offer.programs, MOST_PROGRAMS))
+        programs = _box(keymap.shown("allow_programs"), f"allow {names}", is_ticked=offer.allows_programs)
+    if offer.allows_programs:
+        allowed.update(f"shell({program})" for program in offer.programs)
     for label, always_asking in _WORDINGS:
-        asking = ", ".join([*_still_asking(allowed), always_asking])
-        row = key, box, (f" {label}", label_tone), (f" · will ask: {asking}", "dim")
+        asking = ", ".join([*kinds_that_ask(allowed), always_asking])
+        edits = _box(keymap.shown("allow_edits"), label, is_ticked=offer.edits)
+        row = joined([edits, programs, phrase(f"will ask: {asking}", "dim")])
         if width_of(row) <= width - 6:
             break
     return row
 
 
-def _still_asking(allowed: set[str]) -> list[str]:
-    """Name the kinds of request that the patterns do not wholly allow."""
-    partly_allowed = {pattern.partition("(")[0] for pattern in allowed}
-    names = []
-    for kind, name in _KINDS.items():
-        if kind not in allowed:
-            names.append(f"other {name}" if kind in partly_allowed else name)
-    return names
+def _box(key: str, label: str, *, is_ticked: bool) -> Row:
+    return (f"{key} ", "run bold"), ("[x]" if is_ticked else "[ ]", "bold"), (f" {label}", "ok" if is_ticked else "")

@@ -1,4 +1,4 @@
-"""The commands that list what can be chosen, and the choice of a model."""
+"""The commands that list what can be chosen."""
 
 from fleet_tui.core import commands
 from fleet_tui.core.account import ModelOffer
@@ -29,8 +29,3 @@ async def _list_slash_commands(command: commands.ListSlashCommands, parts: Parts
 @handle.register
 async def _list_models(command: commands.ListModels, parts: Parts) -> list[ModelOffer]:
     return await lookups.models(parts.connection)
-
-
-@handle.register
-async def _use_model(command: commands.UseModel, parts: Parts) -> None:
-    await lookups.use_model(parts.connection, command.model)

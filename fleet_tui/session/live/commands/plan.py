@@ -99,11 +99,13 @@ async def _approve(command: commands.Approve, parts: Parts) -> None:
 async def _take_consent(command: commands.Approve, parts: Parts) -> None:
     """Take note of what the user has allowed along with the plan."""
     connection = parts.connection
-    connection.emit(updates.EditsAllowed(command.allow_edits and command.action != "exit_only"))
+    starts = command.action != "exit_only"
+    connection.emit(updates.EditsAllowed(command.allow_edits and starts))
+    connection.emit(updates.ProgramsAllowed(command.programs if starts else ()))
     if command.ticks is not None:
         connection.emit(updates.TickingChosen(command.ticks))
         await connection.record(notes.FlagsGiven(replace(parts.options, tick=command.ticks).masked_flags))
-    parts.steps.consented.update(command.checks)
+    parts.steps.consent_to(command.checks)
     await parts.supervisor.tell(Approved())
 
 

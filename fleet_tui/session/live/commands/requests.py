@@ -20,7 +20,7 @@ def _request_of(command: commands.Reply, parts: Parts) -> Request:
 async def _allow(command: commands.Allow, parts: Parts) -> None:
     request = _request_of(command, parts)
     if request.check_of and request.kind == "shell":  # The check will run again, and need not ask each time.
-        parts.steps.consented.add(parts.run.checks[request.check_of].command)
+        parts.steps.consent_to([parts.run.checks[request.check_of].command])
     await parts.recording.before_allowing(request)
     if not await answers.allow(parts.connection, request, for_session=command.for_session):
         raise Failure(GONE)
@@ -37,7 +37,7 @@ async def _deny(command: commands.Deny, parts: Parts) -> None:
 async def _answer(command: commands.Answer, parts: Parts) -> None:
     request = _request_of(command, parts)
     for policy in parts.policies:
-        if await policy.answer(request, command.text):
+        if policy.take_answer(request, command.text):
             return
     if not await answers.answer_question(parts.connection, request, command.text):
         raise Failure(GONE)

@@ -16,7 +16,7 @@ async def _edit(parts: Parts, message: str, change: Change, *, accepts: bool = T
     if parts.run.carrying_out:
         for old, new in change.altered:
             typed = set(commands_in(new.description)) - set(commands_in(old.description))
-            parts.steps.consented.update(typed)
+            parts.steps.consent_to(typed)
     with parts.ending.reconsidering():
         real = await parts.supervisor.edit(change, accepts=accepts)
     await _tell_of(parts, message, real)
@@ -38,7 +38,7 @@ def _refuse_if_dropped(parts: Parts, todo: str) -> None:
         raise Failure(f"You took {todo} back. Retry it, or undo that.")
 
 
-async def _carry_on(parts: Parts, message: str, todos: list[str], text: str) -> None:
+async def carry_on(parts: Parts, message: str, todos: list[str], text: str) -> None:
     """Set the todos back to pending, and have the parent go on."""
     for todo in filter(parts.run.is_dropped, todos):
         await parts.connection.record(notes.TakenBack(todo, "", [], retried=True))
@@ -75,20 +75,14 @@ async def _retry(command: commands.Retry, parts: Parts) -> None:
         "The user took its changes back." if parts.run.is_dropped(command.todo) else facts(parts.run).why(command.todo)
     )
     text = messages.retry(command.todo, why, command.note)
-    await _carry_on(parts, command.id, [command.todo], text)
-
-
-@handle.register
-async def _continue(command: commands.Continue, parts: Parts) -> None:
-    text = messages.go_on(parts.run.dropped) if parts.run.carrying_out else messages.CONTINUE_PLANNING
-    await _carry_on(parts, command.id, facts(parts.run).interrupted, text)
+    await carry_on(parts, command.id, [command.todo], text)
 
 
 @handle.register
 async def _reopen(command: commands.Reopen, parts: Parts) -> None:
     todos = dict.fromkeys(todo for comment in command.comments for todo in comment.todos)
     still_there = [todo for todo in todos if todo in parts.run.plan.todos]
-    await _carry_on(parts, command.id, still_there, messages.reopen(command.comments))
+    await carry_on(parts, command.id, still_there, messages.reopen(command.comments))
 
 
 @handle.register

@@ -34,8 +34,19 @@ async def _stop_all(command: commands.StopAll, parts: Parts) -> None:
     parts.last_checks.stop()
     parts.shipping.stop()
     parts.supervisor.post(inputs.StopAllAsked())
-    if parts.conversation.parent_is_at_work:
-        await talk.stop_all(parts.connection)
+    await stop_the_agents(parts)
+
+
+async def stop_the_agents(parts: Parts) -> None:
+    """The runtime answers only once the parent's hook has, and a pause may hold that."""
+    if not parts.conversation.parent_is_at_work:
+        await parts.pausing.stop()
+        return
+    stopping = parts.tasks.start(talk.stop_all(parts.connection))
+    stopping.add_done_callback(lambda _: parts.connection.notify())
+    await parts.connection.wait_until(lambda: parts.run.aborted or stopping.done())
+    await parts.pausing.stop()
+    await stopping
 
 
 @handle.register

@@ -5,16 +5,13 @@ import anyio
 from fleet_tui.core import updates
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
-from fleet_tui.session.live.policies.policy import Policy
-from fleet_tui.session.live.recording import Recording
-from fleet_tui.session.live.runtime.connection import Connection
-from fleet_tui.session.live.verification.supervisor import Supervisor
+from fleet_tui.session.live.policies.policy import Means, Policy
 from fleet_tui.session.threads import off_the_loop
 
 
 class Ticking(Policy):
-    def __init__(self, connection: Connection, recording: Recording, supervisor: Supervisor) -> None:
-        super().__init__(connection, recording, supervisor)
+    def __init__(self, means: Means) -> None:
+        super().__init__(means)
         self._tasks = self.options.tasks
         todos = self._tasks.plan.todos.values() if self._tasks else ()
         self._ticked = {todo.id: todo.status == "done" for todo in todos}

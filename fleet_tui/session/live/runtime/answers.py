@@ -11,6 +11,8 @@ from fleet_tui.session.live.runtime.connection import Connection
 
 async def allow(connection: Connection, request: Request, *, for_session: bool = False) -> bool:
     if for_session and request.session_rule:
+        is_for_every_write = request.session_rule == {"approval": {"kind": "write"}}
+        connection.emit(updates.AllowedForTheSession("write" if is_for_every_write else f"{request.kind}(some)"))
         return await _decide(connection, request.id, {"kind": "approve-for-session", **request.session_rule})
     return await _decide(connection, request.id, {"kind": "approve-once"})
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import anyio
 from copilot import rpc
 
 from fleet_tui.core import tools, updates
@@ -33,6 +34,7 @@ SLASH_COMMANDS = {
     "usage",
 }
 """The others grant rights, change the mode or the folder unseen, or need Copilot CLI's own screens."""
+ANY_BYTES = "assistant.streaming_delta"
 UNTRACKED = "The runtime tracked no changes for this session; the diff is git's, without new files."
 
 
@@ -90,9 +92,29 @@ async def models(connection: Connection) -> list[ModelOffer]:
     return await sign_in.list_models(connection.client, connection.options)
 
 
-async def use_model(connection: Connection, model: str) -> None:
+async def who_streams(connection: Connection, seconds: float) -> set[str]:
+    """Wait so long, and return the runtime's ids of the agents whose model calls sent anything meanwhile."""
+    session = await connection.session()
+    cursor = (await session.rpc.event_log.tail()).cursor
+    await anyio.sleep(seconds)
+    session = await connection.session()
+    request = rpc.EventLogReadRequest(cursor=cursor, include_ephemeral=True, types=[ANY_BYTES], max=1000, wait_ms=0)
+    streaming = set()
+    while True:
+        page = await session.rpc.event_log.read(request)
+        streaming |= {event.agent_id or "" for event in page.events}
+        request.cursor = page.cursor
+        if not page.has_more:
+            return streaming
+
+
+async def require_usable(connection: Connection, model: str) -> None:
     if not provider(connection.options.env):
         usable_model(model, await models(connection))
+
+
+async def use_model(connection: Connection, model: str) -> None:
+    await require_usable(connection, model)
     session = await connection.session()
     await session.set_model(model)
     connection.emit(updates.ModelChosen(model))

@@ -104,6 +104,8 @@ class EventReader:
             await anyio.sleep(pause)
 
     def _anybody_may_speak(self) -> bool:
+        if self._run.pause and self._run.pause.until:
+            return False
         agents = (self._run.parent, *facts(self._run).active)
         return any(agent.in_turn and not agent.calls for agent in agents)
 

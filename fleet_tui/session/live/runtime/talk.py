@@ -75,3 +75,9 @@ async def stop_worker(connection: Connection, worker: Agent) -> bool:
 async def stop_all(connection: Connection) -> None:
     session = await connection.session()
     await session.abort()
+
+
+async def interrupt_parent(connection: Connection) -> None:
+    """End the parent's turn, and leave the workers running."""
+    session = await connection.session()
+    await session.rpc.interrupt_main_turn(rpc.InterruptMainTurnRequest())

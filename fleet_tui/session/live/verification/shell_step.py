@@ -1,10 +1,10 @@
 """Runs the command of a check, and keeps the record of it."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from fleet_tui.core import notes
+from fleet_tui.core import notes, updates
 from fleet_tui.core.agents import PARENT
 from fleet_tui.core.checks import TODO_VARIABLE, CommandResult
 from fleet_tui.core.facts import facts
@@ -30,10 +30,14 @@ class ShellSteps:
         self._run = connection.run
         self._options = connection.options
         self._secrets = Secrets(connection.options.env)
-        self.consented = {self._options.check_each, self._options.check}
-        """The user has typed these commands, or seen and approved them. This is not kept, so a resume asks again."""
         self._allowed: set[str] = set()
         """These have run in the working folder, so they may run on the branch too."""
+
+    def consent_to(self, commands: Iterable[str]) -> None:
+        self._connection.emit(updates.ChecksConsented(tuple(self._secrets.mask_known(one) for one in commands if one)))
+
+    def _is_consented(self, command: str) -> bool:
+        return self._secrets.mask_known(command) in self._run.consented_checks
 
     async def begin(self, start: StartJob) -> str:
         """Record that the job begins, and return the id of its call."""
@@ -76,7 +80,7 @@ class ShellSteps:
         for name, value in errand.variables.items():
             script = shell.with_variable(script, name, value)
         # The user asks for the hooks by asking that commits are checked.
-        is_consented = errand.command.is_a_hook or text in self.consented or text in self._allowed
+        is_consented = errand.command.is_a_hook or self._is_consented(text) or text in self._allowed
         note = notes.CheckBegan(_new_call(), [], self._secrets.mask(text), PARENT, True, is_consented, on_branch=True)
         seconds = FINAL_CHECK_SECONDS if text == self._options.check else 60 * self._options.check_minutes
         order = shell.Order(note.call, shell.in_folder(script, str(errand.folder)), "A check of the branch", seconds)
@@ -103,7 +107,7 @@ class ShellSteps:
             command=self._secrets.mask(command),
             agent=agent,
             first=not todos or continued != todos,
-            consented=command in self.consented,
+            consented=self._is_consented(command),
             continued=list(continued),
         )
         await self._connection.record(note)

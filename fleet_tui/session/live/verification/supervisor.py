@@ -6,6 +6,7 @@ verification is shown how the run stands.
 
 import asyncio
 import itertools
+import time
 from collections import deque
 from typing import NamedTuple, assert_never
 
@@ -216,7 +217,12 @@ class Supervisor:
         self.post(ended)
 
     async def _run_timer(self, timer: effects.StartTimer) -> None:
-        await anyio.sleep(timer.seconds)
+        """Paused time does not count."""
+        run = self._run
+        deadline = time.time() + timer.seconds - run.paused_seconds
+        while (seconds_left := deadline + run.paused_seconds - time.time()) > 0:
+            await anyio.sleep(seconds_left)
+            await self._connection.wait_until(lambda: run.pause is None)
         self.post(inputs.TimerRanOut(timer.number))
 
 

@@ -88,7 +88,18 @@ class WorkerActions(Part):
 
         self.app.push_screen(Choice(f"Which todo does {worker.name} work on?", entries), link)
 
+    def _stalled(self) -> Agent | None:
+        """Return the selected agent if it has stalled, or any other that has if the selected todo needs no retry."""
+        selected = self.target.agent
+        if selected and selected.is_stalled:
+            return selected
+        stalled = [agent for agent in (self.run.parent, *facts(self.run).active) if agent.is_stalled]
+        return stalled[0] if stalled and self._cannot_retry_the_todo() else None
+
     def cannot_retry(self) -> str:
+        return "" if self._stalled() else self._cannot_retry_the_todo()
+
+    def _cannot_retry_the_todo(self) -> str:
         todo = self.todo
         if not todo:
             return NO_TODO
@@ -100,6 +111,9 @@ class WorkerActions(Part):
         return f"{todo} is {state}. A todo can be retried once it is blocked, failed, stopped, orphaned or dropped."
 
     def action_retry(self) -> None:
+        if stalled := self._stalled():
+            self.sender.send(commands.RestartStalled(stalled.id), lambda _: self.app.say(f"Restarted {stalled.label}."))
+            return
         todo = self.todo
         draft = ("retry", todo)
 

@@ -1,0 +1,59 @@
+"""Short sessions beside the fleet's, which leave no trace in the user's list."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+import anyio
+from copilot import CopilotSession, rpc
+from copilot.session_events import SessionEvent
+
+from fleet_tui.session.live.runtime.connection import Connection
+from fleet_tui.session.options import provider
+
+CLOSING_SECONDS = 3
+ANSWER_SECONDS = 60
+_ANSWERS = ("assistant.message_delta", "assistant.reasoning_delta", "assistant.message", "assistant.usage")
+_FAILURES = ("model.call_failure", "session.error")
+
+
+@contextlib.asynccontextmanager
+async def side_session(connection: Connection, model: str, **settings: Any) -> AsyncIterator[CopilotSession]:
+    """None of the repository's hooks or servers runs in it."""
+    client = connection.client
+    settings["provider"] = provider(connection.options.env)
+    with anyio.CancelScope(shield=True):
+        session = await client.create_session(
+            client_name="fleet-tui",
+            model=model or None,
+            working_directory=connection.run.cwd or None,
+            enable_file_hooks=False,
+            enable_config_discovery=False,
+            enable_managed_settings=True,
+            **settings,
+        )
+    try:
+        yield session
+    finally:
+        with anyio.move_on_after(CLOSING_SECONDS, shield=True), contextlib.suppress(Exception):
+            await session.abort()
+            await session.disconnect()
+            await client.delete_session(session.session_id)
+
+
+async def model_answers(connection: Connection, model: str) -> bool:
+    """Make one call of a few tokens, which is not billed as a request of the user's."""
+    answered: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+
+    def take(event: SessionEvent) -> None:
+        kind = event.raw_type or event.type.value
+        if kind in _ANSWERS + _FAILURES and not answered.done():
+            answered.set_result(kind in _ANSWERS)
+
+    settings = {"available_tools": [], "system_message": {"mode": "replace", "content": "Say OK."}, "streaming": True}
+    async with side_session(connection, model, on_event=take, **settings) as session:
+        await session.rpc.send(rpc.SendRequest("Are you there?", source="system", billable=False))
+        with anyio.move_on_after(ANSWER_SECONDS):
+            return await answered
+    return False
