@@ -16,6 +16,7 @@ from fleet_tui.demo.play import Job, Play, mark, shell
 from fleet_tui.demo.server import Reply
 from fleet_tui.session.folder import status
 from tests.support import github
+from tests.support.network import refusing_proxy
 from tests.support.plans import BILLING
 from tests.support.repository import git, repository
 
@@ -73,9 +74,9 @@ def detached(scratch, storm):
     """Yield the fleet's process, its session's folder, and its repository."""
     root = Path(tempfile.mkdtemp(dir=scratch))
     repo = repository(root / "repo", {"README.md": "Billing\n"})
-    with github.serving(storm) as stand_in:
-        env = clean_env(root) | stand_in.environment
-        env |= {"COPILOT_HOME": str(root), "COPILOT_CLI_PATH": str(program().host)}
+    with github.serving(storm) as stand_in, refusing_proxy() as proxy:
+        env = clean_env(root) | stand_in.environment | proxy.environment
+        env |= {"HOME": str(root), "COPILOT_HOME": str(root), "COPILOT_CLI_PATH": str(program().host)}
         words = [*FLEET_TUI, "--detach", "--approve", "autopilot_fleet", "--allow-all", "--commit", "night", "Go"]
         session = subprocess.check_output(words, env=env, cwd=repo, text=True, stderr=subprocess.DEVNULL).split()[0]
         folder = root / "session-state" / session
