@@ -63,8 +63,9 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
     add = command.add_argument
     if name != "demo":
         add("-C", dest="directory", metavar="DIR", help="work in this folder")
-        add("--tasks", metavar="FILE", help="take the plan from a Markdown checklist or task-master's tasks.json")
-        add("--tag", default="", help="with --tasks: the tag in tasks.json (default: master)")
+        add("--tasks", metavar="FILE", help="take the plan from a task file, or a folder of them")
+        add("--tag", default="", help="with --tasks: the tag in tasks.json (default: the current one)")
+        add("--only", metavar="IDS", action="append", default=[], help="with --tasks: these, and what they need")
         add("--tick", action="store_true", help="with --tasks: tick the file's boxes as their todos are done")
         add("--detach", action="store_true", help="start in the background, print the session's id, and return")
         add("--worktree", metavar="NAME", help="work in a new git worktree, and commit on its branch at the end")
@@ -127,7 +128,8 @@ def parser() -> argparse.ArgumentParser:
         "--format", choices=["md", "json", "mermaid", "patch", "pr"], default="md", help="default: md"
     )
     sub["report"].add_argument("--todo", metavar="ID", help="with --format patch: only this todo's changes")
-    sub["report"].add_argument("--tag", default="", help="for a task-master file: its tag (default: master)")
+    sub["report"].add_argument("--tag", default="", help="for a task-master file: its tag (default: the current one)")
+    sub["report"].add_argument("--only", metavar="IDS", action="append", default=[], help="for a task file: a part")
     sub["list"].add_argument("--format", choices=["text", "json"], default="text", help="default: text")
     sub["stop"].add_argument("session", metavar="ID", help="an id or a unique prefix")
     sub["clean"].add_argument("--yes", action="store_true", help="remove them without asking")

@@ -41,16 +41,17 @@ def _folder(flag: str, base: Path, name: str) -> str:
 
 def _tasks(arguments: Namespace) -> TaskFile | None:
     if getattr(arguments, "tasks", None) is None:
-        if getattr(arguments, "tick", False) or getattr(arguments, "tag", ""):
-            raise BadInput("--tick and --tag go with --tasks FILE.")
+        if any(getattr(arguments, flag, None) for flag in ("tick", "tag", "only")):
+            raise BadInput("--only, --tick and --tag go with --tasks FILE.")
         return None
     if getattr(arguments, "fleet", False):
         raise BadInput("--fleet has the agent make the todos, so it does not go with --tasks. Use --approve.")
-    from fleet_tui.session.task_file import load  # only runs with a task file pay for its parser
+    from fleet_tui.commands import task_files  # only runs with a task file pay for its parser
 
-    tasks = load(expanded(arguments.tasks), arguments.tag)
-    if tasks.faults:
-        raise BadInput("\n".join(f"{arguments.tasks}: {fault}" for fault in tasks.faults[:10]))
+    tasks = task_files.load(arguments.tasks, arguments)
+    task_files.refuse_faults(arguments.tasks, tasks)
+    if arguments.tick and tasks.why_no_ticks:
+        raise BadInput(f"--tick does not go with {arguments.tasks}. {tasks.why_no_ticks}")
     return tasks
 
 

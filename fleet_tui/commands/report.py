@@ -23,7 +23,7 @@ from fleet_tui.session.folder.record import read_whole
 from fleet_tui.session.paths import expanded
 
 _START_OF_A_LOG = re.compile(r'\{.*"type": ?"(?:session|user|assistant|tool)\.')
-_CHECKBOX = re.compile(r"[-*+] \[[ xX]\]")
+_NEVER_A_LOG = (".md", ".markdown", ".json")
 
 
 def main(arguments: Namespace) -> int:
@@ -37,7 +37,9 @@ def main(arguments: Namespace) -> int:
             return 0
         name = str(home / picked)
     if _is_task_file(expanded(name)):
-        return _report_on_tasks(expanded(name), arguments)
+        return _report_on_tasks(name, arguments)
+    if arguments.only:
+        raise BadInput("--only goes with a task file.")
     folder = locate(name, home)
     gc.disable()  # the fold makes no cycles, and looking for them costs a twentieth of the time
     run = anyio.run(read_whole, folder, Secrets(os.environ))
@@ -55,24 +57,34 @@ def _pick(arguments: Namespace) -> str | None:
 
 
 def _is_task_file(path: Path) -> bool:
-    """Return False for what is taken for a session's log. A file that starts like a log is one, whatever its name."""
-    if path.suffix == ".jsonl" or not os.path.isfile(path):  # noqa: PTH113 - pathlib raises for a name that is too long
+    """Return False for what is taken for a session. A file that starts like a log is one, whatever its name."""
+    if os.path.isdir(path):  # noqa: PTH112 - pathlib raises for a name that is too long
+        has_markdown = any(path.glob("*.md")) or any(path.glob("tasks/*.md"))
+        return has_markdown and not Folder.at(path).is_session
+    if not os.path.isfile(path):  # noqa: PTH113
         return False
     text = Folder.at(path.parent).text(path.name).lstrip()
     if _START_OF_A_LOG.match(text[:2000]):
         return False
-    return path.suffix.lower() in (".md", ".markdown", ".json") or bool(_CHECKBOX.search(text))
+    if path.suffix.lower() in _NEVER_A_LOG:
+        return True
+    # A log may be damaged at its start.
+    return path.name != "events.jsonl" and not any(_START_OF_A_LOG.match(line[:2000]) for line in text.split("\n"))
 
 
-def _report_on_tasks(path: Path, arguments: Namespace) -> int:
-    from fleet_tui.session.task_file import load
+def _report_on_tasks(name: str, arguments: Namespace) -> int:
+    from fleet_tui.commands import task_files
 
     if arguments.format in ("patch", "pr"):
         raise BadInput(f"A task file has no changes. --format {arguments.format} takes a session.")
-    tasks = load(path, arguments.tag)
+    try:
+        tasks = task_files.load(name, arguments)
+    except BadInput as error:
+        if arguments.only or name.lower().endswith(_NEVER_A_LOG):
+            raise
+        raise BadInput(f"This is not a Copilot session, and cannot be read as a plan. {error}") from error
     say(FORMATS[arguments.format](Run.starting_with(tasks, time.time())))
-    if tasks.faults:
-        raise BadInput("\n".join(f"{path}: {fault}" for fault in tasks.faults[:10]))
+    task_files.refuse_faults(name, tasks)
     return 0
 
 

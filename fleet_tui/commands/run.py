@@ -9,6 +9,7 @@ from pathlib import Path
 from fleet_tui.commands import live, settings
 from fleet_tui.commands.console import say
 from fleet_tui.core.errors import BadInput
+from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.core.text import decoded, one_line
 
 MOST_GOAL = 1 << 20
@@ -24,7 +25,7 @@ def main(arguments: Namespace) -> int:
         if arguments.goal or arguments.goal_file:
             raise BadInput("--tasks takes the place of a goal. Say what else you want in the plan's dialog.")
         if options.tasks.plan.done == len(options.tasks.plan.todos):
-            say(f"Every task in {one_line(arguments.tasks)} is done.")
+            say(_why_nothing_runs(one_line(arguments.tasks), options.tasks))
             return 0
         return live.carry_out(arguments, live.source_for(arguments, options), chosen.look)
     goal = _goal(arguments)
@@ -32,6 +33,14 @@ def main(arguments: Namespace) -> int:
         flag = "--plain" if arguments.plain else "--detach"
         raise BadInput(f"{flag} needs a goal: as an argument, with --goal-file, or through a pipe.")
     return live.carry_out(arguments, live.source_for(arguments, options), chosen.look, goal)
+
+
+def _why_nothing_runs(name: str, tasks: TaskFile) -> str:
+    if tasks.held:
+        return "\n".join([f"No task in {name} can be run now.", *tasks.notes])
+    if tasks.part:
+        return f"Every task that you chose in {name} is done."
+    return f"Every task in {name} is done."
 
 
 def _goal(arguments: Namespace) -> str:

@@ -12,6 +12,7 @@ from fleet_tui.core.text import joined, listing, terminal_output
 LONGEST_PLAN = 60_000
 LONGEST_PATCH = 12_000
 CARRY_OUT = "Plan approved. Carry out the saved plan. Its todos are in the todos table; leave those that are done."
+FROM_A_FILE = "The plan comes from my task file, "
 CONTINUE = "Continue with the todos that are not done. Leave those that are done as they are."
 CONTINUE_PLANNING = "Continue with the plan."
 ONLY_SAVE = "The plan is saved without automatic execution: do not start the work."
@@ -67,9 +68,11 @@ def _line_comment(comment: LineComment) -> str:
 
 def given_plan(tasks: TaskFile, *, ticks: bool) -> str:
     """The parent's own prompt does not hold plan.md, so this does."""
-    parts = [f"The plan comes from my task file, {tasks.path}. Its tasks and dependencies are in the tables already."]
+    parts = [tasks.title, f"{FROM_A_FILE}{tasks.path}. Its tasks and dependencies are in the tables already."]
+    if len(tasks.plan.todos) < len(tasks.titles):
+        parts.append("Only a part of its tasks is to be done now. Leave those that are not in the todos table.")
     if ticks:
-        parts.append("Leave that file's boxes alone: they are ticked for you.")
+        parts.append("Leave that file's boxes and statuses alone: they are set for you.")
     if tasks.documents:
         documents = "\n".join(tasks.documents)
         parts.append(f"Beside it are these design documents; pass on the ones that a todo needs:\n{documents}")
@@ -77,6 +80,12 @@ def given_plan(tasks: TaskFile, *, ticks: bool) -> str:
     if len(text) > LONGEST_PLAN:
         text = f"{text[:LONGEST_PLAN]}\n[The rest is in the file.]"
     return joined(*parts, f"The plan:\n\n{text}")
+
+
+def goal_in(message: str) -> str:
+    """Return what a first message asks for. Where it gives a task file's plan, that is the plan's title."""
+    title, _, rest = message.partition("\n\n")
+    return title if rest.startswith(FROM_A_FILE) else message
 
 
 PARALLELISE = (

@@ -326,7 +326,7 @@ class Run:
             run.mode = "plan"
             run.at = now
             run.began = now
-            run.notices = [*tasks.notes, *tasks.faults]
+            run.notices = [f"Read as {tasks.format}.", *tasks.notes, *tasks.faults]
         return run
 
     def __getstate__(self) -> dict[str, Any]:

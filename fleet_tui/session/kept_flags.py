@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.secrets import MASK
 from fleet_tui.core.text import one_line
-from fleet_tui.session.options import Options, rules
+from fleet_tui.session.options import Options, ids_in, rules
 
 KEPT: dict[str, Callable[[str], Any]] = {
     "check": str,
@@ -77,12 +77,16 @@ def _denied(options: Options, flags: list[tuple[str, str]]) -> list[str]:
 def _with_task_file(options: Options, flags: dict[str, str]) -> tuple[Options, list[str]]:
     if "tick" not in flags or "tasks" not in flags:
         return options, []
-    if options.tasks:
-        return replace(options, tick=True), []
+    given = options.tasks
+    is_the_same_file = given is not None and given.path == flags["tasks"]
+    if given and (given.part or not is_the_same_file):
+        return replace(options, tick=not given.why_no_ticks), []
     from fleet_tui.session.task_file import load  # Only runs with a task file pay for its parser.
 
+    # The session's todos are of the tag that it began with, wherever task-master has been switched to since.
+    tag = given.tag if given and "tag" in options.given else flags.get("tag", "master")
     try:
-        tasks = load(Path(flags["tasks"]), flags.get("tag", ""))
+        tasks = load(Path(flags["tasks"]), tag, ids_in([flags.get("only", "")]))
     except BadInput as error:
         return options, [f"The task file is no longer ticked. {error}"]
     return replace(options, tasks=tasks, tick=True), []

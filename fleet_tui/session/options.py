@@ -117,6 +117,7 @@ class Options:
             ("commit", "" if self.worktree else self.commit),
             ("tasks", (ticked.original or ticked.path) if ticked else ""),
             ("tag", ticked.tag if ticked else ""),
+            ("only", ",".join(ticked.part) if ticked else ""),
             ("agent", self.agent),
             ("reasoning-effort", self.effort),
         ]
@@ -130,6 +131,12 @@ def _number(value: float | None, default: float | None = None) -> str:
     if value is None or value == default:
         return ""
     return str(value) if isinstance(value, int) else f"{value:g}"
+
+
+def ids_in(values: list[str]) -> tuple[str, ...]:
+    """Return the ids in the values of a flag, each of which can have several with commas between them."""
+    ids = [name.strip() for value in values for name in value.split(",")]
+    return tuple(dict.fromkeys(filter(None, ids)))
 
 
 def rules(patterns: list[str]) -> tuple[Rule, ...]:

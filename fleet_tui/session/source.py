@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from fleet_tui.core.commands import Command
 from fleet_tui.core.state import Run
+from fleet_tui.core.text import one_line
 from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.options import Options
 from fleet_tui.session.paths import is_in_a_checkout
@@ -46,6 +47,8 @@ class Traits(NamedTuple):
     follows: bool = False
     """Whether that process was already running when this one joined it."""
     task_file: str = ""
+    why_no_ticks: str = ""
+    """Why the task file cannot be ticked. It is empty if it can."""
     optional: tuple[str, ...] = ()
     """The todos that the task file marks as optional."""
     offers_worktree: bool = False
@@ -59,8 +62,9 @@ def traits_of(options: Options) -> Traits:
     traits = Traits(skips_planning=options.fleet, address=options.connect, allowed=allowed, resumes=options.resume)
     is_free = not (options.connect or options.resume or options.commit or options.worktree)
     traits = traits._replace(offers_worktree=is_free and is_in_a_checkout(options.cwd))
-    if options.tasks:
-        return traits._replace(task_file=Path(options.tasks.path).name, optional=options.tasks.optional)
+    if tasks := options.tasks:
+        name = one_line(Path(tasks.path).name, 120)
+        return traits._replace(task_file=name, why_no_ticks=tasks.why_no_ticks, optional=tasks.optional)
     return traits
 
 

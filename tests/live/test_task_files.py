@@ -54,6 +54,25 @@ def test_a_box_is_ticked_only_on_request_and_only_while_its_check_passes(world, 
     assert left(path) == unticked
 
 
+def test_a_worker_cannot_tick_what_has_not_passed_and_the_session_has_the_files_name(world):
+    path = given(world, "checklist.md")
+    path.write_text("- [ ] Fine\n- [ ] Broken\n  Check: `false`\n- [ ] Later\n")
+    repository(world.project, {})
+
+    def tick_the_broken_one(talk):
+        if (world.project / "notes-broken.md").exists() and not ticked_by_the_worker:
+            ticked_by_the_worker.append(path.write_text(path.read_text().replace("[ ] Broken", "[x] Broken")))
+
+    ticked_by_the_worker = []
+    world.model.override = tick_the_broken_one
+    assert unattended(path, "--tick", "--check-retries", 0).returncode == 1
+    assert ticked_by_the_worker
+    assert left(path) == ["broken", "later"]
+    assert world.report()["session"]["title"] == "The tasks in checklist.md"
+    assert command("report", world.session).stdout.startswith("# The tasks in checklist.md")
+    assert "The tasks in checklist.md" in command("list").stdout
+
+
 def test_a_saved_plan_is_resumed_and_a_box_ticked_by_hand_stays(world):
     path = given(world, "openspec.md")
     start = path.read_text()

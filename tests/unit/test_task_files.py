@@ -8,7 +8,7 @@ import pytest
 
 from fleet_tui.core.change import dropping
 from fleet_tui.core.errors import BadInput
-from fleet_tui.core.tasks import files
+from fleet_tui.core.tasks import files, limits, ticks
 from fleet_tui.session import task_file
 from tests.support.world import command
 
@@ -30,19 +30,47 @@ EXPECTED = {
     "kiro.md": {"1 ✓": "", "2.1": "1", "2.2": "2.1 3", "2.3": "2.2", "3": "1"},
     "openspec.md": {"1.1 ✓": "", "1.2": "1.1", "2.9": "1.2", "2.10": "2.9"},
     "task-master.json": {"1 ✓": "", "3.1": "1", "3.2": "1 3.1", "4": "3.1 3.2"},
+    "half-ticked.md": {
+        "T001": "",
+        "T002 ✓": "T001",
+        "T003": "T001 T002",
+        "T005 ✓": "T003",
+        "T004": "T003 T005",
+        "T006": "T004",
+    },
+    "cc-sdd.md": {"1.1": "", "1.2": "", "2.1": "1.1 1.2"},
+    "superpowers.md": {"1 ✓": "", "2": "1", "3": "2"},
+    "cursor.plan.md": {"scale-input ✓": "", "totals": "scale-input", "chart": "totals"},
+    "prd.json": {"US-001 ✓": "", "US-002": "US-001", "US-003": "US-002"},
+    "issues.jsonl": {"gd-a1 ✓": "", "gd-b2.1": "gd-a1", "gd-b2.2": "", "gd-c3": "gd-b2.1 gd-b2.2"},
 }
 SAVED = {
     "clean": str.encode,
     "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "old mac": lambda text: text.replace("\n", "\r").encode(),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "no last newline": lambda text: text.rstrip().encode(),
     "blanks at the ends": lambda text: ("\n\n" + text.replace("\n", " \n")).encode(),
 }
-TOO_MANY_TASKS = "".join(f"- [ ] T{number} Task\n" for number in range(files.MOST_TASKS + 1))
+TICKED_OTHERWISE = ("superpowers.md", "issues.jsonl", "half-ticked.md")
+"""Not every todo of these has one mark of its own at all times."""
+TOO_MANY_TASKS = "".join(f"- [ ] T{number} Task\n" for number in range(limits.MOST_TASKS + 1))
 
 
-def read(text, tag=""):
-    return files.read(text.encode() if isinstance(text, str) else text, "tasks", tag)
+def content_of(given):
+    """Return a text, bytes, or a folder of either as the readers take them."""
+    by_name = given if isinstance(given, dict) else {files.SINGLE: given}
+    return {name: text.encode() if isinstance(text, str) else text for name, text in by_name.items()}
+
+
+def read(given, tag="", **options):
+    return files.read(content_of(given), "tasks", tag, **options)
+
+
+def ticked(raw, wanted, read_as=None):
+    """Return a file's bytes with these ticks. `read_as` is what it held when the run began."""
+    changed = ticks.ticked(content_of(raw), "", read(read_as or raw).titles, wanted).changed
+    return changed.get(files.SINGLE, raw)
 
 
 def shape(plan):
@@ -98,7 +126,7 @@ def test_every_todo_of_a_repeated_id_is_kept_and_ticked_by_itself():
     tasks = read(text)
     assert list(tasks.plan.todos) == ["T1", "T1-2"]
     assert "lines 1 and 2" in tasks.notes[0]
-    assert files.ticked(text.encode(), "", {("T1-2", "Same"): True}) == b"- [ ] T1 Same\n- [x] T1 Same\n"
+    assert ticked(text.encode(), {"T1-2": True}) == b"- [ ] T1 Same\n- [x] T1 Same\n"
 
 
 def test_dropping_the_optional_tasks_keeps_the_order_of_the_rest():
@@ -125,7 +153,7 @@ def test_work_is_never_lost_in_silence():
         ('{"tasks": [\n{"id": 1, "dependencies": [7]}]}', "line 2: 1 depends on 7"),
         ('{"tasks": [\n{"id": 1,}]}', "line 2: it is not valid JSON"),
         (TOO_MANY_TASKS, "more than 5,000 tasks"),
-        (bytes(files.MOST_BYTES + 1), "limit of 5 MB"),
+        (bytes(limits.MOST_BYTES + 1), "limit of 5 MB"),
         (b"- [ ] caf\xe9\n", "not UTF-8"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
@@ -146,13 +174,14 @@ def without_marks(raw, saved):
     """Return a file's text without its boxes and statuses, and the commas and spaces that come with those."""
     text = raw.decode("utf-16" if saved == "utf-16" else "utf-8")
     statuses = [f'"status": "{status}"' for status in ("done", "pending", "in-progress")]
+    statuses += ["status: completed", "status: pending", "status: in_progress", "true", "false"]
     for mark in (*statuses, "[x]", "[X]", "[-]", "[~]", "[ ]", ",", " "):
         text = text.replace(mark, "")
     return text
 
 
 @pytest.mark.parametrize("saved", SAVED)
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name not in TICKED_OTHERWISE])
 def test_ticking_changes_only_boxes_and_reads_back(name, saved):
     dice = random.Random(name + saved)
     original = SAVED[saved](sample(name))
@@ -162,13 +191,13 @@ def test_ticking_changes_only_boxes_and_reads_back(name, saved):
     for _ in range(12):
         wanted = {todo: dice.random() < 0.6 for todo in dice.sample(sorted(todos), 2)}
         before = raw
-        raw = files.ticked(raw, "", {(todo, todos[todo].title): is_done for todo, is_done in wanted.items()})
+        raw = ticked(raw, wanted, original)
         done |= wanted
         assert done_by_id(raw) == done
         assert without_marks(raw, saved) == without_marks(original, saved)
-        if name.endswith(".md"):
+        if name.endswith(".md") and name != "cursor.plan.md":
             changed = [(old, new) for old, new in zip(before, raw, strict=True) if old != new]
-            assert len(changed) <= 3
+            assert len(changed) <= 4  # Two todos, and the group of each.
             for old, new in changed:
                 assert old in b" xX-~"
                 assert new in b" x"
@@ -176,10 +205,10 @@ def test_ticking_changes_only_boxes_and_reads_back(name, saved):
 
 def test_a_group_is_ticked_with_its_last_todo_and_cleared_with_any():
     text = b"- [ ] 1. Both\n  - [x] 1.1 One\n  - [ ] 1.2 Two\n"
-    whole = files.ticked(text, "", {("1.2", "Two"): True})
+    whole = ticked(text, {"1.2": True})
     assert whole == text.replace(b"[ ]", b"[x]")
-    assert files.ticked(whole, "", {("1.2", "Two"): False}) == text
-    assert files.ticked(text.replace(b"[x]", b"[ ]"), "", {("1.1", "One"): True}) == text
+    assert ticked(whole, {"1.2": False}) == text
+    assert ticked(text.replace(b"[x]", b"[ ]"), {"1.1": True}) == text
 
 
 def test_a_tick_keeps_edits_made_meanwhile_and_the_files_mode_and_link(tmp_path):
@@ -201,15 +230,15 @@ def test_an_edit_in_the_moment_of_a_tick_survives(tmp_path, monkeypatch):
     path = tmp_path / "tasks.md"
     path.write_text("- [ ] T1 One\n")
     tasks = task_file.load(path, "")
-    ticked = files.ticked
+    usual = ticks.ticked
     edits = ["- [ ] T1 One\n- [ ] T2 Late\n"]
 
     def ticked_during_an_edit(*given):
         if edits:
             path.write_text(edits.pop())
-        return ticked(*given)
+        return usual(*given)
 
-    monkeypatch.setattr(files, "ticked", ticked_during_an_edit)
+    monkeypatch.setattr(ticks, "ticked", ticked_during_an_edit)
     task_file.tick(tasks, {"T1": True})
     assert path.read_text() == "- [x] T1 One\n- [ ] T2 Late\n"
 

@@ -61,7 +61,7 @@ def _user_prompted(run: Run, event: events.Prompted) -> None:
     run.prompted_at = run.at
     run.tasks = None
     if not run.goal:
-        run.goal = one_line(event.text, LONGEST_GOAL)
+        run.goal = one_line(messages.goal_in(event.text), LONGEST_GOAL)
     if not run.began:
         run.began = run.at
     if event.delivery == "steering":

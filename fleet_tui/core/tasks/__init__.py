@@ -1,1 +1,1 @@
-"""Plans that people already have: Markdown checklists, and task-master's JSON."""
+"""Plans that people already have. `files` reads one with a reader from `formats`, and `ticks` marks what is done."""

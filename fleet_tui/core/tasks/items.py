@@ -1,13 +1,26 @@
-"""A task file's items, whatever its format, and the plan that they make."""
+"""A task file's items, whatever its format, and what is known of the file once it has been read."""
 
-from collections.abc import Iterable, Iterator
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import NamedTuple
 
-from fleet_tui.core.plan import Edge, Plan, Todo, ring
-from fleet_tui.core.text import joined, listing, one_line
+from fleet_tui.core.plan import Plan
+from fleet_tui.core.text import listing, one_line
 
-MOST_EDGES = 200_000
+LONGEST_TITLE = 200
+
+
+class Mark(NamedTuple):
+    """A box or a status in a file's text."""
+
+    start: int
+    end: int
+    when_open: str
+    when_done: str
+    is_set: bool
 
 
 @dataclass(eq=False)
@@ -19,14 +32,22 @@ class Item:
     text: str
     line: int
     done: bool
-    mark: tuple[int, int]
-    """Where in the file's text its box or status stands."""
-    marks: tuple[str, str]
-    """What stands there when it is not done, and when it is."""
+    marks: list[Mark] = field(default_factory=list)
+    file: str = ""
+    """In a plan that is a folder, this names the file that holds it."""
     optional: bool = False
+    cancelled: bool = False
+    """It is left out, and what depended on it runs without it."""
+    held_as: str = ""
+    """With this status it cannot be worked on, and neither can what waits for it."""
     children: list["Item"] = field(default_factory=list)
+    has_own_work: bool = False
+    """It is a todo although it has children."""
     needs: list["Item | str"] = field(default_factory=list)
-    """A dependency on something that the file does not have stands here as its id."""
+    """A dependency stands here as an id until its item is found."""
+
+    def __post_init__(self) -> None:
+        self.title = one_line(self.title or self.id, LONGEST_TITLE)
 
     def walk(self) -> Iterator["Item"]:
         yield self
@@ -34,39 +55,76 @@ class Item:
             yield from child.walk()
 
     @property
-    def leaves(self) -> list["Item"]:
-        return [item for item in self.walk() if not item.children]
+    def is_todo(self) -> bool:
+        return self.has_own_work or not self.children
+
+    @property
+    def todos(self) -> list["Item"]:
+        """Return the todos under it, and then itself if it is one."""
+        found = [todo for child in self.children for todo in child.todos]
+        if self.is_todo:
+            found.append(self)
+        return found
+
+    @property
+    def place(self) -> str:
+        return one_line(self.file, 120) or f"line {self.line}"
 
     @property
     def has_only_optional_parts(self) -> bool:
         """Tell whether it describes real work, with nothing but optional parts under it, as Kiro's tasks often do."""
-        if self.optional or self.done or not self.children:
+        if self.optional or self.done or self.is_todo:
             return False
         has_description = "\n" in self.text
         return has_description and all(child.optional for child in self.children)
 
 
 class Parsed(NamedTuple):
-    title: str
-    text: str
-    """The plan as Markdown."""
+    """What a reader makes of a file."""
+
+    format: str
     items: list[Item]
-    notes: list[str]
+    notes: Sequence[str] = ()
+    title: str = ""
+    text: str = ""
+    """The plan as Markdown."""
+    needs_a_list: bool = False
+    """The text does not show the tasks, so a list of them is added to it."""
+    has_documents: bool = False
+    """The files beside it are its design documents, and not other plans."""
+    tag: str = ""
+    why_no_ticks: str = ""
 
 
 class TaskFile(NamedTuple):
     path: str
+    format: str
     tag: str
     title: str
     text: str
     plan: Plan
+    titles: dict[str, str]
+    """The title of each todo in the file, also of those that are not in the plan."""
     optional: tuple[str, ...]
     notes: tuple[str, ...]
     faults: tuple[str, ...]
     """Why it could never finish, each with its line."""
+    part: tuple[str, ...] = ()
+    """The user has chosen these tasks and groups. It is empty for the whole file."""
+    held: tuple[str, ...] = ()
+    """These open todos are not in the plan, because they cannot be worked on yet."""
+    why_no_ticks: str = ""
+    members: tuple[str, ...] = ()
+    """If the path is a folder, these are the names of its task files."""
+    has_documents: bool = False
     documents: tuple[str, ...] = ()
     original: str = ""
     """The file is a copy in a worktree, and the user's own lies here."""
+
+    @property
+    def paths(self) -> list[str]:
+        """Return the files that hold the tasks."""
+        return [str(PurePath(self.path, name)) for name in self.members] or [self.path]
 
 
 def every(items: Iterable[Item]) -> list[Item]:
@@ -74,93 +132,45 @@ def every(items: Iterable[Item]) -> list[Item]:
     return [descendant for item in items for descendant in item.walk()]
 
 
+def todos_in(items: Iterable[Item]) -> list[Item]:
+    return [todo for item in items for todo in item.todos]
+
+
+def id_from(title: str) -> str:
+    words = re.findall(r"\w+", unicodedata.normalize("NFC", title).lower())
+    if not words:
+        return "task"
+    return "-".join(words[:8])[:60].strip("-")
+
+
+def keep_open_parents(items: list[Item]) -> None:
+    """Make a todo of each open item whose parts are all done. As a mere group it would count as done too."""
+    for item in reversed(every(items)):
+        if item.children and not item.done and all(todo.done for todo in item.todos):
+            item.has_own_work = True
+
+
 def make_ids_unique(items: list[Item]) -> list[str]:
     """Add a number to each id that an earlier item has too. Return a note for each id that repeats."""
     taken = {item.id for item in items}
-    lines_of: dict[str, list[int]] = {}
+    items_of: dict[str, list[Item]] = {}
     for item in items:
-        lines = lines_of.setdefault(item.id, [])
-        lines.append(item.line)
-        if len(lines) > 1:
-            number = len(lines)
+        namesakes = items_of.setdefault(item.id, [])
+        namesakes.append(item)
+        if len(namesakes) > 1:
+            number = len(namesakes)
             while f"{item.id}-{number}" in taken:
                 number += 1
             item.id = f"{item.id}-{number}"
             taken.add(item.id)
     notes = []
-    for name, lines in lines_of.items():
-        if len(lines) > 1:
-            where = listing(map(str, lines))
-            notes.append(f"The id {one_line(name, 60)} is on the lines {where}. Each is kept, with a number added.")
+    for name, namesakes in items_of.items():
+        if len(namesakes) > 1:
+            notes.append(f"The id {one_line(name, 60)} is {_where(namesakes)}. Each is kept, with a number added.")
     return notes
 
 
-class _PlanBuilder:
-    """Makes a todo of each item that has no children. The todos of a group share its text and its dependencies."""
-
-    def __init__(self) -> None:
-        self.todos: list[Todo] = []
-        self.edges: set[Edge] = set()
-        self.line_of: dict[str, int] = {}
-        self.optional: list[str] = []
-        self.notes: list[str] = []
-        self.faults: list[str] = []
-
-    def add(self, item: Item, group_text: str, group_needs: list[str], in_optional_group: bool) -> None:
-        needs = group_needs + self._own_needs(item)
-        is_optional = in_optional_group or item.optional
-        if not item.children:
-            self._add_todo(item, group_text, needs, is_optional)
-            return
-        if item.has_only_optional_parts and not in_optional_group:
-            self.notes.append(f"The optional parts of {item.id} are kept, since they alone carry its own work.")
-            for child in item.children:
-                child.optional = False
-        text = joined(group_text, f"Part of {item.id}: {item.text}")
-        for child in item.children:
-            self.add(child, text, needs, is_optional)
-
-    def _own_needs(self, item: Item) -> list[str]:
-        """Return the ids of the todos that an item depends on, and note a fault for each that is missing."""
-        ids = []
-        for needed in item.needs:
-            if isinstance(needed, Item):
-                ids += [leaf.id for leaf in needed.leaves]
-            else:
-                ids.append(needed)
-                fault = f"{item.id} depends on {one_line(needed, 60)}, which is not a task."
-                self.faults.append(f"line {item.line}: {fault}")
-        return ids
-
-    def _add_todo(self, item: Item, group_text: str, needs: list[str], is_optional: bool) -> None:
-        if len(self.edges) > MOST_EDGES:
-            return
-        status = "done" if item.done else "pending"
-        self.todos.append(Todo(item.id, item.title, joined(item.text, group_text), status))
-        self.edges.update((item.id, needed) for needed in needs)
-        self.line_of[item.id] = item.line
-        if is_optional and not item.done:
-            self.optional.append(item.id)
-
-
-def as_task_file(path: str, tag: str, parsed: Parsed) -> TaskFile:
-    builder = _PlanBuilder()
-    for item in parsed.items:
-        builder.add(item, group_text="", group_needs=[], in_optional_group=False)
-    plan = Plan.of(builder.todos, sorted(builder.edges))
-    faults = list(builder.faults)
-    if len(builder.edges) > MOST_EDGES:
-        faults.append(f"it has more than {MOST_EDGES:,} dependencies.")
-    for cycle in plan.graph.walk.cycles:
-        first_line = min(builder.line_of[todo] for todo in cycle)
-        faults.append(f"line {first_line}: these wait for each other: {ring(cycle)}.")
-    return TaskFile(
-        path=path,
-        tag=tag,
-        title=parsed.title,
-        text=parsed.text,
-        plan=plan,
-        optional=tuple(builder.optional),
-        notes=(*parsed.notes, *builder.notes),
-        faults=tuple(faults),
-    )
+def _where(items: list[Item]) -> str:
+    if items[0].file:
+        return f"in {listing(item.place for item in items)}"
+    return f"on the lines {listing(str(item.line) for item in items)}"

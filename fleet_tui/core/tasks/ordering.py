@@ -1,13 +1,17 @@
-"""Works out what each item of a checklist waits for: from its place, from Kiro's waves, and from its own words."""
+"""Works out what each item waits for: from its place, from Kiro's waves, and from its own words."""
 
 import re
+from collections.abc import Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from heapq import heappop, heappush
 from itertools import chain, groupby
 
-from fleet_tui.core.tasks.items import Item, every
+from fleet_tui.core.tasks.items import Item, todos_in
 
 DEPENDS = re.compile(r"\(depends(?: on)?:? ([^()]*)\)", re.IGNORECASE)
+_DEPENDS_LINE = re.compile(r"(?<!\w)[_*]{1,2}Depends(?: on)?[_*]{0,2}[:：][_*]{0,2}([^_*\n]*)", re.IGNORECASE)
 _NAME = re.compile(r"\w+(?:[.-]\w+)*|[–…]")
-_RANGE = re.compile(r"\b([A-Z]+)(\d+)\s*(?:[-–—]|\.\.|to|through)\s*\1(\d+)\b")
+_RANGE = re.compile(r"\b([A-Z]+|\d+\.)(\d+)\s*(?:[-–—~〜]|\.\.|to|through)\s*\1(\d+)\b")
 _PART_OF_THE_FILE = re.compile(r"\b(?:phase|story|section)\s+\d+", re.IGNORECASE)
 _NUMBER_AT_THE_END = re.compile(r"[\d.]+[a-z]?$")
 
@@ -15,7 +19,7 @@ ItemsById = dict[str, list[Item]]
 """An id has several items if the file repeats it."""
 
 
-def in_sequence(items: list[Item], parallel_under: dict[Item, int], after: list[Item]) -> list[Item]:
+def in_sequence(items: list[Item], parallel_under: Mapping[Item, int] = {}, after: Sequence[Item] = ()) -> list[Item]:
     """Make each item wait for the one before it. Neighbours that are marked parallel under one heading run together.
 
     The first items wait for those in `after`. Return the items that whatever follows must wait for.
@@ -23,13 +27,46 @@ def in_sequence(items: list[Item], parallel_under: dict[Item, int], after: list[
     for _, together in groupby(items, key=lambda item: parallel_under.get(item, item)):
         last_items = []
         for item in together:
-            if item.children:
-                last_items += in_sequence(item.children, parallel_under, after)
+            last_parts = in_sequence(item.children, parallel_under, after)
+            if item.is_todo:
+                item.needs += last_parts
+                last_items += _following([item], last_parts)
             else:
-                item.needs += after
-                last_items.append(item)
-        after = last_items
-    return after
+                last_items += last_parts
+        after = list(dict.fromkeys(last_items))
+    return list(after)
+
+
+def dependencies_first(items: list[Item]) -> list[Item]:
+    """Return the items in their order, except that each is put off until those that it depends on have come."""
+    place = {item: number for number, item in enumerate(items)}
+    sorter = TopologicalSorter({place[item]: [place[one] for one in _open_needs(item)] for item in items})
+    try:
+        sorter.prepare()
+    except CycleError:
+        return items  # The plan will be refused, with the cycle.
+    ordered = []
+    ready: list[int] = []
+    while sorter.is_active():
+        for number in sorter.get_ready():
+            heappush(ready, number)
+        first = heappop(ready)
+        ordered.append(items[first])
+        sorter.done(first)
+    return ordered
+
+
+def _open_needs(item: Item) -> list[Item]:
+    if item.done:
+        return []
+    return [needed for needed in item.needs if isinstance(needed, Item) and not needed.done]
+
+
+def _following(step: list[Item], before: list[Item]) -> list[Item]:
+    """Return what to wait for after a step. A step that is done holds nothing up, so what it waited for counts too."""
+    if all(item.done for item in step):
+        return step + [item for item in before if not item.done]
+    return step
 
 
 def by_waves(items: list[Item], waves: list[list[str]], by_id: ItemsById) -> None:
@@ -39,43 +76,41 @@ def by_waves(items: list[Item], waves: list[list[str]], by_id: ItemsById) -> Non
     placed: set[Item] = set()
     previous_wave: list[Item] = []
     for wave_items in items_of_waves:
-        wave = [leaf for leaf in _leaves_of_wave(wave_items, listed) if leaf not in placed]
-        for leaf in wave:
-            leaf.needs += previous_wave
+        wave = [todo for todo in _todos_of_wave(wave_items, listed) if todo not in placed]
+        for todo in wave:
+            todo.needs += previous_wave
         placed.update(wave)
         if wave:
-            previous_wave = wave
+            previous_wave = _following(wave, previous_wave)
 
     # A task in no wave, such as a checkpoint, waits for all that stands before it.
     earlier: list[Item] = []
-    leaves = [item for item in every(items) if not item.children]
-    for leaf in leaves:
-        if leaf not in placed:
-            leaf.needs += earlier
-            earlier = []
-        earlier.append(leaf)
+    for todo in todos_in(items):
+        if todo in placed:
+            earlier.append(todo)
+        else:
+            todo.needs += earlier
+            earlier = _following([todo], earlier)
 
 
 def _items_named(names: list[str], by_id: ItemsById) -> list[Item]:
     return [item for name in names for item in by_id.get(name, ())]
 
 
-def _leaves_of_wave(items: list[Item], listed: set[Item]) -> list[Item]:
+def _todos_of_wave(items: list[Item], listed: set[Item]) -> list[Item]:
     """Return a wave's tasks. A group stands for those of its tasks that no wave lists themselves."""
-    leaves = []
-    for item in items:
-        if item.children:
-            leaves += [leaf for leaf in item.leaves if leaf not in listed]
-        else:
-            leaves.append(item)
-    return list(dict.fromkeys(leaves))
+    todos = [todo for item in items for todo in item.todos if todo is item or todo not in listed]
+    return list(dict.fromkeys(todos))
 
 
 def add_written_dependencies(items: list[Item], by_id: ItemsById) -> None:
-    """Add the dependencies that the items state themselves, as in `(depends on T001, T002)`."""
+    """Add the dependencies that the items state themselves, as in `(depends on T001)` and `_Depends: 1.1, 1.2_`."""
     id_prefixes = {_prefix(name) for name in by_id if name[-1].isdigit()}
     for item in items:
-        for written in DEPENDS.findall(item.text):
+        statements = DEPENDS.findall(item.text)
+        if id_prefixes:
+            statements += _DEPENDS_LINE.findall(item.text)
+        for written in statements:
             _add_needs(item, _names_in(written, by_id), by_id, id_prefixes)
 
 

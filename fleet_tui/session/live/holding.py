@@ -121,6 +121,7 @@ async def _take_task_file(connection: Connection) -> None:
     """Give the session the task file's plan. No model is called."""
     plan = connection.run.plan
     await talk.set_mode(connection, "plan")
+    await talk.set_name(connection, connection.run.goal)
     try:
         await tables.store_todos(connection, Change(added=tuple(plan.todos.values()), linked=plan.graph.edges))
     except tables.NotStored as failure:

@@ -270,9 +270,9 @@ class Recording:
         await self._connection.record(note)
         return [edit.number for edit in note.edits]
 
-    async def as_nobodys(self, path: str, write: Callable[[], None]) -> None:
+    async def as_nobodys(self, written: list[str], write: Callable[[], object]) -> None:
         """Make a write of fleet-tui's own. It expires no pass, and belongs to no command that happens to run."""
-        paths = await self._covered([path])
+        paths = await self._covered(written)
         async with self._turn:
             await self._look_now(paths)
             await off_the_loop(write)

@@ -169,8 +169,8 @@ class Shipping:
         tasks = self._options.tasks
         if not (run.worktree and run.ticks and tasks) or tasks.original:
             return choices
-        path = Path(os.path.relpath(tasks.path, run.cwd)).as_posix()
-        return replace(choices, own=(path,), messages={**choices.messages, YOURS: TICKS})
+        paths = tuple(Path(os.path.relpath(path, run.cwd)).as_posix() for path in tasks.paths)
+        return replace(choices, own=paths, messages={**choices.messages, YOURS: TICKS})
 
     async def _make(self, proposal: Proposal, draft: Draft, *, switches: bool) -> None:
         try:

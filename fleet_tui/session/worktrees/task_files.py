@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from fleet_tui.core.tasks.items import TaskFile
@@ -14,16 +15,22 @@ def _from_the_top(worktree: Worktree, path: str) -> str | None:
 
 
 def to_copy(worktree: Worktree, tasks: TaskFile) -> list[str]:
-    """Return those of the task file and its documents that a new worktree lacks, or has in another version."""
-    found = []
-    for path in (tasks.path, *tasks.documents):
-        inner = _from_the_top(worktree, path)
-        if inner is None:
-            continue
-        counterpart = Path(worktree.path, inner)
-        if not counterpart.exists() or (path == tasks.path and not filecmp.cmp(path, counterpart, shallow=False)):
-            found.append(inner)
-    return found
+    """Return the task files if a new worktree lacks one or has another version of it, and the documents it lacks."""
+    task_files = _inside(worktree, tasks.paths)
+    documents = _inside(worktree, tasks.documents)
+    missing = [inner for inner in documents if not Path(worktree.path, inner).exists()]
+    if all(_is_the_same(worktree, inner) for inner in task_files):
+        return missing
+    return task_files + missing
+
+
+def _inside(worktree: Worktree, paths: Iterable[str]) -> list[str]:
+    return [inner for path in paths if (inner := _from_the_top(worktree, path))]
+
+
+def _is_the_same(worktree: Worktree, inner: str) -> bool:
+    counterpart = Path(worktree.path, inner)
+    return counterpart.exists() and filecmp.cmp(Path(worktree.checkout, inner), counterpart, shallow=False)
 
 
 def moved(worktree: Worktree, tasks: TaskFile) -> TaskFile:
@@ -35,6 +42,7 @@ def moved(worktree: Worktree, tasks: TaskFile) -> TaskFile:
             return path
         return str(Path(worktree.path, inner))
 
-    original = tasks.path if _from_the_top(worktree, tasks.path) in worktree.copied else tasks.original
+    is_a_copy = not set(worktree.copied).isdisjoint(_inside(worktree, tasks.paths))
+    original = tasks.path if is_a_copy else tasks.original
     documents = tuple(map(in_the_worktree, tasks.documents))
     return tasks._replace(path=in_the_worktree(tasks.path), documents=documents, original=original)

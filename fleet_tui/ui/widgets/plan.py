@@ -150,7 +150,8 @@ class PlanReview(PlanText, Chooser):
         fleet = self.fleet
         fill_in_keys = self.app.keymap.fill_in
         choices = []
-        if task_file := fleet.session.traits.task_file:
+        task_file = fleet.session.traits.task_file
+        if task_file and not fleet.session.traits.why_no_ticks:
             ticks = fleet.run.ticks if fleet.ticks is None else fleet.ticks
             box = "[x]" if ticks else "[ ]"
             choices.append(f"{fill_in_keys('{tick}')} {box} tick the boxes in {task_file} as their todos are done")

@@ -8,7 +8,10 @@ from copilot.session_events import SessionMode
 from fleet_tui.core import updates
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.errors import Failure, RuntimeFault
+from fleet_tui.core.text import one_line
 from fleet_tui.session.live.runtime.connection import Connection
+
+LONGEST_NAME = 100
 
 
 class Extras(NamedTuple):
@@ -23,6 +26,12 @@ async def set_mode(connection: Connection, mode: str) -> None:
     session = await connection.session()
     await session.rpc.mode.set(rpc.ModeSetRequest(mode=SessionMode(mode)))
     connection.emit(updates.ModeSet(mode))
+
+
+async def set_name(connection: Connection, name: str) -> None:
+    """Name the session. The runtime would otherwise name it after the first message."""
+    session = await connection.session()
+    await session.rpc.name.set(rpc.NameSetRequest(one_line(name, LONGEST_NAME)))
 
 
 async def send(connection: Connection, text: str, extras: Extras) -> None:

@@ -100,7 +100,8 @@ class PlanActions(Part):
     def cannot_tick(self) -> str:
         if reason := why_not_reviewable(self.run):
             return reason
-        return "" if self.fleet.session.traits.task_file else "This plan is from no task file."
+        traits = self.fleet.session.traits
+        return traits.why_no_ticks if traits.task_file else "This plan is from no task file."
 
     def action_tick(self) -> None:
         ticks_now = self.run.ticks if self.fleet.ticks is None else self.fleet.ticks

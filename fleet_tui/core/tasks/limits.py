@@ -1,0 +1,11 @@
+"""How large and how deep a task file may be."""
+
+MOST_BYTES = 5 << 20
+MOST_TASKS = 5000
+MOST_EDGES = 200_000
+MOST_LEVELS = 50
+
+TOO_LONG = f"it is longer than the limit of {MOST_BYTES >> 20} MB."
+TOO_MANY_TASKS = f"it has more than {MOST_TASKS:,} tasks."
+TOO_MANY_EDGES = f"it has more than {MOST_EDGES:,} dependencies."
+TOO_DEEP = f"it is nested too deeply. The limit is {MOST_LEVELS} levels."
