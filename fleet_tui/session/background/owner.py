@@ -247,7 +247,7 @@ class Owner:
     async def _take_commands(self, reader: asyncio.StreamReader, screen: Screen) -> wire.Leave | None:
         """Carry out the screen's commands. Return how it left, or None if it went without saying so."""
         with contextlib.suppress(OSError, ValueError, pickle.UnpicklingError):
-            if await reader.readline() != wire.greeting():
+            if not wire.can_talk_to(await reader.readline()):
                 return None
             message = await wire.received(reader)
             while isinstance(message, commands.Command):

@@ -151,7 +151,7 @@ class BackgroundSource(Source):
             theirs = await reader.readline()
         if waiting.cancelled_caught:
             raise RuntimeFault("The fleet's background process does not answer. `fleet-tui stop` ends it.")
-        if theirs and theirs != wire.greeting():
+        if theirs and not wire.can_talk_to(theirs):
             ours = wire.greeting().decode().strip()
             raise BadInput(
                 f"This fleet runs under {one_line(os.fsdecode(theirs), 60)}, and this is {ours}. "

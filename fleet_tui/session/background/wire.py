@@ -1,6 +1,6 @@
 """What passes between a fleet's owner and its screens, over a Unix socket.
 
-Each side first names its version on a line. Then come pickles, each after its length. Only fleet-tui's own plain data
+Each side first greets the other with a line. Then come pickles, each after its length. Only fleet-tui's own plain data
 can be read from them, so neither side can make the other run anything.
 """
 
@@ -9,12 +9,12 @@ import hashlib
 import io
 import pickle
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from fleet_tui import __version__
-from fleet_tui.core.log import LogStore
+from fleet_tui.core.log import Entry, LogStore
 from fleet_tui.core.state import Run
+from fleet_tui.session.background import shape
 from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.source import Leaving, Traits
 
@@ -49,13 +49,26 @@ class Farewell(NamedTuple):
     fleet_continues: bool
 
 
+def what_crosses() -> dict[str, str]:
+    """Describe each class whose instances can pass between the two sides. Notes travel as text inside events."""
+    from fleet_tui.core import commands, errors, events, notes, updates  # The first screen does not need all of them.
+
+    roots = [Snapshot, Leave, Farewell, Entry]
+    for module in (commands, errors, events, notes, updates):
+        roots += shape.classes_of(module)
+    return shape.described(roots)
+
+
 @cache
 def greeting() -> bytes:
-    """Return the line that names this version. Both sides fold the same events, so they need the very same code."""
-    package = Path(__file__).parents[2]
-    files = [*sorted(package.glob("core/**/*.py")), Path(__file__)]
-    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    """Return the line that names this version and, in brackets, the shape of the data that crosses."""
+    digest = hashlib.sha256(repr(what_crosses()).encode()).hexdigest()
     return f"fleet-tui {__version__} ({digest[:8]})\n".encode()
+
+
+def can_talk_to(their_greeting: bytes) -> bool:
+    """Say whether the other side's data has the same shape. Its version and its code may differ."""
+    return their_greeting.rpartition(b" ")[2] == greeting().rpartition(b" ")[2]
 
 
 class _SnapshotWriter(pickle.Pickler):
