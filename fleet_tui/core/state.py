@@ -35,16 +35,17 @@ class CheckCall(NamedTuple):
     on_branch: bool = False
 
 
-class Totals(NamedTuple):
-    """This is the cost that a session's shutdowns add up to, and what the last of them said."""
+class Shutdown(NamedTuple):
+    """This is the cost that one shutdown of the session reported."""
 
-    tokens: int = 0
-    credits: float = 0
-    models: dict[str, tuple[int, int]] = {}
-    last_tokens: int = 0
-    last_credits: float = 0
-    premium_requests: float = 0
-    last_premium_requests: float = 0
+    tokens: int
+    credits: float
+    premium_requests: float
+    models: dict[str, tuple[int, int]]
+    """It has the requests and the tokens of each model."""
+    version: str
+    is_by_stretch: bool
+    """Its version is known to count only what was used since the session was last opened."""
 
 
 class Revision(NamedTuple):
@@ -281,10 +282,10 @@ class Run:
     draft: Draft | None = None
     """The user is looking at this branch, which has not been made."""
 
-    totals: Totals = field(default_factory=Totals)
+    shutdowns: list[Shutdown] = field(default_factory=list)
     unassigned_tokens: int = 0
     unassigned_credits: float = 0
-    """The totals hold this much beyond the agents' own costs."""
+    """The shutdowns' totals hold this much beyond the agents' own costs."""
     premium_requests: float | None = None
     """It is None where the account is billed otherwise, or nothing has been billed yet."""
     account: Account | None = None

@@ -179,6 +179,22 @@ def test_costs_that_are_recorded_only_at_shutdown_are_counted_once(version, late
     assert known.credits == credits
 
 
+@pytest.mark.parametrize(
+    ("version", "thousands", "total"),
+    [
+        ("unknown", [40, 50, 10], 100),
+        ("unknown", [40, 10, 50], 100),
+        ("unknown", [10, 40, 50], 50),
+        ("1.0.78", [40, 50, 10, 30], 80),
+    ],
+)
+def test_how_shutdowns_count_is_decided_for_the_record_as_a_whole(version, thousands, total):
+    record = Record().emit("session.start", copilotVersion=version)
+    for count in thousands:
+        record.emit("session.shutdown", modelMetrics={"big": spent(count, count * 1000)}).emit("session.resume")
+    assert facts(record.run()).tokens == total * 1000
+
+
 def test_a_check_that_failed_is_a_problem_and_one_that_was_cut_off_has_not_failed():
     record = Record().plan(a="").work("a").turn().emit("session.info", infoType=notes.CHECK_TOPIC, message="make")
     record.emit("tool.user_requested", toolCallId="c", toolName="local_shell")

@@ -1,15 +1,18 @@
 """Folds what a session cost. It is recorded call by call or, in most older records, as a total at each shutdown."""
 
+from itertools import pairwise
 from typing import Any
 
 from fleet_tui.core import events
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.fold.registry import folds
-from fleet_tui.core.state import Run, Totals
+from fleet_tui.core.state import Run, Shutdown
 from fleet_tui.core.text import version_numbers
 
 LAST_BY_STRETCH = (1, 0, 10)
-"""Up to this version a total is known to count its own stretch alone. From 1.0.78 it includes the earlier ones."""
+"""Up to this version a total is known to count its own stretch alone."""
+FIRST_CARRYING_OVER = (1, 0, 78)
+"""From this version on a total includes the earlier ones, unless a crash has lost them."""
 
 ModelUsage = dict[str, tuple[int, int]]
 """The requests and the tokens of each model."""
@@ -45,23 +48,13 @@ def closed_with(run: Run, event: events.SessionClosed) -> None:
     if not tokens and not credits:
         return
 
-    earlier = run.totals
-    tokens_so_far = earlier.tokens + tokens
-    credits_so_far = earlier.credits + credits
-    premium_so_far = earlier.premium_requests + event.premium_requests
-    if not _counts_own_stretch(run, event) and _includes(models, earlier.models):
-        tokens_so_far -= earlier.last_tokens
-        credits_so_far -= earlier.last_credits
-        premium_so_far -= earlier.last_premium_requests
-    run.totals = Totals(
-        tokens=tokens_so_far,
-        credits=credits_so_far,
-        models=models,
-        last_tokens=tokens,
-        last_credits=credits,
-        premium_requests=premium_so_far,
-        last_premium_requests=event.premium_requests,
-    )
+    is_by_stretch = _counts_own_stretch(run, event)
+    shutdown = Shutdown(tokens, credits, event.premium_requests, models, run.runtime_version, is_by_stretch)
+    run.shutdowns.append(shutdown)
+    counted = _not_included_in_a_later(run.shutdowns)
+    tokens_so_far = sum(one.tokens for one in counted)
+    credits_so_far = sum(one.credits for one in counted)
+    premium_so_far = sum(one.premium_requests for one in counted)
 
     if premium_so_far and not credits_so_far:  # The runtime counts them also for an account that pays in credits.
         run.premium_requests = max(premium_so_far, run.premium_requests or 0)
@@ -69,6 +62,23 @@ def closed_with(run: Run, event: events.SessionClosed) -> None:
     assigned_credits = sum(agent.credits or 0 for agent in run.agents)
     run.unassigned_tokens = max(0, tokens_so_far - assigned_tokens)
     run.unassigned_credits = max(0, credits_so_far - assigned_credits)
+
+
+def _not_included_in_a_later(shutdowns: list[Shutdown]) -> list[Shutdown]:
+    """Return the shutdowns whose totals add up to the whole cost.
+
+    A version of the runtime counts in one way throughout. Where that way is not known, one total that cannot include
+    the one before it decides for all: the others of that version are larger only by chance.
+    """
+    steps = list(pairwise(shutdowns))
+    versions_by_stretch = {later.version for earlier, later in steps if not _includes(later.models, earlier.models)}
+    counted = []
+    for earlier, later in steps:
+        is_known_to_carry_over = version_numbers(later.version) >= FIRST_CARRYING_OVER
+        is_by_stretch = later.is_by_stretch or (later.version in versions_by_stretch and not is_known_to_carry_over)
+        if is_by_stretch or not _includes(later.models, earlier.models):
+            counted.append(earlier)
+    return [*counted, shutdowns[-1]]
 
 
 def _requests_and_tokens(metrics: Any) -> tuple[int, int]:
