@@ -96,12 +96,14 @@ def report(scratch):
 
 
 def watch(scratch):
-    figures = {}
+    report_seconds, _ = cost(*FLEET_TUI, "report", fleet_log(scratch))
+    figures = {"report on the same log, s": report_seconds}
     with Terminal([*FLEET_TUI, "watch", fleet_log(scratch)], clean_env(scratch), scratch) as terminal:
         figures["first screen with progress, s"] = terminal.wait("Reading the session") - terminal.started
         terminal.send("/")
         figures["key to screen p95 while it reads, ms"] = terminal.key_delay(3)
         figures["whole log read, s"] = terminal.wait("Complete: 100/100", pause=0.2) - terminal.started
+        figures["CPU time, s"] = terminal.cpu()
         figures["peak memory, MB"] = terminal.peak
     return figures
 

@@ -22,6 +22,8 @@ from fleet_tui.core.state import Run
 
 MOST_BESIDE = 32
 """Only this many of the workers that run together and write one file are looked at."""
+_ABOUT_OTHERS = (events.WorkerEnded, events.ToolEnded, events.SessionStarted, events.SessionClosed)
+"""These events can change other agents than the one that they come from."""
 _NO_GRAPH = Graph()
 _NO_HISTORY = History()
 
@@ -47,9 +49,11 @@ class Onsets:
 
     def saw(self, event: events.Event) -> None:
         self._heard_from[event.parent_call or event.agent_id] = None
+        if not isinstance(event, _ABOUT_OTHERS):
+            return
         if isinstance(event, events.WorkerEnded) or (isinstance(event, events.ToolEnded) and not event.parent_call):
             self._heard_from[event.call_id] = None
-        elif isinstance(event, events.SessionStarted | events.SessionClosed):
+        elif not isinstance(event, events.ToolEnded):
             self._heard_from |= dict.fromkeys(worker.id for worker in self._running)
 
     def arose(self, changed: Iterable[str]) -> bool:

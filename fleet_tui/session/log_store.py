@@ -12,6 +12,7 @@ from fleet_tui.core.log import Entry
 
 _FIELDS = attrgetter(*Entry.__slots__)
 IN_MEMORY = 1 << 20
+BUFFER = 1 << 16
 _LENGTH_BYTES = 4
 
 
@@ -26,7 +27,7 @@ class FileLogStore:
         if path:
             self._file = path.open("w+b")
         else:
-            self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 - closed with the store
+            self._file = tempfile.SpooledTemporaryFile(IN_MEMORY, buffering=BUFFER)  # noqa: SIM115 - closed with the store
         self._earlier_file: IO[bytes] = self._file
         if self._earlier_size:
             self._earlier_file = Path(earlier_path).open("rb")  # noqa: SIM115 - closed with the store

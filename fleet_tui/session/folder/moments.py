@@ -21,10 +21,11 @@ from fleet_tui.core.text import listing
 from fleet_tui.session.folder.lines import Lines
 from fleet_tui.session.folder.record import Reading, Record
 
-LEAST_SECONDS = 0.025
+LEAST_SECONDS = 0.05
 """The log is read for at least this long between two saves."""
-READING_PER_SAVING = 4
+READING_PER_SAVING = 12
 """It is also read for at least this many times as long as the last save took."""
+_STARTS_AND_ENDS = (events.WorkerStarted, events.WorkerEnded)
 
 
 class Save(NamedTuple):
@@ -113,7 +114,7 @@ class Moments:
             self._last_plan = run.plan
             if description:
                 self._add_moment(description, run.last_changed)
-        elif isinstance(event, events.WorkerStarted | events.WorkerEnded) and event.call_id in run.workers:
+        elif isinstance(event, _STARTS_AND_ENDS) and event.call_id in run.workers:
             worker = run.workers[event.call_id]
             state = "started" if worker.state == "running" else worker.state
             self._add_moment(f"worker {worker.label} {state}", [])

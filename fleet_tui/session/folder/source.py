@@ -20,9 +20,22 @@ from fleet_tui.session.source import Source, Traits
 
 LIVE_POLL_SECONDS = 0.15
 ENDED_POLL_SECONDS = 1.0
-PROGRESS_SECONDS = 0.25
+PROGRESS_SECONDS = 0.5
+READING_SECONDS = 0.02
+"""A long log is read for this long at a time. A key waits for no more than that."""
+NAP_SECONDS = 0.001
+MOST_NAPS = 50
 QUIET_SECONDS = 2.0
 """A record has no event for going idle. This much silence between turns is taken for it."""
+
+
+async def _give_way() -> None:
+    """Sleep until the loop has been idle for a moment, so that a key is handled and painted in one go."""
+    for _ in range(MOST_NAPS):
+        busy_before = time.thread_time()
+        await anyio.sleep(NAP_SECONDS)
+        if time.thread_time() - busy_before < NAP_SECONDS / 2:
+            return
 
 
 class FolderSource(Source):
@@ -111,11 +124,15 @@ class FolderSource(Source):
 
     async def _read_log(self) -> None:
         progress_shown_at = time.monotonic()
+        gave_way_at = time.monotonic()
         while self._record.advance():
+            if time.monotonic() - gave_way_at < READING_SECONDS:
+                continue
             if time.monotonic() - progress_shown_at > PROGRESS_SECONDS:
                 progress_shown_at = time.monotonic()
                 self.emit(updates.Progressed(f"Reading the session… {self._record.share_read:.0%}"))
-            await anyio.sleep(0.001)  # long enough for a key to be handled and the screen painted
+            await _give_way()
+            gave_way_at = time.monotonic()
 
     def _settle_if_quiet(self, has_grown: bool) -> None:
         """Take the progress line away, and mark the run as settled if it has been silent for long enough."""
