@@ -50,6 +50,11 @@ def _at_least(least: float, kind: Callable[[str], float]) -> Callable[[str], flo
 def _screen_flags(command: argparse.ArgumentParser) -> None:
     command.add_argument("--theme", metavar="NAME", help="dark, light, or one of Textual's themes")
     command.add_argument("--ascii", action="store_true", help="draw with ASCII characters only")
+    _screen_reader_flag(command)
+
+
+def _screen_reader_flag(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--screen-reader", action="store_true", help="no screen: lines, and answers that you type")
 
 
 def _runtime_flags(command: argparse.ArgumentParser, *, own_model: bool = True) -> None:
@@ -130,6 +135,7 @@ def parser() -> argparse.ArgumentParser:
     sub["report"].add_argument("--todo", metavar="ID", help="with --format patch: only this todo's changes")
     sub["report"].add_argument("--tag", default="", help="for a task-master file: its tag (default: the current one)")
     sub["report"].add_argument("--only", metavar="IDS", action="append", default=[], help="for a task file: a part")
+    _screen_reader_flag(sub["report"])
     sub["list"].add_argument("--format", choices=["text", "json"], default="text", help="default: text")
     sub["stop"].add_argument("session", metavar="ID", help="an id or a unique prefix")
     sub["clean"].add_argument("--yes", action="store_true", help="remove them without asking")

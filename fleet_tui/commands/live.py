@@ -93,7 +93,7 @@ def options(arguments: Namespace, chosen: Settings, env: Mapping[str, str]) -> O
     if detach and (arguments.plain or arguments.connect):
         raise BadInput("--detach goes with neither --plain nor --connect.")
     if arguments.approve and not (arguments.plain or detach):
-        raise BadInput("--approve goes with --plain or --detach. On the screen, you approve the plan yourself.")
+        raise BadInput("--approve goes with --plain or --detach. Otherwise you approve the plan yourself.")
     base = runtime_options(arguments, chosen, env)
     directory = getattr(arguments, "directory", None)
     worktree = getattr(arguments, "worktree", None)
@@ -166,9 +166,9 @@ def carry_out(
     if arguments.plain and (goal or starts_from_tasks) and not (arguments.approve or arguments.fleet):
         raise BadInput("--plain needs --approve ACTION or --fleet: nobody is there to approve the plan.")
     if arguments.plain:
-        from fleet_tui.commands import plain
+        from fleet_tui.commands.plain import Unattended
 
-        return plain.carry_out(Session(source), source.options, goal, arguments.approve)
+        return Unattended(Session(source), goal, arguments.approve).carry_out()
     if isinstance(source, BackgroundSource) and source.options.detached:
         from fleet_tui.commands import detach
 

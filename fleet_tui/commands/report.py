@@ -51,9 +51,9 @@ def main(arguments: Namespace) -> int:
 
 
 def _pick(arguments: Namespace) -> str | None:
-    from fleet_tui.commands import screen, sessions, settings
+    from fleet_tui.commands import sessions, settings
 
-    return screen.pick("Report on", sessions.overview, settings.load(arguments).look, beside_output=True)
+    return sessions.pick("Report on", settings.load(arguments).look, beside_output=True)
 
 
 def _is_task_file(path: Path) -> bool:

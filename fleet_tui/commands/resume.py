@@ -64,10 +64,10 @@ def _resume_here(folder: Folder, arguments: Namespace, options: Options, look: L
 
 
 def _pick(options: Options, look: Look) -> str | None:
-    from fleet_tui.commands import screen, sessions
+    from fleet_tui.commands import sessions
 
     if not options.connect:
-        return screen.pick("Resume", sessions.overview, look)
+        return sessions.pick("Resume", look)
     from fleet_tui.session.live.runtime.client import remote_listings
 
     found = anyio.run(remote_listings, options)
@@ -75,4 +75,4 @@ def _pick(options: Options, look: Look) -> str | None:
     async def listings() -> list[Listing]:
         return found
 
-    return screen.pick("Resume", listings, look)
+    return sessions.pick("Resume", look, listings)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fleet_tui.commands import live, settings
 from fleet_tui.commands.console import say
+from fleet_tui.commands.typed_input import take_the_keyboard
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.core.text import decoded, one_line
@@ -29,6 +30,9 @@ def main(arguments: Namespace) -> int:
             return 0
         return live.carry_out(arguments, live.source_for(arguments, options), chosen.look)
     goal = _goal(arguments)
+    goal_was_piped = arguments.goal in (None, "-") and arguments.goal_file is None
+    if has_screen and chosen.look.screen_reader and goal_was_piped and not os.isatty(0):
+        take_the_keyboard()
     if not has_screen and not goal:
         flag = "--plain" if arguments.plain else "--detach"
         raise BadInput(f"{flag} needs a goal: as an argument, with --goal-file, or through a pipe.")

@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import anyio
 
-from fleet_tui.commands import screen
+from fleet_tui.commands import screen, typed_picker
 from fleet_tui.commands.console import say
 from fleet_tui.core.secrets import Secrets
-from fleet_tui.session.listing import Listing
+from fleet_tui.session.listing import Listing, Listings
 from fleet_tui.session.options import Options
 from fleet_tui.session.session import Session
 from fleet_tui.session.source import Source
@@ -44,23 +44,28 @@ def joined_or_watched(name: str) -> Source:
     return watched(str(folder))
 
 
-def say_how_to_return(session: Session) -> None:
-    if session.source.left_running:
-        say(f"The fleet is still running. To join it: {session.resume_command}", sys.stderr)
-    elif session.run.began and not session.run.tasks and session.traits.lasting and not session.traits.read_only:
-        say(f"To take this session up again: {session.resume_command}", sys.stderr)
+def pick(verb: str, look: Look, listings: Listings = overview, *, beside_output: bool = False) -> str | None:
+    """Return the id of the session that the user picks, or None."""
+    if look.screen_reader:
+        return typed_picker.pick(verb, listings)
+    return screen.pick(verb, listings, look, beside_output=beside_output)
 
 
 def show(
     source: Source, look: Look, goal: str = "", *, send: bool = False, then: Callable[[str], Source] = joined_or_watched
 ) -> int:
     """Show the session, and then each that the user picks in the overview. `then` makes a source from its id."""
+    if look.screen_reader:
+        from fleet_tui.commands.dialogue import Dialogue
+
+        return Dialogue(Session(source), goal, send=send).carry_out()
     while True:
         session = Session(source)
         try:
             code, next_id = screen.show(session, look, overview, goal, send=send)
         finally:
-            say_how_to_return(session)
+            if session.way_back:
+                say(session.way_back, sys.stderr)
         if not next_id:
             return code
         source = then(next_id)

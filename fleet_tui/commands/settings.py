@@ -30,7 +30,8 @@ def load(arguments: Namespace) -> Settings:
     saved = _from_file()
     theme = getattr(arguments, "theme", None) or os.environ.get("FLEET_TUI_THEME") or saved.look.theme
     model = getattr(arguments, "model", None) or os.environ.get("COPILOT_MODEL") or saved.model
-    look = saved.look._replace(theme=theme, ascii=_wants_ascii(arguments, saved.look))
+    screen_reader = getattr(arguments, "screen_reader", False) or os.environ.get("TERM") == "dumb"
+    look = saved.look._replace(theme=theme, ascii=_wants_ascii(arguments, saved.look), screen_reader=screen_reader)
     return saved._replace(look=look, model=model)
 
 

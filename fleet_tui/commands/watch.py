@@ -3,7 +3,7 @@
 import os
 from argparse import Namespace
 
-from fleet_tui.commands import screen, sessions, settings
+from fleet_tui.commands import sessions, settings
 from fleet_tui.session.folder.files import sessions_home
 from fleet_tui.session.source import Source
 
@@ -16,7 +16,7 @@ def main(arguments: Namespace) -> int:
     look = settings.load(arguments).look
     if arguments.session is not None:
         return sessions.show(sessions.watched(arguments.session), look, then=_by_id)
-    picked = screen.pick("Watch", sessions.overview, look)
+    picked = sessions.pick("Watch", look)
     if picked is None:
         return 0
     return sessions.show(_by_id(picked), look, then=_by_id)

@@ -17,6 +17,8 @@ _LONG_BLANK = re.compile(r"[ \t]{17,}")
 _EMPTY_LINES = re.compile(r"\n(?:[ \t]*\n){3,}")
 _NO_LETTER = re.compile(r"[\x00-@\[-`{-\x7f]?")
 """It matches an ASCII character that is not a letter, or no character at all."""
+_DIFF_HEADER = re.compile(r"^diff --git .*\n(?:(?!@@|diff --git ).*\n)*", re.MULTILINE)
+_DIFF_NOISE = ("diff --git ", "index ", "--- ", "+++ ")
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 _BLANKS = {"\t": "    ", "\u2028": " ", "\u2029": " "}
 _CONTROL_PICTURES = 0x2400
@@ -170,3 +172,12 @@ def diff_size(diff: str) -> tuple[int, int]:
             # The diff of a new file can remove an empty line, which was never there.
             removed -= hunks.count("\n-\n+")
     return added, removed
+
+
+def without_diff_headers(diff: str) -> str:
+    """Leave out the lines of git's that only name the file. Those about its mode or a move stay."""
+    return _DIFF_HEADER.sub(_without_noise, diff)
+
+
+def _without_noise(header: re.Match[str]) -> str:
+    return "".join(line for line in header[0].splitlines(keepends=True) if not line.startswith(_DIFF_NOISE))

@@ -35,6 +35,15 @@ class Session:
             return f"fleet-tui resume {session_id} --connect {self.traits.address}"
         return f"fleet-tui resume {session_id}"
 
+    @property
+    def way_back(self) -> str:
+        """Say how to come back to the session after leaving it, if there is a way."""
+        if self.source.left_running:
+            return f"The fleet is still running. To join it: {self.resume_command}"
+        if self.run.began and not self.run.tasks and self.traits.lasting and not self.traits.read_only:
+            return f"To take this session up again: {self.resume_command}"
+        return ""
+
     def listen(self, listener: Listener) -> None:
         """Call the listener after each change of the state or the outbox."""
         self._listeners.append(listener)

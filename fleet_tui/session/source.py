@@ -87,6 +87,8 @@ class Source(ABC):
     """Keeps `run` up to date while `serve` runs. It may put another run in its place, as scrubbing does."""
 
     traits = Traits()
+    options = Options("", {})
+    """A source that only reads has none of its own."""
     leaving: Leaving = "crash"
     """Why `serve` is about to be cancelled."""
     left_running = False

@@ -11,3 +11,5 @@ class Look(NamedTuple):
     ascii: bool = False
     notifications: Notifications = "bell"
     keys: Mapping[str, tuple[str, ...]] = {}
+    screen_reader: bool = False
+    """Lines and typed answers take the place of the screens."""

@@ -32,6 +32,18 @@ def test_a_request_can_be_allowed_after_the_diff_was_left(world):
         terminal.see("Complete: 1/1 done")
 
 
+def test_a_dumb_terminal_gets_lines_from_the_goal_to_the_summary(world, monkeypatch):
+    monkeypatch.setenv("TERM", "dumb")
+    with Terminal(world, COMMAND) as terminal:
+        for question, answer in [("What is the goal?", "Ship it"), ("type your feedback", "4"), ("Allow it?", "y")]:
+            terminal.see(question)
+            terminal.send(f"{answer}\r")
+        assert terminal.process.wait(40) == 0
+        terminal.see("Complete: 1/1 done")
+        assert "\x1b" not in terminal.shown()
+    assert world.processes() == []
+
+
 def test_asking_for_models_before_trust_is_decided_freezes_nothing(world):
     (world.project / ".mcp.json").write_text("{}")
     with Terminal(world, COMMAND) as terminal:

@@ -12,6 +12,7 @@ from fleet_tui.commands.config import Config, read
 from fleet_tui.core import notes
 from fleet_tui.core.problems import REMEDIES
 from fleet_tui.output.report import as_json
+from fleet_tui.output.typed_commands import TYPED_COMMANDS
 from fleet_tui.session.runtime import RUNTIME_VERSION
 from fleet_tui.ui.keys import KEYS, Keymap
 from tests.support.record import troubled
@@ -43,6 +44,11 @@ def test_the_table_of_flags_is_the_parsers():
             commands_taking.setdefault(flag, []).append(name)
     rows = re.findall(r"^\| `(-[\w-]+)[^`]*` \| ([\w, ]+) \|", page("commands"), re.MULTILINE)
     assert {flag: names.split(", ") for flag, names in rows} == commands_taking
+
+
+def test_the_table_of_typed_commands_is_the_declared_one():
+    declared = [(f"{name} {one.arguments}".rstrip(), one.meaning) for name, one in TYPED_COMMANDS.items()]
+    assert re.findall(r"^\| `(/.+)` \| (.+) \|$", page("commands"), re.MULTILINE) == declared
 
 
 def test_every_example_call_parses():

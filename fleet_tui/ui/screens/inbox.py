@@ -8,6 +8,7 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from fleet_tui.core.agents import Request
+from fleet_tui.core.asking import answer_to, covered_with
 from fleet_tui.core.commands import Allow, Answer, Deny, Reply
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.text import one_line
@@ -181,13 +182,8 @@ class Inbox(Page[None]):
         self._allow_once_read(self._allow_for_session)
 
     def _allow_for_session(self, request: Request) -> None:
-        # The runtime applies the new rule only to requests still to come, not to those that wait under it already.
-        covered = [request.id]
-        for other in self.waiting:
-            if other.id != request.id and other.session_rule == request.session_rule and not other.warning:
-                covered.append(other.id)
-        for request_id in covered:
-            self._reply(Allow(request_id, for_session=True))
+        for covered in (request, *covered_with(request, self.waiting)):
+            self._reply(Allow(covered.id, for_session=True))
 
     cannot_deny = cannot_allow
 
@@ -225,7 +221,7 @@ class Inbox(Page[None]):
 
         def answer(text: str) -> None:
             try:
-                self._reply(Answer(request.id, view.answer_to(request, text)), text)
+                self._reply(Answer(request.id, answer_to(request, text)), text)
             except Failure as failure:
                 self.app.drafts[request.id] = text
                 self.app.say(str(failure), "bad")

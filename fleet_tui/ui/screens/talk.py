@@ -8,6 +8,7 @@ from textual.widget import Widget
 
 from fleet_tui.core import commands, messages
 from fleet_tui.core.agents import PARENT, Request
+from fleet_tui.core.asking import answer_to
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
@@ -192,7 +193,7 @@ class Talk(Page[None]):
         answer = None
         if question:
             try:
-                answer = commands.Answer(question.id, request.answer_to(question, text))
+                answer = commands.Answer(question.id, answer_to(question, text))
             except Failure as failure:
                 self.app.say(str(failure), "bad")
                 return

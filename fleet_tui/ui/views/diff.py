@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from fleet_tui.core.text import revealed
+from fleet_tui.core.text import revealed, without_diff_headers
 from fleet_tui.ui.rows import Para, para, toned
 from fleet_tui.ui.views.code import code_lines
 
 LONGEST_LINE = 4000
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(?P<new_start>\d+)")
-_HEADER = re.compile(r"^diff --git .*\n(?:(?!@@|diff --git ).*\n)*", re.MULTILINE)
-_NOISE = ("diff --git ", "index ", "--- ", "+++ ")
 _SIGN_TONES = {"+": "ok", "-": "bad"}
 _SHADES = {"+": "added", "-": "removed"}
 
@@ -31,7 +29,7 @@ class ParsedDiff(Sequence[DiffLine]):
     """A diff's lines. A line's number is worked out only when the line is looked at."""
 
     def __init__(self, diff: str = "") -> None:
-        self.texts = _HEADER.sub(_without_noise, diff).removesuffix("\n").split("\n") if diff else []
+        self.texts = without_diff_headers(diff).removesuffix("\n").split("\n") if diff else []
         self.hunks = [place for place, text in enumerate(self.texts) if text.startswith("@")]
         self._new_lines_up_to: list[int] = []
         """For each place so far, this counts the lines up to it that are in the file after the change."""
@@ -57,10 +55,6 @@ class ParsedDiff(Sequence[DiffLine]):
         if len(self._new_lines_up_to) <= index:
             texts = self.texts[: 2 * index + 200]
             self._new_lines_up_to = list(accumulate(1 if text[:1] in ("+", " ", "") else 0 for text in texts))
-
-
-def _without_noise(header: re.Match[str]) -> str:
-    return "".join(line for line in header[0].splitlines(keepends=True) if not line.startswith(_NOISE))
 
 
 def draw_line(line: DiffLine, path: str) -> Para:

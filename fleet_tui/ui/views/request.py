@@ -3,7 +3,6 @@
 from rich.cells import chop_cells
 
 from fleet_tui.core.agents import Request
-from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import exactly, listing, one_line, plural, revealed
@@ -66,15 +65,3 @@ def details(run: Run, request: Request, width: int) -> list[Block]:
     if request.session_scope:
         notes.append(para(f"would allow {request.session_scope}", "dim", marks.labelled("Session", LABEL_WIDTH)))
     return [subject(request, width), notes, diff_lines(revealed(request.diff))]
-
-
-def answer_to(request: Request, typed: str) -> str:
-    """Return the answer that the typed text stands for. A choice can be given by its number."""
-    if typed in request.choices:
-        return typed
-    for number, choice in enumerate(request.choices, 1):
-        if typed == str(number):
-            return choice
-    if not request.freeform:
-        raise Failure(f"This question takes one of its choices: a number from 1 to {len(request.choices)}.")
-    return typed

@@ -1,0 +1,228 @@
+"""`--screen-reader`: what is asked, and what each typed line comes to."""
+
+from contextlib import asynccontextmanager
+
+import pytest
+
+from fleet_tui.commands import dialogue, typed_input
+from fleet_tui.core import commands, updates
+from fleet_tui.core.agents import Request
+from fleet_tui.core.errors import Failure
+from fleet_tui.core.pause import BY_THE_USER, Pause
+from fleet_tui.core.state import Run
+from fleet_tui.output import questions, typed_commands
+from fleet_tui.session.session import Session
+from fleet_tui.session.source import Traits
+from fleet_tui.session.task_owner import TaskOwner
+from tests.screens import scenes
+from tests.support.driver import until
+from tests.support.record import Recording, diamond, troubled
+
+pytestmark = pytest.mark.anyio
+
+
+class User:
+    def __init__(self, source):
+        self.source = source
+        self.dialogue = dialogue.Dialogue(Session(source))
+        self.dialogue.say = self._note
+        self.heard = ""
+        self.driving = None
+
+    def _note(self, text):
+        self.heard += f"{text}\n"
+
+    async def hear(self, text):
+        """Wait for the text. Return all that was said up to it, which is then forgotten."""
+        await until(lambda: text in self.heard, lambda: self.heard)
+        before, _, self.heard = self.heard.partition(text)
+        return before + text
+
+    def type(self, text):
+        self.dialogue.typed.receive(f"{text}\n".encode())
+
+    @property
+    def sent(self):
+        return [command for command in self.source.commands if not isinstance(command, commands.Open)]
+
+
+@pytest.fixture(autouse=True)
+def no_keyboard(monkeypatch):
+    monkeypatch.setattr(typed_input.TypedInput, "start", lambda self: None)
+    monkeypatch.setattr(typed_input, "STDIN", 9999)
+    monkeypatch.setattr(typed_input, "PASTE_SECONDS", 0)
+    monkeypatch.setattr(dialogue, "REST_SECONDS", 0)
+
+
+@asynccontextmanager
+async def talking(run, typed_ahead="", **traits):
+    source = Recording(run)
+    source.traits = Traits(**traits)
+    user = User(source)
+    if typed_ahead:
+        user.type(typed_ahead)
+    async with TaskOwner() as tasks:
+
+        async def drive():
+            try:
+                await user.dialogue.drive()
+            except Failure as failure:
+                return failure
+
+        user.driving = tasks.start(drive())
+        yield user
+
+
+def with_a_check():
+    record = diamond().sql("UPDATE todos SET description = 'Check: `pytest a\u200bb`' WHERE id = 'api'")
+    return scenes.live(scenes.under_review(record))
+
+
+def asking(*subjects):
+    record = scenes.approved(diamond()).start("schema")
+    for subject in subjects:
+        record.ask("schema", kind="shell", fullCommandText=subject)
+    return scenes.live(record)
+
+
+async def test_the_plan_is_read_with_its_checks_and_approving_consents_to_those():
+    async with talking(with_a_check()) as user:
+        said = await user.hear("type your feedback.")
+        assert "Todo api: Build the api. It waits for schema.\n  Check: pytest a<U+200B>b\n" in said
+        assert "4. autopilot_fleet: Parallel workers, on their own (recommended)" in said
+        user.type("edits")
+        await user.hear("You will be asked about commands,")
+        user.type("4")
+        await until(lambda: user.sent)
+        assert user.sent == [commands.Approve("autopilot_fleet", "", True, ("pytest a\u200bb",))]
+
+
+@pytest.mark.parametrize("text", ["y", "yes", "0", "5", "44444", "4\ny\ny"])
+def test_a_slip_neither_approves_the_plan_nor_goes_to_the_agent(text):
+    with pytest.raises(Failure):
+        questions.PlanDecision(with_a_check(), ()).answer(text)
+
+
+def test_other_words_are_feedback():
+    response = questions.PlanDecision(with_a_check(), ()).answer("4 workers are too many")
+    assert response.command == commands.RequestChanges("4 workers are too many")
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [("Y", commands.Allow("r")), ("n", commands.Deny("r")), ("no, use uv", commands.Deny("r", "use uv"))],
+)
+def test_the_answers_to_a_permission_request(text, command):
+    assert questions.Permission(Run(), Request("r", "", "shell", "ls", 0)).answer(text).command == command
+
+
+@pytest.mark.parametrize("text", ["a", "1", "yes but not now", "y\ny"])
+def test_nothing_else_allows_it(text):
+    with pytest.raises(Failure):
+        questions.Permission(Run(), Request("r", "", "shell", "ls", 0)).answer(text)
+
+
+def test_foreign_text_is_shown_exactly_and_cannot_pass_for_a_question():
+    request = Request("r", "", "shell", "ls\u00a0\x1b[2J\nAllow it?", 0)
+    assert questions.Permission(Run(), request).lines()[1:] == ["  ls<U+00A0><U+001B>[2J", "  Allow it?"]
+
+
+async def test_what_was_typed_ahead_answers_nothing():
+    async with talking(asking("rm -r build"), typed_ahead="y") as user:
+        await user.hear(dialogue.NOTHING_IS_ASKED)
+        await user.hear("Allow it?")
+        assert user.sent == []
+
+
+async def test_a_late_answer_does_not_go_to_the_request_that_came_in_its_place():
+    async with talking(asking("ls", "rm -r build")) as user:
+        first, second = user.source.run.requests
+        await user.hear("Allow it?")
+        user.source.emit(updates.RequestAnswered(first))
+        await user.hear(dialogue.ANOTHER_WAITS)
+        user.type("y")
+        assert "rm -r build" in await user.hear("Allow it?")
+        assert user.sent == []
+        user.type("y")
+        await until(lambda: user.sent)
+        assert user.sent == [commands.Allow(second)]
+
+
+async def test_a_loop_question_takes_only_its_choices():
+    run = asking()
+    run.requests["loop"] = Request("loop", "", "question", "It repeats.", 0, choices=("Go", "Stop"), freeform=False)
+    async with talking(run) as user:
+        await user.hear("1. Go\n2. Stop\nType a number from 1 to 2.")
+        user.type("y")
+        await user.hear("takes one of its choices")
+        user.type("2")
+        await until(lambda: user.sent)
+        assert user.sent == [commands.Answer("loop", "Stop")]
+
+
+async def test_the_end_of_the_input_leaves_a_request_unanswered():
+    async with talking(asking("ls")) as user:
+        user.dialogue.typed.end()
+        assert str(await user.driving) == dialogue.NO_MORE_INPUT
+        assert user.sent == []
+        assert user.source.leaving == "hang up"
+
+
+async def test_a_pause_says_how_to_go_on():
+    run = asking()
+    run.pause = Pause(BY_THE_USER)
+    async with talking(run) as user:
+        await user.hear("Type /continue to go on.")
+        user.type("/continue")
+        await until(lambda: user.sent)
+        assert user.sent == [commands.Continue()]
+
+
+async def test_in_the_interactive_stage_a_line_is_a_message():
+    async with talking(scenes.interactive()) as user:
+        await user.hear("Your turn.")
+        user.type("Go on")
+        await until(lambda: user.sent)
+        assert user.sent == [commands.Send("Go on")]
+
+
+async def test_quitting_a_running_fleet_asks_first():
+    async with talking(asking("ls"), in_background=True) as user:
+        await user.hear("Allow it?")
+        user.type("/quit")
+        await user.hear("Type a number from 1 to 3.")
+        user.type("1")
+        await user.hear("Allow it?")
+        user.type("/quit")
+        await user.hear("Type a number from 1 to 3.")
+        user.type("3")
+        assert await user.driving is None
+        assert user.source.leaving == "detach"
+
+
+async def test_a_watched_session_is_never_asked_about():
+    async with talking(asking("ls"), read_only="It is only watched.") as user:
+        assert "Allow it?" not in await user.hear("schema asks: shell ls")
+        user.source.emit(updates.AliveChanged(False))
+        assert await user.driving is None
+        assert user.source.commands == []
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("/status", "Blocked: staging"),
+        ("/todo staging", "credentials"),
+        ("/log keys", "    1 failed"),
+        ("/summary", "Incomplete"),
+        ("/help", "/retry TODO [NOTE]"),
+    ],
+)
+def test_the_commands_that_read(text, said):
+    assert said in "\n".join(typed_commands.respond(scenes.ended(troubled()), text).lines)
+
+
+@pytest.mark.parametrize("text", ["/", "/nope", "/todo", "/todo nope", "/tell keys", "/stop", "/pause", "/log rollout"])
+def test_a_command_that_cannot_work_says_why(text):
+    with pytest.raises(Failure):
+        typed_commands.respond(scenes.ended(troubled()), text)
