@@ -34,6 +34,8 @@ class Outage:
     tried: int = 0
     reset: float = 0
     """The provider has said that its limit lasts until then."""
+    is_fatal: bool = False
+    """The runtime has ended an agent for it, so a held agent that tried might lose its context too."""
     trying: str | None = None
     trying_since: float = 0
     held: dict[str, int] = field(default_factory=dict)
@@ -89,6 +91,7 @@ class Waiting:
         outage = self._begin(reason, now, reset)
         if outage is None:
             return False
+        outage.is_fatal = True
         outage.held.pop(agent, None)
         if outage.trying == agent:
             self._back_off(outage, now)
@@ -206,7 +209,7 @@ class Waiting:
             return ""
         outage.trying_since = now
         spare = [agent for agent, tries_left in outage.held.items() if tries_left > 1]
-        if not spare:
+        if outage.is_fatal or not spare:
             outage.trying = OTHER
             return "try"
         outage.trying = max(spare, key=lambda agent: (agent == PARENT, outage.held[agent]))

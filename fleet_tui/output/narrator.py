@@ -80,7 +80,7 @@ def _about_session(run: Run) -> Iterator[Statement]:
         # Each try would be a line. Only a long wait is worth its time.
         is_far_off = run.pause.until - time.time() > MOST_SECONDS
         yield "pause", f"paused: {run.pause.words if is_far_off else run.pause.reason}"
-    elif run.past_pauses and not run.resumed:
+    elif run.past_pauses and not (run.resumed or run.aborted or run.halt):
         yield "pause", f"the pause is over, after {clock(run.past_pauses[-1].ended - run.past_pauses[-1].began)}"
     if run.sign_in_refused:
         yield "sign-in", f"warning: {SIGN_IN_AGAIN}"

@@ -42,7 +42,7 @@ async def test_workers_keep_their_context_through_an_outage_that_outlasts_the_ru
         await run_into(DROP, world, session, "api", "docs")
         await until(lambda: world.model.told("Are you there?"))
         assert (facts(session.run).phase, facts(session.run).problems) == ("paused", [])
-        (listed,) = json.loads(command("list", "--format", "json").stdout)[-1:]
+        (listed,) = json.loads(command("list", "--format", "json").stdout)
         world.model.fault = None
         await reach(session, "Complete: 2/2 done")
         assert len(session.run.workers) == 2
@@ -71,6 +71,30 @@ async def test_a_long_limit_is_waited_out_and_each_new_worker_learns_what_its_to
     assert model.told("go on from there: api.txt (+1 −0)", "api")
     assert signed_in.github.premium_requests == 1
     assert git(signed_in.project, "diff", "--name-only", "HEAD", "night") == b"api.txt\nbase.txt\nmore.txt\n"
+
+
+async def test_a_limit_of_unknown_length_costs_only_the_workers_that_ran_into_it(world, monkeypatch):
+    """With a provider of one's own, its end is not known. One worker is ended at once, and one after the pause."""
+    monkeypatch.setattr(waiting, "MOST_SECONDS", 0.05)
+    model = world.model
+    gate = world.project.parent / "gate"
+    slow = job("slow", run="touch ../began; until test -e ../gate; do sleep 0.05; done")
+    model.story = story(job("api"), job("docs"), slow, sleeps=True)
+    async with serving(world.source("--allow-all")) as session:
+        model.hold("api", "docs")
+        await approve(session)
+        await until(lambda: (gate.parent / "began").exists())
+        await until(lambda: model.waiting("api") and model.waiting("docs") and not session.run.parent.in_turn)
+        model.fault = LONG_LIMIT
+        model.release()
+        await until(lambda: session.run.pause and {"api", "docs"} <= set(model.refused))
+        gate.touch()
+        await until(lambda: len(model.refused) > 8)
+        model.recast(job("api", file="api2.txt"), job("docs", file="docs2.txt"))
+        model.fault = None
+        await reach(session, "Complete: 3/3 done")
+        assert sorted(worker.name for worker in session.run.workers.values()) == ["api", "api", "docs", "docs", "slow"]
+    assert model.heard[None][-1].count("Model calls failed for a while") <= 2
 
 
 async def test_a_quota_with_a_reset_goes_on_by_itself(signed_in):

@@ -68,8 +68,16 @@ def test_nothing_is_tried_before_a_known_reset_unless_the_user_asks():
         True,
     )
     rules.try_now(200)
-    rules.take_what_is_due(200)
-    assert (rules.holds("c"), rules.pause(200).until) == (False, 0)
+    assert (rules.take_what_is_due(200), rules.pause(200).until) == ("try", 0)
+
+
+def test_no_held_agent_tries_a_limit_that_has_ended_another():
+    rules = waiting()
+    rules.call_failed("a", RATE_LIMIT, 5, 100)
+    rules.take_what_is_due(100)
+    rules.about_to_call("b")
+    rules.gave_up("a", RATE_LIMIT, 100, 0, 100)
+    assert (rules.take_what_is_due(rules.next_moment()), rules.holds("b")) == ("try", True)
 
 
 def test_a_failure_from_before_the_recovery_starts_no_new_pause():

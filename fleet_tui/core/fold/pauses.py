@@ -13,7 +13,7 @@ LAST_MOMENT = 1e11
 @take.register
 def _paused(note: notes.Paused, run: Run) -> None:
     if not note.reason:
-        if run.pause:
+        if run.pause and not (run.aborted or run.halt):
             run.parent.log.add(Entry("note", "the pause is over", run.at))
         end_pause(run)
         return

@@ -4,7 +4,7 @@
 # ruff: noqa: PTH100, PTH110, PTH113, PTH116, PTH123, PTH208
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from fleet_tui.core.text import encoding_of, listing
 from fleet_tui.session.paths import expanded
 
 MOST_SMALL_FILE = 8 << 20
+SIDE_SESSION = "00000000-0000-"
+"""The id of a short session that fleet-tui holds beside a fleet begins so. Such a session is never listed."""
 _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 """It is ten times as quick, but deep nesting would overflow its stack, so it gets only short files."""
 _SESSION_FILES = ("events.jsonl", "session.db", "workspace.yaml")
@@ -127,14 +129,18 @@ def sessions_home(env: Mapping[str, str]) -> Path:
     return expanded(env.get("COPILOT_HOME") or "~/.copilot") / "session-state"
 
 
+def _users_own(paths: Iterable[Path]) -> list[Folder]:
+    return [Folder.at(path) for path in paths if not path.name.startswith(SIDE_SESSION)]
+
+
 def all_folders(home: Path) -> list[Folder]:
-    return [folder for folder in map(Folder.at, home.glob("*")) if folder.is_session]
+    return [folder for folder in _users_own(home.glob("*")) if folder.is_session]
 
 
 def held_folders(home: Path) -> list[Folder]:
     """Return the sessions that a running runtime holds."""
     locked = sorted({lock.parent for lock in home.glob("*/inuse.*.lock")})
-    return [folder for folder in map(Folder.at, locked) if folder.is_live()]
+    return [folder for folder in _users_own(locked) if folder.is_live()]
 
 
 def locate(name: str, home: Path) -> Folder:

@@ -132,12 +132,10 @@ class Pausing(Policy):
         due = self._waiting.take_what_is_due(time.time())
         if due == "too long" and outage:
             await self._end_the_run(outage.reason, time.time() - outage.since)
-        elif due == "try" and self._cut_off and self.mail.parent_is_at_rest:
-            await self._restart()
         elif due == "try":
             tasks.start_soon(self._ask_the_model)
-        elif self._cut_off and not (self._waiting.outage or self._is_paused_by_the_user):
-            await self._restart()
+        elif not (self._waiting.outage or self._is_paused_by_the_user) and (cut_off := self._ready_to_restart()):
+            await self._restart(cut_off)
         await self._show()
         self.connection.notify()
 
@@ -196,17 +194,20 @@ class Pausing(Policy):
             self._waiting.try_failed(time.time())
         self._stir()
 
-    async def _restart(self) -> None:
+    def _ready_to_restart(self) -> list[Agent]:
+        """The runtime reports a worker's error a moment before its end."""
+        return [agent for agent in dict.fromkeys(self._cut_off) if agent.id == PARENT or agent.state != "running"]
+
+    async def _restart(self, cut_off: list[Agent]) -> None:
         """Set the todos of the workers that were cut off back to pending, and tell the parent."""
         run = self.run
-        cut_off = list(dict.fromkeys(self._cut_off))
-        workers = [agent for agent in cut_off if agent.id != PARENT and agent.state != "running"]
+        workers = [agent for agent in cut_off if agent.id != PARENT]
         todos = [todo for worker in workers for todo in worker.link.todos if self._is_left_by(worker, todo)]
         if workers:
             await self.connection.record(notes.WorkersRestarted([worker.id for worker in workers]))
             await self.supervisor.edit(marking(run.plan, "pending", *todos), by_user=False)
         without_todo = [worker.name for worker in workers if not worker.link.todos]
-        if todos or without_todo or run.parent.error or self._waiting.outage:
+        if todos or without_todo or run.parent.error:
             self.mail.post(PARENT, messages.after_an_outage(todos, without_todo))
         self._has_restarted = True
         self._cut_off = [agent for agent in self._cut_off if agent not in cut_off]

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import uuid
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -9,6 +10,7 @@ import anyio
 from copilot import CopilotSession, rpc
 from copilot.session_events import SessionEvent
 
+from fleet_tui.session.folder.files import SIDE_SESSION
 from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.options import provider
 
@@ -16,6 +18,8 @@ CLOSING_SECONDS = 3
 ANSWER_SECONDS = 60
 _ANSWERS = ("assistant.message_delta", "assistant.reasoning_delta", "assistant.message", "assistant.usage")
 _FAILURES = ("model.call_failure", "session.error")
+_FOUND_WRONG = (400, 422)
+"""A provider that objects to the question itself is there to answer."""
 
 
 @contextlib.asynccontextmanager
@@ -25,6 +29,7 @@ async def side_session(connection: Connection, model: str, **settings: Any) -> A
     settings["provider"] = provider(connection.options.env)
     with anyio.CancelScope(shield=True):
         session = await client.create_session(
+            session_id=SIDE_SESSION + str(uuid.uuid4())[len(SIDE_SESSION) :],
             client_name="fleet-tui",
             model=model or None,
             working_directory=connection.run.cwd or None,
@@ -49,7 +54,7 @@ async def model_answers(connection: Connection, model: str) -> bool:
     def take(event: SessionEvent) -> None:
         kind = event.raw_type or event.type.value
         if kind in _ANSWERS + _FAILURES and not answered.done():
-            answered.set_result(kind in _ANSWERS)
+            answered.set_result(kind in _ANSWERS or getattr(event.data, "status_code", None) in _FOUND_WRONG)
 
     settings = {"available_tools": [], "system_message": {"mode": "replace", "content": "Say OK."}, "streaming": True}
     async with side_session(connection, model, on_event=take, **settings) as session:
