@@ -102,6 +102,8 @@ class Printer(ABC):
 
     def say_summary(self) -> None:
         run = self.run
+        if self.options.resume and not run.id:  # It could not be taken up, so the summary would be of an earlier run.
+            return
         if self._only_saved_the_plan:
             self.say(f"The plan is saved at {one_line(run.plan_path)}")
         elif run.carrying_out:

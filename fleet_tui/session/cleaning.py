@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fleet_tui.core.authorship import losses
+from fleet_tui.core.edits import from_top
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.state import Run
@@ -73,8 +74,9 @@ async def _remains_of(folder: Folder, in_use: list[Path]) -> Remains | None:
 def _why_the_worktree_is_kept(run: Run, worktree: Worktree, in_use: list[Path]) -> str:
     if any(cwd.is_relative_to(worktree.path) for cwd in in_use):
         return "another session works in it"
+    written = {from_top(worktree.prefix, path) for agent in run.agents for path in agent.tried}
     try:
-        return removing.why_it_is_kept(worktree, run.history.trusted)
+        return removing.why_it_is_kept(worktree, run.history.trusted, written)
     except (Failure, OSError) as error:
         return f"it cannot be looked at: {error}"
 

@@ -57,6 +57,7 @@ def test_the_fleet_works_and_commits_there_under_the_checkouts_rules_and_leaves_
     calls = len(world.model.requests)
     again = command("resume", world.session.name, "--plain", "-C", project)
     assert (again.returncode, "is gone" in again.stderr, len(world.model.requests)) == (2, True, calls)
+    assert "git merge night" not in again.stdout
 
     bash(project, f"git worktree add {tree} night")
     world.model.recast(job("docs"))

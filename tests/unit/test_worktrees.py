@@ -94,12 +94,16 @@ def test_imports_from_the_checkout_are_warned_of(project, worktree):
         ("git update-index --assume-unchanged a.txt; echo b > a.txt", "in no commit: a.txt"),
         ("git switch --detach; git commit --allow-empty -m Work", "on no branch"),
         ("git worktree lock .", "locked"),
+        ("mkdir build; touch build/made.o build/notes.md", "git ignores: build/notes.md"),
+        ("git init -q .env", "git ignores: .env/"),
+        ("git worktree add -q --detach .env", "git ignores: .env/"),
+        ("git init -q build/fetched", ""),
         ("git config filter.x.clean 'touch ../ran; cat'; echo '* filter=x' > .gitattributes; touch a.txt", "no commit"),
     ],
 )
 def test_a_worktree_is_kept_for_work_that_is_in_no_commit(worktree, script, why):
     bash(worktree.path, script)
-    found = removing.why_it_is_kept(worktree, trusted=())
+    found = removing.why_it_is_kept(worktree, trusted=(), written={"a.txt", "build/notes.md"})
     assert (why in found, bool(found)) == (True, bool(why))
     assert not Path(worktree.path, "../ran").exists()
 

@@ -10,6 +10,7 @@ from fleet_tui.core.text import listing
 from fleet_tui.core.worktree import Worktree
 from fleet_tui.session.changes.git import answer, commit_of, git, is_repository, names
 from fleet_tui.session.changes.guarded import GuardedGit, is_unwatched
+from fleet_tui.session.changes.ignored import looks_generated
 
 
 def loose_files(worktree: Worktree, trusted: Collection[str] | None) -> list[str]:
@@ -35,7 +36,15 @@ def _is_in_the_checkout_too(worktree: Worktree, path: str) -> bool:
     return False
 
 
-def why_it_is_kept(worktree: Worktree, trusted: Collection[str] | None) -> str:
+def _ignored_work(worktree: Worktree, written: Collection[str]) -> list[str]:
+    """Return what git ignores and no setup makes again: the files that agents wrote, and other repositories."""
+    ignored = names(git(worktree.path, "ls-files", "--others", "--ignored", "--exclude-standard", "-z").stdout)
+    repositories = [path for path in ignored if path.endswith("/") and not looks_generated(path)]
+    return [*repositories, *(path for path in ignored if path in written)]
+
+
+def why_it_is_kept(worktree: Worktree, trusted: Collection[str] | None, written: Collection[str]) -> str:
+    """`written` has the files that agents wrote with a file tool, as paths from the top."""
     top = Path(worktree.path)
     if not ((top / ".git").is_file() and is_repository(worktree.path)):
         return "git no longer knows it as a worktree"
@@ -45,6 +54,8 @@ def why_it_is_kept(worktree: Worktree, trusted: Collection[str] | None) -> str:
     loose = loose_files(worktree, trusted)
     if work := [path for path in loose if not (path in worktree.copied and _is_in_the_checkout_too(worktree, path))]:
         return f"it holds work that is in no commit: {listing(work, 8)}"
+    if work := [path for path in _ignored_work(worktree, written) if not _is_in_the_checkout_too(worktree, path)]:
+        return f"it holds work that git ignores: {listing(work, 8)}"
     if not answer(top, "for-each-ref", "--count=1", "--contains=HEAD", "refs/heads", "refs/remotes", "refs/tags"):
         return "it has commits that are on no branch"
     if (git_folder / "modules").exists():
