@@ -6,7 +6,7 @@ from fleet_tui.core.agents import Request
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
-from fleet_tui.core.text import listing
+from fleet_tui.core.text import listing, plural
 
 _KINDS = {"write": "edits", "shell": "commands", "url": "URLs"}
 
@@ -23,6 +23,10 @@ def kinds_that_ask(allowed: Collection[str]) -> list[str]:
 
 def before_leaving(run: Run, allowed_ahead: Collection[str]) -> str:
     """Return a sentence for the user who is about to leave the fleet alone."""
+    if run.pause and run.pause.waits_for_the_user:
+        return f"It is paused ({run.pause.reason}), and stays so until you come back."
+    if run.requests:
+        return f"It already waits for your answer to {plural(len(run.requests), 'request')}."
     allowed = {*allowed_ahead, *run.rights.saved, *run.allowed_for_the_session}
     if "*" in allowed:
         return "Everything is allowed, so only a question or a budget could keep it waiting for you."

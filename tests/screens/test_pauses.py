@@ -3,6 +3,7 @@
 import pytest
 
 from fleet_tui.core import commands as c
+from fleet_tui.core.account import Account
 from fleet_tui.core.notes import CallStalled, Paused, Presence
 from fleet_tui.core.pause import BY_THE_USER, RATE_LIMIT, SIGN_IN, time_of_day
 from tests.screens.scenes import approved, fleet_of, happen, live, showing, under_review
@@ -24,6 +25,14 @@ async def test_the_header_says_why_the_run_is_paused_and_counts_down(size):
         assert ui.commands == [c.Continue()]
         happen(ui, record, lambda r: r.note(Paused("")))
         await ui.gone("Paused")
+
+
+@pytest.mark.parametrize(("billing", "is_offered"), [("premium requests", True), ("own provider", False)])
+async def test_another_model_is_offered_only_where_there_is_a_list(billing, is_offered):
+    run = live(fleet_of(1).note(Paused(RATE_LIMIT)), account=Account("someone", billing, "large"))
+    async with showing(run) as ui:
+        await ui.see("C tries now")
+        assert ("M another model" in ui.text) == is_offered
 
 
 async def test_a_refused_sign_in_waits_with_no_countdown_and_can_be_stopped():

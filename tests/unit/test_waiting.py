@@ -193,6 +193,13 @@ def test_before_leaving_the_user_learns_what_would_ask():
     assert "allow other commands, URLs, MCP tools" in before_leaving(run, ["write"])
 
 
+def test_before_leaving_the_user_learns_that_the_fleet_waits_for_them_already():
+    record = diamond().start("api").note(Paused(pause.BY_THE_USER))
+    assert "stays so until you come back" in before_leaving(record.run(alive=True), ["*"])
+    record.note(Paused(RATE_LIMIT)).ask("api", kind="shell", fullCommandText="make")
+    assert "your answer to 1 request" in before_leaving(record.run(alive=True), ["*"])
+
+
 def test_a_resume_keeps_restrictions_unless_they_are_given_anew():
     first = Options("", {}, allow_all=True, denied=rules(["shell(rm)"]), check="make 'a b'", max_workers=3, switch=True)
     second = Options("", {}, denied=rules(["url"]), max_workers=None, given=frozenset({"max-workers"}))

@@ -227,7 +227,10 @@ def _about_a_decision(fleet: FleetView, width: int) -> _Notice | None:
 
 def _about_the_pause(fleet: FleetView, pause: Pause) -> _Notice:
     text = f"Paused: {pause.words}"
+    account = fleet.run.account
     hint = "{go_on} tries now · {model} another model · {stop_all} stops"
+    if account and account.billing == "own provider":  # It offers no list of models.
+        hint = "{go_on} tries now · {stop_all} stops"
     if pause.reason == BY_THE_USER:
         text = "Paused. Each agent stops before its next tool call."
         hint = "{go_on} continues"
