@@ -70,11 +70,12 @@ def _session_flags(command: argparse.ArgumentParser, name: str) -> None:
         add("-C", dest="directory", metavar="DIR", help="work in this folder")
         add("--tasks", metavar="FILE", help="take the plan from a task file, or a folder of them")
         add("--tag", default="", help="with --tasks: the tag in tasks.json (default: the current one)")
-        add("--only", metavar="IDS", action="append", default=[], help="with --tasks: these, and what they need")
         add("--tick", action="store_true", help="with --tasks: tick the file's boxes as their todos are done")
         add("--detach", action="store_true", help="start in the background, print the session's id, and return")
         add("--worktree", metavar="NAME", help="work in a new git worktree, and commit on its branch at the end")
         add("--setup", metavar="CMD", default="", help="run this once in a new worktree, before the agents start")
+    if name == "run":
+        add("--only", metavar="IDS", action="append", default=[], help="with --tasks: these, and what they need")
     if name != "resume":
         add("--fleet", action="store_true", help="skip planning, and start a fleet at once")
     add("--agent", default="", help="the custom agent that acts as the parent")

@@ -12,8 +12,9 @@ MOST_FAULTS = 10
 
 
 def load(name: str, arguments: Namespace) -> TaskFile:
-    part = ids_in(arguments.only)
-    if arguments.only and not part:
+    given = getattr(arguments, "only", [])
+    part = ids_in(given)
+    if given and not part:
         raise BadInput("--only needs the id of a task or a group, as in --only T003,T004.")
     return task_file.load(expanded(name), arguments.tag, part)
 

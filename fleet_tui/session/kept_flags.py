@@ -78,15 +78,16 @@ def _with_task_file(options: Options, flags: dict[str, str]) -> tuple[Options, l
     if "tick" not in flags or "tasks" not in flags:
         return options, []
     given = options.tasks
-    is_the_same_file = given is not None and given.path == flags["tasks"]
-    if given and (given.part or not is_the_same_file):
+    if given and given.path != flags["tasks"]:
         return replace(options, tick=not given.why_no_ticks), []
     from fleet_tui.session.task_file import load  # Only runs with a task file pay for its parser.
 
     # The session's todos are of the tag that it began with, wherever task-master has been switched to since.
     tag = given.tag if given and "tag" in options.given else flags.get("tag", "master")
     try:
-        tasks = load(Path(flags["tasks"]), tag, ids_in([flags.get("only", "")]))
+        tasks = load(Path(flags["tasks"]), tag)
     except BadInput as error:
         return options, [f"The task file is no longer ticked. {error}"]
-    return replace(options, tasks=tasks, tick=True), []
+    # The session's todos are the part already. It is not chosen again, since its ids may have changed in the file.
+    part = ids_in([flags.get("only", "")])
+    return replace(options, tasks=tasks._replace(part=part), tick=True), []

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from fleet_tui.core.commands import Command
 from fleet_tui.core.state import Run
-from fleet_tui.core.text import one_line
 from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.options import Options
 from fleet_tui.session.paths import is_in_a_checkout
@@ -63,8 +62,7 @@ def traits_of(options: Options) -> Traits:
     is_free = not (options.connect or options.resume or options.commit or options.worktree)
     traits = traits._replace(offers_worktree=is_free and is_in_a_checkout(options.cwd))
     if tasks := options.tasks:
-        name = one_line(Path(tasks.path).name, 120)
-        return traits._replace(task_file=name, why_no_ticks=tasks.why_no_ticks, optional=tasks.optional)
+        return traits._replace(task_file=tasks.name, why_no_ticks=tasks.why_no_ticks, optional=tasks.optional)
     return traits
 
 

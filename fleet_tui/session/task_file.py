@@ -45,13 +45,13 @@ def _content(path: Path) -> dict[str, bytes]:
 def load(path: Path, tag: str, part: Sequence[str] = ()) -> TaskFile:
     if os.path.isdir(path / "tasks"):  # noqa: PTH112 - It is Backlog.md's own folder.
         path = path / "tasks"
-    absolute = Path(os.path.abspath(path))  # noqa: PTH100 - `..` must go, and links must stay.
+    absolute = path.absolute()
     content = _content(path)
     put_away = [] if files.SINGLE in content else _put_away_beside(absolute)
     tasks = files.read(content, str(path), tag or _current_tag(absolute), part, put_away)
+    tasks = tasks._replace(path=str(absolute))
     return tasks._replace(
-        path=str(absolute),
-        title=tasks.title or f"The tasks in {absolute.name}",
+        title=tasks.title or f"The tasks in {tasks.name}",
         documents=_documents_beside(absolute) if tasks.has_documents else (),
     )
 

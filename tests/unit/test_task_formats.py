@@ -209,6 +209,8 @@ REFUSALS = {
     "deep YAML": (cursor("  " + "[\n" * 100_000), "nested too deeply"),
     "deep JSON": ('{"userStories": ' + "[" * 100_000, "nested too deeply"),
     "deep epics": (beads(*(issue(f"a{n}", parent_child=f"a{n + 1}") for n in range(60))), "nested too deeply"),
+    "a text that never ends": ('{"a": "' + '\\"' * 200_000, "not valid JSON"),
+    "a long text for many todos": (f"- [ ] {'x' * 1_000_000}\n" + "  - [ ] A\n" * 60, "longer than 50 MB"),
     "many issues": (beads(*(issue(f"a{n}") for n in range(limits.MOST_TASKS + 1))), "more than 5,000 tasks"),
     "many headings": ("".join(f"## Task {n}: A\n" for n in range(limits.MOST_TASKS + 1)), "more than 5,000 tasks"),
     "many files": (folder(*["" for _ in range(limits.MOST_TASKS + 1)]), "more than 5,000 tasks"),
@@ -239,6 +241,10 @@ def test_a_part_has_what_was_chosen_and_the_open_tasks_that_it_needs(name, part,
     assert list(tasks.plan.todos) == expected
     assert tasks.plan.graph.missing == []
     assert "Only a part" in messages.given_plan(tasks, ticks=False)
+
+
+def test_half_of_an_emoji_does_not_reach_the_plan():
+    assert read('{"userStories": [{"id": "a", "title": "Cut \\ud83c"}]}').plan.todos["a"].description == "Cut ?"
 
 
 def test_a_part_is_not_refused_for_a_fault_elsewhere():
@@ -284,6 +290,20 @@ def test_a_heading_is_ticked_by_its_boxes_and_one_with_none_is_named():
     result = ticks.ticked(content_of(text), "", read(text).titles, {"2": True, "3": True})
     assert result.changed == content_of(text.replace("[ ]", "[x]"))
     assert result.missed == {"3": "it has no box"}
+
+
+def test_a_parent_that_a_worker_has_closed_is_opened_and_keeps_what_passed():
+    before = task_master(task(1, subtasks=[task(1), task(2)]))
+    now = task_master(task(1, "done", subtasks=[task(1), task(2)]))
+    after = ticked(now.encode(), {"1.1": True, "1.2": False}, before)
+    assert shape(read(after).plan) == {"1.1 ✓": "", "1.2": ""}
+
+
+def test_a_plan_with_no_heading_is_named_after_its_folder_or_its_part():
+    assert task_file.load(SAMPLES / "backlog", "").title == "The tasks in backlog/tasks"
+    tasks = task_file.load(SAMPLES / "issues.jsonl", "", ["gd-b2"])
+    assert tasks.title == "Lending"
+    assert messages.goal_in(messages.given_plan(tasks, ticks=False)) == "Lending"
 
 
 def test_an_open_parent_is_ticked_for_its_own_work_only():
@@ -353,7 +373,8 @@ def test_the_current_tag_is_read_and_a_resume_keeps_the_tag_and_the_part(tmp_pat
     state.write_text('{"currentTag": "master"}')
     for given in None, task_file.load(path, ""):
         kept = with_kept(replace(first, tasks=given, tick=False), first.flags).options
-        assert list(kept.tasks.plan.todos) == ["3"]
+        assert kept.tasks.tag == "next"
+        assert kept.tasks.part == ("3",)
         assert kept.flags == first.flags
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.plan import Plan, Todo, ring
 from fleet_tui.core.tasks import choosing, limits
-from fleet_tui.core.tasks.items import Item, Parsed, TaskFile
+from fleet_tui.core.tasks.items import LONGEST_TITLE, Item, Parsed, TaskFile
 from fleet_tui.core.text import joined, listing, one_line
 
 MANY_TODOS = 50
@@ -22,6 +22,7 @@ class _PlanBuilder:
         self.held_as: dict[str, str] = {}
         self.notes: list[str] = []
         self._edge_count = 0
+        self._characters = 0
 
     def add(self, item: Item, groups: list[Item], group_needs: list[str]) -> None:
         needs = self._needs(item, groups)
@@ -54,8 +55,12 @@ class _PlanBuilder:
         if self._edge_count > limits.MOST_EDGES:
             raise BadInput(limits.TOO_MANY_EDGES)
         group_texts = [f"Part of {group.id}: {group.text}" for group in groups]
+        description = joined(item.text, *group_texts)
+        self._characters += len(description)
+        if self._characters > limits.MOST_DESCRIBED:
+            raise BadInput(limits.TOO_MUCH_TEXT)
         status = "done" if item.done else "pending"
-        self.todos.append(Todo(item.id, item.title, joined(item.text, *group_texts), status))
+        self.todos.append(Todo(item.id, item.title, description, status))
         self.item_of[item.id] = item
         self.needs_of[item.id] = needs
         if item.done:
@@ -104,7 +109,7 @@ def as_task_file(path: str, parsed: Parsed, part: Sequence[str]) -> TaskFile:
         path=path,
         format=parsed.format,
         tag=parsed.tag,
-        title=one_line(parsed.title, 200),
+        title=one_line(parsed.title or choice.title, LONGEST_TITLE),
         text=text,
         plan=plan,
         titles={todo.id: todo.title for todo in whole.todos.values()},

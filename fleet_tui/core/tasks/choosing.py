@@ -13,6 +13,8 @@ class Choice(NamedTuple):
     plan: Plan
     held: list[str]
     notes: list[str]
+    title: str
+    """It is that of the one task or group that was chosen, or else empty."""
 
 
 def choose(whole: Plan, items: list[Item], part: Sequence[str], held_as: Mapping[str, str]) -> Choice:
@@ -35,7 +37,8 @@ def choose(whole: Plan, items: list[Item], part: Sequence[str], held_as: Mapping
         notes.append(f"Not run because of their status: {statuses}. To run one all the same, name it with --only.")
     if waiting:
         notes.append(f"Not run because they wait for one of those: {listing(waiting, 12)}.")
-    return Choice(plan.without({*held, *waiting}), held + waiting, notes)
+    title = named[0].title if len(named) == 1 else ""
+    return Choice(plan.without({*held, *waiting}), held + waiting, notes, title)
 
 
 def _items_named(name: str, items: list[Item]) -> list[Item]:

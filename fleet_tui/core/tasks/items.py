@@ -122,6 +122,12 @@ class TaskFile(NamedTuple):
     """The file is a copy in a worktree, and the user's own lies here."""
 
     @property
+    def name(self) -> str:
+        """Return what the user is shown for the path. A folder is often called `tasks`, which says little."""
+        parts = PurePath(self.path).parts
+        return one_line("/".join(parts[-2:] if self.members else parts[-1:]), 120)
+
+    @property
     def paths(self) -> list[str]:
         """Return the files that hold the tasks."""
         return [str(PurePath(self.path, name)) for name in self.members] or [self.path]

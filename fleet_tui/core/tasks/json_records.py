@@ -10,7 +10,7 @@ from fleet_tui.core.tasks import limits
 from fleet_tui.core.tasks.records import Record
 
 _START = re.compile(r"[\ufeff\s]*+(?:\{(?![{%])|//|/\*|\[\s*+[{\]](?![ (]))")
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]:]|[\w.+-]++')
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\]:]|[\w.+-]++')
 _BLANKS = re.compile(r"[\ufeff\s]*")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _NEW_FIELD = '"{key}": {value}, '

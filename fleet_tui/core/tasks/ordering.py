@@ -7,6 +7,7 @@ from heapq import heappop, heappush
 from itertools import chain, groupby
 
 from fleet_tui.core.tasks.items import Item, todos_in
+from fleet_tui.core.tasks.limits import MOST_TASKS
 
 DEPENDS = re.compile(r"\(depends(?: on)?:? ([^()]*)\)", re.IGNORECASE)
 _DEPENDS_LINE = re.compile(r"(?<!\w)[_*]{1,2}Depends(?: on)?[_*]{0,2}[:：][_*]{0,2}([^_*\n]*)", re.IGNORECASE)
@@ -142,7 +143,7 @@ def _spelled_out(id_range: re.Match[str], by_id: ItemsById) -> str:
     """Return the two ends of a range, and between them each id in it that the file has."""
     prefix, first, last = id_range.groups()
     names = [prefix + first]
-    for number in range(int(first[:6]), int(last[:6]) + 1):
+    for number in range(int(first[:6]), int(last[:6]) + 1)[:MOST_TASKS]:
         name = prefix + str(number).zfill(len(first))
         if name in by_id:
             names.append(name)

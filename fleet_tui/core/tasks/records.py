@@ -71,4 +71,6 @@ class Record:
 def _text_of(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    return value.strip() if isinstance(value, str) else ""
+    if not isinstance(value, str):
+        return ""
+    return value.strip().encode(errors="replace").decode()  # JSON can hold half of an emoji, which UTF-8 cannot.

@@ -43,7 +43,7 @@ def ticked(content: files.Content, tag: str, titles: Mapping[str, str], wanted: 
         if any(part in is_done for part in parts):
             is_done[group] = all(is_done.get(part, part.done) for part in parts)
 
-    changed = _rewritten(content, {item: done for item, done in is_done.items() if done != item.done})
+    changed = _rewritten(content, {item: done for item, done in is_done.items() if done or item.done})
     if changed:
         _require_no_other_effect({**content, **changed}, tag, items, is_done)
     return Ticked(changed, missed)

@@ -86,9 +86,9 @@ class Ticking(Policy):
 
     def _has_an_agent_written_it(self) -> bool:
         """If none has, a tick on a todo that nobody has begun is the user's own."""
-        paths = set(self._tasks.paths if self._tasks else ())
+        paths = {os.path.realpath(path) for path in self._tasks.paths} if self._tasks else set()
         for owner, files in facts(self.run).work.items():
-            if owner != OUTSIDE and any(os.path.normpath(Path(self.run.cwd, file.path)) in paths for file in files):
+            if owner != OUTSIDE and any(os.path.realpath(Path(self.run.cwd, file.path)) in paths for file in files):
                 return True
         return False
 
@@ -127,7 +127,7 @@ class Ticking(Policy):
             return
         for todo, reason in missed.items():
             if wanted[todo]:
-                self._say(f"{todo} is done, but was not ticked in {Path(tasks.path).name}: {reason}.")
+                self._say(f"{todo} is done, but was not ticked in {tasks.name}: {reason}.")
 
     def _say(self, sentence: str) -> None:
         if sentence not in self.run.notices:
