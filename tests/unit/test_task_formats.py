@@ -11,6 +11,7 @@ from fleet_tui.core import messages
 from fleet_tui.core.check_lines import commands_in
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.tasks import limits, ticks
+from fleet_tui.core.tasks.items import titles_on_resuming
 from fleet_tui.core.worktree import Worktree
 from fleet_tui.session import task_file
 from fleet_tui.session.kept_flags import with_kept
@@ -304,6 +305,14 @@ def test_a_plan_with_no_heading_is_named_after_its_folder_or_its_part():
     tasks = task_file.load(SAMPLES / "issues.jsonl", "", ["gd-b2"])
     assert tasks.title == "Lending"
     assert messages.goal_in(messages.given_plan(tasks, ticks=False)) == "Lending"
+
+
+def test_a_resumed_part_ticks_its_renumbered_task_and_not_the_parent_outside_it():
+    parent = "parent_task_id: task-1\n"
+    session = read(folder(backlog(1), backlog(2, more=parent)), part=["task-2"]).plan
+    now = folder(backlog(1), backlog(2, more=parent).replace("task-2", "task-7"))
+    titles = titles_on_resuming(read(now).titles, session)
+    assert list(ticks.ticked(content_of(now), "", titles, {"task-2": True}).changed) == ["task-2 - Task.md"]
 
 
 def test_an_open_parent_is_ticked_for_its_own_work_only():

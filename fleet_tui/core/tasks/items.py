@@ -133,6 +133,15 @@ class TaskFile(NamedTuple):
         return [str(PurePath(self.path, name)) for name in self.members] or [self.path]
 
 
+def titles_on_resuming(in_the_file: dict[str, str], plan: Plan) -> dict[str, str]:
+    """Return the titles of a file's todos under the ids that a session knows. The file may have been renumbered."""
+    known = set(in_the_file.values())
+    ours = {todo.id: todo.title for todo in plan.todos.values() if todo.id in in_the_file or todo.title in known}
+    our_titles = set(ours.values())
+    others = {todo: title for todo, title in in_the_file.items() if title not in our_titles}
+    return others | ours
+
+
 def every(items: Iterable[Item]) -> list[Item]:
     """Return these items and all that are under them, in the file's order."""
     return [descendant for item in items for descendant in item.walk()]

@@ -10,7 +10,7 @@ from fleet_tui.core import updates
 from fleet_tui.core.authorship import OUTSIDE
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
-from fleet_tui.core.tasks.items import TaskFile
+from fleet_tui.core.tasks.items import TaskFile, titles_on_resuming
 from fleet_tui.session.live.policies.policy import Means, Policy
 from fleet_tui.session.threads import off_the_loop
 
@@ -47,12 +47,7 @@ class Ticking(Policy):
     def _titles(self) -> dict[str, str]:
         """Return the title that each of the file's todos had when it became a todo."""
         in_the_file = self._tasks.titles if self._tasks else {}
-        if not self.options.resume:
-            return in_the_file
-        # The file was read again, and may have been renumbered in the meantime.
-        known = set(in_the_file.values())
-        todos = self.run.plan.todos.values()
-        return {todo.id: todo.title for todo in todos if todo.id in in_the_file or todo.title in known}
+        return titles_on_resuming(in_the_file, self.run.plan) if self.options.resume else in_the_file
 
     def _boxes(self, *, is_the_end: bool) -> dict[str, _Box]:
         """Return the boxes that the run has something to say about."""
