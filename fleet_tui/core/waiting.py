@@ -97,9 +97,13 @@ class Waiting:
             self._back_off(outage, now)
         return True
 
-    def try_failed(self, now: float) -> None:
-        if self.outage and self.outage.trying == OTHER:
-            self._back_off(self.outage, now)
+    def try_failed(self, now: float, reset: float = 0) -> None:
+        """`reset` is when the limit ends, if the try has learnt that."""
+        outage = self.outage
+        if outage and outage.trying == OTHER:
+            self._back_off(outage, now)
+            if reset:
+                self._begin(pause.RATE_LIMIT, now, reset)
 
     def call_succeeded(self, agent: str, began_at: float, now: float) -> None:
         """A call that was under way when the outage began proves nothing."""
@@ -120,7 +124,6 @@ class Waiting:
     def try_now(self, now: float) -> None:
         if self.outage:
             self.outage.next_try = now
-            self.outage.reset = 0
             self.outage.trying = None
 
     def give_up(self) -> None:

@@ -63,6 +63,9 @@ async def test_a_long_limit_is_waited_out_and_each_new_worker_learns_what_its_to
         report = await until(lambda: (found := signed_in.report())["session"]["paused"] and found)
         assert (report["session"]["outcome"], report["session"]["paused"]["reason"]) == ("running", "rate limit")
         assert "paused: rate limit · goes on at" in command("list").stdout
+        model.fault = replace(LONG_LIMIT, retry_after=7200)
+        await session.ask(commands.Continue())
+        await until(lambda: session.run.pause.until > time.time() + 7000)
         model.fault = None
         model.recast(job("api", file="more.txt"))
         await session.ask(commands.Continue())

@@ -69,6 +69,11 @@ def test_nothing_is_tried_before_a_known_reset_unless_the_user_asks():
     )
     rules.try_now(200)
     assert (rules.take_what_is_due(200), rules.pause(200).until) == ("try", 0)
+    rules.try_failed(201)
+    assert rules.pause(201).until == 3700
+    rules.take_what_is_due(3700)
+    rules.try_failed(3701, reset=7300)
+    assert (rules.pause(3701).until, rules.holds("c")) == (7300, True)
 
 
 def test_no_held_agent_tries_a_limit_that_has_ended_another():

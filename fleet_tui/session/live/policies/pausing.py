@@ -185,13 +185,14 @@ class Pausing(Policy):
         outage = self._waiting.outage
         held = [self.run.agent(agent) for agent in (outage.held if outage else ())]
         model = next((agent.model for agent in [*held, *self._cut_off] if agent.model), self.run.current_model)
-        has_answered = False
+        outcome = side_sessions.Outcome()
         with contextlib.suppress(Exception):  # Opening a session can need the network too.
-            has_answered = await side_sessions.model_answers(self.connection, model)
-        if has_answered:
-            self._waiting.call_succeeded(OTHER, 0, time.time())
+            outcome = await side_sessions.ask_the_model(self.connection, model)
+        now = time.time()
+        if outcome.has_answered:
+            self._waiting.call_succeeded(OTHER, 0, now)
         else:
-            self._waiting.try_failed(time.time())
+            self._waiting.try_failed(now, outages.reset_in(outcome.error, now))
         self._stir()
 
     def _ready_to_restart(self) -> list[Agent]:

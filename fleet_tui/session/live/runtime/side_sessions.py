@@ -1,9 +1,9 @@
 """Short sessions beside the fleet's, which leave no trace in the user's list."""
 
-import asyncio
 import contextlib
 import uuid
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from typing import Any
 
 import anyio
@@ -16,10 +16,18 @@ from fleet_tui.session.options import provider
 
 CLOSING_SECONDS = 3
 ANSWER_SECONDS = 60
+ERROR_SECONDS = 0.2
+"""If the runtime gives up on a failed call, it says why within this time. Its own next try comes later."""
 _ANSWERS = ("assistant.message_delta", "assistant.reasoning_delta", "assistant.message", "assistant.usage")
-_FAILURES = ("model.call_failure", "session.error")
 _FOUND_WRONG = (400, 422)
 """A provider that objects to the question itself is there to answer."""
+
+
+@dataclass
+class Outcome:
+    has_answered: bool = False
+    error: str = ""
+    """The runtime gave up with these words, which may say when a limit ends."""
 
 
 @contextlib.asynccontextmanager
@@ -47,18 +55,25 @@ async def side_session(connection: Connection, model: str, **settings: Any) -> A
             await client.delete_session(session.session_id)
 
 
-async def model_answers(connection: Connection, model: str) -> bool:
+async def ask_the_model(connection: Connection, model: str) -> Outcome:
     """Make one call of a few tokens, which is not billed as a request of the user's."""
-    answered: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+    outcome = Outcome()
+    waiting = anyio.move_on_after(ANSWER_SECONDS)
 
     def take(event: SessionEvent) -> None:
         kind = event.raw_type or event.type.value
-        if kind in _ANSWERS + _FAILURES and not answered.done():
-            answered.set_result(kind in _ANSWERS or getattr(event.data, "status_code", None) in _FOUND_WRONG)
+        if kind in _ANSWERS or getattr(event.data, "status_code", None) in _FOUND_WRONG:
+            outcome.has_answered = True
+            waiting.cancel()
+        elif kind == "model.call_failure":
+            waiting.deadline = min(waiting.deadline, anyio.current_time() + ERROR_SECONDS)
+        elif kind == "session.error":
+            outcome.error = getattr(event.data, "message", "")
+            waiting.cancel()
 
     settings = {"available_tools": [], "system_message": {"mode": "replace", "content": "Say OK."}, "streaming": True}
     async with side_session(connection, model, on_event=take, **settings) as session:
         await session.rpc.send(rpc.SendRequest("Are you there?", source="system", billable=False))
-        with anyio.move_on_after(ANSWER_SECONDS):
-            return await answered
-    return False
+        with waiting:
+            await anyio.sleep_forever()
+    return outcome
