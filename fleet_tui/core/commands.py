@@ -7,8 +7,8 @@ from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar, cast
 from fleet_tui.core.account import ModelOffer
 from fleet_tui.core.branch import Choices
 from fleet_tui.core.change import Change
+from fleet_tui.core.edits import LineComment
 from fleet_tui.core.errors import failure
-from fleet_tui.core.messages import LineComment
 
 T = TypeVar("T")
 LONGEST_CHECKS = 24 * 3600
@@ -202,6 +202,8 @@ class ReadDiff(Command[str]):
     path: str
     edits: tuple[int, ...] = ()
     """With no edits, the diff is that of the whole run."""
+    since_comments: bool = False
+    """The diff is then only that of what has changed since the last comments were sent."""
 
 
 @dataclass

@@ -56,6 +56,17 @@ class Origin(NamedTuple):
     version: Version
 
 
+class LineComment(NamedTuple):
+    """The user wrote this on a line of the diff."""
+
+    todos: tuple[str, ...]
+    path: str
+    line: int
+    quoted: str
+    """This is the diff's line, with its sign."""
+    text: str
+
+
 class HeadMove(NamedTuple):
     agents: tuple[str, ...]
     what: str
@@ -119,6 +130,10 @@ class History:
     moves: list[HeadMove] = field(default_factory=list)
     unrecorded: dict[str, Unrecorded] = field(default_factory=dict)
     """Agents have changed these paths in ways that the record cannot hold. The empty path stands for all."""
+    comments: list[LineComment] = field(default_factory=list)
+    """The user has sent these."""
+    commented_versions: dict[str, Version] = field(default_factory=dict)
+    """The changed files had these versions when the last comments were sent."""
     wipes: int = 0
     version: int = 0
 
@@ -162,6 +177,18 @@ class History:
         """Return a file's version before its first edit, and after its last."""
         edits = self.by_path[path]
         return edits[0].before, edits[-1].after
+
+    def since_the_comments(self, path: str) -> tuple[Version, Version]:
+        """Return a file's version when the last comments were sent, and its version now."""
+        first, last = self.whole(path)
+        return self.commented_versions.get(path, first), last
+
+    @property
+    def changed_since_the_comments(self) -> list[str]:
+        if not self.comments:
+            return []
+        steps = {path: self.since_the_comments(path) for path in sorted(self.by_path)}
+        return [path for path, (then, now) in steps.items() if then != now]
 
     def holds_users_lines(self, path: str) -> bool:
         """Tell whether a file may have lines that no agent wrote and that are in no commit."""

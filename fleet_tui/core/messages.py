@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fleet_tui.core.change import Change, text_diff
 from fleet_tui.core.checks import CommandResult
+from fleet_tui.core.edits import LineComment
 from fleet_tui.core.state import Check, Run
 from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.core.text import joined, listing, terminal_output
@@ -37,15 +38,6 @@ class Comment(NamedTuple):
     text: str
     todo_title: str | None = None
     """It is None for a comment on the plan's text."""
-
-
-class LineComment(NamedTuple):
-    todos: tuple[str, ...]
-    path: str
-    line: int
-    quoted: str
-    """This is the diff's line, with its sign."""
-    text: str
 
 
 REVIEWED = "I reviewed the changes."

@@ -12,7 +12,7 @@ import msgspec
 
 from fleet_tui.core.branch import BranchCommit, Choices, Finding, LeftOut
 from fleet_tui.core.checks import CheckState
-from fleet_tui.core.edits import Edit, Version
+from fleet_tui.core.edits import Edit, LineComment, Version
 from fleet_tui.core.worktree import Outlook, Worktree
 
 PREFIX = "fleet_tui_"
@@ -218,6 +218,12 @@ class FilesChanged(Note):
     """These files have turned out to be the user's, though no look found the user changing them."""
     committed: dict[str, Version] = field(default_factory=dict)
     nets: list[Net] = field(default_factory=list)
+
+
+@topic("comments")
+@dataclass
+class CommentsSent(Note):
+    comments: list[LineComment]
 
 
 @topic("head_moved")

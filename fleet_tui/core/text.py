@@ -19,6 +19,10 @@ _NO_LETTER = re.compile(r"[\x00-@\[-`{-\x7f]?")
 """It matches an ASCII character that is not a letter, or no character at all."""
 _DIFF_HEADER = re.compile(r"^diff --git .*\n(?:(?!@@|diff --git ).*\n)*", re.MULTILINE)
 _DIFF_NOISE = ("diff --git ", "index ", "--- ", "+++ ")
+_FENCE = re.compile(r"^ *```[\w+-]* *$", re.MULTILINE)
+_HEADING = re.compile(r"^#{1,6} +(.*[^\s:.]).*(?=\n)", re.MULTILINE)
+_BULLET = re.compile(r"^ *[-*] +", re.MULTILINE)
+_STRONG = re.compile(r"(?<!\S)\*\*(?=[\w`])([^*\n]+)(?<=\S)\*\*(?![\w/])")
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 _BLANKS = {"\t": "    ", "\u2028": " ", "\u2029": " "}
 _CONTROL_PICTURES = 0x2400
@@ -99,6 +103,19 @@ def one_line(text: str, limit: int = 2000) -> str:
     if len(line) > limit or goes_on:
         line = line[: limit - 1] + "…"
     return clean(line)
+
+
+def exactly_on_one_line(text: str, limit: int) -> str:
+    """Return a command or a path on one line, with each invisible character named as a request names it."""
+    return one_line(_NOT_PLAIN.sub(_named_if_unseen, text[: limit * 4]), limit)
+
+
+def as_prose(markdown: str) -> str:
+    """Take away the marks of Markdown that make no sense on one line. Backticks stay, for they set code apart."""
+    text = _FENCE.sub("", markdown)
+    text = _HEADING.sub(r"\1:", text)
+    text = _BULLET.sub("• ", text)
+    return _STRONG.sub(r"\1", text)
 
 
 def terminal_output(text: str) -> str:

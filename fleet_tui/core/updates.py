@@ -263,6 +263,8 @@ class EndDue(Update):
 @dataclass
 class FinishingChanged(Update):
     finishing: bool
+    ended_at: float = 0
+    """The finishing ended then, by the wall clock."""
 
 
 @dataclass

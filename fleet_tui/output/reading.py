@@ -9,7 +9,7 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.plan import Todo
 from fleet_tui.core.problems import REMEDIES
 from fleet_tui.core.state import Run
-from fleet_tui.core.text import exactly, one_line, plural, revealed, terminal_output
+from fleet_tui.core.text import exactly, exactly_on_one_line, one_line, plural, revealed, terminal_output
 from fleet_tui.output import summary
 
 LOG_ENTRIES = 10
@@ -93,7 +93,7 @@ def log(agent: Agent) -> list[str]:
     for place in range(len(agent.log))[-LOG_ENTRIES:]:
         entry = agent.log[place]
         if entry.kind == "tool":
-            lines.append("  " + on_one_line(f"{entry.tool} {entry.text}: {entry.outcome or entry.state}"))
+            lines.append("  " + exactly_on_one_line(f"{entry.tool} {entry.text}: {entry.outcome or entry.state}", 2000))
             lines += [f"  {line}" for line in quoted(terminal_output(entry.output))[-OUTPUT_LINES:]]
         elif entry.kind != "think":
             lines += quoted(entry.text)

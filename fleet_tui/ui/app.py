@@ -121,6 +121,12 @@ class FleetApp(BaseApp):
     def on_problems_opened(self, event: Problems.Opened) -> None:
         self._navigator.go_to_problem(event.problem)
 
+    def on_problems_changes_wanted(self, event: Problems.ChangesWanted) -> None:
+        problem = event.problem
+        if problem and problem.todo:
+            self.fleet.selection.select_todo(problem.todo)
+        self._navigator.open_changes(problem.path if problem else "")
+
     def action_help(self) -> None:
         common_dialogs.open_help(self)
 

@@ -31,6 +31,8 @@ class RunFollower:
         self._dashboard_was_due = bool(fleet.session.traits.read_only)
         self._summary_due = False
         self._was_at_work = False
+        self._had_todos_left = False
+        """Todos were left to do at some time since the summary was last open."""
         self._pause: float = PAUSE
 
     def follow(self) -> None:
@@ -120,16 +122,21 @@ class RunFollower:
             self._summary_due = True
         self._was_at_work = at_work
 
-        # In the interactive stage, the prompt keeps the keys.
-        if isinstance(screen, SummaryScreen) or run.moment or run.stage == "interactive":
+        if run.has_todos_left or isinstance(screen, SummaryScreen):
+            self._had_todos_left = run.has_todos_left
+        # In the interactive stage, the prompt keeps the keys until the turn that finishes the last todo.
+        has_finished_the_todos = self._had_todos_left and not run.has_todos_left
+        is_only_a_turn = run.stage == "interactive" and not has_finished_the_todos
+        if isinstance(screen, SummaryScreen) or run.moment or is_only_a_turn:
             self._summary_due = False
         elif self._summary_due and isinstance(screen, Talk | Dashboard) and screen.is_mounted:
             self._open_summary_over(screen)
 
     def _open_summary_over(self, screen: Talk | Dashboard) -> None:
-        if not self._keys_have_rested(PAUSE):
+        prompt_has_the_keys = isinstance(screen.focused, Field)
+        if screen.typing or screen.maximized or (prompt_has_the_keys and self._fleet.run.stage != "interactive"):
             return
-        if screen.typing or screen.maximized or isinstance(screen.focused, Field):
+        if not self._keys_have_rested(LONG_PAUSE if prompt_has_the_keys else PAUSE):
             return
         self._summary_due = False
         self._navigator.open_summary()

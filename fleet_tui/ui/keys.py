@@ -67,7 +67,7 @@ KEYS = {
     "drop_optional": Key("o", "drop optional", "Drop the task file's optional tasks", live=True),
     "parallelise": Key("p", "parallelise", "Ask the agent which todos of a chain can run in parallel", live=True),
     "edit_check": Key("K", "check", "Edit the selected todo's check", live=True),
-    "changes": Key("d", "diff", "Show what changed since the plan's last revision"),
+    "changes": Key("d", "diff", "Show what changed since the plan's last revision, or since your comments on the diff"),
     "add_todo": Key("+", "add", "Add a todo", live=True),
     "edit": Key(
         "e",

@@ -21,6 +21,7 @@ from fleet_tui.ui.screens.talk import Talk
 from fleet_tui.ui.screens.viewer import Viewer
 from fleet_tui.ui.views.models import model_row
 from fleet_tui.ui.widgets.inspector import Inspector, RunDiff
+from fleet_tui.ui.widgets.problems import Problems
 
 MAIN_SCREEN = 1
 """The place of the conversation or the dashboard in the stack of screens. Below it is only Textual's default screen."""
@@ -100,7 +101,8 @@ class Navigator:
         self.go_home()
         self._app.push_screen(SummaryScreen(self._fleet))
 
-    def open_changes(self) -> None:
+    def open_changes(self, path: str = "") -> None:
+        """Open them at this file, or else at the selected todo. From the summary or the problems, `esc` leads back."""
         from fleet_tui.ui.screens.changes import Changes  # The first screen does not need it.
 
         history = self._fleet.run.history
@@ -108,9 +110,9 @@ class Navigator:
         if not is_recorded:
             self.open_pane(RunDiff(self._fleet))
             return
-        if not isinstance(self._app.screen, SummaryScreen):
+        if not (isinstance(self._app.screen, SummaryScreen) or isinstance(self._app.focused, Problems)):
             self.go_home()
-        self._app.push_screen(Changes(self._fleet))
+        self._app.push_screen(Changes(self._fleet, path))
 
     def open_review(self) -> None:
         self.go_home()

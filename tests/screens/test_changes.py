@@ -2,11 +2,14 @@
 
 import pytest
 
-from fleet_tui.core.commands import HaveRemoved, TakeBack, TakeBackTrial, TryTakeBack
+from fleet_tui.core.commands import HaveRemoved, ReadDiff, TakeBack, TakeBackTrial, TryTakeBack
+from fleet_tui.core.edits import Edit, LineComment
+from fleet_tui.core.notes import CommentsSent, FilesChanged
+from fleet_tui.ui import follower
 from fleet_tui.ui.rows import text_of
 from fleet_tui.ui.widgets.changes import Files
 from tests.screens.scenes import approved, ended, followed_up, happen, live, recorded, showing
-from tests.support.record import healthy
+from tests.support.record import Record, healthy
 
 pytestmark = pytest.mark.anyio
 
@@ -51,3 +54,52 @@ async def test_what_taking_back_would_do_is_known_before_the_question(trial, wor
         await ui.see(words, "Built on it: api.")
         await ui.press(key)
         await ui.until(lambda: ui.commands[-1] == sent)
+
+
+async def test_the_summarys_keys_act_on_the_todo_that_its_list_shows():
+    async with showing(ended(recorded())) as ui:
+        await ui.press("A")
+        await ui.see("▸ ✓ schema")
+        await ui.press("tab", "j")
+        await ui.see("▸ ✓ api")
+        await ui.press("D")
+        await ui.until(lambda: ui.commands == [ReadDiff("api.py", (1,))])
+        await ui.press("escape", "U")
+        await ui.see("Take back the changes of api?")
+
+
+async def test_a_problem_is_shown_without_marks_and_leads_to_its_changes_and_back():
+    record = recorded().mark("api", "blocked", "api").say("## Stuck\n\n- **No** `KEY` is set", "api")
+    async with showing(ended(record)) as ui:
+        await ui.press("k", "!")
+        await ui.see("Stuck: • No KEY is set", "D shows the changes to api.py")
+        await ui.press("D")
+        await ui.until(lambda: ui.commands == [ReadDiff("api.py", (1,))])
+        await ui.press("escape")
+        await ui.see("D shows the changes to api.py")
+
+
+async def test_a_sent_comment_stays_and_what_changed_since_can_be_seen_alone():
+    comment = LineComment(("schema",), "schema.py", 2, "+    return sum(order.lines)", "Add the tax")
+    record = recorded().note(CommentsSent([comment]))
+    edit = Edit(2, "schema.py", "100644:0", "100644:2", ["call_schema"], 1)
+    record.note(FilesChanged([edit], {"schema.py": (13, 0)}))
+    async with showing(ended(record)) as ui:
+        assert ui.run.history.since_the_comments("schema.py") == ("100644:0", "100644:2")
+        await ui.press("D")
+        await ui.see("✎ Add the tax (sent)", "Changed since your comments: 1 file.")
+        await ui.press("d")
+        await ui.until(lambda: ui.commands[-1] == ReadDiff("schema.py", (), since_comments=True))
+        await ui.gone("api.py")
+
+
+async def test_in_the_interactive_stage_the_summary_opens_when_the_last_todo_is_done(monkeypatch):
+    monkeypatch.setattr(follower, "LONG_PAUSE", 0)
+    record = approved(Record().plan(a="", b=""), "interactive")
+    async with showing(live(record)) as ui:
+        happen(ui, record, lambda r: r.mark("a", "done").turn().emit("session.idle"))
+        await ui.see("Your turn.")
+        happen(ui, record, lambda r: r.emit("user.message", content="Go on").emit("assistant.turn_start"))
+        await ui.gone("Your turn.")
+        happen(ui, record, lambda r: r.mark("b", "done").turn().emit("session.idle"))
+        await ui.see("▸ Summary", "Complete: 2/2 done")

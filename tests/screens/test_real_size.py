@@ -256,3 +256,13 @@ async def test_a_light_terminal_gets_the_light_theme_unless_one_is_chosen(
             ui.app.post_message(Backdrop(reports_light))
         await ui.settle()
         assert ui.app.theme == theme
+
+
+async def test_a_fresh_pane_says_what_its_worker_is_to_do_and_the_list_cuts_no_title():
+    title = "Move the stored cards of every customer to the new token vault"
+    record = approved(diamond()).sql(f"UPDATE todos SET title = '{title}' WHERE id = 'e2e'")
+    record.start("schema").start("docs").begin("sql", "docs", query="SELECT * FROM todos")
+    async with showing(live(record), size=(200, 50)) as ui:
+        await ui.see("All about docs.", "seeing to the todos")
+        await ui.press("v")
+        await ui.see(title)

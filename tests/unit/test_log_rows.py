@@ -2,9 +2,10 @@
 
 import pytest
 
+from fleet_tui.core.log import Entry
 from fleet_tui.core.tool_rows import tests_result as result_line
 from fleet_tui.ui.rows import text_of, wrap
-from fleet_tui.ui.views.log import entry_block
+from fleet_tui.ui.views.log import entry_block, tool_line
 from tests.support.record import CWD, Record
 
 
@@ -72,3 +73,8 @@ def test_the_dollar_sign_starts_a_shell_command_and_nothing_else():
 )
 def test_a_test_runs_result_line_is_found(output, result):
     assert result_line(output) == result
+
+
+def test_a_call_shows_its_invisible_characters_as_its_request_does():
+    row = tool_line(Entry("tool", "rm a\u200bb\u00a0c", tool="bash", state="running")).body
+    assert text_of(row) == "● $ rm a<U+200B>b<U+00A0>c"

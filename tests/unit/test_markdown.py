@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 from rich.cells import cell_len
 
+from fleet_tui.core.text import as_prose
 from fleet_tui.ui.rows import text_of, wrap
 from fleet_tui.ui.views import markdown as drawing
 from fleet_tui.ui.views.markdown import markdown, pieces
@@ -141,3 +142,8 @@ def test_while_text_streams_only_its_last_stretch_is_parsed_again(monkeypatch):
     monkeypatch.setattr(drawing, "pieces", record_parse)
     markdown(earlier + "- words", 80)
     assert parsed == ["- words"]
+
+
+@pytest.mark.parametrize("text", ["tests/**/a.py and b/**/c", "2**3 and 4**5", "f(**one, **two)", "#12 is -1", "`a`"])
+def test_prose_keeps_what_is_no_mark(text):
+    assert as_prose(text) == text

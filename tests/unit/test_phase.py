@@ -7,7 +7,7 @@ import pytest
 
 from fleet_tui.core import fold, notes, updates
 from fleet_tui.core.facts import facts
-from tests.support.record import CWD, Record
+from tests.support.record import CWD, Record, healthy
 
 SOURCE = Path(__file__).resolve().parents[2] / "fleet_tui"
 
@@ -58,3 +58,12 @@ def test_the_phase(record, news, phase):
 def test_only_the_phase_reads_whether_the_run_is_being_finished():
     users = [path for path in SOURCE.rglob("*.py") if re.search(r"run\.(finishing|end_due)", path.read_text("utf-8"))]
     assert [path.name for path in users if path.parent.name != "fold"] == ["phase.py"]
+
+
+def test_the_clock_does_not_go_back_when_the_final_check_ends():
+    record = healthy().emit("session.idle").note(notes.CheckBegan("c", [], "make", "", True, True))
+    record.now += 60
+    run = record.note(notes.CheckEnded("c", 0, "")).run(alive=True)
+    assert facts(run).elapsed(run.at + 500) == run.at - run.began
+    fold.apply(run, updates.FinishingChanged(False, run.at + 5))
+    assert facts(run).elapsed(run.at + 500) == run.at + 5 - run.began

@@ -10,9 +10,9 @@ import fleet_tui
 from fleet_tui.core import commands, events, fold, updates
 from fleet_tui.core.branch import Choices
 from fleet_tui.core.change import Change
+from fleet_tui.core.edits import LineComment
 from fleet_tui.core.errors import BadInput, RuntimeFault
 from fleet_tui.core.facts import facts
-from fleet_tui.core.messages import LineComment
 from fleet_tui.core.plan import Todo
 from fleet_tui.session.session import Session
 from fleet_tui.session.task_owner import TaskOwner

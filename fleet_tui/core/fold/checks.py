@@ -57,6 +57,8 @@ def _ended(note: notes.CheckEnded, run: Run) -> None:
     call = run.check_calls.pop(note.call, None)
     if call is None:
         return
+    if not call.on_branch:  # The preview of a branch is no part of the run's time.
+        run.stopped_at = run.at
     if run.check and not (call.todos or call.on_branch):
         run.check = run.check._replace(
             exit_code=note.exit_code, output=note.output, running=False, cut_off=note.stopped

@@ -32,6 +32,13 @@ def _began(note: notes.RecordingBegan, run: Run) -> None:
     history.dirty |= {path for path in note.dirty if path not in history.by_path}
 
 
+@take.register
+def _comments_sent(note: notes.CommentsSent, run: Run) -> None:
+    history = run.history
+    history.comments += note.comments
+    history.commented_versions = {path: edits[-1].after for path, edits in history.by_path.items()}
+
+
 def _forget_the_edits(run: Run) -> None:
     run.history = History(trusted=run.history.trusted, version=run.history.version + 1)
     run.earlier_goals = [goal._replace(edits=0) for goal in run.earlier_goals]

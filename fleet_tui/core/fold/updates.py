@@ -253,6 +253,7 @@ def _end_due(run: Run, update: updates.EndDue) -> None:
 @updates_with(updates.FinishingChanged)
 def _finishing_changed(run: Run, update: updates.FinishingChanged) -> None:
     run.finishing = update.finishing
+    run.stopped_at = max(run.stopped_at, update.ended_at)
 
 
 @updates_with(updates.ChangesRead)

@@ -17,7 +17,7 @@ def work_lost(scene: Scene) -> Iterator[Problem]:
         whose = f"the changes of {todo}" if todo else "your own edits"
         paths = listing(dict.fromkeys(edit.path for edit in wipes), 8)
         message = f"A call of {scene.run.agent(agent).label} took back {whose} in {paths}."
-        yield Problem("work_lost", todo, agent or None, message)
+        yield Problem("work_lost", todo, agent or None, message, path=wipes[0].path)
 
 
 def collisions(scene: Scene) -> Iterator[Problem]:
@@ -43,7 +43,7 @@ def collisions(scene: Scene) -> Iterator[Problem]:
         message = f"{names} ran at the same time and wrote, or tried to write, {path}"
         todo = next(iter(last.link.todos), None)
         others = tuple(other for worker in colliding for other in worker.link.todos if other != todo)
-        yield Problem("file_collision", todo, last.id, message, last.tried[path].place, others)
+        yield Problem("file_collision", todo, last.id, message, last.tried[path].place, others, path)
 
 
 class _Span(NamedTuple):

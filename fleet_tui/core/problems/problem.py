@@ -50,6 +50,8 @@ class Problem(NamedTuple):
     """This is its place in the worker's log, or in the parent's if it has no worker."""
     also: tuple[str, ...] = ()
     """It concerns these further todos."""
+    path: str = ""
+    """It concerns this file."""
 
     @property
     def holds_up(self) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from fleet_tui.core.checks import UNDER_WAY
 from fleet_tui.core.plan import Todo, ring
 from fleet_tui.core.problems.problem import Problem, Scene
 from fleet_tui.core.state import Run
-from fleet_tui.core.text import joined, one_line
+from fleet_tui.core.text import as_prose, joined, one_line
 
 LONGEST_REASON = 1200
 _HOW_A_WORKER_LEFT = {"completed": "ended without marking it", "cancelled": "was stopped", "failed": "failed"}
@@ -20,7 +20,8 @@ def blocked(scene: Scene) -> Iterator[Problem]:
             reason = _why_blocked(scene.run, todo, worker)
             if len(reason) > LONGEST_REASON:
                 reason = f"{reason[:500]} … {reason[-700:]}"
-            yield Problem("blocked", todo.id, worker.id if worker else None, one_line(reason) or "No reason was given.")
+            message = one_line(as_prose(reason)) or "No reason was given."
+            yield Problem("blocked", todo.id, worker.id if worker else None, message)
 
 
 def _why_blocked(run: Run, todo: Todo, worker: Agent | None) -> str:

@@ -61,15 +61,21 @@ def _without_the_users_lines(store: Store, history: History) -> Separated:
 
 
 async def read_diff(session_folder: Path, history: History, command: ReadDiff) -> str:
-    return await anyio.to_thread.run_sync(_diff_to_read, Store(session_folder), history, command.path, command.edits)
+    return await anyio.to_thread.run_sync(_diff_to_read, Store(session_folder), history, command)
 
 
-def _diff_to_read(store: Store, history: History, path: str, numbers: Sequence[int]) -> str:
-    """Return one file's hunks: of the edits with these numbers or, if there are none, of the whole run."""
+def _diff_to_read(store: Store, history: History, command: ReadDiff) -> str:
+    """Return one file's hunks."""
+    path = command.path
     _refuse_if_cleaned(store, history)
     with store.borrowed() as scratch:
-        edits = [history.edits[number] for number in numbers]
-        steps = _steps(scratch, edits, starts=[edits[0].before]) if edits else [history.whole(path)]
+        edits = [history.edits[number] for number in command.edits]
+        if command.since_comments:
+            steps = [history.since_the_comments(path)]
+        elif edits:
+            steps = _steps(scratch, edits, starts=[edits[0].before])
+        else:
+            steps = [history.whole(path)]
         if not all(is_kept(before) and is_kept(after) for before, after in steps):
             return "Its content was not kept: it is too large, or the record was full."
         hunks = [scratch.patch({path: step}, to_apply=False) for step in steps]

@@ -98,7 +98,7 @@ class Ending:
                 self._last_checks.stopped = False
                 await self._finish(is_taken_up=is_reconsidered or self._run.resumed)
                 await connection.caught_up()
-                connection.emit(updates.FinishingChanged(False))
+                connection.emit(updates.FinishingChanged(False, time.time()))
 
     def _is_due(self) -> bool:
         has_a_message_to_hand_over = any(unread.receipt is None for unread in self._run.parent.unread.values())

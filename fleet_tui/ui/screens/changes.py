@@ -8,8 +8,8 @@ from textual.widget import Widget
 
 from fleet_tui.core.agents import PARENT
 from fleet_tui.core.commands import Reopen
+from fleet_tui.core.edits import LineComment
 from fleet_tui.core.facts import facts
-from fleet_tui.core.messages import LineComment
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.ui import external_editor
 from fleet_tui.ui.bindings import bind_to_part, combined
@@ -53,6 +53,7 @@ class Changes(Page[None]):
         bind("next_file next_hunk seen comment", show=True),
         bind_to_part("take_back commit", show=True),
         bind("request_changes", show="send comments"),
+        bind("changes", show="since comments"),
         bind("view", show="by file or todo"),
         bind("previous_file previous_hunk edit"),
         bind("open right", "read"),
@@ -60,10 +61,10 @@ class Changes(Page[None]):
     )
     ABOUT = "Every change since the run began, without what you had uncommitted before it."
 
-    def __init__(self, fleet: FleetView) -> None:
+    def __init__(self, fleet: FleetView, path: str = "") -> None:
         super().__init__(FleetStatus(self.app, self, fleet), Suggestions(fleet))
         self.fleet = fleet
-        self.files = Files(fleet)
+        self.files = Files(fleet, path)
         self.diff = Diff(fleet)
         self.parts = steering_parts(FileTarget(self, fleet, self.files))
         self._sender = Sender(self.app, fleet.session)
@@ -81,6 +82,10 @@ class Changes(Page[None]):
         if self.fleet.line_comments:
             unsent = plural(len(self.fleet.line_comments), "comment")
             return [para(self.app.keymap.fill_in(f"Not sent yet: {unsent}. {{request_changes}} sends."), "dim")]
+        changed = self.fleet.run.history.changed_since_the_comments
+        if changed and not (self.files.since_comments or self.fleet.run.requests or self.fleet.run.fault):
+            news = f"Changed since your comments: {plural(len(changed), 'file')}. {{changes}} shows only that."
+            return [para(self.app.keymap.fill_in(news), "accent")]
         if self.fleet.run.history.scope != "all":
             return [para(ONLY_TOOLS, "warn"), *super().state_news()]
         return super().state_news()
@@ -95,6 +100,13 @@ class Changes(Page[None]):
 
     def action_view(self) -> None:
         self.files.by_todo = not self.files.by_todo
+        self.files.since_comments = False
+
+    def cannot_changes(self) -> str:
+        return "" if self.fleet.run.history.comments else "You have sent no comment yet."
+
+    def action_changes(self) -> None:
+        self.files.since_comments = not self.files.since_comments
 
     def action_next_file(self) -> None:
         self.files.move_to(self.files.cursor + 1)

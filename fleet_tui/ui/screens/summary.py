@@ -13,8 +13,8 @@ from fleet_tui.ui.screens.parts.part import Target
 from fleet_tui.ui.screens.parts.steering import STEERING_BINDINGS, steering_parts
 from fleet_tui.ui.screens.status import FleetStatus
 from fleet_tui.ui.views.code import code_lines
-from fleet_tui.ui.widgets.inspector import Summary
 from fleet_tui.ui.widgets.suggestions import Suggestions
+from fleet_tui.ui.widgets.summary import Summary, SummaryTodos
 
 
 class SummaryTarget(Target):
@@ -30,16 +30,25 @@ class SummaryScreen(Page[None]):
         STEERING_BINDINGS,
         bind("problems run_diff", "app.", show=True),
         bind_to_part("commit message plan_again", show=True),
+        bind("next_pane", show=True),
+        bind_to_part("take_back", show=True),
     )
 
     def __init__(self, fleet: FleetView) -> None:
         super().__init__(FleetStatus(self.app, self, fleet), Suggestions(fleet))
         self.fleet = fleet
         self.parts = steering_parts(SummaryTarget(self, fleet))
-        self.pane = Summary(fleet)
+        self.todos = SummaryTodos(fleet)
+        self.pane = Summary(fleet, self.todos)
 
     def body(self) -> list[Widget]:
-        return [self.pane]
+        return [self.pane, self.todos]
+
+    def follow_state(self) -> None:
+        listed = self.todos.listed
+        self.show_if(self.todos, listed)
+        if self.fleet.selection.todo not in listed:  # No key may act on a todo that is not shown.
+            self.fleet.selection.todo = next(iter(listed), None)
 
     def start(self) -> None:
         super().start()

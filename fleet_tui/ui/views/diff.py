@@ -50,6 +50,14 @@ class ParsedDiff(Sequence[DiffLine]):
         lines_into_hunk = self._new_lines_up_to[index - 1] - self._new_lines_up_to[hunk_place]
         return DiffLine(text, max(1, int(hunk["new_start"]) + lines_into_hunk))
 
+    def place_of(self, quoted: str, number: int) -> int:
+        """Return the place of the line with this text, whatever its sign, or else of the line nearest to the number."""
+        if not quoted:
+            return 0
+        lines = [place for place in range(len(self)) if self[place].number]
+        same_text = [place for place in lines if self.texts[place][1:] == quoted[1:]]
+        return min(same_text or lines, key=lambda place: abs(self[place].number - number), default=0)
+
     def _count_past(self, index: int) -> None:
         """Count well past this place, so that scrolling seldom has to count again."""
         if len(self._new_lines_up_to) <= index:

@@ -1,7 +1,7 @@
 """A log's entries as paragraphs."""
 
 from fleet_tui.core.log import Entry
-from fleet_tui.core.text import clock, one_line, terminal_output
+from fleet_tui.core.text import clock, exactly, exactly_on_one_line, one_line, terminal_output
 from fleet_tui.core.tool_rows import without_cd
 from fleet_tui.core.tools import SHELLS
 from fleet_tui.ui.rows import Block, CutLines, Lines, Para, diff_lines, line, para
@@ -38,7 +38,7 @@ def tool_line(entry: Entry, now: float = 0, asking: bool = False) -> Para:
         name = one_line(entry.tool)
         text = entry.text
     label = f"{name} " if name else ""
-    body = marks.glyph(state), (label, "bold"), (one_line(text, 400), "dim")
+    body = marks.glyph(state), (label, "bold"), (exactly_on_one_line(text, 400), "dim")
     tone = "dim" if state in ("ok", "running") else marks.tone(state)
     return Para(body, tail=((_short_outcome(entry, state, now), tone),))
 
@@ -90,7 +90,7 @@ def _whole_call(entry: Entry, first: Para, width: int) -> Block:
     head = [first]
     is_shortened = len(entry.text) > width - 30 or "\n" in entry.text or without_cd(entry.text) != entry.text
     if is_shortened:
-        head += Lines(entry.text, "", (("    ", ""),))[:MOST_CALL_LINES]
+        head += Lines(exactly(entry.text), "", (("    ", ""),))[:MOST_CALL_LINES]
     head += _long_outcome(entry)
     if entry.diff:
         return diff_lines(entry.diff, head)

@@ -5,9 +5,9 @@ from fleet_tui.core.agents import PARENT, Agent
 from fleet_tui.core.facts import facts
 from fleet_tui.core.log import Entry
 from fleet_tui.core.state import Run
-from fleet_tui.core.text import amount, clock, one_line
+from fleet_tui.core.text import amount, clock, exactly_on_one_line, one_line
 from fleet_tui.core.tool_rows import without_cd
-from fleet_tui.core.tools import SHELLS
+from fleet_tui.core.tools import SHELLS, WRITERS
 from fleet_tui.output.summary import duration
 from fleet_tui.ui.rows import Para, Row, Span, joined, para, phrase
 
@@ -37,7 +37,17 @@ INFERRED = "inferred: a command changed it, and you may have saved it meanwhile"
 QUIET_AFTER = 5
 """After this many seconds without a sign of life, an agent in a turn is shown as quiet."""
 _ACTIVITY_BY_TOOL = {
-    "": "sql",
+    "": "seeing to the todos",
+    "sql": "seeing to the todos",
+    "task": "starting a worker",
+    "task_complete": "finishing",
+    "exit_plan_mode": "putting the plan forward",
+    "ask_user": "asking",
+    "view": "reading",
+    "grep": "searching",
+    "rg": "searching",
+    "glob": "searching",
+    **dict.fromkeys(WRITERS, "editing"),
     "check": "checking",
     "read_agent": "waiting for a worker",
     **dict.fromkeys(SHELLS, "running a command"),
@@ -125,7 +135,7 @@ def doing(run: Run, agent: Agent) -> str:
     if agent.calls:
         entry = _current_call(agent)
         text = without_cd(entry.text) if entry.tool in SHELLS else f"{entry.tool} {entry.text}"
-        return one_line(text, 200)
+        return exactly_on_one_line(text, 200)
     if agent.compacting:
         return "compacting"
     return "writing" if agent.speaking else "thinking"

@@ -55,7 +55,7 @@ def subject(request: Request, width: int) -> list[Para]:
 def details(run: Run, request: Request, width: int) -> list[Block]:
     if request.kind == "question":
         numbered = enumerate(request.choices, 1)
-        choices = [para(choice, "", phrase(f"{number}  ", "run bold")) for number, choice in numbered]
+        choices = [para(revealed(choice), "", phrase(f"{number}  ", "run bold")) for number, choice in numbered]
         return [markdown(request.subject, width), choices]
     notes = []
     if request.reason:

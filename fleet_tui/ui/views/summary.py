@@ -1,6 +1,6 @@
 """The summary on the screen."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from fleet_tui.core.facts import RETRYABLE, facts
 from fleet_tui.core.problems import Problem
@@ -8,13 +8,14 @@ from fleet_tui.core.state import FileChange, Run
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.output import summary
 from fleet_tui.session.session import Session
-from fleet_tui.ui.rows import Block, Lines, Para, Row, Span, diff_lines, fit, line, para, size
+from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, para
 from fleet_tui.ui.views import checks, marks
 from fleet_tui.ui.views.header import ending_tone
+from fleet_tui.ui.views.inline import inline
 from fleet_tui.ui.views.markdown import markdown
+from fleet_tui.ui.views.todo import why_row
 
 _GAP = ("  ", "")
-_COLUMNS = ("todo", "state", "time", "tokens", "worker")
 
 
 def blocks(session: Session, width: int, fill_in_keys: Callable[[str], str]) -> list[Block]:
@@ -34,7 +35,7 @@ def blocks(session: Session, width: int, fill_in_keys: Callable[[str], str]) -> 
         ("The parent's closing words", markdown(summary.closing_words(run), width)),
         ("What to do next", _what_to_do_next(session, fill_in_keys)),
         ("Checks", [_todo_check(run, check) for check in summary.todo_checks(run) if check.todo not in earlier]),
-        ("Todos", _todos(run, width)),
+        ("Workers with no todo", _workers_with_no_todo(run)),
         (changes_title, _changed_files(files)),
         ("Earlier goals", [para(one_line(text), "dim") for text in summary.earlier_goals(run)]),
         ("Notes", [para(note, "warn") for note in summary.notes(run)]),
@@ -69,8 +70,8 @@ def _not_done(run: Run) -> Iterator[Para]:
         if state in ("done", "dropped") or todo in listed:
             continue
         body = [(one_line(todo), "bold"), (f"  {state}", marks.tone(state))]
-        if why := one_line(known.why(todo)):
-            body.append((f": {why}", ""))
+        if known.why(todo):
+            body += [(": ", ""), *why_row(run, todo)]
         yield Para(tuple(body), (marks.glyph(state),))
         held = [other for other in known.held_up((todo,)) if other not in listed and states[other] == "waiting"]
         if held:
@@ -90,7 +91,7 @@ def _other_problems(run: Run) -> Iterator[Problem]:
 
 def _problem(problem: Problem) -> Para:
     todo = f"{one_line(problem.todo)}  " if problem.todo else ""
-    return Para(((todo, "bold"), (one_line(problem.message), "")), (("! ", "bad bold"),))
+    return Para(((todo, "bold"), *inline(one_line(problem.message))), (("! ", "bad bold"),))
 
 
 def _final_check(run: Run) -> list[Para]:
@@ -165,39 +166,13 @@ def _todo_check(run: Run, check: summary.TodoCheckLine) -> Para:
     return Para(((one_line(check.todo), "bold"), (f"  {one_line(check.command, 300)}  ", "dim"), (check.how, tone)))
 
 
-def _todos(run: Run, width: int) -> list[Para]:
-    """Return a table of the todos or, if the run had no workers, only their titles."""
-    todos = [todo for todo in summary.lines(run) if todo.id not in facts(run).earlier_todos]
-    if not todos:
-        return []
-    if run.workers:
-        return _table(todos, width)
-    return [
-        Para(((one_line(todo.id), "bold"), (f"  {one_line(todo.title)}", "")), (marks.glyph(todo.state),))
-        for todo in todos
-    ]
-
-
-def _table(todos: list[summary.Line], width: int) -> list[Para]:
-    rows = [(one_line(todo.id), todo.state, todo.time, todo.tokens, one_line(todo.workers)) for todo in todos]
-    widths = [max(map(size, column)) for column in zip(_COLUMNS, *rows, strict=True)]
-    widest_worker = max(12, width // 5)
-    widths[-1] = min(widths[-1], widest_worker)
-    heading = _cells(_COLUMNS, ["dim"] * len(_COLUMNS), widths)
-    table = [line(_GAP, *heading, ("files", "dim"))]
-    for todo, texts in zip(todos, rows, strict=True):
-        tones = ("bold", marks.tone(todo.state), "dim", "dim", "")
-        files = (one_line(listing(todo.files)), "dim")
-        table.append(line(marks.glyph(todo.state), *_cells(texts, tones, widths), files))
-    return table
-
-
-def _cells(texts: Sequence[str], tones: Sequence[str], widths: Sequence[int]) -> Row:
-    spans: list[Span] = []
-    for text, tone, width in zip(texts, tones, widths, strict=True):
-        spans += fit(((text, tone),), width)
-        spans.append(_GAP)
-    return tuple(spans)
+def _workers_with_no_todo(run: Run) -> list[Para]:
+    paras = []
+    for worker in summary.lines(run)[len(run.plan.todos) :]:
+        details = [worker.title, worker.time, worker.tokens, listing(worker.files)]
+        rest = one_line(" · ".join(part for part in details if part))
+        paras.append(Para(((one_line(worker.workers), "bold"), (f"  {rest}", "dim")), (marks.glyph(worker.state),)))
+    return paras
 
 
 def _changed_files(files: list[FileChange]) -> list[Para]:

@@ -1,26 +1,46 @@
 """All that is known of one todo."""
 
+from collections.abc import Iterator
+
 from fleet_tui.core.agents import MOST_ACTIONS, Agent
 from fleet_tui.core.check_lines import with_check
 from fleet_tui.core.facts import facts
+from fleet_tui.core.plan import Todo
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line, revealed
 from fleet_tui.core.tools import SHELLS
-from fleet_tui.ui.rows import Block, Lines, Para, Row, diff_lines, joined, para, phrase
+from fleet_tui.ui.rows import Block, Lines, Para, Row, diff_lines, joined, para, phrase, text_of
 from fleet_tui.ui.views import checks, marks
+from fleet_tui.ui.views.inline import inline
 from fleet_tui.ui.views.log import tool_line
 from fleet_tui.ui.views.markdown import markdown
 
 MOST_NEIGHBOURS = 200
+MOST_IN_A_PANE = 2000
+
+
+def _description(todo: Todo) -> str:
+    """Return the description without the title and the check, which are shown apart."""
+    return with_check(todo.description, "").removeprefix(f"{todo.title}\n").lstrip("\n")
+
+
+def task_of(run: Run, agent: Agent) -> Iterator[Para]:
+    """Yield the title and the description of each todo that is known to be the agent's."""
+    if not agent.link.certain:
+        return
+    for todo_id in agent.link.todos:
+        if todo := run.plan.todos.get(todo_id):
+            yield para(revealed(one_line(todo.title)), "dim bold")
+            for text in _description(todo)[:MOST_IN_A_PANE].split("\n"):
+                if text.strip():
+                    yield para(text_of(inline(text)), "dim")
 
 
 def summary(run: Run, todo_id: str, now: float, *, whole: bool) -> list[Block]:
     """Describe a todo. If it has a problem, its details come before its description."""
     todo = run.plan.todos[todo_id]
     title = Lines(revealed(todo.title), "bold")
-    without_check = with_check(todo.description, "")
-    without_title = without_check.removeprefix(f"{todo.title}\n").lstrip("\n")
-    description = Lines(revealed(without_title) or "No description.", "dim")
+    description = Lines(revealed(_description(todo)) or "No description.", "dim")
     details = _details(run, todo_id, now, whole)
     if todo_id in facts(run).troubled:
         return [title, details, description]
@@ -39,6 +59,12 @@ def _details(run: Run, todo: str, now: float, whole: bool) -> list[Para]:
     return paras
 
 
+def why_row(run: Run, todo: str, tone: str = "") -> Row:
+    """Say why the todo does not run. A command that waits to be allowed keeps every one of its marks."""
+    why = one_line(facts(run).why(todo))
+    return phrase(why, tone) if facts(run).state(todo) == "needs you" else inline(why, tone)
+
+
 def _reasons(run: Run, todo: str) -> list[Para]:
     """Say why the todo is not running, and name its other problems."""
     known = facts(run)
@@ -47,10 +73,10 @@ def _reasons(run: Run, todo: str) -> list[Para]:
     paras = []
     if why:
         tone = "warn" if problems else ""
-        paras.append(para(why, tone, marks.labelled("Why")))
+        paras.append(Para(why_row(run, todo, tone), marks.labelled("Why")))
     for problem in problems:
         if problem.message != why and problem in known.causes:
-            paras.append(para(problem.message, "bad", marks.labelled("Problem")))
+            paras.append(Para(inline(one_line(problem.message), "bad"), marks.labelled("Problem")))
     return paras
 
 

@@ -8,6 +8,7 @@ from textual import work
 
 from fleet_tui.core.authorship import FileWork
 from fleet_tui.core.commands import ReadDiff, Result
+from fleet_tui.core.edits import LineComment
 from fleet_tui.core.facts import facts
 from fleet_tui.core.text import listing, one_line, plural
 from fleet_tui.ui.fleet_view import FleetView
@@ -18,6 +19,7 @@ from fleet_tui.ui.widgets.chooser import Chooser
 from fleet_tui.ui.widgets.pager import START
 
 _COMMENT_SIGN = (("     ✎ ", "warn"),)
+_SENT_SIGN = (("     ✎ ", "dim"),)
 _AROUND_A_PATH = 7
 """The cursor, the mark of a seen file and the gap before the sizes take this many cells."""
 
@@ -26,6 +28,7 @@ class Item(NamedTuple):
     owner: str
     """This is empty in the list by file."""
     file: FileWork
+    since_comments: bool = False
 
     @property
     def key(self) -> tuple[str, str]:
@@ -38,15 +41,22 @@ def sizes(added: int, removed: int) -> Row:
     return (added_text, "ok"), (removed_text, "bad")
 
 
+def _sent_comments(fleet: FleetView, item: Item) -> list[LineComment]:
+    on_the_file = [comment for comment in fleet.run.history.comments if comment.path == item.file.path]
+    return [comment for comment in on_the_file if not item.owner or not comment.todos or item.owner in comment.todos]
+
+
 class Files(Chooser):
     ABOUT = (
         "The changed files, under the todo that changed them or by name. ✓ marks one that you have seen as it is now."
     )
 
-    def __init__(self, fleet: FleetView) -> None:
+    def __init__(self, fleet: FleetView, first_path: str = "") -> None:
         super().__init__(id="files")
         self.fleet = fleet
         self.by_todo = True
+        self.since_comments = False
+        self._first_path = first_path
         self.items: list[Item] = []
         self._listed_for: Hashable = None
 
@@ -58,7 +68,7 @@ class Files(Chooser):
 
     def count(self) -> int:
         run = self.fleet.run
-        wanted = run, run.version, self.by_todo
+        wanted = run, run.version, self.by_todo, self.since_comments
         if wanted != self._listed_for:
             self._listed_for = wanted
             self._list_again()
@@ -66,6 +76,8 @@ class Files(Chooser):
 
     def _current_items(self) -> list[Item]:
         run = self.fleet.run
+        if self.since_comments:
+            return [Item("", FileWork(path, 0, 0), True) for path in run.history.changed_since_the_comments]
         if self.by_todo:
             return [Item(owner, file) for owner, files in facts(run).work.items() for file in files]
         inferred = {file.path for files in facts(run).work.values() for file in files if file.inferred}
@@ -75,7 +87,7 @@ class Files(Chooser):
     def _list_again(self) -> None:
         """Take the current items. The cursor stays on its item, or else on its file, or else with its todo."""
         owner = self.fleet.selection.todo
-        path = ""
+        path = self._first_path
         if self.cursor < len(self.items):
             owner, path = self.items[self.cursor].key
         self.items = self._current_items()
@@ -89,6 +101,8 @@ class Files(Chooser):
     def mark_of(self, item: Item) -> Hashable:
         """Return what marks the item as seen. It has the file's version, so a file that changes again is unseen."""
         history = self.fleet.run.history
+        if item.since_comments:
+            return item.key, history.since_the_comments(item.file.path)
         if item.file.edits:
             last_edit = history.edits[item.file.edits[-1]]
             return item.key, last_edit.after
@@ -113,6 +127,8 @@ class Files(Chooser):
         remarks: Row = ()
         if comments := self._comment_count(item):
             remarks += phrase(f" ✎{comments}", "warn")
+        elif _sent_comments(self.fleet, item):
+            remarks += phrase(" ✎", "dim")
         if file.shared_with:
             remarks += phrase(" shared", "warn")
         elif file.inferred:
@@ -124,9 +140,13 @@ class Files(Chooser):
         return line(("    ", "ok"), (path, ""), *remarks, tail=tail)
 
     def heading(self) -> Row:
+        if self.since_comments:
+            return phrase("Changed since your comments", "bold")
         return phrase("Changes by todo" if self.by_todo else "Changes by file", "bold")
 
     def footing(self) -> Row:
+        if self.since_comments:
+            return phrase(plural(len(self.items), "file"), "dim")
         totals = self.fleet.run.history.totals
         lines_added = sum(added for added, _ in totals.values())
         lines_removed = sum(removed for _, removed in totals.values())
@@ -139,11 +159,11 @@ class Files(Chooser):
         return *row, (f" · {len(seen)} of {len(self.items)} seen", "dim")
 
     def nothing(self) -> Block:
-        return [para("No file has changed.", "dim")]
+        return [para("No file has changed since." if self.since_comments else "No file has changed.", "dim")]
 
 
 class Diff(Chooser):
-    ABOUT = "One file's changes. Comments stay here until you send them."
+    ABOUT = "One file's changes. A comment stays under its line, and turns grey once you have sent it."
 
     def __init__(self, fleet: FleetView) -> None:
         super().__init__(id="diff")
@@ -152,6 +172,9 @@ class Diff(Chooser):
         self.lines = ParsedDiff()
         self._reading: asyncio.Task[Result[str]] | None = None
         self._shown_mark: Hashable = None
+        self._sent: dict[int, list[LineComment]] = {}
+        """The comments that have been sent, by the place of the line that each stands under."""
+        self._sent_placed_for: Hashable = None
 
     def show(self, item: Item | None, mark: Hashable) -> None:
         """Read the item's diff if its mark is new. A new version of the same file keeps the cursor where it is."""
@@ -166,7 +189,7 @@ class Diff(Chooser):
         self._shown_mark = mark
         self._reading = None
         if item:
-            self._reading = self.fleet.session.send(ReadDiff(item.file.path, item.file.edits))
+            self._reading = self.fleet.session.send(ReadDiff(item.file.path, item.file.edits, item.since_comments))
         if self.is_mounted:
             self._load()
 
@@ -204,7 +227,21 @@ class Diff(Chooser):
 
     def block(self, index: int) -> Block:
         _, path = self._owner_and_path
-        return [draw_line(self.lines[index], path), *Lines(self._comment_under(index), "warn", _COMMENT_SIGN)]
+        paras = [draw_line(self.lines[index], path)]
+        for comment in self._sent_under(index):
+            is_on_its_line = comment.quoted[1:] in ("", self.lines.texts[index][1:])
+            where = "sent" if is_on_its_line else f"sent, on “{one_line(comment.quoted[1:], 60)}”"
+            paras += Lines(f"{comment.text} ({where})", "dim italic", _SENT_SIGN)
+        return [*paras, *Lines(self._comment_under(index), "warn", _COMMENT_SIGN)]
+
+    def _sent_under(self, index: int) -> list[LineComment]:
+        wanted = self.lines, self.item, len(self.fleet.run.history.comments)
+        if wanted != self._sent_placed_for:
+            self._sent_placed_for = wanted
+            self._sent = {}
+            for comment in _sent_comments(self.fleet, self.item) if self.item else ():
+                self._sent.setdefault(self.lines.place_of(comment.quoted, comment.line), []).append(comment)
+        return self._sent.get(index, [])
 
     def may_hold(self, index: int, sought: str) -> bool:
         return sought in self.lines.texts[index].lower()

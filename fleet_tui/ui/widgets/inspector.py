@@ -7,9 +7,7 @@ from textual import work
 from fleet_tui.core.commands import ListWorkerTypes, ReadChanges
 from fleet_tui.core.facts import BUSY, facts
 from fleet_tui.core.text import one_line
-from fleet_tui.output.report import as_markdown
 from fleet_tui.ui.fleet_view import FleetView
-from fleet_tui.ui.keys import bind
 from fleet_tui.ui.rows import Block, Row, joined, line, para, phrase
 from fleet_tui.ui.views import marks, summary, todo
 from fleet_tui.ui.widgets.pager import START, Pager
@@ -76,30 +74,6 @@ class Inspector(Glance, can_focus=True):
         for number, worker in enumerate(workers, 1):
             self._attempts += todo.attempt(worker, number, width)
         self._attempts_built_for = wanted
-
-
-class Summary(Pager):
-    BINDINGS = bind("copy", show="copy as Markdown")
-    ABOUT = "How the run stands, whatever the agent says: what is not done and why, the check, the cost and the diff."
-
-    def __init__(self, fleet: FleetView) -> None:
-        super().__init__(id="summary")
-        self.fleet = fleet
-
-    def version(self) -> Hashable:
-        return self.fleet.run, self.fleet.run.version
-
-    def stamp(self) -> Hashable:
-        return self.version(), self.top, self.sought
-
-    def build(self) -> Sequence[Block]:
-        return summary.blocks(self.fleet.session, self.room[0], self.app.keymap.fill_in)
-
-    def heading(self) -> Row:
-        return (("Summary", "bold"),)
-
-    def action_copy(self) -> None:
-        self.app.copy(as_markdown(self.fleet.run), "the summary as Markdown")
 
 
 class RunDiff(Pager):

@@ -1,6 +1,7 @@
 """One agent's log."""
 
 from collections.abc import Hashable
+from itertools import islice
 
 from textual.geometry import Offset
 
@@ -10,8 +11,8 @@ from fleet_tui.core.log import Entry
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.keys import bind
-from fleet_tui.ui.rows import Block, Row, joined, para, phrase
-from fleet_tui.ui.views import marks, request
+from fleet_tui.ui.rows import Block, Row, cut, joined, para, phrase, wrap
+from fleet_tui.ui.views import marks, request, todo
 from fleet_tui.ui.views.log import entry_block
 from fleet_tui.ui.widgets.pager import Pager
 
@@ -104,9 +105,18 @@ class LogPane(Pager):
     def draw(self, width: int, height: int) -> list[Row]:
         self.thumb = None
         rows = super().draw(width, height)
-        if not rows:
-            return [phrase("Nothing yet.", "dim")]
-        return rows
+        spare = height - len(rows) - 1
+        if spare > 0 and (task := self._task_rows(width, spare)):
+            return [*task, (), *rows]
+        return rows or [phrase("Nothing yet.", "dim")]
+
+    def _task_rows(self, width: int, height: int) -> list[Row]:
+        """Say what the worker is to do, in the rows that its log does not need yet."""
+        paragraphs = todo.task_of(self.fleet.run, self.agent)
+        rows = list(islice((row for paragraph in paragraphs for row in wrap(paragraph, width)), height + 1))
+        if len(rows) <= height:
+            return rows
+        return [*rows[: height - 1], cut((*rows[height - 1], (" …", "dim")), width)]
 
     def heading(self) -> Row:
         run = self.fleet.run

@@ -13,6 +13,7 @@ from fleet_tui.ui.fleet_view import FleetView, Selection
 from fleet_tui.ui.keys import bind
 from fleet_tui.ui.rows import Block, Para, Row, para, phrase
 from fleet_tui.ui.views import marks
+from fleet_tui.ui.views.inline import inline
 from fleet_tui.ui.widgets.chooser import Chooser
 
 _INDENT = (("  ", ""),)
@@ -20,11 +21,19 @@ _INDENT = (("  ", ""),)
 
 class Problems(Chooser):
     ABOUT = "Each problem is worked out from the todos and the events, and is gone once it is fixed."
-    BINDINGS = [*bind("open", show="go to the log"), *bind("dismiss_warning", show=True)]
+    BINDINGS = [
+        *bind("open", show="go to the log"),
+        *bind("run_diff", show="its changes"),
+        *bind("dismiss_warning", show=True),
+    ]
 
     @dataclass
     class Opened(Message):
         problem: Problem
+
+    @dataclass
+    class ChangesWanted(Message):
+        problem: Problem | None
 
     @dataclass
     class Dismissed(Message):
@@ -61,14 +70,24 @@ class Problems(Chooser):
         subject = one_line(self._subject(problem))
         paras = [
             Para((("! ", "bad bold"), (problem.kind, "bad bold"), (f"  {subject}", "bold"))),
-            para(problem.message, "", _INDENT),
+            Para(inline(one_line(problem.message)), _INDENT),
         ]
         if held_up := facts(self.fleet.run).held_up(problem.holds_up):
             paras.append(para(f"Holding {len(held_up)}: {listing(held_up, 20)}", "warn", _INDENT))
         paras.append(para(REMEDIES[problem.kind], "dim", _INDENT))
+        if files := self._files_of(problem):
+            way = self.app.keymap.fill_in("{run_diff} ")
+            paras.append(
+                Para(((way, "run bold"), (one_line(f"shows the changes to {listing(files)}"), "dim")), _INDENT)
+            )
         if index < len(self._problems) - 1:
             paras.append(marks.BLANK)
         return paras
+
+    def _files_of(self, problem: Problem) -> list[str]:
+        if problem.path:
+            return [problem.path]
+        return [file.path for file in facts(self.fleet.run).work.get(problem.todo or "", ())]
 
     def _subject(self, problem: Problem) -> str:
         """Name the problem's todos or, if it has none, its worker."""
@@ -99,6 +118,9 @@ class Problems(Chooser):
     def action_open(self) -> None:
         if self.chosen:
             self.post_message(self.Opened(self.chosen))
+
+    def action_run_diff(self) -> None:
+        self.post_message(self.ChangesWanted(self.chosen))
 
     def cannot_dismiss_warning(self) -> str:
         if self.chosen and self.chosen.is_warning:

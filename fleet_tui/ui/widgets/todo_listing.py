@@ -40,6 +40,10 @@ class TodoListing:
         return self._last_geometry
 
     @property
+    def widest_title(self) -> int:
+        return max((size(todo.title[:200]) for todo in facts(self._fleet.run).shown_plan.todos.values()), default=0)
+
+    @property
     def view(self) -> str:
         """The view that is drawn. While a filter is set, the list stands in for the graph."""
         if self.chosen_view == "graph" and self.filter:

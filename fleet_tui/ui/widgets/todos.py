@@ -15,13 +15,15 @@ from fleet_tui.ui.keys import MOVES, bind
 from fleet_tui.ui.rows import Row, fit, joined, phrase, toned
 from fleet_tui.ui.views import checks, graph, marks
 from fleet_tui.ui.views.timeline import Timeline
-from fleet_tui.ui.views.todo_rows import TodoRows
+from fleet_tui.ui.views.todo_rows import STATE_WIDTH, TodoRows
 from fleet_tui.ui.widgets.panel import Panel
 from fleet_tui.ui.widgets.prompt import Question
 from fleet_tui.ui.widgets.todo_listing import TodoListing
 
 DETAIL_WIDTH = 24
 """A row would like this much room after its id."""
+AROUND_THE_TEXT = 11
+"""The frame, the cursor, the marks and the gaps take this many cells of a row."""
 _NO_CURSOR = ("  ", "")
 _TITLES = {"graph": "Todos", "list": "Todos, as a list", "timeline": "Timeline"}
 
@@ -72,7 +74,11 @@ class Todos(Panel):
 
     def wanted_width(self) -> int:
         geometry = self._listing.geometry
-        return max(1, geometry.layout.width) + geometry.id_width + DETAIL_WIDTH + 11
+        if self.view == "list":
+            return geometry.id_width + STATE_WIDTH + self._listing.widest_title + AROUND_THE_TEXT
+        shows_titles = not (self.fleet.run.carrying_out or self._reviewing)
+        detail_width = max(DETAIL_WIDTH, self._listing.widest_title) if shows_titles else DETAIL_WIDTH
+        return max(1, geometry.layout.width) + geometry.id_width + detail_width + AROUND_THE_TEXT
 
     def wanted_height(self) -> int:
         run = self.fleet.run

@@ -82,6 +82,7 @@ async def _retry(command: commands.Retry, parts: Parts) -> None:
 async def _reopen(command: commands.Reopen, parts: Parts) -> None:
     todos = dict.fromkeys(todo for comment in command.comments for todo in comment.todos)
     still_there = [todo for todo in todos if todo in parts.run.plan.todos]
+    await parts.connection.record(notes.CommentsSent(list(command.comments)))
     await carry_on(parts, command.id, still_there, messages.reopen(command.comments))
 
 
