@@ -8,12 +8,13 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.fleets import program, story
 from benchmarks.terminal import FLEET_TUI, clean_env, cpu_seconds, now
-from fleet_tui.demo.play import Job, Play, mark, shell
-from fleet_tui.demo.server import Reply
+from fleet_tui.demo.play import Job, Play, create, mark
+from fleet_tui.demo.server import Call, Reply
 from fleet_tui.session.folder import status
 from tests.support import github
 from tests.support.network import refusing_proxy
@@ -29,14 +30,20 @@ SHORT_FAULTS = (DROP, Reply("Down.", status=500), Reply("Slow down.", status=429
 
 
 def job(name, needs):
-    """Each step can be taken twice, as a new worker's would be."""
     steps = (
-        Reply("", (shell(f"echo 'N = 0' > {name}.py"),)),
-        Reply("", (shell(f"sed -i s/0/3/ {name}.py"),)),
+        Reply("", (create(f"{name}.py", "N = 3\n"),)),
+        Reply("", (create(f"test_{name}.py", "assert N == 3\n"),)),
         Reply("", (mark("done", name),)),
         Reply("Done."),
     )
-    return Job(name, name, f"Check: `grep -q 3 {name}.py`", tuple(needs), steps)
+    return Job(name, name, f"Check: `grep -q 3 {name}.py test_{name}.py`", tuple(needs), steps)
+
+
+def unless_it_is_there(call):
+    """A new worker reads a file that the one before it has made."""
+    if call.tool == "create" and Path(call.arguments["path"]).exists():
+        return Call("view", {"path": call.arguments["path"]})
+    return call
 
 
 class Storm:
@@ -58,7 +65,8 @@ class Storm:
             if now() < self._until:
                 return self._fault
             self._calls += 1
-        return self._play(request)
+        reply = self._play(request)
+        return replace(reply, calls=tuple(map(unless_it_is_there, reply.calls)))
 
 
 def seeded_storm(seed):
@@ -104,7 +112,7 @@ def _night(scratch, storm, delay=0):
 
 def storms(scratch):
     calm_headline, calm_branch, _ = _night(scratch, Storm({}))
-    assert calm_headline == "Complete: 18/18 done", calm_headline
+    assert calm_headline == "Complete: 18/18 done, 18 of 18 checked", calm_headline
     with ThreadPoolExecutor(SEEDS) as pool:
         started = [
             pool.submit(_night, scratch, seeded_storm(seed), seed * SECONDS_BETWEEN_STARTS) for seed in range(SEEDS)

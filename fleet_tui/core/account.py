@@ -85,19 +85,27 @@ class ModelRefused(BadInput):
         self.offers = list(offers)
 
 
-def usable_model(name: str, offers: Sequence[ModelOffer]) -> ModelOffer:
-    """Return the offer of this name, or refuse the name. The runtime would use its default model in silence."""
-    usable = {offer.id: offer for offer in offers if not offer.disabled}
+def why_unusable(name: str, offers: Sequence[ModelOffer]) -> str:
+    """Say why the account cannot use this model, and name the nearest. Say nothing if it can."""
+    usable = [offer.id for offer in offers if not offer.disabled]
     if name in usable:
-        return usable[name]
+        return ""
     if any(offer.id == name for offer in offers):
         cause = f"The model {name} is disabled by your account's Copilot policy."
     else:
         cause = f"Your account has no model {one_line(name, 80)}."
     if not usable:
-        raise ModelRefused(f"{cause} It has no model that can be used.", offers)
-    advice = f"The nearest that you can use is {nearest(name, usable)}. Choose one with --model."
-    raise ModelRefused(f"{cause} {advice}", offers)
+        return f"{cause} It has no model that can be used."
+    return f"{cause} The nearest that you can use is {nearest(name, usable)}."
+
+
+def usable_model(name: str, offers: Sequence[ModelOffer]) -> ModelOffer:
+    """Return the offer of this name, or refuse the name. The runtime would use its default model in silence."""
+    usable = {offer.id: offer for offer in offers if not offer.disabled}
+    if name in usable:
+        return usable[name]
+    advice = " Choose one with --model." if usable else ""
+    raise ModelRefused(why_unusable(name, offers) + advice, offers)
 
 
 def require_effort(effort: str, model: str, offers: Sequence[ModelOffer]) -> None:

@@ -13,6 +13,8 @@ from fleet_tui.core.text import exactly
 PARENT = ""
 """This is the parent's id among the agents."""
 MOST_ACTIONS = 200
+ONLY_READ = ("explore", "research", "code-review", "rubber-duck")
+"""A worker of these types cannot change anything."""
 
 WorkerState = Literal["running", "completed", "failed", "cancelled", "interrupted"]
 
@@ -85,6 +87,8 @@ class Agent:
     name: str
     log: Log
     brief: Brief = field(default_factory=Brief)
+    briefing: str = ""
+    """fleet-tui told it this as it started. `brief` is what the agent that started it said."""
     link: Link = field(default_factory=Link)
     runtime_id: str = ""
     started_by: str = PARENT

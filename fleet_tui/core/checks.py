@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from fleet_tui.core.check_lines import commands_in
+from fleet_tui.core.reviews import ReviewResult, TodoReview
 from fleet_tui.core.secrets import MASK
 from fleet_tui.core.text import one_line, terminal_output
 from fleet_tui.core.tool_rows import tests_result
@@ -37,6 +38,9 @@ class CommandResult(NamedTuple):
         if said := gist(self.output):
             return f"{sentence}: {said}"
         return sentence
+
+
+Result = CommandResult | ReviewResult
 
 
 def gist(output: str) -> str:
@@ -99,6 +103,22 @@ class TodoCheck:
     last_pass: tuple[str, ...] = ()
     """These commands passed in the last run that passed as a whole."""
 
+    failed_at: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """For each command that has failed, it has the numbers of the latest edits at its first and last failures."""
+    weakened: dict[str, list[str]] = field(default_factory=dict)
+    """These commands passed after these changes to their tests or their scripts."""
+    review: TodoReview = field(default_factory=TodoReview)
+    last_objections: str = ""
+    was_last_reviewed: bool = False
+    """The review is the step that runs, or that ran last."""
+
     @property
-    def result(self) -> CommandResult:
+    def result(self) -> Result:
+        if self.was_last_reviewed:
+            return self.review.result
         return CommandResult(self.command, self.exit_code, self.output)
+
+    @property
+    def weakened_lines(self) -> list[str]:
+        lines = [line for command in self.last_pass for line in self.weakened.get(command, ())]
+        return list(dict.fromkeys(lines)) if self.state == "passed" else []

@@ -92,6 +92,18 @@ class Approve(Ordered[None]):
     """It says whether the task file is ticked. None leaves that to the flag."""
     programs: tuple[str, ...] = ()
     """The user allows these programs for the run."""
+    reviews: bool | None = None
+    """It says whether a reviewer reads each todo. None leaves that as it is."""
+    worker_model: str = ""
+
+
+@dataclass
+class TryChecks(Ordered[None]):
+    """It has its result once they have begun. `run.trials` follows them."""
+
+    DOING = "starting the checks"
+    checks: tuple[str, ...]
+    """The user was shown these commands."""
 
 
 @dataclass

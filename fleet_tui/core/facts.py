@@ -15,8 +15,10 @@ __all__ = ["BUSY", "RETRYABLE", "Facts", "Outcome", "State", "facts"]
 
 Outcome = Literal["running", "complete", "incomplete"]
 MOST_ROOTS = 4
+NONE_CHECKED = "none checked"
 _STOPPING_PROBLEMS = (
     "check_failed",
+    "review_failed",
     "over_budget",
     "looping",
     "blocked",
@@ -203,7 +205,26 @@ class Facts(Standing):
             parts.append(self.trouble)
         if run.check and not run.check.running:
             parts.append(f"the check {_ending_of(run.check)}")
-        return f"{self._outcome_in_words()}: {', '.join(parts)}"
+        return f"{self._outcome_in_words()}: {', '.join(parts + self.assurance)}"
+
+    @cached_property
+    def assurance(self) -> list[str]:
+        """Say how much of a complete run has been checked, and how much reviewed."""
+        run = self.run
+        done = [todo.id for todo in self.goal_plan.todos.values() if todo.status == "done"]
+        if self.outcome != "complete" or not done:
+            return []
+        passed = [run.checks[todo] for todo in done if run.check_state(todo) == "passed"]
+        checked = [check for check in passed if check.last_pass and not check.weakened_lines]
+        reviewed = [check for check in passed if check.review.approved]
+        words = []
+        if checked:
+            words.append(f"{len(checked)} of {len(done)} checked")
+        elif run.check is None:
+            words.append(NONE_CHECKED)
+        if reviewed:
+            words.append(f"{len(reviewed)} reviewed")
+        return words
 
     def _outcome_in_words(self) -> str:
         check = self.run.check
@@ -249,16 +270,18 @@ class Facts(Standing):
     @cached_property
     def tokens(self) -> int | None:
         counted = [agent.tokens for agent in self.run.agents if agent.tokens is not None]
-        if not (counted or self.run.unassigned_tokens):
-            return None
-        return sum(counted) + self.run.unassigned_tokens
+        others = self.run.unassigned_tokens + self.run.spent_on_reviews.tokens
+        return sum(counted) + others if counted or others else None
+
+    @property
+    def is_out_of_tokens(self) -> bool:
+        return self.run.max_tokens is not None and (self.tokens or 0) >= self.run.max_tokens
 
     @cached_property
     def credits(self) -> float | None:
         counted = [agent.credits for agent in self.run.agents if agent.credits is not None]
-        if not (counted or self.run.unassigned_credits):
-            return None
-        return sum(counted) + self.run.unassigned_credits
+        others = self.run.unassigned_credits + self.run.spent_on_reviews.credits
+        return sum(counted) + others if counted or others else None
 
     def elapsed(self, now: float) -> float:
         run = self.run

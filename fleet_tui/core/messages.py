@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from fleet_tui.core.change import Change, text_diff
-from fleet_tui.core.checks import CommandResult
 from fleet_tui.core.edits import LineComment
+from fleet_tui.core.checks import CommandResult, Result
+from fleet_tui.core.reviews import ReviewResult
 from fleet_tui.core.state import Check, Run
 from fleet_tui.core.tasks.items import TaskFile
-from fleet_tui.core.text import joined, listing, terminal_output
+from fleet_tui.core.text import joined, listing, quoted, terminal_output
 
 LONGEST_PLAN = 60_000
 LONGEST_PATCH = 12_000
@@ -29,6 +30,10 @@ CHECK_STOPPED = "The todo's check was stopped, so it cannot be marked done now. 
 CALL_STOPPED = "The work is being stopped, so this call was not made."
 OVER_BUDGET = "You have been stopped at your budget."
 REPEATING = "times in a row, and it has failed in the same way each time."
+REPORT_AGAIN = "Then end your turn with your whole report again."
+STALE = "Since you read it,"
+ON_A_BLOCK = "On this part of the plan:\n"
+ON_A_TODO = "On the todo "
 NO_USER = "No user is present to answer. Decide for yourself, and say what you assumed."
 
 
@@ -185,10 +190,9 @@ def review(feedback: str, comments: Iterable[Comment]) -> str:
     parts = [feedback.strip()]
     for comment in comments:
         if comment.todo_title is None:
-            quoted = "\n".join(f"> {line}" for line in comment.about.splitlines())
-            parts.append(f"On this part of the plan:\n{quoted}\n{comment.text}")
+            parts.append(f"{ON_A_BLOCK}{quoted(comment.about)}\n{comment.text}")
         else:
-            parts.append(f"On the todo {comment.about} ({comment.todo_title}):\n{comment.text}")
+            parts.append(f"{ON_A_TODO}{comment.about} ({comment.todo_title}):\n{comment.text}")
     return joined(*parts)
 
 
@@ -214,7 +218,16 @@ def _output_of(result: CommandResult) -> str:
     return f"Its output ends:\n\n{output}" if output else ""
 
 
-def sent_back(todo: str, result: CommandResult, neighbours: Mapping[str, Iterable[str]]) -> str:
+def _findings_of(result: ReviewResult) -> str:
+    if result.approved is None:
+        return f"its reviewer {result.how}"
+    return f"its reviewer objects.\n{quoted(result.findings)}"
+
+
+def sent_back(todo: str, result: Result, neighbours: Mapping[str, Iterable[str]]) -> str:
+    if isinstance(result, ReviewResult):
+        ask = f"Fix that, or say why it is mistaken. {REPORT_AGAIN}"
+        return joined(f"{todo} is not done: {_findings_of(result)}", ask)
     parts = [f"{todo} is not done: its check {result.how}", _output_of(result)]
     others = [f"{name} ({listing(files, 8) or 'by shell commands'})" for name, files in sorted(neighbours.items())]
     if others:
@@ -222,11 +235,32 @@ def sent_back(todo: str, result: CommandResult, neighbours: Mapping[str, Iterabl
     return joined(*parts, "Fix the cause, then mark the todo done again. You cannot change the check.")
 
 
-def gave_up(todo: str, result: CommandResult) -> str:
+def gave_up(todo: str, result: Result) -> str:
+    if isinstance(result, ReviewResult):
+        why = _findings_of(result)
+    else:
+        why = joined(f"its check {result.how}", _output_of(result))
     return joined(
-        f"{todo} is NOT done, and is now blocked: its check {result.how}",
-        _output_of(result),
+        f"{todo} is NOT done, and is now blocked: {why}",
         "Do not mark it done, and do not start the todos that depend on it.",
+    )
+
+
+def escalated(todo: str) -> str:
+    return f"{todo} is no longer blocked: it gets one more try, on another model. Start a new worker for it."
+
+
+def until_the_report(todos: list[str]) -> str:
+    return (
+        f"{listing(todos)} is checked and reviewed when you end your turn.\n"
+        "This call was not made, and need not be. Write your report now: the todo is marked done for you if it passes."
+    )
+
+
+def until_it_has_read(todos: list[str]) -> str:
+    return (
+        f"This call was not made. If your work needs no change, end your turn, and {listing(todos)} counts as marked "
+        "done. Otherwise change it first, or mark the todo blocked."
     )
 
 
@@ -262,6 +296,10 @@ def now_ready(todos: list[str]) -> str:
     return f"Ready now: {listing(todos, 40)}. Start workers for them; the others are still running."
 
 
+def has_room_for(todos: list[str], cap: int) -> str:
+    return f"There is room now for {listing(todos, 40)}, pending again: start that. At most {cap} workers run at once."
+
+
 def fix_failures(run: Run, todos: list[str]) -> str:
     """Ask the parent to fix the failed `--check`, and the checks of these todos."""
     parts = []
@@ -269,10 +307,17 @@ def fix_failures(run: Run, todos: list[str]) -> str:
         parts.append(reconcile(run.check))
     for todo in todos:
         check = run.checks[todo]
-        failure = f"The check of the todo `{todo}`, {check.result.how}."
+        result = check.result
+        if lines := check.weakened_lines:
+            parts.append(f"The check of the todo `{todo}` was weakened. Undo this:\n" + quoted("\n".join(lines)))
+            continue
+        if isinstance(result, ReviewResult):
+            parts.append(f"The todo `{todo}` is not done: {_findings_of(result)}")
+            continue
+        failure = f"The check of the todo `{todo}`, {result.how}."
         if check.blamed:
             failure += f" It had passed; since then {listing(check.blamed, 20)} changed files."
-        parts += [failure, _output_of(check.result)]
+        parts += [failure, _output_of(result)]
     if todos:
         parts.append("Find the cause and fix it, without undoing other work. Then mark any blocked todo done.")
     return joined(*parts)

@@ -96,6 +96,8 @@ class CheckBegan(Note):
     continued: list[str] = field(default_factory=list)
     on_branch: bool = False
     """It runs in a scratch worktree, and decides nothing about a todo or the working folder."""
+    is_a_trial: bool = False
+    """The user tries it before the plan is approved, which decides nothing either."""
 
 
 @topic("check_ended")
@@ -114,6 +116,82 @@ class CheckJudged(Note):
     state: CheckState
     sent_back: int = 0
     blamed: list[str] = field(default_factory=list)
+
+
+@topic("check_weakened")
+@dataclass
+class CheckWeakened(Note):
+    todo: str
+    command: str
+    lines: list[str]
+    """There are none once the command passes without them."""
+
+
+@topic("tests_changed")
+@dataclass
+class TestsChanged(Note):
+    remarks: list[str]
+
+
+@topic("team")
+@dataclass
+class TeamChosen(Note):
+    worker_model: str
+    escalate: str
+    reviews: bool
+    review_model: str
+    done_unreviewed: list[str]
+    """These todos were done when reviews were turned on."""
+
+
+@topic("todos_approved")
+@dataclass
+class TodosApproved(Note):
+    todos: dict[str, tuple[str, str]]
+    """It has the title and the description of each."""
+
+
+@topic("plan_remarked")
+@dataclass
+class PlanRemarked(Note):
+    text: str
+
+
+@topic("escalated")
+@dataclass
+class Escalated(Note):
+    todo: str
+    model: str
+
+
+@topic("review_began")
+@dataclass
+class ReviewBegan(Note):
+    call: str
+    todo: str
+    agent: str
+    """It shows in this agent's log."""
+    work: str
+    """This is the digest of what is reviewed."""
+
+
+@topic("review_ended")
+@dataclass
+class ReviewEnded(Note):
+    call: str
+    todo: str
+    agent: str
+    approved: bool | None
+    findings: str
+
+
+@topic("reviewer_used")
+@dataclass
+class ReviewerUsed(Note):
+    model: str
+    tokens: int
+    credits: float
+    premium_requests: float
 
 
 @topic("statuses_set")

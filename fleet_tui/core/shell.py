@@ -20,6 +20,7 @@ _LOOKS = _names(
     "uniq wc whereis which whoami xxd command export set source . : test [ "
     "get-childitem get-content select-string select-object write-output dir findstr"
 )
+_SHOWING = _names("cat head tail sed nl less get-content")
 _GIT_LOOKS = _names("status diff log show grep blame ls-files rev-parse branch check-ignore")
 _VERIFIERS = _names(
     "pytest unittest tox nox mypy pyright ruff flake8 pylint py_compile compileall jest vitest mocha eslint tsc "
@@ -170,6 +171,24 @@ def programs(command: str) -> list[str]:
     """Return the programs that a command starts, less those that only look and the shell's own words."""
     first_words = [simple.first_word for simple in _simple_commands(command)]
     return [word for word in first_words if _PROGRAM.fullmatch(word) and word not in _LOOKS | _NO_PROGRAMS]
+
+
+def scripts(command: str) -> list[str]:
+    """Return the files that a command runs, by themselves or through an interpreter."""
+    found = []
+    for simple in _simple_commands(command):
+        operands = [word for word in simple.arguments if not word.startswith("-")]
+        if operands and (_INTERPRETERS.fullmatch(simple.program) or simple.program in ("source", ".")):
+            found.append(operands[0])
+        elif "/" in simple.first_word:
+            found.append(simple.first_word)
+    return [_tidied_path(path) for path in found]
+
+
+def files_shown(command: str) -> list[str]:
+    """Return the words that may name a file which the command prints. After a `cd`, some name the wrong one."""
+    shown = [simple for simple in _simple_commands(command) if simple.program in _SHOWING]
+    return [word for simple in shown for word in simple.arguments if not word.startswith("-")]
 
 
 def _file_name(path: str) -> str:

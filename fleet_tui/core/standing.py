@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from fleet_tui.core import checks, problems, shell
 from fleet_tui.core.agents import PARENT, Agent, Request
-from fleet_tui.core.authorship import FileWork, work_by_owner
+from fleet_tui.core.authorship import BY_PARENT, FileWork, work_by_owner
 from fleet_tui.core.check_lines import commands_in
 from fleet_tui.core.phase import Phase, phase_of
 from fleet_tui.core.plan import Plan
@@ -104,11 +104,19 @@ class Standing:
     def work(self) -> dict[str, list[FileWork]]:
         return work_by_owner(self.run)
 
+    def work_for(self, todo: str) -> list[FileWork]:
+        """Return the todo's changes. One that had no worker is taken to have those of the parent."""
+        return self.work.get(todo if todo in self.attempts else BY_PARENT, [])
+
+    def last_worker_of(self, todo: str) -> str:
+        workers = self.attempts.get(todo)
+        return workers[-1].id if workers else PARENT
+
     # The checks
 
     @cached_property
     def has_checks(self) -> bool:
-        if self.run.checks or self.run.check_each:
+        if self.run.checks or self.run.check_each or self.run.team.reviews:
             return True
         return any(commands_in(todo.description) for todo in self.run.plan.todos.values())
 
@@ -124,7 +132,8 @@ class Standing:
 
     @property
     def failing_checks(self) -> list[str]:
-        failing = [problem for problem in self.problems if problem.kind in ("check_failed", "regressed")]
+        kinds = ("check_failed", "regressed", "review_failed", "check_weakened")
+        failing = [problem for problem in self.problems if problem.kind in kinds]
         return [problem.todo for problem in failing if problem.todo in self.run.checks]
 
     # The problems
@@ -148,7 +157,7 @@ class Standing:
         """Return the problems without those that only follow from another."""
         explained: set[str | None] = set()
         for problem in self.problems:
-            if problem.kind in ("worker_failed", "check_failed", "over_budget", "looping"):
+            if problem.kind in ("worker_failed", "check_failed", "review_failed", "over_budget", "looping"):
                 explained.update((problem.todo, *problem.also))
 
         def only_follows(problem: Problem) -> bool:

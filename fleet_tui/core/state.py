@@ -4,17 +4,18 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from fleet_tui.core.account import Account, Quota
+from fleet_tui.core.account import Account, ModelOffer, Quota
 from fleet_tui.core.agents import PARENT, Agent, Background, Call, Refusal, Request
 from fleet_tui.core.branch import Branch, Draft, Verdict
 from fleet_tui.core.change import Change
-from fleet_tui.core.checks import CheckState, TodoCheck, commands_for, is_among
+from fleet_tui.core.checks import CheckState, CommandResult, TodoCheck, commands_for, is_among
 from fleet_tui.core.edits import History
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.log import Log, LogStore, NoLogStore
 from fleet_tui.core.pause import PastPause, Pause
-from fleet_tui.core.plan import Plan
+from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.tasks.items import TaskFile
+from fleet_tui.core.team import Spent, Team
 from fleet_tui.core.text import one_line
 from fleet_tui.core.worktree import Outlook, SetupOutput, Worktree
 
@@ -33,6 +34,8 @@ class CheckCall(NamedTuple):
     agent: str
     consented: bool
     on_branch: bool = False
+    trial: str = ""
+    """The user tries this command, before the plan is approved."""
 
 
 class Shutdown(NamedTuple):
@@ -199,7 +202,14 @@ class Run:
     ticks: bool = False
     edits: list[Change] = field(default_factory=list)
     """These changes of the user's to the todos can still be undone."""
+    approved: dict[str, Todo] = field(default_factory=dict)
+    """It has the todos as the user approved them, or wrote them since."""
+    remarks: list[tuple[float, str]] = field(default_factory=list)
+    """The user said these things about a plan, at these times."""
 
+    team: Team = field(default_factory=Team)
+    escalated: dict[str, float] = field(default_factory=dict)
+    """These todos were given one more worker then."""
     workers: dict[str, Agent] = field(default_factory=dict)
     by_runtime_id: dict[str, Agent] = field(default_factory=dict)
     requests: dict[str, Request] = field(default_factory=dict)
@@ -267,6 +277,13 @@ class Run:
     check_retries: int = 2
     check_calls: dict[str, CheckCall] = field(default_factory=dict)
     """They are kept by their call's id."""
+    trials: dict[str, CommandResult | None] = field(default_factory=dict)
+    """The user has tried these commands before approving the plan. One that still runs has no result."""
+    trials_of_flags: set[str] = field(default_factory=set)
+    """Of those, these were the check of no todo in particular."""
+    done_unreviewed: set[str] = field(default_factory=set)
+    """These todos have been done since before reviews were turned on."""
+    remarks_on_tests: list[str] = field(default_factory=list)
     dismissed: set[tuple[str, str]] = field(default_factory=set)
     """It has the kind and the message of each warning that the user has dismissed."""
     own_notes: list[str] = field(default_factory=list)
@@ -288,7 +305,11 @@ class Run:
     """The shutdowns' totals hold this much beyond the agents' own costs."""
     premium_requests: float | None = None
     """It is None where the account is billed otherwise, or nothing has been billed yet."""
+    spent_by_model: dict[str, Spent] = field(default_factory=dict)
+    spent_on_reviews: Spent = field(default_factory=Spent)
     account: Account | None = None
+    offers: tuple[ModelOffer, ...] | None = None
+    """These are the account's models. A provider of the user's own has no list."""
     quota: Quota | None = None
     sign_in_refused: bool = False
     """GitHub answered a call with 401, and no call has succeeded since."""
@@ -305,6 +326,7 @@ class Run:
     notices: list[str] = field(default_factory=list)
     damaged_lines: list[int] = field(default_factory=list)
     max_credits: float | None = None
+    max_tokens: int | None = None
     max_workers: int | None = None
     moment: Moment | None = None
 
@@ -353,6 +375,9 @@ class Run:
             return commands_for(check.required, description, self.check_each, check.declined)
         return commands_for((), description, self.check_each, ())
 
+    def needs_review(self, todo: str) -> bool:
+        return self.team.reviews and todo not in self.done_unreviewed
+
     def check_state(self, todo: str) -> CheckState:
         """Return the todo's verdict. A pass is none for a command that was not among those that passed."""
         check = self.checks.get(todo)
@@ -361,11 +386,14 @@ class Run:
         if check.state != "passed":
             return check.state
         all_have_passed = all(is_among(command, check.last_pass) for command in self.commands_of(todo))
-        return "passed" if all_have_passed else ""
+        is_approved = check.review.approved or not self.needs_review(todo)
+        return "passed" if all_have_passed and is_approved else ""
 
     def has_expired(self, todo: str) -> bool:
         """Say whether files have changed since the todo's check passed."""
-        return self.check_state(todo) == "passed" and self.checks[todo].files != self.files.version
+        if self.check_state(todo) != "passed" or not self.checks[todo].last_pass:
+            return False
+        return self.checks[todo].files != self.files.version
 
     def is_dropped(self, todo: str) -> bool:
         """Say whether the user has taken the todo back. It then counts neither as done nor as left to do."""

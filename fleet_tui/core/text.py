@@ -198,3 +198,11 @@ def without_diff_headers(diff: str) -> str:
 
 def _without_noise(header: re.Match[str]) -> str:
     return "".join(line for line in header[0].splitlines(keepends=True) if not line.startswith(_DIFF_NOISE))
+def shortened(text: str, limit: int, notice: str = "[…]") -> str:
+    """Return the text, or its first `limit` characters and a notice that says so."""
+    return text if len(text) <= limit else f"{text[:limit].rstrip()} {notice}"
+
+
+def quoted(text: str) -> str:
+    """Mark each line as somebody else's words, for a model to read."""
+    return "\n".join(f"> {line}" for line in text.splitlines())

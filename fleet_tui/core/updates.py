@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fleet_tui.core.account import Account, Quota
+from fleet_tui.core.account import Account, ModelOffer, Quota
 from fleet_tui.core.agents import Request
 from fleet_tui.core.branch import Draft
 from fleet_tui.core.change import Change
@@ -111,6 +111,7 @@ class CaughtUp(Update):
 class AccountRead(Update):
     account: Account
     quota: Quota | None
+    offers: tuple[ModelOffer, ...] | None = None
 
 
 # The plan
@@ -290,6 +291,11 @@ class ProgramsAllowed(Update):
 @dataclass
 class AllowedForTheSession(Update):
     pattern: str
+
+
+@dataclass
+class TokensAllowed(Update):
+    tokens: int
 
 
 @dataclass

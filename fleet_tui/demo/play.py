@@ -39,6 +39,10 @@ def shell(command: str) -> Call:
     return Call("bash", {"command": command, "description": "Check the work"})
 
 
+def verdict(*, approved: bool, findings: str = "") -> Call:
+    return Call("verdict", {"approved": approved, "findings": findings})
+
+
 @dataclass(frozen=True)
 class Job:
     """A todo, and what its worker replies, turn by turn. Paths are relative to the working directory."""
@@ -154,7 +158,9 @@ class Play:
 
     def __call__(self, request: dict[str, Any]) -> Reply:
         talk = Conversation(request)
-        if talk.todo is not None:
+        if "verdict" in talk.tools:
+            reply = Reply("", (verdict(approved=True),))
+        elif talk.todo is not None:
             reply = self.worker(self.job(talk.todo, talk), talk)
         elif talk.planning:
             reply = self.planner(talk)

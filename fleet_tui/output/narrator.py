@@ -7,8 +7,9 @@ from fleet_tui.core.account import SIGN_IN_AGAIN
 from fleet_tui.core.advice import advise, shape_line
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
-from fleet_tui.core.text import clock, one_line
+from fleet_tui.core.text import clock, listing, one_line
 from fleet_tui.core.waiting import MOST_SECONDS
+from fleet_tui.core.worker_models import named_models, with_multiplier
 from fleet_tui.output import summary
 
 Statement = tuple[Hashable, str]
@@ -93,6 +94,8 @@ def _about_session(run: Run) -> Iterator[Statement]:
 def _about_plan(run: Run) -> Iterator[Statement]:
     if run.approval or run.tasks:
         yield "plan", f"plan: {run.heading}: {shape_line(facts(run).goal_plan)}"
+        for model, todos in named_models(run).items():
+            yield ("model", model), f"model {with_multiplier(model, run.offers)} for {listing(todos, 20)}"
         for advice in advise(facts(run).goal_plan, run.cap):
             yield advice, f"advice: {advice.sentence}"
     if run.approval or run.tasks or run.carrying_out:
@@ -128,7 +131,10 @@ def _about_todos(run: Run) -> Iterator[Statement]:
 
 def _about_todo_checks(run: Run) -> Iterator[Statement]:
     for todo, check in run.checks.items():
-        if check.state in ("", "not passed"):
+        if check.review.rounds:
+            verdict = "approved" if check.review.approved else check.review.result.how
+            yield ("review", todo), f"review of {todo}: {'reviewing' if check.review.call else verdict}"
+        if check.state in ("", "not passed") or not run.commands_of(todo):
             continue
         line = f"check of {todo}: {check.state}"
         if check.state == "sent back":

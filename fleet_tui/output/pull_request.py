@@ -102,6 +102,7 @@ def _open_points(run: Run, branch: Branch) -> list[str]:
     if lost := [one.path for one in branch.left_out if one.reason == "lost"]:
         points.append(f"The changes to {listing(lost, 8)} could not go on the branch.")
     points += [f"Removed by an agent: {line}." for line in summary.removed_todos(run)]
+    points += [one_line(line, 300) for line in summary.worth_a_look(run)]
     explained = {todo.id for todo in unfinished}
     for problem in facts(run).causes:
         if problem.todo and problem.todo not in explained and problem.kind not in _SAID_ELSEWHERE + _ONLY_OF_THE_RUN:

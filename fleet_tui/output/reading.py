@@ -5,6 +5,8 @@ What a model or a tool wrote is indented, so that it cannot pass for a question 
 
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.check_lines import commands_in
+from fleet_tui.core import arrangement
+from fleet_tui.core.worker_models import named_models, with_multiplier
 from fleet_tui.core.facts import facts
 from fleet_tui.core.plan import Todo
 from fleet_tui.core.problems import REMEDIES
@@ -54,6 +56,10 @@ def plan(run: Run) -> list[str]:
         lines += [f"  {_check(command)}" for command in commands_in(todo.description)]
     if run.check_each:
         lines.append(f"For every todo, {_check(run.check_each)}")
+    for model, names in named_models(run).items():
+        lines.append(on_one_line(f"The model {with_multiplier(model, run.offers)} is for {', '.join(names)}."))
+    if run.team.reviews:
+        lines.append(arrangement.review(run, run.team).whole)
     return lines
 
 

@@ -53,6 +53,9 @@ def _shared_sections(run: Run, escape: Escape) -> list[Section]:
         Section("Problems", [_problem_item(problem, escape) for problem in facts(run).causes]),
         Section("Advice", [escape(sentence) for sentence in _advice(run)]),
         Section("Checks", [escape(line) for line in checks]),
+        Section("Reviews", [escape(line) for line in summary.reviews(run)]),
+        Section("Worth a look", [escape(line) for line in summary.worth_a_look(run)]),
+        Section("Cost by model", [escape(line) for line in summary.cost_by_model(run)]),
         _changes_section(run, escape),
         Section("Changes of no todo", [escape(line) for line in _changes_of_no_todo(run)]),
         Section("Notes", [escape(note) for note in summary.notes(run)]),
@@ -183,6 +186,8 @@ def as_json(run: Run) -> str:
         "branch": _json_branch(run),
         "advice": _advice(run),
         "notes": run.notices,
+        "worth_a_look": summary.worth_a_look(run),
+        "models": [{"model": model, **spent._asdict()} for model, spent in sorted(run.spent_by_model.items())],
         "damaged_lines": run.damaged_lines,
     }
     return json.dumps(report, indent=2)
@@ -215,6 +220,7 @@ def _json_todo(run: Run, todo: Todo) -> dict[str, object]:
         "state": known.state(todo.id),
         "why": known.why(todo.id),
         "check": _json_todo_check(run, todo.id),
+        "review": _json_review(run, todo.id),
         "changes": [_json_file(file) for file in known.work.get(todo.id, ())],
     }
 
@@ -232,8 +238,16 @@ def _json_todo_check(run: Run, todo: str) -> dict[str, object] | None:
         "exit_code": exit_code,
         "expired": run.has_expired(todo),
         "runs": check.runs,
+        "weakened": check.weakened_lines,
         "state": state.replace(" ", "_"),
     }
+
+
+def _json_review(run: Run, todo: str) -> dict[str, object] | None:
+    review = run.checks[todo].review if todo in run.checks else None
+    if review is None or not review.rounds:
+        return None
+    return {"approved": bool(review.approved), "rounds": review.rounds, "findings": review.findings}
 
 
 def _json_worker(run: Run, worker: Agent) -> dict[str, object]:

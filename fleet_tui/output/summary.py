@@ -12,6 +12,7 @@ from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.edits import LARGE
 from fleet_tui.core.facts import State, facts
 from fleet_tui.core.state import FileChange, Run
+from fleet_tui.core.team import Spent
 from fleet_tui.core.text import amount, clock, listing, one_line, plural, terminal_output
 
 CHECK_LINES = 20
@@ -70,10 +71,13 @@ def duration(run: Run, worker: Agent, now: float = 0) -> float:
     return end - worker.started
 
 
-def _worker_name(worker: Agent) -> str:
+def _worker_name(run: Run, worker: Agent) -> str:
+    name = worker.name
     if worker.link.todos and not worker.link.certain:
-        return f"{worker.name} (a guess)"
-    return worker.name
+        name += " (a guess)"
+    if worker.model and run.parent.model and worker.model != run.parent.model:
+        name += f" on {worker.model}"
+    return name
 
 
 def _line(run: Run, name: str, title: str, state: str, workers: list[Agent]) -> Line:
@@ -84,7 +88,7 @@ def _line(run: Run, name: str, title: str, state: str, workers: list[Agent]) -> 
         id=name,
         title=title,
         state=state,
-        workers=", ".join(_worker_name(worker) for worker in workers),
+        workers=", ".join(_worker_name(run, worker) for worker in workers),
         time=clock(seconds) if workers else "",
         tokens=amount(sum(tokens)) if tokens else "",
         files=list(dict.fromkeys(paths)),
@@ -130,6 +134,46 @@ def totals(run: Run) -> str:
     if run.earlier_goals:
         return f"{parts[0]} · for all goals: {' · '.join(parts[1:])}"
     return " · ".join(parts)
+
+
+def cost_by_model(run: Run) -> list[str]:
+    """Return a line for each model, and one for the reviews' share. A run on one model with no review has none."""
+    reviews = run.spent_on_reviews
+    if len(run.spent_by_model) < 2 and not reviews.tokens:
+        return []
+    lines = [f"{model or 'an unnamed model'}: {_cost(spent)}" for model, spent in sorted(run.spent_by_model.items())]
+    return [*lines, f"Of that, reviews: {_cost(reviews)}"] if reviews.tokens else lines
+
+
+def _cost(spent: Spent) -> str:
+    parts = [f"{amount(spent.tokens)} tokens"]
+    if spent.credits:
+        parts.append(f"{spent.credits:,.1f} credits")
+    if spent.premium_requests:
+        parts.append(premium_requests(spent.premium_requests))
+    return " · ".join(parts)
+
+
+def reviews(run: Run) -> list[str]:
+    """Return a line for each review that has found something, or took several rounds."""
+    found = []
+    for todo, check in run.checks.items():
+        review = check.review
+        if todo in run.plan.todos and not review.call and (review.findings or review.rounds > 1):
+            verdict = {True: "approved", False: "not approved", None: "no verdict"}[review.approved]
+            findings = review.findings
+            if not findings and check.last_objections:
+                findings = f"It had objected: {check.last_objections}"
+            found.append(f"{todo}: {verdict}, {plural(review.rounds, 'round')}. {one_line(findings, 1000)}")
+    return found
+
+
+def worth_a_look(run: Run) -> list[str]:
+    """Return what fails no run, but could mean that less was done than it seems."""
+    known = facts(run)
+    done = [todo for todo in known.attempts if run.plan.status(todo) == "done" and todo not in known.earlier_todos]
+    idle = [todo for todo in done if todo not in known.work] if run.history.scope == "all" else []
+    return [*run.remarks_on_tests, *(f"{todo} is done, but changed nothing." for todo in idle)]
 
 
 def changes(run: Run) -> ChangedFiles:
@@ -256,9 +300,13 @@ def todo_checks(run: Run) -> list[TodoCheckLine]:
 def _how_it_went(run: Run, todo: str) -> str:
     check = run.checks.get(todo) or TodoCheck()
     state = run.check_state(todo)
+    if check.was_last_reviewed and state in ("sent back", "failed", "regressed"):
+        state = "passed"  # The review begins only once the commands have passed.
     how = _CHECK_STATE_WORDS.get(state, state)
     if check.exit_code and state not in ("", "passed", "accepted"):
         how += f" with exit code {check.exit_code}"
+    if check.weakened_lines:
+        how += " only after its tests or its script were changed"
     if run.has_expired(todo):
         how += " before later changes"
     if check.runs:

@@ -23,6 +23,8 @@ KEPT: dict[str, Callable[[str], Any]] = {
     "max-worker-minutes": float,
     "wait-minutes": float,
     "commit": str,
+    "review-model": str,
+    "worker-model": str,
 }
 """These flags hold unless they are given another value. Each has the function that reads its value."""
 
@@ -39,6 +41,7 @@ def with_kept(options: Options, recorded: list[str]) -> Kept:
             options,
             **_values(options, flags),
             denied=tuple(dict.fromkeys(rules(_denied(options, flags)) + options.denied)),
+            review=options.review or ("review", "") in flags,
             check_commits=options.check_commits or ("check-commits", "") in flags,
         )
     except ValueError as error:

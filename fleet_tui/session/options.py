@@ -53,6 +53,10 @@ class Options:
     check_retries: int = CHECK_RETRIES
     check_jobs: int = CHECK_JOBS
     check_minutes: float = 10
+    worker_model: str = ""
+    escalate: str = ""
+    review: bool = False
+    review_model: str = ""
     max_worker_tokens: int | None = None
     max_worker_minutes: float | None = None
     tasks: TaskFile | None = None
@@ -90,6 +94,7 @@ class Options:
         switches = {
             "allow-all": self.allow_all,
             "tick": self.tick,
+            "review": self.review,
             "check-commits": self.check_commits,
             "switch": self.switch and not self.worktree,
         }
@@ -112,6 +117,9 @@ class Options:
             ("check-each", self.check_each),
             ("check-retries", _number(self.check_retries, default=CHECK_RETRIES)),
             ("check-jobs", _number(self.check_jobs, default=CHECK_JOBS)),
+            ("worker-model", self.worker_model),
+            ("escalate", self.escalate),
+            ("review-model", self.review_model if self.review else ""),
             ("max-worker-tokens", _number(self.max_worker_tokens)),
             ("max-worker-minutes", _number(self.max_worker_minutes)),
             ("commit", "" if self.worktree else self.commit),

@@ -80,6 +80,9 @@ class FleetView:
     """The key is the todo, the file, the line's number and the line's text."""
     ticks: bool | None = None
     """Whether to tick the task file's boxes. It is None until the user chooses in the approval dialog."""
+    reviews: bool | None = None
+    worker_model: str = ""
+    """These two are chosen there as well."""
     seen: set[Hashable] = field(default_factory=set)
     """These are the changed files that the user has marked as seen."""
     branch_wish: PreviewBranch | None = None

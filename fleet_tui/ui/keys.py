@@ -63,6 +63,10 @@ KEYS = {
     "use_advice": Key("f", "advice to feedback", "Turn a piece of advice into feedback", live=True),
     "allow_edits": Key("w", "allow edits", "Allow edits in this folder for the run, or ask for each again", live=True),
     "allow_programs": Key("x", "allow programs", "Allow the programs that the checks use, for the run", live=True),
+    "arrangement": Key("S", "how it runs", "Show and change how the fleet will run", live=True),
+    "review": Key("R", "review", "Have a reviewer read each todo's diff, or not; it says what that costs", live=True),
+    "try_checks": Key("Y", "try checks", "Run the plan's checks now, to see which pass or cannot start", live=True),
+    "edit_model": Key("m", "model", "Edit the model that the selected todo names", live=True),
     "tick": Key("b", "tick boxes", "Tick the task file's boxes as their todos are done, or leave it alone", live=True),
     "drop_optional": Key("o", "drop optional", "Drop the task file's optional tasks", live=True),
     "parallelise": Key("p", "parallelise", "Ask the agent which todos of a chain can run in parallel", live=True),
@@ -99,7 +103,9 @@ KEYS = {
     "pause": Key("H", "pause", "Hold every agent before its next tool call, or let them go on", live=True),
     "retry": Key("R", "retry", "Retry the selected todo with a note, or restart a stalled model call", live=True),
     "run_check": Key("K", "check again", "Run the selected todo's check again", live=True),
-    "accept": Key("V", "accept", "Accept the selected todo as done without its check", live=True),
+    "accept": Key(
+        "V", "accept", "Accept the selected todo as done, whatever its check or its reviewer says", live=True
+    ),
     "dismiss_warning": Key("d", "dismiss", "Dismiss the selected problem, if it is only a warning", live=True),
     "go_on": Key(
         "C", "continue", "Continue after a pause, a fault or a stop; interrupted todos start again", live=True

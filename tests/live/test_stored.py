@@ -39,7 +39,7 @@ def resume(world, name, *flags):
 
 def test_the_config_opens():
     config = read(STORED / "config.toml")
-    assert tuple(config.look) == ("light", False, "terminal", {"inbox": ("i",), "quit": ("Q", "ctrl+c")})
+    assert config.look[:4] == ("light", False, "terminal", {"inbox": ("i",), "quit": ("Q", "ctrl+c")})
     assert config.model == "gpt-5"
 
 

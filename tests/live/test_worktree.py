@@ -101,7 +101,7 @@ async def test_the_checkouts_trust_and_saved_approvals_hold_also_on_a_resume(wor
     (world.home / "permissions-config.json").write_text(json.dumps(approvals))
     async with serving(world.source("--worktree", "night")) as session:
         await carry_out(session)
-        assert facts(session.run).headline == "Complete: 1/1 done"
+        assert facts(session.run).headline == "Complete: 1/1 done, none checked"
         (tmp_path / "ran").unlink()
         second = command("resume", world.session.name, "--plain")
         assert (second.returncode, second.stdout) == (2, "")

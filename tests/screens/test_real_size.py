@@ -12,6 +12,9 @@ from fleet_tui.ui.look import Look
 from fleet_tui.ui.themes import Backdrop
 from fleet_tui.ui.widgets import todo_listing
 from fleet_tui.ui.widgets.log import LogPane
+from fleet_tui.core.account import ModelOffer
+from tests.support.record import diamond
+from tests.screens.scenes import ACCOUNT
 from tests.screens.scenes import (
     RICH_PLAN,
     approved,
@@ -266,3 +269,32 @@ async def test_a_fresh_pane_says_what_its_worker_is_to_do_and_the_list_cuts_no_t
         await ui.see("All about docs.", "seeing to the todos")
         await ui.press("v")
         await ui.see(title)
+
+
+async def test_one_line_sums_up_how_the_fleet_will_run_and_one_place_changes_it():
+    offers = (ModelOffer("large", 3), ModelOffer("small", 0.33))
+    async with showing(live(under_review(), account=ACCOUNT, offers=offers)) as ui:
+        await ui.see("Runs here on large · asks to edit · no checks · no review")
+        await ui.press("S")
+        await ui.see("That costs 15 premium requests on large")
+        await ui.press("j", "enter")
+        await ui.enter("small")
+        await ui.see("Workers run on small (0.33×).")
+        await ui.press("j", "enter", "G", "enter", "escape")
+        await ui.see("Runs here on small · may edit · no checks · reviewed")
+        await ui.press("enter")
+        chosen = c.Approve("autopilot_fleet", allow_edits=True, reviews=True, worker_model="small")
+        await ui.until(lambda: ui.commands == [chosen])
+
+
+async def test_a_plans_models_are_shown_with_their_multipliers_and_a_wrong_one_is_not_approved():
+    record = diamond().sql("UPDATE todos SET description = 'Model: `larg`' WHERE id = 'schema'")
+    record.sql("UPDATE todos SET description = 'Model: `large`' WHERE id = 'api'")
+    async with showing(live(under_review(record), offers=(ModelOffer("large", 3),))) as ui:
+        await ui.see("large (3×)  api", "Your account has no model larg.")
+        await ui.press("enter")
+        await ui.see("The todo schema cannot run on the model")
+        await ui.press("m", "e", "enter")
+        await ui.until(lambda: ui.commands)
+        ((_, new),) = ui.commands[0].change.altered
+        assert new.description == "Model: `large`"

@@ -11,19 +11,26 @@ from fleet_tui.core.change import Change, deleting, marking
 from fleet_tui.core.check_lines import with_check
 from fleet_tui.core.checks import NOT_ALLOWED, CommandResult
 from fleet_tui.core.plan import Plan, Todo
+from fleet_tui.core.reviews import ReviewResult
+from fleet_tui.core.team import Team
 from fleet_tui.core.state import Run
 from fleet_tui.core.verification import effects, inputs
 from fleet_tui.core.verification.machine import advance
-from fleet_tui.core.verification.state import Neighbour, Rules, State, Stop, ToolCall, World
+from fleet_tui.core.verification.state import Neighbour, ReviewStep, Rules, State, Stop, ToolCall, World
 
 EXIT_CODES = {"passed": 0, "failed": 1, "not allowed": None}
 
 
+def name_of(step):
+    return "review" if isinstance(step, ReviewStep) else step.command
+
+
 class Bench:
-    def __init__(self, checks, needs=(), done=(), **rules):
+    def __init__(self, checks, needs=(), done=(), reviews=False, **rules):
         """`checks` has each todo's commands, one to a line. `needs` has pairs of a todo and its dependency."""
         self.state = State(Rules(**rules))
         self.run = Run(check_each=self.state.rules.each, check_retries=self.state.rules.retries)
+        self.run.team = Team(reviews=reviews)
         self.neighbours = {}
         self.replies = {}
         self.stopped = set()
@@ -51,7 +58,7 @@ class Bench:
 
     @property
     def running(self):
-        return [job.step.command for job in self.jobs.values()]
+        return [name_of(job.step) for job in self.jobs.values()]
 
     # The supervisor's part
 
@@ -64,6 +71,7 @@ class Bench:
             replies=dict(self.replies),
             stopped=frozenset(self.stopped),
             guarded=True,
+            reviews=self.run.team.reviews,
         )
         self.feed(world)
 
@@ -102,7 +110,10 @@ class Bench:
     def _start(self, effect):
         job = effect.job
         self.jobs[job.number] = job
-        self.started.append(job.step.command)
+        self.started.append(name_of(job.step))
+        if isinstance(job.step, ReviewStep):
+            self._record(notes.ReviewBegan(str(job.number), job.todos[0], "", ""))
+            return
         began = notes.CheckBegan(str(job.number), list(job.todos), job.step.command, "", True, True)
         self._record(replace(began, continued=list(effect.continued)))
 
@@ -166,6 +177,12 @@ class Bench:
 
     def end_job(self, number, outcome):
         job = self.jobs.pop(number)
+        if isinstance(job.step, ReviewStep):
+            approved = {"passed": True, "failed": False}.get(outcome)
+            self._record(notes.ReviewEnded(str(number), job.todos[0], "", approved, "its findings"))
+            outcome = "no verdict" if approved is None else outcome
+            self.feed(inputs.JobEnded(number, outcome, ReviewResult(approved, "its findings")))
+            return
         output = NOT_ALLOWED if outcome == "not allowed" else f"it {outcome}"
         result = CommandResult(job.step.command, EXIT_CODES[outcome], output)
         self._record(notes.CheckEnded(str(number), result.exit_code, output))
@@ -173,7 +190,7 @@ class Bench:
 
     def end(self, command, outcome="passed"):
         """End the oldest job that runs this command."""
-        number = next(job.number for job in self.jobs.values() if job.step.command == command)
+        number = next(job.number for job in self.jobs.values() if name_of(job.step) == command)
         self.end_job(number, outcome)
 
     def pass_check(self, todo):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from fleet_tui.core.check_lines import with_check
-from fleet_tui.demo.play import Conversation, Job, Play, Story, create, insert, mark, shell
+from fleet_tui.demo.play import Conversation, Job, Play, Story, create, insert, mark, shell, verdict
 from fleet_tui.demo.server import Call, Reply
 
 
@@ -62,6 +62,9 @@ class Model:
         """While it is set, it is the reply to every call."""
         self.refused = []
         """It has the todo of each call that met the fault."""
+        self.reviews = []
+        """It has the conversation of each call that a reviewer made."""
+        self.reviewer = lambda talk: Reply("", (verdict(approved=True),))
         self._gates = {}
         self._next_replies = []
 
@@ -98,6 +101,9 @@ class Model:
     def __call__(self, request):
         talk = Conversation(request)
         self.requests.append(request)
+        if "verdict" in talk.tools:
+            self.reviews.append(talk)
+            return replace(self.fault or self.reviewer(talk), usage=self.usage)
         self.heard[talk.todo].append(json.dumps(request["messages"]))
         turn, gate = self._gates.get(talk.todo, (None, None))
         if turn == len(talk.said("assistant")):

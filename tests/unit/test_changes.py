@@ -300,4 +300,4 @@ def test_a_revert_voids_the_last_result_of_the_users_check(fleet):
     fleet.work("a", (fleet.folder / "a.txt").touch)
     fleet.run.check = Check("make test", 0, running=False)
     fleet.revert(fleet.edits_of("a"))
-    assert facts(fleet.run).headline == "Complete: 3/3 done"
+    assert facts(fleet.run).headline == "Complete: 3/3 done, none checked"

@@ -49,6 +49,7 @@ EVERY_COMMAND = [
     commands.Commit("x", Choices({"a": "b"}, ("c",))),
     commands.PreviewBranch("x"),
     commands.ClosePreview(),
+    commands.TryChecks(("true",)),
     commands.RunCheck("x"),
     commands.StopCheck("x"),
     commands.Accept("x"),

@@ -11,7 +11,7 @@ from fleet_tui.core.change import Change, deleting, marking
 from fleet_tui.core.plan import Todo
 from fleet_tui.core.verification import effects, inputs
 from fleet_tui.core.verification.state import Checking, Settled, UnderWay
-from tests.support.bench import Bench
+from tests.support.bench import Bench, name_of
 
 CHECKS = {"a": "one", "b": "one\ntwo", "c": "three", "d": ""}
 NEEDS = [("b", "a"), ("c", "d"), ("d", "a")]
@@ -46,27 +46,33 @@ class WatchedBench(Bench):
         job = self.jobs[number]
         for todo in job.todos:
             if outcome == "passed" and self.latest_job[todo] == number:
-                self.passes[todo].add(job.step.command)
+                self.passes[todo].add(name_of(job.step))
         super().end_job(number, outcome)
 
+    def steps_of(self, todo):
+        review = ("review",) if self.run.needs_review(todo) and todo in self.plan.todos else ()
+        return (*self.run.commands_of(todo), *review)
+
     def may_be_done(self, todo):
-        return not self.run.commands_of(todo) or isinstance(self.state.verdict(todo), Settled)
+        return not self.steps_of(todo) or isinstance(self.state.verdict(todo), Settled)
 
     def make_call(self, call):
         for todo in (*call.starts, *call.finishes):
             if todo in self.plan.todos:
                 assert all(map(self.may_be_done, self.plan.graph.before(todo))), f"{todo} went ahead of a check"
         assert all(map(self.may_be_done, call.finishes))
-        assert not any(self.run.commands_of(todo) for todo in call.removes)
+        assert not any(self.steps_of(todo) for todo in call.removes)
         super().make_call(call)
 
 
 class AnyOrder(RuleBasedStateMachine):
     bench = None
 
-    @initialize(retries=st.integers(0, 1), jobs=st.integers(1, 3), each=st.sampled_from(["", "each"]))
-    def approve(self, retries, jobs, each):
-        self.bench = WatchedBench(retries=retries, jobs=jobs, each=each)
+    @initialize(
+        retries=st.integers(0, 1), jobs=st.integers(1, 3), each=st.sampled_from(["", "each"]), reviews=st.booleans()
+    )
+    def approve(self, retries, jobs, each, reviews):
+        self.bench = WatchedBench(retries=retries, jobs=jobs, each=each, reviews=reviews)
 
     def can_act(self, agent):
         return agent not in self.bench.state.held_agents and agent not in self.bench.stopped
@@ -76,11 +82,11 @@ class AnyOrder(RuleBasedStateMachine):
 
     # The agents
 
-    @rule(agent=agents, todo=todos, beside_edits=st.booleans())
-    def claim(self, agent, todo, beside_edits):
+    @rule(agent=agents, todo=todos, how=st.sets(st.sampled_from(["beside_edits", "has_unread", "ends_its_work"])))
+    def claim(self, agent, todo, how):
         if self.can_act(agent) and self.exists(todo):
             self.bench.begin_reply(agent)
-            self.bench.call(agent, finishes=(todo,), beside_edits=beside_edits)
+            self.bench.call(agent, finishes=(todo,), **dict.fromkeys(how, True))
 
     @rule(agent=agents, todo=todos, what=st.sampled_from(["starts", "removes"]))
     def call(self, agent, todo, what):
@@ -126,7 +132,7 @@ class AnyOrder(RuleBasedStateMachine):
         if not self.exists(todo):
             self.change(Change(added=(Todo(todo, todo, "Check: `other`", status),)), by_user)
             return
-        must_stay = bool(self.bench.run.commands_of(todo)) and not by_user
+        must_stay = bool(self.bench.steps_of(todo)) and not by_user
         self.change(deleting(self.bench.plan, todo), by_user)
         assert self.exists(todo) == must_stay
 
@@ -167,14 +173,15 @@ class AnyOrder(RuleBasedStateMachine):
         bench = self.bench
         for todo in bench.plan.todos:
             if bench.run.check_state(todo) == "passed":
-                assert set(bench.run.commands_of(todo)) <= bench.passes[todo]
+                assert set(bench.steps_of(todo)) <= bench.passes[todo]
+            if bench.run.check_state(todo) == "passed" and bench.run.commands_of(todo):
                 assert bench.run.has_expired(todo) == (bench.files_at_start[todo] != bench.run.files.version)
 
     @invariant()
     def the_record_says_what_verification_knows(self):
         for todo in self.bench.plan.todos:
             assert self.bench.run.check_state(todo) == self.bench.state.verdict(todo).NAME
-            assert self.bench.run.commands_of(todo) == tuple(one.command for one in self.bench.state.entry(todo).steps)
+            assert self.bench.steps_of(todo) == tuple(map(name_of, self.bench.state.entry(todo).steps))
 
     @invariant()
     def a_done_todo_has_a_verdict_or_is_getting_one(self):
@@ -184,10 +191,12 @@ class AnyOrder(RuleBasedStateMachine):
 
     @invariant()
     def a_last_try_runs_alone_and_no_more_run_than_allowed(self):
-        assert len(self.bench.jobs) <= self.bench.state.rules.jobs
+        reviews = self.bench.running.count("review")
+        shells = len(self.bench.jobs) - reviews
+        assert max(reviews, shells) <= self.bench.state.rules.jobs
         verdicts = [entry.verdict for entry in self.bench.state.entries.values()]
         if any(isinstance(verdict, Checking) and verdict.alone and verdict.job for verdict in verdicts):
-            assert len(self.bench.jobs) == 1
+            assert shells <= 1
 
     def teardown(self):
         """Once the replies, the commands and the timers have ended, nobody is held. Every command changes files."""

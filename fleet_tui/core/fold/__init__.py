@@ -8,6 +8,7 @@ import fleet_tui.core.fold.edits
 import fleet_tui.core.fold.pauses
 import fleet_tui.core.fold.requests
 import fleet_tui.core.fold.talk
+import fleet_tui.core.fold.team
 import fleet_tui.core.fold.updates
 import fleet_tui.core.fold.worktrees  # noqa: F401 - each of these registers its handlers
 from fleet_tui.core.events import Event, SessionStarted

@@ -10,7 +10,7 @@ from fleet_tui.core.agents import Agent, Call, Refusal, Setback, WriteAttempt
 from fleet_tui.core.fold.commands import MOST_OUTPUT, command_ended, tail
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
-from fleet_tui.core.fold.workers import MOST_TOGETHER, brief_of, end_worker, link_of_refused, relink
+from fleet_tui.core.fold.workers import MOST_TOGETHER, brief_in, end_worker, link_of_refused, relink
 from fleet_tui.core.links import claimed_ids, updated_ids
 from fleet_tui.core.log import Entry
 from fleet_tui.core.repeats import Repeat
@@ -250,7 +250,7 @@ def _dispatch_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: eve
         if event.success:
             run.unstarted[event.call_id] = (agent, call)
         else:
-            brief = brief_of(call)
+            brief = brief_in(call.arguments)
             setback = Setback(entry.outcome, call.place)
             run.refusals.append(Refusal(brief, link_of_refused(run, brief), agent.id, run.at, setback))
     elif _started_in_background(call, event.content):

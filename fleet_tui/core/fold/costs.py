@@ -7,6 +7,7 @@ from fleet_tui.core import events
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.state import Run, Shutdown
+from fleet_tui.core.team import Spent
 from fleet_tui.core.text import version_numbers
 
 LAST_BY_STRETCH = (1, 0, 10)
@@ -24,16 +25,28 @@ def _used(run: Run, agent: Agent, event: events.Used) -> None:
     agent.tokens = max(agent.counted, agent.tokens or 0)
     if event.model:
         agent.model = event.model
+    spent = spent_by(event)
+    count_for_model(run, event.model or agent.model, spent)
     if event.nano_credits is not None:
-        agent.credits = (agent.credits or 0) + event.nano_credits / 1e9
+        agent.credits = (agent.credits or 0) + spent.credits
     elif event.multiplier is not None and not event.own_provider:
-        if not run.premium_requests:
-            run.premium_requests = 0
-        if event.initiator == "user":  # GitHub bills no call that an agent makes by itself.
-            run.premium_requests += event.multiplier
+        run.premium_requests = (run.premium_requests or 0) + spent.premium_requests
     if event.quota:
         run.quota = event.quota
     run.sign_in_refused = False
+
+
+def spent_by(event: events.Used) -> Spent:
+    tokens = event.input_tokens + event.output_tokens
+    if event.nano_credits is not None:
+        return Spent(tokens, credits=event.nano_credits / 1e9)
+    if event.multiplier and event.initiator == "user" and not event.own_provider:
+        return Spent(tokens, premium_requests=event.multiplier)
+    return Spent(tokens)  # GitHub bills no call that an agent makes by itself.
+
+
+def count_for_model(run: Run, model: str, spent: Spent) -> None:
+    run.spent_by_model[model] = run.spent_by_model.get(model, Spent()).plus(spent)
 
 
 def closed_with(run: Run, event: events.SessionClosed) -> None:
@@ -57,7 +70,8 @@ def closed_with(run: Run, event: events.SessionClosed) -> None:
     premium_so_far = sum(one.premium_requests for one in counted)
 
     if premium_so_far and not credits_so_far:  # The runtime counts them also for an account that pays in credits.
-        run.premium_requests = max(premium_so_far, run.premium_requests or 0)
+        with_reviews = premium_so_far + run.spent_on_reviews.premium_requests
+        run.premium_requests = max(with_reviews, run.premium_requests or 0)
     assigned_tokens = sum(agent.tokens or 0 for agent in run.agents)
     assigned_credits = sum(agent.credits or 0 for agent in run.agents)
     run.unassigned_tokens = max(0, tokens_so_far - assigned_tokens)

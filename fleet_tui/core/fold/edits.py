@@ -41,6 +41,8 @@ def _comments_sent(note: notes.CommentsSent, run: Run) -> None:
 
 def _forget_the_edits(run: Run) -> None:
     run.history = History(trusted=run.history.trusted, version=run.history.version + 1)
+    for check in run.checks.values():
+        check.failed_at.clear()
     run.earlier_goals = [goal._replace(edits=0) for goal in run.earlier_goals]
     run.taken_back = {todo: one._replace(edits=[], todo_edits=-1) for todo, one in run.taken_back.items()}
     if run.branch:

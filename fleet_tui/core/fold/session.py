@@ -48,6 +48,7 @@ def cut_off(run: Run) -> None:
     if run.check and run.check.running:
         run.check = run.check._replace(running=False, cut_off=True)
     for check in run.checks.values():
+        check.review.call = ""
         if check.state in checks.UNDER_WAY:
             check.state = "cut off"
 

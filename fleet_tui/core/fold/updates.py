@@ -108,6 +108,7 @@ def _caught_up(run: Run, update: updates.CaughtUp) -> None:
 def _account_read(run: Run, update: updates.AccountRead) -> None:
     run.account = update.account
     run.quota = update.quota
+    run.offers = update.offers
 
 
 @updates_with(updates.TodosRead)
@@ -133,6 +134,8 @@ def _status_changed(run: Run, old: Plan, todo: str) -> None:
     else:
         run.explained.discard(todo)
     status = run.plan.status(todo)
+    if status != "done":
+        run.done_unreviewed.discard(todo)
     is_new = status == "pending" and todo not in old.todos
     if is_new or status in ("in_progress", "done"):  # Another client or an earlier release can let that happen.
         run.taken_back.pop(todo, None)
@@ -281,6 +284,11 @@ def _programs_allowed(run: Run, update: updates.ProgramsAllowed) -> None:
 @updates_with(updates.AllowedForTheSession)
 def _allowed_for_the_session(run: Run, update: updates.AllowedForTheSession) -> None:
     run.allowed_for_the_session.add(update.pattern)
+
+
+@updates_with(updates.TokensAllowed)
+def _tokens_allowed(run: Run, update: updates.TokensAllowed) -> None:
+    run.max_tokens = update.tokens
 
 
 @updates_with(updates.LimitsSet)

@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import chain
+from typing import Any
 
 from fleet_tui.core import events, messages, tools
 from fleet_tui.core.agents import Agent, Batch, Call, WorkerState
@@ -16,13 +17,13 @@ MOST_TOGETHER = 64
 """Of the workers and the claims of one reply, only so many are matched with each other."""
 
 
-def brief_of(call: Call) -> Brief:
+def brief_in(arguments: dict[str, Any]) -> Brief:
     """Return what a call of the `task` tool tells its worker."""
-    prompt = tools.text(call.arguments, "prompt")
+    prompt = tools.text(arguments, "prompt")
     if len(prompt) > MOST_PROMPT:
         half = MOST_PROMPT // 2
         prompt = f"{prompt[:half]}\n…\n{prompt[-half:]}"
-    return Brief(tools.text(call.arguments, "name"), tools.text(call.arguments, "description"), prompt)
+    return Brief(tools.text(arguments, "name"), tools.text(arguments, "description"), prompt)
 
 
 def adopt(run: Run, event: events.Event) -> Agent:
@@ -59,7 +60,7 @@ def _add_worker(run: Run, call_id: str) -> Agent:
     worker = Agent(call_id, "", Log(run.log_store), started=run.at, heard=run.at)
     if dispatch := _find_dispatch(run, call_id):
         dispatcher, call = dispatch
-        worker.brief = brief_of(call)
+        worker.brief = brief_in(call.arguments)
         worker.started_by = dispatcher.id
         worker.name = worker.brief.name or worker.brief.description
         worker.kind = tools.text(call.arguments, "agent_type")
@@ -227,6 +228,10 @@ def _hook_ended(run: Run, agent: Agent, event: events.HookEnded) -> None:
     if not event.success:
         agent.log.add(Entry("error", f"hook {event.hook} failed: {one_line(event.error)}", run.at))
         return
+    if event.hook == "subagentStart" and isinstance(event.output, dict):
+        _, is_ours, briefing = tools.text(event.output, "additionalContext").partition(messages.OURS)
+        if is_ours:
+            agent.briefing = briefing
     denial = _denial(event.output)
     if denial and messages.OURS not in denial[:80]:  # Our own hooks say themselves what they do.
         agent.log.add(Entry("error", f"hook {event.hook} denied: {denial}", run.at))

@@ -6,6 +6,8 @@ from fleet_tui.core.checks import SETTLED, gist
 from fleet_tui.core.problems.problem import Problem, Scene
 from fleet_tui.core.text import listing, one_line, plural
 
+MOST_LINES = 4
+
 
 def of_todos(scene: Scene) -> Iterator[Problem]:
     run = scene.run
@@ -21,11 +23,17 @@ def of_todos(scene: Scene) -> Iterator[Problem]:
 def _kind_and_message(scene: Scene, todo: str) -> tuple[str, str] | None:
     check = scene.run.checks[todo]
     status = scene.run.plan.status(todo)
+    was_given_up = check.state == "sent back" and (status == "blocked" or not scene.running)
+    has_failed = status != "done" and (was_given_up or (check.state == "failed" and status == "blocked"))
+    if check.was_last_reviewed and (has_failed or (status == "done" and check.state == "regressed")):
+        return "review_failed", f"Its reviewer {check.result.how} ({plural(check.review.rounds, 'round')})"
+    if has_failed:
+        return "check_failed", f"Its check {check.result.how} ({plural(check.runs, 'run')})"
     if status != "done":
-        was_given_up = check.state == "sent back" and (status == "blocked" or not scene.running)
-        if was_given_up or (check.state == "failed" and status == "blocked"):
-            return "check_failed", f"Its check {check.result.how} ({plural(check.runs, 'run')})"
         return None
+    if lines := check.weakened_lines:
+        shown = "; ".join(lines[:MOST_LINES]) + ("; …" if len(lines) > MOST_LINES else "")
+        return "check_weakened", f"Its check failed, and passed once its tests or its script were changed. {shown}"
     if check.state == "regressed":
         others = listing(check.blamed, 12) or "others"
         return "regressed", f"Its check had passed. After changes by {others}, {check.result.how}"

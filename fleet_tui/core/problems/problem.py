@@ -5,11 +5,22 @@ from typing import NamedTuple
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.state import Run
 
-FAILING = ("unverified", "check_failed", "regressed", "over_budget", "looping", "work_lost", "branch_failed")
+FAILING = (
+    "unverified",
+    "check_failed",
+    "check_weakened",
+    "review_failed",
+    "regressed",
+    "over_budget",
+    "looping",
+    "work_lost",
+    "branch_failed",
+)
 """With one of these, work that is all marked done does not count as a success."""
 FAILING_A_BRANCH = (*FAILING, "not_recorded")
 _HOLDING_NOTHING_UP = (
     "file_collision",
+    "check_weakened",
     "unverified",
     "regressed",
     "work_lost",
@@ -25,6 +36,8 @@ REMEDIES = {
     "orphaned": "Read the worker's log, then retry the todo, or mark it done if the work is there.",
     "unverified": "Check the result yourself; retry the todo if it is wrong.",
     "check_failed": "Retry the todo, or fix the cause and run the check again; or hand it to the parent.",
+    "check_weakened": "Read those lines. Accept the todo if they are right, or hand it to the parent.",
+    "review_failed": "Retry the todo, or fix the cause and have it checked again; or accept it.",
     "regressed": "Hand it to the parent, or fix it yourself and run the check again.",
     "work_lost": "Put the edits back; fleet-tui has kept them.",
     "branch_failed": "See what the branch leaves out. Take that in or fix the cause, and make the branch again.",

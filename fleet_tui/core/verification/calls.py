@@ -19,6 +19,7 @@ from fleet_tui.core.verification.state import (
     Failed,
     Occasion,
     Passed,
+    ReviewStep,
     SentBack,
     Settled,
     Stop,
@@ -156,7 +157,12 @@ def _claim_by_call(step: Transition, call: ToolCall) -> None:
     state = step.state
     attempts = _attempts(step, call.finishes)
     to_check = [todo for todo in call.finishes if _needs_its_check(step, todo)]
-    if not to_check:
+    has_review = any(ReviewStep() in state.entry(todo).steps for todo in to_check)
+    if call.has_unread and call.finishes:
+        _defer(step, call, messages.until_it_has_read(list(call.finishes)))
+    elif has_review and call.ends_its_work:
+        _defer(step, call, messages.until_the_report(to_check))
+    elif not to_check:
         _answer(step, call)
     elif call.beside_edits:
         reply = state.world.replies.get(call.agent)
@@ -165,6 +171,12 @@ def _claim_by_call(step: Transition, call: ToolCall) -> None:
     else:
         del state.arrivals[call.ticket]
         state.claims[call.ticket] = Claim("call", call.agent, attempts, starts=call.starts)
+
+
+def _defer(step: Transition, call: ToolCall, why: str) -> None:
+    """Refuse the call, and take the end of the worker's turn for its claim."""
+    step.state.deferred[call.agent] = {**step.state.deferred.get(call.agent, {}), **_attempts(step, call.finishes)}
+    _answer(step, call, why)
 
 
 def _needs_its_check(step: Transition, todo: str) -> bool:
@@ -193,8 +205,9 @@ def _admit_stop(step: Transition, stop: Stop) -> None:
         if isinstance(entry.verdict, SentBack) and entry.verdict.agent == stop.agent
     ]
     del state.arrivals[stop.ticket]
-    attempts = _attempts(step, [*sent_back, *stop.todos])
-    state.claims[stop.ticket] = Claim("stop", stop.agent, attempts, marks=frozenset(sent_back))
+    deferred = state.deferred.pop(stop.agent, {})
+    attempts = {**_attempts(step, [*sent_back, *stop.todos]), **deferred}
+    state.claims[stop.ticket] = Claim("stop", stop.agent, attempts, marks=frozenset([*sent_back, *deferred]))
 
 
 def _is_checked_at_a_stop(step: Transition, todo: str) -> bool:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fleet_tui.core.change import Change
-from fleet_tui.core.checks import CommandResult
+from fleet_tui.core.checks import Result
 from fleet_tui.core.verification.state import Entry, Stop, ToolCall, World
 
-Outcome = Literal["passed", "failed", "not allowed"]
+Outcome = Literal["passed", "failed", "not allowed", "no verdict"]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class StopAllAsked:
 class JobEnded:
     job: int
     outcome: Outcome
-    result: CommandResult
+    result: Result
 
 
 @dataclass(frozen=True)

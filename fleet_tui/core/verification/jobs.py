@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fleet_tui.core.checks import TODO_VARIABLE, CommandResult
+from fleet_tui.core.checks import TODO_VARIABLE, CommandResult, Result
 from fleet_tui.core.verification.effects import StartJob, StartTimer, StopJob
 from fleet_tui.core.verification.inputs import JobEnded
 from fleet_tui.core.verification.state import (
@@ -16,7 +16,9 @@ from fleet_tui.core.verification.state import (
     Passed,
     Queued,
     Regressed,
+    ReviewStep,
     SentBack,
+    ShellStep,
     Step,
     Subject,
 )
@@ -48,18 +50,18 @@ def _waiting_for(step: Transition, job: Job) -> dict[str, Checking]:
 
 def start_due(step: Transition) -> None:
     state = step.state
-    if (alone := _next_to_run_alone(step)) is not None:
-        if not state.jobs:
-            _start(step, _remaining(step, alone)[0], [alone])
-        return
+    alone = _next_to_run_alone(step)
+    if alone is not None and not _running(step, ShellStep):
+        _start(step, _remaining(step, alone)[0], [alone])
     in_line = _in_line(step)
     held_back = _needed_by_busy_repeats(step)
     for todo in in_line:
-        if len(state.jobs) >= state.rules.jobs:
-            return
         if _is_in_a_job(step, todo):
             continue
         next_step = _remaining(step, todo)[0]
+        is_kept_quiet = alone is not None and isinstance(next_step, ShellStep)
+        if is_kept_quiet or len(_running(step, type(next_step))) >= state.rules.jobs:
+            continue
         if not (_repeats(step, todo) and _is_shared(step, next_step)):
             _start(step, next_step, [todo])
         elif next_step in held_back:
@@ -68,6 +70,11 @@ def start_due(step: Transition) -> None:
             sharing = [one for one in in_line if _repeats(step, one) and next_step in _remaining(step, one)]
             _start(step, next_step, sharing)
         held_back = _needed_by_busy_repeats(step)
+
+
+def _running(step: Transition, kind: type[Step]) -> list[Job]:
+    """Reviews are slow and disturb no command, so each kind of step has its own places."""
+    return [job for job in step.state.jobs.values() if isinstance(job.step, kind)]
 
 
 def _next_to_run_alone(step: Transition) -> str | None:
@@ -117,7 +124,7 @@ def _repeats(step: Transition, todo: str) -> bool:
 
 def _is_shared(step: Transition, one: Step) -> bool:
     final_round = step.state.final_round
-    if final_round is None or TODO_VARIABLE in one.command:
+    if final_round is None or isinstance(one, ReviewStep) or TODO_VARIABLE in one.command:
         return False
     return one.command != step.state.rules.each or final_round.each_is_shared
 
@@ -129,8 +136,10 @@ def _remaining(step: Transition, todo: str) -> tuple[Step, ...]:
 
 def _start(step: Transition, one: Step, todos: list[str]) -> None:
     state = step.state
-    job = Job(step.next_number(), one, tuple(todos), had_company=bool(state.jobs))
-    state.jobs = {number: replace(other, had_company=True) for number, other in state.jobs.items()}
+    company = _running(step, ShellStep) if isinstance(one, ShellStep) else []
+    job = Job(step.next_number(), one, tuple(todos), had_company=bool(company))
+    for other in company:
+        state.jobs[other.number] = replace(other, had_company=True)
     state.jobs[job.number] = job
     continued = tuple(todo for todo in todos if isinstance(state.verdict(todo), Checking))
     checks = [_begun(step, todo) for todo in todos]
@@ -173,7 +182,7 @@ def take_result(step: Transition, ended: JobEnded) -> None:
             _go_on(step, checking, job.step)
         elif ended.outcome == "failed":
             _failed(step, checking, ended.result, had_company=job.had_company)
-        elif _is_only_proposed(step, todo, job.step):
+        elif isinstance(job.step, ShellStep) and _is_only_proposed(step, todo, job.step):
             _go_on(step, _without(step, checking, job.step), job.step)
         elif _had_passed(step, todo):
             step.judge(todo, CutOff())
@@ -184,7 +193,8 @@ def take_result(step: Transition, ended: JobEnded) -> None:
 def _go_on(step: Transition, checking: Checking, finished: Step) -> None:
     todo = checking.subject.todo
     if remaining := tuple(one for one in checking.remaining if one != finished):
-        step.judge(todo, replace(checking, remaining=remaining, job=None))
+        alone = checking.alone and isinstance(remaining[0], ShellStep)
+        step.judge(todo, replace(checking, remaining=remaining, job=None, alone=alone))
         return
     step.judge(todo, Passed(checking.subject))
     step.update(todo, last_pass=checking.subject)
@@ -193,13 +203,13 @@ def _go_on(step: Transition, checking: Checking, finished: Step) -> None:
         step.update(todo, blocked_by_user=False)
 
 
-def _is_only_proposed(step: Transition, todo: str, one: Step) -> bool:
+def _is_only_proposed(step: Transition, todo: str, one: ShellStep) -> bool:
     """An agent wrote it in place of the required commands, which decide alone if the user declines it."""
     required = step.state.entry(todo).required
     return bool(required) and one.command not in required and one.command != step.state.rules.each
 
 
-def _without(step: Transition, checking: Checking, declined: Step) -> Checking:
+def _without(step: Transition, checking: Checking, declined: ShellStep) -> Checking:
     todo = checking.subject.todo
     entry = step.state.entry(todo)
     steps = tuple(one for one in entry.steps if one != declined)
@@ -207,14 +217,14 @@ def _without(step: Transition, checking: Checking, declined: Step) -> Checking:
     return replace(checking, subject=checking.subject._replace(steps=steps))
 
 
-def _failed(step: Transition, checking: Checking, result: CommandResult, *, had_company: bool) -> None:
+def _failed(step: Transition, checking: Checking, result: Result, *, had_company: bool) -> None:
     todo = checking.subject.todo
     agent = checking.occasion.claimed_by
     if checking.alone:
         _give_up(step, checking, result)
         return
     by_agent = {one.agent: one for one in (*checking.neighbours, *step.neighbours_of(agent))}
-    neighbours = tuple(by_agent.values())
+    neighbours = tuple(by_agent.values()) if isinstance(result, CommandResult) else ()
     if agent is not None:
         step.update(todo, failures=(*step.state.entry(todo).failures, agent))
         times = step.state.entry(todo).failures.count(agent)
@@ -240,7 +250,7 @@ def _had_passed(step: Transition, todo: str) -> bool:
     return step.is_done(todo) and entry.last_pass is not None and set(entry.steps) <= set(entry.last_pass.steps)
 
 
-def _give_up(step: Transition, checking: Checking, result: CommandResult) -> None:
+def _give_up(step: Transition, checking: Checking, result: Result) -> None:
     todo = checking.subject.todo
     last_pass = step.state.entry(todo).last_pass
     if last_pass is not None and _had_passed(step, todo):

@@ -14,12 +14,12 @@ from fleet_tui.core.verification.state import (
     Passed,
     Regressed,
     SentBack,
-    ShellStep,
     Subject,
     Unchecked,
     Verdict,
     World,
 )
+from fleet_tui.core.verification.todos import steps_for
 
 
 def world_of(run: Run, waiting: set[str]) -> World:
@@ -38,6 +38,8 @@ def world_of(run: Run, waiting: set[str]) -> World:
         guarded=run.carrying_out,
         halted=halted,
         dropped=frozenset(run.dropped),
+        reviews=run.team.reviews,
+        done_unreviewed=frozenset(run.done_unreviewed),
     )
 
 
@@ -74,8 +76,10 @@ def _files_of(run: Run, worker: Agent) -> tuple[str, ...]:
 def entry_of(run: Run, todo: str) -> Entry:
     """Return what the record says of a todo's check."""
     check = run.checks.get(todo) or TodoCheck()
-    steps = tuple(ShellStep(command) for command in run.commands_of(todo))
-    passed = tuple(step for step in steps if is_among(step.command, check.last_pass))
+    commands = run.commands_of(todo)
+    steps = steps_for(commands, is_reviewed=run.needs_review(todo))
+    passed_commands = tuple(command for command in commands if is_among(command, check.last_pass))
+    passed = steps_for(passed_commands, is_reviewed=bool(check.review.approved))
     last_pass = Subject(todo, passed, check.files, attempt=0) if passed else None
     removal = run.removed.get(todo)
     return Entry(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, NamedTuple
 
-from fleet_tui.core.checks import CheckState, CommandResult
+from fleet_tui.core.checks import CheckState, Result
 from fleet_tui.core.plan import Plan
 
 
@@ -20,7 +20,12 @@ class ShellStep:
     command: str
 
 
-Step = ShellStep
+@dataclass(frozen=True)
+class ReviewStep:
+    """It comes last, so that nobody pays for the review of work that fails its commands."""
+
+
+Step = ShellStep | ReviewStep
 """A step is one thing that a todo must pass. Whoever carries out `effects.StartJob` knows how to run each kind."""
 
 
@@ -110,7 +115,7 @@ class Passed:
 class SentBack:
     NAME: ClassVar[CheckState] = "sent back"
     subject: Subject
-    result: CommandResult
+    result: Result
     agent: str
     times: int
     neighbours: tuple[Neighbour, ...] = ()
@@ -120,14 +125,14 @@ class SentBack:
 class Failed:
     NAME: ClassVar[CheckState] = "failed"
     subject: Subject
-    result: CommandResult
+    result: Result
 
 
 @dataclass(frozen=True)
 class Regressed:
     NAME: ClassVar[CheckState] = "regressed"
     subject: Subject
-    result: CommandResult
+    result: Result
     blamed: tuple[str, ...]
 
 
@@ -186,6 +191,10 @@ class ToolCall:
     """It hands these todos to one worker, which may do them one after another."""
     beside_edits: bool = False
     """Other calls of the same reply may change files. None of them runs while this one is held."""
+    has_unread: bool = False
+    """Others have changed files that the agent has read, and it learns that only from the answer to this call."""
+    ends_its_work: bool = False
+    """A worker has no todo left after it, so its report comes next."""
     has_waited: bool = False
 
 
@@ -253,6 +262,8 @@ class World:
     """The run was stopped or has just been resumed, so nothing starts unasked."""
     dropped: frozenset[str] = frozenset()
     """The user has taken these todos back, so nobody waits for their checks."""
+    reviews: bool = False
+    done_unreviewed: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -268,6 +279,8 @@ class State:
     """It has the todo on which an agent's postponed claim failed, until that agent has been told."""
     unheeded: dict[str, str] = field(default_factory=dict)
     """It has the todo for which a worker was sent back, until that worker makes another call."""
+    deferred: dict[str, Mapping[str, int]] = field(default_factory=dict)
+    """It has the todos that a worker is taken to claim when it ends its turn, with the attempt that each is in."""
     final_round: FinalRound | None = None
     last_number: int = 0
     closed: bool = False
@@ -282,6 +295,7 @@ class State:
             jobs=dict(self.jobs),
             untold=dict(self.untold),
             unheeded=dict(self.unheeded),
+            deferred=dict(self.deferred),
         )
 
     def entry(self, todo: str) -> Entry:

@@ -7,6 +7,7 @@ from fleet_tui.core.change import Change
 from fleet_tui.core.check_lines import commands_in
 from fleet_tui.core.checks import commands_for, is_among
 from fleet_tui.core.plan import Plan, Todo
+from fleet_tui.core.reviews import ReviewResult
 from fleet_tui.core.verification.effects import Store
 from fleet_tui.core.verification.inputs import Edited, Recalled
 from fleet_tui.core.verification.state import (
@@ -20,6 +21,7 @@ from fleet_tui.core.verification.state import (
     Occasion,
     Passed,
     Queued,
+    ReviewStep,
     SentBack,
     Settled,
     ShellStep,
@@ -39,12 +41,16 @@ def see(step: Transition, world: World) -> None:
         return
     if not before.guarded:
         _take_stock(step)
-    elif world.plan is not before.plan:
+        return
+    if world.plan is not before.plan:
         _restore_removed(step, before.plan)
         for todo in world.plan.todos.values():
             old = before.plan.todos.get(todo.id)
             if todo != old:
                 _changed_by_agent(step, old, todo)
+    if (world.reviews, world.done_unreviewed) != (before.reviews, before.done_unreviewed):
+        for name in world.plan.todos:
+            _update_steps(step, name)
 
 
 def recall(step: Transition, recalled: Recalled) -> None:
@@ -127,7 +133,13 @@ def _steps_of(step: Transition, todo: str) -> tuple[Step, ...]:
     entry = step.state.entry(todo)
     description = step.plan.todos[todo].description
     commands = commands_for(entry.required, description, step.state.rules.each, entry.declined)
-    return tuple(ShellStep(command) for command in commands)
+    world = step.state.world
+    return steps_for(commands, is_reviewed=world.reviews and todo not in world.done_unreviewed)
+
+
+def steps_for(commands: tuple[str, ...], *, is_reviewed: bool) -> tuple[Step, ...]:
+    steps: tuple[Step, ...] = tuple(ShellStep(command) for command in commands)
+    return (*steps, ReviewStep()) if is_reviewed else steps
 
 
 def _update_steps(step: Transition, todo: str) -> None:
@@ -149,9 +161,12 @@ def _is_about_other_steps(verdict: Verdict, steps: tuple[Step, ...]) -> bool:
         return not isinstance(verdict, DoneBefore | Accepted)
     if isinstance(verdict, Passed):
         return not set(steps) <= set(verdict.subject.steps)
-    if isinstance(verdict, NotPassed):
-        return not any(is_among(one.command, [verdict.result.command]) for one in steps)
-    return False
+    if not isinstance(verdict, NotPassed):
+        return False
+    if isinstance(verdict.result, ReviewResult):
+        return ReviewStep() not in steps
+    commands = [one.command for one in steps if isinstance(one, ShellStep)]
+    return not any(is_among(command, [verdict.result.command]) for command in commands)
 
 
 def _reopen(step: Transition, todo: str) -> None:

@@ -16,6 +16,7 @@ from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.text import one_line
 from fleet_tui.session.folder.files import sessions_home
 from fleet_tui.session.folder.neighbours import other_fleet
+from fleet_tui.session.live import team
 from fleet_tui.session.live.commands import carry_out
 from fleet_tui.session.live.parts import Parts
 from fleet_tui.session.live.runtime import tables, talk
@@ -79,6 +80,9 @@ async def _prepare(connection: Connection) -> None:
         if connection.options.flags:
             connection.emit(updates.Noted(KEEPS_ITS_FLAGS))
         return
+    if connection.options.resume or not connection.run.prompted_at:  # Otherwise only the runtime has started again.
+        team.refuse_unusable(connection, team.flagged(connection.options))
+        await team.choose(connection, team.flagged(connection.options))
     await _note_flags(connection)
     if connection.run.worktree:
         await connection.record(notes.WorktreeMade(connection.run.worktree))

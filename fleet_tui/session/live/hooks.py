@@ -20,7 +20,7 @@ from fleet_tui.session.live.verification.claims import Claims
 
 START_SECONDS = 5
 LOOK_SECONDS = 0.02
-Answer = dict[str, str] | None
+Answer = dict[str, Any] | None
 
 
 class Hooks:
@@ -117,19 +117,24 @@ class Hooks:
             return None
         try:
             with self._counted():
-                refusal = await self._refusal(given)
+                return await self._judge(given)
         except Exception as error:
-            refusal = f"This call could not be checked, so it was not made: {self._logged(error)}"
-        if not refusal:
-            return None
-        return {"permissionDecision": "deny", "permissionDecisionReason": messages.OURS + refusal}
+            return _denial(f"This call could not be checked, so it was not made: {self._logged(error)}")
 
-    async def _refusal(self, given: dict[str, Any]) -> str:
+    async def _judge(self, given: dict[str, Any]) -> Answer:
         tool = given.get("toolName", "")
         arguments = tools.arguments_of(given.get("toolArgs"))
         agent = await self._agent(given)
         if agent is None:  # Even a worker that is not known must not get a claim through.
-            return await self._claims.before_call(self._run.parent, tool, arguments)
+            return _denial(await self._claims.before_call(self._run.parent, tool, arguments))
+        if refusal := await self._refusal(agent, tool, arguments):
+            return _denial(refusal)
+        rewritten = arguments
+        for policy in self._policies:
+            rewritten = policy.rewritten(agent, tool, rewritten)
+        return None if rewritten is arguments else {"modifiedArgs": rewritten}
+
+    async def _refusal(self, agent: Agent, tool: str, arguments: dict[str, Any]) -> str:
         for policy in self._policies:
             if refusal := await policy.before_call(agent, tool, arguments):
                 return refusal
@@ -170,6 +175,10 @@ def _has_failed(given: dict[str, Any]) -> bool:
         return False
     _, exit_code = exit_trailer(tools.text(result, "textResultForLlm"))
     return bool(exit_code)
+
+
+def _denial(refusal: str) -> Answer:
+    return {"permissionDecision": "deny", "permissionDecisionReason": messages.OURS + refusal} if refusal else None
 
 
 def _as_context(text: str) -> Answer:

@@ -232,6 +232,10 @@ class Recording:
     async def look_at_all(self) -> None:
         await self._look(None)
 
+    async def look_at(self, paths: Iterable[str]) -> None:
+        await self.close_windows()
+        await self._look(await self._covered(paths))
+
     async def _look(self, paths: Sequence[str] | None) -> None:
         """Look, unless a look at everything has begun since this was asked for."""
         asked_at = time.time()

@@ -14,12 +14,14 @@ from fleet_tui.core.commands import Approve, Ordered, RequestChanges
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Revision, Run
 from fleet_tui.core.text import one_line, plural
+from fleet_tui.core.trials import advice_from_trials
 from fleet_tui.ui.bindings import bind_to_part, combined
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.keys import bind
 from fleet_tui.ui.rows import Block, DiffLines, Para, line, para
 from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.page import Page
+from fleet_tui.ui.screens.parts.arranging import Arranging
 from fleet_tui.ui.screens.parts.part import Target
 from fleet_tui.ui.screens.parts.plan import PlanActions, why_not_reviewable
 from fleet_tui.ui.screens.parts.steering import NAVIGATION_BINDINGS
@@ -27,7 +29,7 @@ from fleet_tui.ui.screens.parts.todos import TodoActions
 from fleet_tui.ui.screens.sender import Sender
 from fleet_tui.ui.screens.status import FleetStatus
 from fleet_tui.ui.screens.viewer import Viewer
-from fleet_tui.ui.views import checks, marks, rights
+from fleet_tui.ui.views import checks, marks, models, rights
 from fleet_tui.ui.widgets.inspector import Glance
 from fleet_tui.ui.widgets.menu import Menu
 from fleet_tui.ui.widgets.pager import Text
@@ -36,8 +38,6 @@ from fleet_tui.ui.widgets.prompt import Question
 from fleet_tui.ui.widgets.sidebar import Sidebar
 from fleet_tui.ui.widgets.todos import Todos
 
-PLAN_HEIGHT = 12
-"""On a small screen the plan's text keeps this many rows, unless the graph has the focus."""
 LEAST_PLAN_HEIGHT = 3
 FEEDBACK = "feedback"
 """The key of the feedback's draft."""
@@ -49,9 +49,11 @@ class Review(Page[Decision], ModalScreen[Decision]):
         NAVIGATION_BINDINGS,
         TodoActions.BINDINGS,
         bind("open", show="approve"),
-        bind("request_changes allow_edits changes use_advice next_pane parallelise", show=True),
+        bind("request_changes changes use_advice next_pane parallelise", show=True),
         bind_to_part("comment edit edit_check add_todo delete_todo undo tick drop_optional", show=True),
-        bind("choose allow_programs"),
+        bind_to_part("arrangement try_checks allow_edits review", show=True),
+        bind_to_part("allow_programs edit_model"),
+        bind("choose"),
         bind("worktree", "app."),
     )
     ABOUT = "Read the plan and walk its graph; comment, edit, or ask for changes; then choose how it is carried out."
@@ -65,15 +67,15 @@ class Review(Page[Decision], ModalScreen[Decision]):
         self.advice = Menu("Advice", "What speaks against this plan. It never stands in the way.", id="advice")
         target = Target(self, fleet)
         todo_actions = TodoActions(target)
-        self.parts = [PlanActions(target, self.plan, self.todos, todo_actions), todo_actions]
+        plan_actions = PlanActions(target, self.plan, self.todos, todo_actions)
+        self._arranging = Arranging(target, plan_actions)
+        self.parts = [plan_actions, todo_actions, self._arranging]
         self._sender = Sender(self.app, fleet.session)
         self._sidebar = Sidebar(self.todos, Glance(fleet))
         self._advice_found: list[Advice] = []
         self._advised_version: int | None = None
         self._reviewed: Hashable = None
         """The request for approval that was last up for review here, or True for a plan that came without one."""
-        self._allow_edits = False
-        self._allowed_programs: tuple[str, ...] = ()
 
     def body(self) -> Iterable[Widget]:
         return Container(self.plan, self._sidebar, id="proposal"), self.advice, self.actions
@@ -98,36 +100,31 @@ class Review(Page[Decision], ModalScreen[Decision]):
             cursor = list(ACTIONS).index(recommended if recommended in ACTIONS else "interactive")
         self.actions.show(_action_rows(recommended), cursor)
         self.show_if(self.actions, run.reviewable)
-        programs = self._programs_to_offer()
-        if programs != self._allowed_programs:  # The user has allowed the programs that they saw, and no others.
-            self._allowed_programs = ()
-        offer = rights.Offer(self._allow_edits, programs, bool(self._allowed_programs))
+        offer = self._arranging.offer
         self.actions.note(rights.line(self.fleet.allowed_ahead, offer, self.app.keymap, self.app.size.width))
-
-    def _programs_to_offer(self) -> tuple[str, ...]:
-        allowed = self.fleet.allowed_ahead
-        if "*" in allowed or "shell" in allowed:
-            return ()
-        programs = facts(self.fleet.run).programs_of_the_checks
-        return tuple(one for one in programs if f"shell({one})" not in allowed and f"shell({one}:*)" not in allowed)
 
     def _show_advice(self) -> None:
         run = self.fleet.run
         if self._advised_version != run.version:
             self._advised_version = run.version
-            self._advice_found = advise(facts(run).goal_plan, run.cap) if run.reviewable else []
+            self._advice_found = []
+            if run.reviewable:
+                self._advice_found = advice_from_trials(run) + advise(facts(run).goal_plan, run.cap)
         self.advice.show([para(advice.sentence, "warn") for advice in self._advice_found])
 
     def _share_room(self) -> None:
-        """On a small screen the plan's text comes first, and the graph and the advice grow when they have the focus."""
+        """A screen that is narrow and low has no room to stack the plan's text and the graph, so they stay abreast."""
         width, height = self.room
         on_the_graph = self.questions.pane_in_use in (self.todos, self.advice)
         self.show_if(self.advice, self._advice_found and (on_the_graph or self.has_class("-tall")))
         for menu in (self.actions, self.advice):
             if not menu.has_class("-hidden"):
                 height -= menu.outer_size.height
-        plan_height = LEAST_PLAN_HEIGHT if on_the_graph else min(PLAN_HEIGHT, self.plan.content_height())
-        self._sidebar.fit(width, height, plan_height)
+        plan_height = LEAST_PLAN_HEIGHT if on_the_graph else min(height // 2, self.plan.content_height())
+        if self.has_class("-narrow") and self.has_class("-low"):
+            self._sidebar.take_half(width, height)
+        else:
+            self._sidebar.fit(width, height, plan_height)
 
     @property
     def decided_elsewhere(self) -> bool:
@@ -136,6 +133,11 @@ class Review(Page[Decision], ModalScreen[Decision]):
     def state_news(self) -> Sequence[Para]:
         if self.fleet.run.fault or not self.fleet.run.reviewable:
             return super().state_news()
+        return [*self._what_needs_saying(), line(*self._arranging.line(self.app.size.width - 2))]
+
+    def _what_needs_saying(self) -> list[Para]:
+        if None in self.fleet.run.trials.values():
+            return [para(checks.how_the_trial_stands(self.fleet.run), "run")]
         if unsent := self._describe_unsent():
             return [para(self.app.keymap.fill_in(f"Not sent yet: {unsent}. {{request_changes}} sends."), "dim")]
         if not self._advice_found or not self.advice.has_class("-hidden"):
@@ -164,40 +166,20 @@ class Review(Page[Decision], ModalScreen[Decision]):
             self.actions.highlighted = number
             self.set_focus(self.actions)
 
-    def cannot_allow_edits(self) -> str:
-        if reason := why_not_reviewable(self.fleet.run):
-            return reason
-        return "Everything is allowed already." if "*" in self.fleet.allowed_ahead else ""
-
-    def action_allow_edits(self) -> None:
-        if self._allow_edits:
-            self._allow_edits = False
-        elif self.app.may_approve():
-            self._allow_edits = True
-
-    def cannot_allow_programs(self) -> str:
-        if reason := why_not_reviewable(self.fleet.run):
-            return reason
-        return "" if self._programs_to_offer() else "The checks use no program that would have to be allowed."
-
-    def action_allow_programs(self) -> None:
-        if self._allowed_programs:
-            self._allowed_programs = ()
-        elif self.app.may_approve():
-            self._allowed_programs = self._programs_to_offer()
-
     def cannot_open(self) -> bool:
         return self.focused is not self.actions or not self.fleet.run.reviewable
 
     def action_open(self) -> None:
         """Approve the plan with the chosen action, after asking what becomes of remarks that were not sent."""
         action = list(ACTIONS)[self.actions.cursor]
+        if action != "exit_only" and (unusable := models.unusable(self.fleet.run)):
+            self.app.say(unusable, "bad")
+            return
         shown_checks = checks.to_approve(self.fleet.run)
 
         def approve(remarks: str) -> None:
             if self.app.may_approve():
-                ticks = self.fleet.ticks
-                self.dismiss(Approve(action, remarks, self._allow_edits, shown_checks, ticks, self._allowed_programs))
+                self.dismiss(self._arranging.approval(action, remarks, shown_checks))
 
         def answered(key: str | None) -> None:
             feedback = self.app.drafts.get(FEEDBACK, "")

@@ -1,11 +1,16 @@
 """Shows checks, in the exit dialog and on a todo."""
 
+from collections import Counter
+
 from fleet_tui.core.check_lines import commands_in, unreadable_in
+from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.facts import facts
+from fleet_tui.core.reviews import LONGEST_FINDINGS
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import exactly, listing, one_line, plural
+from fleet_tui.core.trials import Finding, finding_for
 from fleet_tui.output.summary import unreadable_checks
-from fleet_tui.ui.rows import Para, Span, para
+from fleet_tui.ui.rows import Para, Row, Span, para
 from fleet_tui.ui.views import marks
 
 _WORDS = {
@@ -16,6 +21,13 @@ _WORDS = {
     "regressed": ("regressed", "bad"),
     "cut off": ("check cut off", "warn"),
     "accepted": ("accepted unchecked", "warn"),
+}
+_TRIAL_TONES: dict[Finding, str] = {
+    "running": "accent",
+    "cannot start": "bad",
+    "did not end": "bad",
+    "passes already": "warn",
+    "fails for now": "ok",
 }
 
 
@@ -32,6 +44,20 @@ def to_approve(run: Run) -> tuple[str, ...]:
 
 def command(text: str, lead: tuple[Span, ...] = ()) -> Para:
     return Para(((exactly(text).replace("\n", "⏎ "), "run"),), (*lead, ("$ ", "accent")))
+
+
+def trial(run: Run, text: str) -> Row:
+    """Say what the command did when the user tried it."""
+    finding = finding_for(run, text)
+    return ((f"  {finding}", _TRIAL_TONES[finding]),) if finding else ()
+
+
+def how_the_trial_stands(run: Run) -> str:
+    findings = Counter(finding_for(run, text) for text in to_approve(run))
+    if not run.trials:
+        return "You can try them now." if findings else ""
+    counts = [f"{finding}: {findings[finding]}" for finding in _TRIAL_TONES if findings[finding]]
+    return f"The checks on trial · {' · '.join(counts)}" if counts else ""
 
 
 def coverage(run: Run) -> str:
@@ -56,7 +82,7 @@ def for_approval(run: Run) -> list[Para]:
     if todos_by_command:
         paras.append(para("Checks, which run without asking once you approve", "accent bold"))
     for text, todos in todos_by_command.items():
-        paras += [para(", ".join(todos), "bold"), command(text, (("  ", ""),))]
+        paras += [Para((*para(", ".join(todos), "bold").body, *trial(run, text))), command(text, (("  ", ""),))]
     without_check = [todo for todo in facts(run).goal_plan.todos if todo not in own]
     if own and without_check and not run.check_each:
         paras.append(para(f"No check: {', '.join(without_check)}", "warn"))
@@ -66,8 +92,17 @@ def for_approval(run: Run) -> list[Para]:
 def word(run: Run, todo: str) -> Span:
     """Say how the todo's check stands. Say nothing where no todo has one."""
     state = run.check_state(todo)
+    check = run.checks.get(todo) or TodoCheck()
     if state == "sent back":
-        return f"sent back ({run.checks[todo].sent_back} of {run.check_retries})", "warn"
+        return f"sent back ({check.sent_back} of {run.check_retries})", "warn"
+    if check.weakened_lines:
+        return "check weakened", "bad"
+    if state == "passed" and check.review.approved:
+        return "reviewed", "ok"
+    if state == "checking" and (check.review.call or not run.commands_of(todo)):
+        return "reviewing", "accent"
+    if state in ("failed", "regressed") and check.was_last_reviewed:
+        return "review failed", "bad"
     if state:
         return _WORDS[state]
     if (run.checks or run.check_each) and run.plan.status(todo) == "done":
@@ -82,7 +117,10 @@ def of_todo(run: Run, todo: str) -> list[Para]:
         paras.append(command(text, marks.labelled(label)))
         label = ""
     if run.check_state(todo):
-        paras.append(Para((word(run, todo), (_history(run, todo), "dim")), marks.labelled("")))
+        paras.append(Para((word(run, todo), (_history(run, todo), "dim")), marks.labelled(label)))
+        paras += [para(one_line(line), "bad", marks.labelled("")) for line in run.checks[todo].weakened_lines]
+    if todo in run.checks and (findings := run.checks[todo].review.findings):
+        paras.append(para(one_line(findings, LONGEST_FINDINGS), "warn", marks.labelled("Review")))
     for text in unreadable_in(run.plan.todos[todo].description):
         paras.append(para(f"This cannot be read, and is not run: {one_line(text, 200)}", "warn", marks.labelled(label)))
         label = ""
@@ -91,7 +129,8 @@ def of_todo(run: Run, todo: str) -> list[Para]:
 
 def _history(run: Run, todo: str) -> str:
     check = run.checks[todo]
-    runs = f" · {plural(check.runs, 'run')}"
+    counts = {"run": check.runs, "review": check.review.rounds}
+    runs = "".join(f" · {plural(count, noun)}" for noun, count in counts.items() if count)
     if check.blamed:
         return f" after changes by {one_line(listing(check.blamed))}{runs}"
     if run.has_expired(todo):

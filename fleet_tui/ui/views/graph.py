@@ -100,7 +100,9 @@ def _planned(run: Run, todo_id: str) -> Row:
     """Show the todo's check or, if it has none, its title."""
     todo = run.plan.todos[todo_id]
     if commands := commands_in(todo.description):
-        return phrase(one_line(" ".join(f"$ {exactly(command)}" for command in commands), 200), "run")
+        findings = [span for command in commands for span in checks.trial(run, command) if span[1] != "ok"]
+        shown = phrase(one_line(" ".join(f"$ {exactly(command)}" for command in commands), 200), "run")
+        return joined([tuple((text.strip(), tone) for text, tone in findings[:1]), shown], " ")
     return phrase(one_line(todo.title, 200), "dim")
 
 
@@ -109,7 +111,7 @@ def _result(run: Run, todo: str) -> Row:
     workers = known.attempts.get(todo, [])
     problems = dict.fromkeys(problem.kind.replace("_", " ") for problem in known.troubled.get(todo, ()))
     parts = [phrase(", ".join(problems), "bad")]
-    if "regressed" not in problems:
+    if problems.keys().isdisjoint(("regressed", "check weakened", "review failed")):
         parts.append(phrase(*checks.word(run, todo)))
     if workers:
         parts.append(phrase(clock(sum(duration(run, worker) for worker in workers)), "dim"))

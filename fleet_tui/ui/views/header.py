@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fleet_tui.core.account import SIGN_IN_AGAIN, SIGN_IN_DURING_A_PAUSE, premium_requests
-from fleet_tui.core.facts import facts
+from fleet_tui.core.facts import NONE_CHECKED, facts
 from fleet_tui.core.pause import BY_THE_USER, SIGN_IN, Pause
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import amount, clock, listing, one_line, plural
@@ -145,7 +145,7 @@ def ending_tone(run: Run) -> str:
         return "run"
     if known.problems or not known.succeeded:
         return "warn"
-    return "ok"
+    return "" if NONE_CHECKED in known.assurance else "ok"
 
 
 def news(fleet: FleetView, fill_in_keys: Callable[[str], str], width: int) -> list[Para]:

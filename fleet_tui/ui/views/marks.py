@@ -1,6 +1,6 @@
 """A glyph and a tone for every state, and the small phrases that several views share."""
 
-from fleet_tui.core import checks
+from fleet_tui.core import checks, reviews
 from fleet_tui.core.agents import PARENT, Agent
 from fleet_tui.core.facts import facts
 from fleet_tui.core.log import Entry
@@ -49,6 +49,7 @@ _ACTIVITY_BY_TOOL = {
     "glob": "searching",
     **dict.fromkeys(WRITERS, "editing"),
     "check": "checking",
+    "review": "being reviewed",
     "read_agent": "waiting for a worker",
     **dict.fromkeys(SHELLS, "running a command"),
 }
@@ -120,7 +121,7 @@ def cost(run: Run, agent: Agent, now: float) -> Row:
 def _current_call(agent: Agent) -> Entry:
     """Return the entry of the agent's oldest open call, or of the check which that call waits for."""
     calls = list(agent.calls.values())
-    current = next((call for call in calls if call.tool == checks.TOOL), calls[0])
+    current = next((call for call in calls if call.tool in (checks.TOOL, reviews.TOOL)), calls[0])
     return agent.log.open[current.place]
 
 

@@ -25,19 +25,24 @@ class Offer(NamedTuple):
     allows_programs: bool
 
 
+def allowed_with(allowed_ahead: Collection[str], offer: Offer) -> set[str]:
+    allowed = set(allowed_ahead)
+    if offer.edits:
+        allowed.add("write")
+    if offer.allows_programs:
+        allowed.update(f"shell({program})" for program in offer.programs)
+    return allowed
+
+
 def line(allowed_ahead: Collection[str], offer: Offer, keymap: Keymap, width: int) -> Row:
     """Return the boxes that allow edits and programs, and what will still ask, in the longest wording that fits."""
     if "*" in allowed_ahead:
         return phrase("Everything is allowed: nothing will ask", "warn")
-    allowed = set(allowed_ahead)
-    if offer.edits:
-        allowed.add("write")
+    allowed = allowed_with(allowed_ahead, offer)
     programs: Row = ()
     if offer.programs:
         names = exactly(listing(offer.programs, MOST_PROGRAMS))
         programs = _box(keymap.shown("allow_programs"), f"allow {names}", is_ticked=offer.allows_programs)
-    if offer.allows_programs:
-        allowed.update(f"shell({program})" for program in offer.programs)
     for label, always_asking in _WORDINGS:
         asking = ", ".join([*kinds_that_ask(allowed), always_asking])
         edits = _box(keymap.shown("allow_edits"), label, is_ticked=offer.edits)

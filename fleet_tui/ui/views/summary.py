@@ -30,6 +30,7 @@ def blocks(session: Session, width: int, fill_in_keys: Callable[[str], str]) -> 
         ("Dropped", [para(one_line(text), "", (marks.glyph("dropped"),)) for text in summary.dropped_todos(run)]),
         ("Removed by an agent", [para(one_line(text), "warn") for text in summary.removed_todos(run)]),
         (problems_title, [_problem(problem) for problem in _other_problems(run)]),
+        ("Worth a look", [para(one_line(text), "warn") for text in summary.worth_a_look(run)]),
         ("Check", _final_check(run)),
         ("The branch", _branch(run)),
         ("The parent's closing words", markdown(summary.closing_words(run), width)),
@@ -37,6 +38,8 @@ def blocks(session: Session, width: int, fill_in_keys: Callable[[str], str]) -> 
         ("Checks", [_todo_check(run, check) for check in summary.todo_checks(run) if check.todo not in earlier]),
         ("Workers with no todo", _workers_with_no_todo(run)),
         (changes_title, _changed_files(files)),
+        ("Reviews", [para(one_line(text)) for text in summary.reviews(run)]),
+        ("Cost by model", [para(one_line(text), "dim") for text in summary.cost_by_model(run)]),
         ("Earlier goals", [para(one_line(text), "dim") for text in summary.earlier_goals(run)]),
         ("Notes", [para(note, "warn") for note in summary.notes(run)]),
     ]

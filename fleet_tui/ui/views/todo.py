@@ -165,6 +165,8 @@ def attempt(worker: Agent, number: int, width: int) -> list[Block]:
         [*marks.section(f"Attempt {number}: {worker.name}"), para(f"{certainty} {worker.link.evidence}.", "dim")],
         Lines(worker.brief.prompt, head=_subheading("Prompt")),
     ]
+    if worker.briefing:
+        blocks.append(Lines(worker.briefing, head=_subheading("Brief from fleet-tui")))
     if len(worker.actions) == MOST_ACTIONS:
         blocks.append(
             [marks.BLANK, para(f"Its last {MOST_ACTIONS} commands and writes follow; its log has all.", "dim")]

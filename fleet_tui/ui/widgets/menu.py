@@ -52,7 +52,7 @@ class Menu(OptionList, inherit_bindings=False):
         options = []
         for number, entry in enumerate(entries):
             sign = cursor_sign if number == cursor else ("  ", "")
-            rows = wrap(entry._replace(lead=(sign,)), width)
+            rows = wrap(entry._replace(lead=(sign, *entry.lead)), width)
             options.append(self.app.tones.text(rows))
         self.set_options(options)
 

@@ -8,7 +8,7 @@ from fleet_tui.core.change import Change
 from fleet_tui.core.text import listing, one_line, plural, revealed
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.rows import Block, Lines, Para, Row, para, phrase
-from fleet_tui.ui.views import checks
+from fleet_tui.ui.views import checks, models
 from fleet_tui.ui.views.markdown import Piece, markdown, pieces
 from fleet_tui.ui.views.marks import BLANK
 from fleet_tui.ui.widgets.chooser import Chooser
@@ -40,6 +40,7 @@ class PlanText(Pager):
             len(run.notices),
             run.quota_warning,
             todos_under_review,
+            tuple(run.trials.items()),
             tuple(self.fleet.comments.items()),
         )
 
@@ -59,6 +60,8 @@ class PlanText(Pager):
         """Return the plan's pieces, and those that stand above and below it."""
         width = self.text_width
         above = [Piece(text, [para(text, "warn", (("! ", "warn"),))]) for text in self.cautions()]
+        if self.fleet.run.reviewable and (named := models.for_approval(self.fleet.run)):
+            above.append(Piece("The models", [*named, BLANK]))
         below = []
         listed_checks = self.checks()
         if len(listed_checks) > MOST_ABOVE:

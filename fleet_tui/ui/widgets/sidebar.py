@@ -30,6 +30,9 @@ class Sidebar(Container):
         self._resize(own_width, self._graph_height(height - LEAST_BELOW))
         return width - own_width, height
 
+    def take_half(self, width: int, height: int) -> None:
+        self._resize(min(self._todos.wanted_width(), width // 2), height)
+
     def _graph_height(self, room: int) -> int:
         return max(3, min(self._todos.wanted_height(), room))
 

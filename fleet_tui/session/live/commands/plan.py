@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from fleet_tui.core import commands, messages, notes, updates
 from fleet_tui.core.errors import Failure
+from fleet_tui.core.team import Team
 from fleet_tui.core.text import joined
 from fleet_tui.core.verification.inputs import Approved
-from fleet_tui.session.live import files
+from fleet_tui.session.live import files, team
 from fleet_tui.session.live.commands.registry import handle
 from fleet_tui.session.live.conversation import NO_EXTRAS
 from fleet_tui.session.live.parts import Parts
@@ -65,6 +66,8 @@ async def _plan_again(command: commands.PlanAgain, parts: Parts) -> None:
 @handle.register
 async def _request_changes(command: commands.RequestChanges, parts: Parts) -> None:
     text = joined(command.feedback, messages.edits(parts.run))
+    await parts.trials.stop()
+    await team.keep_remarks(parts.connection, command.feedback)
     if parts.run.approval is None:
         await _ask_for_a_plan(parts, command.id, text)
     elif not await answers.refuse_plan(parts.connection, parts.run.approval.request_id, text):
@@ -77,11 +80,25 @@ async def _write_plan(command: commands.WritePlan, parts: Parts) -> None:
 
 
 @handle.register
+async def _try_checks(command: commands.TryChecks, parts: Parts) -> None:
+    if not parts.run.reviewable:
+        raise Failure(NO_LONGER_WAITS)
+    await parts.trials.begin(command.checks)
+
+
+@handle.register
 async def _approve(command: commands.Approve, parts: Parts) -> None:
     run = parts.run
     approval = run.approval
     if not run.reviewable:
         raise Failure(NO_LONGER_WAITS)
+    to_do = [todo for todo in run.plan.todos.values() if todo.status != "done"]
+    if command.action != "exit_only":
+        team.refuse_unusable_models(parts.connection, to_do)
+    team.refuse_unusable(parts.connection, _team_with(command, run.team))
+    await parts.trials.stop()
+    await team.approve_todos(parts.connection, to_do)
+    await team.keep_remarks(parts.connection, command.remarks)
     await _take_consent(command, parts)
     news = joined(messages.edits(run), command.remarks)
     if approval:
@@ -96,6 +113,11 @@ async def _approve(command: commands.Approve, parts: Parts) -> None:
         parts.conversation.tell_later(command.remarks)
 
 
+def _team_with(command: commands.Approve, flagged: Team) -> Team:
+    reviews = flagged.reviews if command.reviews is None else command.reviews
+    return flagged._replace(reviews=reviews, worker_model=command.worker_model or flagged.worker_model)
+
+
 async def _take_consent(command: commands.Approve, parts: Parts) -> None:
     """Take note of what the user has allowed along with the plan."""
     connection = parts.connection
@@ -104,7 +126,11 @@ async def _take_consent(command: commands.Approve, parts: Parts) -> None:
     connection.emit(updates.ProgramsAllowed(command.programs if starts else ()))
     if command.ticks is not None:
         connection.emit(updates.TickingChosen(command.ticks))
-        await connection.record(notes.FlagsGiven(replace(parts.options, tick=command.ticks).masked_flags))
+    chosen = _team_with(command, parts.run.team)
+    if command.ticks is not None or chosen != parts.run.team:
+        await team.choose(connection, chosen)
+        options = replace(parts.options, tick=parts.run.ticks, review=chosen.reviews, worker_model=chosen.worker_model)
+        await connection.record(notes.FlagsGiven(options.masked_flags))
     parts.steps.consent_to(command.checks)
     await parts.supervisor.tell(Approved())
 

@@ -6,6 +6,7 @@ from fleet_tui.core.check_lines import commands_in
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.verification import inputs
+from fleet_tui.session.live import team
 from fleet_tui.session.live.commands.changes import restore
 from fleet_tui.session.live.commands.registry import handle
 from fleet_tui.session.live.parts import Parts
@@ -17,6 +18,9 @@ async def _edit(parts: Parts, message: str, change: Change, *, accepts: bool = T
         for old, new in change.altered:
             typed = set(commands_in(new.description)) - set(commands_in(old.description))
             parts.steps.consent_to(typed)
+        written = [*change.added, *(new for old, new in change.altered if new._replace(status=old.status) != old)]
+        team.refuse_unusable_models(parts.connection, written)
+        await team.approve_todos(parts.connection, written)
     with parts.ending.reconsidering():
         real = await parts.supervisor.edit(change, accepts=accepts)
     await _tell_of(parts, message, real)

@@ -50,6 +50,10 @@ class Policy:
         """Hold the agent's tool call for as long as needed. Return why it is refused, or nothing."""
         return ""
 
+    def rewritten(self, agent: Agent, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Return the arguments with which a call that has been let through is made."""
+        return arguments
+
     async def after_call(self, agent: Agent, tool: str, arguments: dict[str, Any], *, has_failed: bool) -> None:
         """Hold the call's result for as long as needed. What is posted to the agent by now goes with it."""
 

@@ -12,6 +12,7 @@ from fleet_tui.core import updates
 from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.core.state import Rights, Run
 from fleet_tui.core.text import listing
+from fleet_tui.core.worktree import Worktree
 from fleet_tui.session.live.runtime import sign_in
 from fleet_tui.session.live.runtime.client import failing_as
 from fleet_tui.session.live.runtime.saved_settings import Saved, is_sandboxed
@@ -133,6 +134,18 @@ async def _set_permissions(session: CopilotSession, options: Options, saved: Sav
             rules=rpc.PermissionRulesSet(approved=_runtime_rules(options.allowed), denied=_runtime_rules(denied)),
             paths=rpc.PermissionPathsConfig(list(options.added_dirs), unrestricted=allow_all),
             urls=rpc.PermissionUrlsConfig(saved.get("allowedUrls"), unrestricted=allow_all),
+        )
+    )
+
+
+async def restrict(session: CopilotSession, options: Options, worktree: Worktree | None) -> None:
+    """Let a session beside the fleet's read the working folder, less what the user has denied."""
+    denied = _runtime_rules(in_both_places(worktree, options.denied))
+    await session.rpc.permissions.configure(
+        rpc.PermissionsConfigureParams(
+            approve_all_read_permission_requests=True,
+            rules=rpc.PermissionRulesSet(approved=[], denied=denied),
+            paths=rpc.PermissionPathsConfig(include_temp_directory=False),
         )
     )
 

@@ -210,7 +210,7 @@ async def read_account(session: CopilotSession, access: Access) -> updates.Accou
     quota = access.quota
     if quota is None and QUOTA in cached.snapshots:
         quota = msgspec.convert(cached.snapshots[QUOTA].to_dict(), Quota)
-    return updates.AccountRead(Account(access.name, billing, model), quota)
+    return updates.AccountRead(Account(access.name, billing, model), quota, tuple(access.offers))
 
 
 def check_effort(effort: str, model: str, access: Access) -> None:

@@ -1,24 +1,24 @@
 """Reads from an agent's tool call, or the end of its turn, what verification must be shown of it."""
 
+from dataclasses import replace
 from typing import Any
 
 import anyio
 
-from fleet_tui.core import shell, tool_rows, tools
-from fleet_tui.core.agents import Agent
+from fleet_tui.core import messages, shell, tool_rows, tools
+from fleet_tui.core.agents import ONLY_READ, Agent
 from fleet_tui.core.facts import facts
-from fleet_tui.core.fold.workers import link_of_refused
-from fleet_tui.core.links import Brief
+from fleet_tui.core.fold.workers import brief_in, link_of_refused
+from fleet_tui.core.text import joined
 from fleet_tui.core.verification.effects import Answer
 from fleet_tui.core.verification.state import Stop, ToolCall
+from fleet_tui.session.live.policies.stale_reads import StaleReads
 from fleet_tui.session.live.recording import Recording
 from fleet_tui.session.live.runtime import tables
 from fleet_tui.session.live.runtime.connection import Connection, RequestedCall
 from fleet_tui.session.live.verification.supervisor import Supervisor
 from fleet_tui.session.tables import foresee
 
-ONLY_READ = ("explore", "research", "code-review", "rubber-duck")
-"""A worker of these types cannot fix anything, and is not sent back."""
 CHANGE_NO_FILE = {
     *tools.SEARCHES,
     *("sql", "report_intent", "task", "read_agent", "list_agents", "write_agent", "task_complete", "ask_user"),
@@ -26,7 +26,8 @@ CHANGE_NO_FILE = {
 
 
 class Claims:
-    def __init__(self, connection: Connection, recording: Recording, supervisor: Supervisor) -> None:
+    def __init__(self, connection: Connection, recording: Recording, supervisor: Supervisor, reads: StaleReads) -> None:
+        self._reads = reads
         self._connection = connection
         self._run = connection.run
         self._recording = recording
@@ -44,11 +45,13 @@ class Claims:
             call = await self._with_dispatch(call, arguments)
         if not (call.starts or call.finishes or call.removes or self._supervisor.state.concerns(agent.id)):
             return ""
-        return (await self._supervisor.hold(call)).refusal
+        news = await self._reads.last_news(agent) if call.finishes else ""
+        answer = await self._supervisor.hold(replace(call, has_unread=bool(news)))
+        return joined(news, answer.refusal)
 
     async def _with_query(self, call: ToolCall, agent: Agent, query: str) -> ToolCall:
         await tables.refresh_todos(self._connection)
-        if not facts(self._run).has_checks:
+        if not (facts(self._run).has_checks or self._reads.has_read(agent)):
             return call
         before = self._run.plan
         after = await anyio.to_thread.run_sync(foresee, before, query)
@@ -64,15 +67,14 @@ class Claims:
             finishes=finishes,
             removes=tuple(todo for todo in before.todos if todo not in after.todos),
             beside_edits=any(map(_may_change_files, self._connection.latest_replies.get(agent.runtime_id, ()))),
+            ends_its_work=bool(agent.id) and all(after.status(todo) == "done" for todo in agent.link.todos),
         )
 
     async def _with_dispatch(self, call: ToolCall, arguments: dict[str, Any]) -> ToolCall:
         if not facts(self._run).has_checks:
             return call
         await tables.refresh_todos(self._connection)
-        name, description, prompt = (tools.text(arguments, key) for key in ("name", "description", "prompt"))
-        brief = Brief(name, description, prompt)
-        todos = link_of_refused(self._run, brief).todos
+        todos = link_of_refused(self._run, brief_in(arguments)).todos
         return ToolCall(call.ticket, call.agent, starts=todos, together=todos)
 
     async def before_stop(self, agent: Agent) -> Answer:
@@ -81,10 +83,14 @@ class Claims:
         if agent is self._run.parent and not self._supervisor.state.concerns(agent.id):
             return Answer(ticket)
         await self._recording.close_windows()
-        if not (self._run.carrying_out and facts(self._run).has_checks):
+        is_deferred = agent.id in self._supervisor.state.deferred
+        if not (self._run.carrying_out and (facts(self._run).has_checks or is_deferred or self._reads.has_read(agent))):
             return Answer(ticket)
         await tables.refresh_todos(self._connection)
         todos = agent.link.todos if agent.link.certain and agent.kind not in ONLY_READ else ()
+        is_unfinished = any(self._run.plan.status(todo) in ("pending", "in_progress") for todo in todos)
+        if (is_unfinished or is_deferred) and (news := await self._reads.last_news(agent)):
+            return Answer(ticket, joined(news, messages.REPORT_AGAIN))
         if any(self._run.plan.status(todo) != "done" for todo in todos):
             await self._recording.look_at_all()
         return await self._supervisor.hold(Stop(ticket, agent.id, todos))

@@ -12,10 +12,12 @@ from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.text import one_line
 from fleet_tui.core.verification.effects import StartJob
 from fleet_tui.core.verification.inputs import JobEnded, Outcome
+from fleet_tui.core.verification.state import Job
 from fleet_tui.session.branch.checking import Errand
 from fleet_tui.session.live.recording import Recording
 from fleet_tui.session.live.runtime import shell, tables
 from fleet_tui.session.live.runtime.connection import Connection
+from fleet_tui.session.live.verification.weakening import note_if_weakened
 
 KEPT_OUTPUT = 6000
 FINAL_CHECK_SECONDS = 24 * 3600
@@ -39,25 +41,37 @@ class ShellSteps:
     def _is_consented(self, command: str) -> bool:
         return self._secrets.mask_known(command) in self._run.consented_checks
 
-    async def begin(self, start: StartJob) -> str:
+    async def begin(self, start: StartJob, command: str) -> str:
         """Record that the job begins, and return the id of its call."""
-        job = start.job
-        agent = self._last_worker_of(job.todos[0]) if start.agent is None else start.agent
+        todos = start.job.todos
+        agent = facts(self._run).last_worker_of(todos[0]) if start.agent is None else start.agent
         await self._connection.revive_tools()
-        return await self._begin(job.step.command, job.todos, agent, start.continued)
+        return await self._begin(command, todos, agent, start.continued)
 
-    async def run(self, start: StartJob, call: str, is_stopped: Callable[[], bool]) -> JobEnded:
-        job = start.job
-        command = job.step.command
-        if command == self._options.check_each or TODO_VARIABLE in command:
-            command = shell.with_variable(command, TODO_VARIABLE, job.todos[0])
+    async def run(self, job: Job, command: str, call: str, is_stopped: Callable[[], bool]) -> JobEnded:
         description = f"The check of {one_line(job.todos[0], 60)}"
-        order = shell.Order(call, command, description, 60 * self._options.check_minutes)
+        order = shell.Order(call, self._for_todo(command, job.todos[0]), description, 60 * self._options.check_minutes)
         ending = await self._end(call, await shell.run(self._connection, order, is_stopped))
         if ending.how == "exited":
-            self._allowed.add(job.step.command)
-        result = CommandResult(self._secrets.mask(job.step.command), ending.exit_code, ending.output)
+            self._allowed.add(command)
+        result = CommandResult(self._secrets.mask(command), ending.exit_code, ending.output)
+        if result.exit_code == 0:
+            for todo in job.todos:
+                await note_if_weakened(self._connection, self._recording.store, todo, result.command)
         return JobEnded(job.number, _outcome_of(ending), result)
+
+    async def try_out(self, command: str, todo: str, is_stopped: Callable[[], bool]) -> None:
+        """Run a check that the user wants to see run before they approve the plan."""
+        note = notes.CheckBegan(_new_call(), [], self._secrets.mask(command), PARENT, True, True, is_a_trial=True)
+        order = shell.Order(note.call, self._for_todo(command, todo), "A trial", 60 * self._options.check_minutes)
+        await self._connection.revive_tools()
+        await self._connection.record(note)
+        await self._end(note.call, await shell.run(self._connection, order, is_stopped))
+
+    def _for_todo(self, command: str, todo: str) -> str:
+        if command == self._options.check_each or TODO_VARIABLE in command:
+            return shell.with_variable(command, TODO_VARIABLE, todo)
+        return command
 
     async def run_final_check(self, is_stopped: Callable[[], bool]) -> None:
         """Run the command of `--check`, which belongs to no todo."""
@@ -95,10 +109,6 @@ class ShellSteps:
         """Record the command of `--check` as stopped, so that the run does not count as a success without it."""
         call = await self._begin(self._options.check, (), PARENT, ())
         await self._end(call, shell.Ending("stopped", None, "The run was stopped before it began."))
-
-    def _last_worker_of(self, todo: str) -> str:
-        workers = facts(self._run).attempts.get(todo)
-        return workers[-1].id if workers else PARENT
 
     async def _begin(self, command: str, todos: tuple[str, ...], agent: str, continued: tuple[str, ...]) -> str:
         note = notes.CheckBegan(

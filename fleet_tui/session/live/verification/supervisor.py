@@ -8,6 +8,8 @@ import asyncio
 import itertools
 import time
 from collections import deque
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NamedTuple, assert_never
 
 import anyio
@@ -21,12 +23,16 @@ from fleet_tui.core.state import Run
 from fleet_tui.core.verification import effects, inputs
 from fleet_tui.core.verification.machine import advance
 from fleet_tui.core.verification.observing import entry_of, world_of
-from fleet_tui.core.verification.state import Entry, Rules, State, Stop, ToolCall, World
+from fleet_tui.core.verification.state import Entry, ReviewStep, Rules, State, Stop, ToolCall, World
 from fleet_tui.session.live.recording import Recording
 from fleet_tui.session.live.runtime import tables
 from fleet_tui.session.live.runtime.client import failing_as
 from fleet_tui.session.live.runtime.connection import Connection
+from fleet_tui.session.live.verification.review_step import ReviewSteps
 from fleet_tui.session.live.verification.shell_step import ShellSteps
+
+_Work = Callable[[Callable[[], bool]], Awaitable[inputs.JobEnded]]
+"""It is given a function that says whether the job has been stopped."""
 
 
 class _Letter(NamedTuple):
@@ -44,12 +50,13 @@ class _Recorded(NamedTuple):
 
 
 class Supervisor:
-    def __init__(self, connection: Connection, recording: Recording, steps: ShellSteps) -> None:
+    def __init__(self, connection: Connection, recording: Recording, steps: ShellSteps, reviews: ReviewSteps) -> None:
         options = connection.options
         self._connection = connection
         self._run = connection.run
         self._recording = recording
         self._steps = steps
+        self._reviews = reviews
         self.state = State(Rules(options.check_each, options.check_retries, options.check_jobs))
         self._inbox: deque[_Letter] = deque()
         self._tickets = itertools.count(1)
@@ -189,7 +196,7 @@ class Supervisor:
             case effects.Answer():
                 self._held.pop(effect.ticket).set_result(effect)
             case effects.StartJob():
-                tasks.start_soon(self._run_job, effect, await self._steps.begin(effect))
+                tasks.start_soon(self._run_job, effect.job.number, await self._begin_job(effect))
             case effects.StopJob():
                 self._stopped_jobs.add(effect.job)
                 self._connection.notify()
@@ -210,10 +217,16 @@ class Supervisor:
         if statuses and self._run.carrying_out:
             await self._connection.record(notes.StatusesSet(statuses))
 
-    async def _run_job(self, start: effects.StartJob, call: str) -> None:
-        number = start.job.number
+    async def _begin_job(self, start: effects.StartJob) -> _Work:
+        step = start.job.step
+        if isinstance(step, ReviewStep):
+            return partial(self._reviews.run, start)
+        call = await self._steps.begin(start, step.command)
+        return partial(self._steps.run, start.job, step.command, call)
+
+    async def _run_job(self, number: int, work: _Work) -> None:
         with failing_as(RuntimeFault, self._connection.loss):
-            ended = await self._steps.run(start, call, lambda: number in self._stopped_jobs)
+            ended = await work(lambda: number in self._stopped_jobs)
         self.post(ended)
 
     async def _run_timer(self, timer: effects.StartTimer) -> None:

@@ -12,7 +12,7 @@ class CheckActions(Part):
     def cannot_run_check(self) -> str:
         known = facts(self.run)
         todo = self.todo
-        if not self.run.commands_of(todo):
+        if not (self.run.commands_of(todo) or (todo and self.run.needs_review(todo))):
             return "The selected todo has no check."
         if known.state(todo) in BUSY or todo in known.checking:
             return f"{todo} is being worked on or checked."
@@ -23,7 +23,7 @@ class CheckActions(Part):
 
     def cannot_accept(self) -> str:
         check = self.run.checks.get(self.todo)
-        if check and check.state not in ("", "passed", "accepted"):
+        if check and (check.weakened_lines or check.state not in ("", "passed", "accepted")):
             return ""
         return "The selected todo has no check that stands in its way."
 

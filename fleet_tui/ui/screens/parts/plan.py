@@ -5,7 +5,9 @@ from fleet_tui.core.check_lines import commands_in, with_check
 from fleet_tui.core.commands import EditTodos, WritePlan
 from fleet_tui.core.messages import Comment
 from fleet_tui.core.state import Run
+from fleet_tui.core.team import model_in, with_model
 from fleet_tui.core.text import one_line
+from fleet_tui.core.worker_models import why_not
 from fleet_tui.ui import external_editor
 from fleet_tui.ui.screens.forms import PlanForm
 from fleet_tui.ui.screens.parts.part import NO_TODO, Part, Target
@@ -96,6 +98,24 @@ class PlanActions(Part):
         label = f"The check of {old.id}: a command that fails until it is done (empty for none)"
         commands = "\n".join(commands_in(old.description))
         self.page.questions.ask(Question(label, store, ("check", old.id), commands, empty=True))
+
+    cannot_edit_model = cannot_edit_check
+
+    def action_edit_model(self) -> None:
+        old = self.run.plan.todos[self.todo]
+
+        def store(text: str) -> None:
+            model = text.strip("` ")
+            if model and (cause := why_not(self.run, model)):
+                self.app.say(cause, "bad")
+            elif model_in(with_model("", model)) != model:
+                self.app.say(f"{one_line(model, 60)} cannot be the name of a model.", "bad")
+            else:
+                new = old._replace(description=with_model(old.description, model))
+                self.sender.send(EditTodos(Change(altered=((old, new),))))
+
+        label = f"The model of {old.id} (empty for that of the other workers)"
+        self.page.questions.ask(Question(label, store, ("model", old.id), model_in(old.description), empty=True))
 
     def cannot_tick(self) -> str:
         if reason := why_not_reviewable(self.run):

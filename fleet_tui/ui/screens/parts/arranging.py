@@ -1,0 +1,176 @@
+"""The keys that say how the fleet will run: where, on which model, and what is allowed, checked and reviewed."""
+
+from collections.abc import AsyncIterator
+
+from fleet_tui.core import arrangement
+from fleet_tui.core.commands import Approve, ChoosePlace, Place, TryChecks
+from fleet_tui.core.asking import programs_to_offer
+from fleet_tui.core.team import Team
+from fleet_tui.core.text import exactly, listing, one_line
+from fleet_tui.ui.rows import Row, joined, phrase, width_of
+from fleet_tui.ui.screens.arrangement import Arrangement, Setting
+from fleet_tui.ui.screens.choice import Choice, Entry
+from fleet_tui.ui.screens.parts.part import Part, Target
+from fleet_tui.ui.screens.parts.plan import PlanActions, why_not_reviewable
+from fleet_tui.ui.views import checks, rights
+from fleet_tui.ui.views.models import model_row
+from fleet_tui.ui.widgets.prompt import Question
+
+
+class Arranging(Part):
+    def __init__(self, target: Target, plan_actions: PlanActions) -> None:
+        super().__init__(target)
+        self._plan_actions = plan_actions
+        self._allows_edits = False
+        self._allowed_programs: tuple[str, ...] = ()
+
+    @property
+    def _team(self) -> Team:
+        team = self.run.team
+        if self.fleet.reviews is not None:
+            team = team._replace(reviews=self.fleet.reviews)
+        return team._replace(worker_model=self.fleet.worker_model or team.worker_model)
+
+    @property
+    def offer(self) -> rights.Offer:
+        programs = self._programs_to_offer()
+        if programs != self._allowed_programs:  # The user has allowed the programs that they saw, and no others.
+            self._allowed_programs = ()
+        return rights.Offer(self._allows_edits, programs, bool(self._allowed_programs))
+
+    def _programs_to_offer(self) -> tuple[str, ...]:
+        return programs_to_offer(self.run, self.fleet.allowed_ahead)
+
+    def approval(self, action: str, remarks: str, shown_checks: tuple[str, ...]) -> Approve:
+        fleet = self.fleet
+        return Approve(
+            action,
+            remarks,
+            allow_edits=self._allows_edits,
+            checks=shown_checks,
+            ticks=fleet.ticks,
+            programs=self._allowed_programs,
+            reviews=fleet.reviews,
+            worker_model=fleet.worker_model,
+        )
+
+    def line(self, width: int) -> Row:
+        """Sum the arrangement up. If it is too long, the model's name gives way first."""
+        run = self.run
+        team = self._team
+        allowed = rights.allowed_with(self.fleet.allowed_ahead, self.offer)
+        checked = arrangement.checks(run).short
+        key: Row = (f"{self.app.keymap.shown('arrangement')} ", "run bold"), ("Runs ", "dim")
+        model = arrangement.models(run, team).short
+        for room in (60, 20, 14, 8):
+            parts = [
+                phrase(f"{arrangement.place(run).short} on {one_line(model, room)}"),
+                phrase(arrangement.rights(allowed), "warn" if "*" in allowed else ""),
+                phrase(checked, "warn" if checked == "no checks" else ""),
+                phrase(arrangement.review(run, team).short, "ok" if team.reviews else ""),
+            ]
+            row = (*key, *joined(parts))
+            if width_of(row) <= width:
+                break
+        return row
+
+    # The one place
+
+    def cannot_arrangement(self) -> str:
+        return why_not_reviewable(self.run)
+
+    def action_arrangement(self) -> None:
+        self.app.push_screen(Arrangement(self.fleet, self._settings))
+
+    def _settings(self) -> list[Setting]:
+        run = self.run
+        team = self._team
+        offer = self.offer
+        why_here = "" if self.fleet.may_choose_a_worktree else "The place is chosen before the goal is sent."
+        edits = "Edit files in this folder without asking, but never in .git/."
+        programs = "Run the checks' programs without asking."
+        if offer.programs:
+            programs = f"Run {exactly(listing(offer.programs, 30))} without asking."
+        allows_edits = bool({"*", "write"}.intersection(rights.allowed_with(self.fleet.allowed_ahead, offer)))
+        checked = f"{arrangement.checks(run).whole} {checks.how_the_trial_stands(run)}"
+        settings = [
+            Setting("Where", arrangement.place(run).whole, self._change_place, why_fixed=why_here),
+            Setting("Model", arrangement.models(run, team).whole, self._choose_model),
+            Setting("Edits", edits, self.action_allow_edits, allows_edits, self.cannot_allow_edits()),
+            Setting(
+                "Programs", programs, self.action_allow_programs, offer.allows_programs, self.cannot_allow_programs()
+            ),
+            Setting("Checks", checked, self.action_try_checks, why_fixed=self.cannot_try_checks()),
+            Setting("Review", arrangement.review(run, team).whole, self.action_review, team.reviews),
+        ]
+        if task_file := self.fleet.session.traits.task_file:
+            ticks = run.ticks if self.fleet.ticks is None else self.fleet.ticks
+            text = f"Tick the boxes in {one_line(task_file)} as their todos are done."
+            settings.append(
+                Setting("Boxes", text, self._plan_actions.action_tick, ticks, self._plan_actions.cannot_tick())
+            )
+        return settings
+
+    def _change_place(self) -> None:
+        place: Place = "checkout" if self.run.wants_worktree else "worktree"
+        self.sender.send(ChoosePlace(place))
+
+    def _choose_model(self) -> None:
+        offers = self.run.offers
+
+        def chosen(model: str | None) -> None:
+            if model and self.app.may_approve():
+                self.fleet.worker_model = model.strip()
+
+        async def entries() -> AsyncIterator[Entry]:
+            for offer in offers or ():
+                if not offer.disabled:
+                    yield Entry(offer.id, model_row(self.run, offer, offers or ()))
+
+        if offers is None:
+            self.app.screen.post_message(Question("The workers' model, as your provider names it", chosen, "model"))
+        else:
+            self.app.push_screen(Choice("The workers' model", entries), chosen)
+
+    # The keys that go there directly
+
+    def cannot_allow_edits(self) -> str:
+        if reason := why_not_reviewable(self.run):
+            return reason
+        return "Everything is allowed already." if "*" in self.fleet.allowed_ahead else ""
+
+    def action_allow_edits(self) -> None:
+        if self._allows_edits:
+            self._allows_edits = False
+        elif self.app.may_approve():
+            self._allows_edits = True
+
+    def cannot_allow_programs(self) -> str:
+        if reason := why_not_reviewable(self.run):
+            return reason
+        return "" if self._programs_to_offer() else "The checks use no program that would have to be allowed."
+
+    def action_allow_programs(self) -> None:
+        if self._allowed_programs:
+            self._allowed_programs = ()
+        elif self.app.may_approve():
+            self._allowed_programs = self._programs_to_offer()
+
+    cannot_review = cannot_arrangement
+
+    def action_review(self) -> None:
+        if self._team.reviews:
+            self.fleet.reviews = False
+            self.app.say("No reviewer will read the work.")
+        elif self.app.may_approve():
+            self.fleet.reviews = True
+            self.app.say(arrangement.review(self.run, self._team).whole)
+
+    def cannot_try_checks(self) -> str:
+        if reason := why_not_reviewable(self.run):
+            return reason
+        return "" if checks.to_approve(self.run) or self.run.check_each else "No todo has a check."
+
+    def action_try_checks(self) -> None:
+        if self.app.may_approve():
+            self.sender.send(TryChecks(checks.to_approve(self.run)))
