@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from fleet_tui.core.change import Change, text_diff
-from fleet_tui.core.edits import LineComment
 from fleet_tui.core.checks import CommandResult, Result
+from fleet_tui.core.edits import LineComment
 from fleet_tui.core.reviews import ReviewResult
 from fleet_tui.core.state import Check, Run
 from fleet_tui.core.tasks.items import TaskFile

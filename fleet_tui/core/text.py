@@ -198,6 +198,8 @@ def without_diff_headers(diff: str) -> str:
 
 def _without_noise(header: re.Match[str]) -> str:
     return "".join(line for line in header[0].splitlines(keepends=True) if not line.startswith(_DIFF_NOISE))
+
+
 def shortened(text: str, limit: int, notice: str = "[…]") -> str:
     """Return the text, or its first `limit` characters and a notice that says so."""
     return text if len(text) <= limit else f"{text[:limit].rstrip()} {notice}"

@@ -3,15 +3,15 @@
 What a model or a tool wrote is indented, so that it cannot pass for a question of fleet-tui's.
 """
 
+from fleet_tui.core import arrangement
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.check_lines import commands_in
-from fleet_tui.core import arrangement
-from fleet_tui.core.worker_models import named_models, with_multiplier
 from fleet_tui.core.facts import facts
 from fleet_tui.core.plan import Todo
 from fleet_tui.core.problems import REMEDIES
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import exactly, exactly_on_one_line, one_line, plural, revealed, terminal_output
+from fleet_tui.core.worker_models import named_models, with_multiplier
 from fleet_tui.output import summary
 
 LOG_ENTRIES = 10

@@ -93,14 +93,17 @@ async def test_a_todo_is_reviewed_commented_on_taken_back_and_restored(world, pr
             "blocked",
         )
         await ui.press("u")
-        await ui.until(lambda: facts(ui.run).headline == "Complete: 2/2 done")
+        await ui.until(lambda: facts(ui.run).headline == "Complete: 2/2 done, 1 of 2 checked")
         assert contents(project) == whole
         await ui.press("g", "]", "]")
         await ui.see("+ by api")
         runs = ui.run.checks["api"].runs
         await ui.press("c", *"Why here?", "enter", "r")
         await ui.until(lambda: len(ui.run.workers) == 3 and facts(ui.run).ended)
-        assert (ui.run.checks["api"].runs > runs, facts(ui.run).headline) == (True, "Complete: 2/2 done")
+        assert (ui.run.checks["api"].runs > runs, facts(ui.run).headline) == (
+            True,
+            "Complete: 2/2 done, 1 of 2 checked",
+        )
         await ui.press("B")
         await ui.see("Branch fleet/ship-it · from")
         await ui.press("enter")
@@ -113,7 +116,7 @@ async def test_what_passed_before_a_take_back_is_checked_again_and_so_is_the_bra
     world.model.story = story(job("api"), job("docs", "api", check="test -f api.txt"))
     async with serving(world.source("--allow-all", "--fleet", "--check", "ls api.txt", "--commit", "fleet")) as session:
         await session.ask(Send("Ship it"))
-        passing = "Complete: 2/2 done, the check passed"
+        passing = "Complete: 2/2 done, the check passed, 1 of 2 checked"
         await until(lambda: facts(session.run).headline == passing)
         await session.ask(TakeBack("api"))
         await ended(session)
@@ -145,7 +148,7 @@ async def test_a_dropped_todo_stays_dropped_through_a_further_goal_that_adds_to_
         await reach(session, "Complete: 2/2 done, 2 earlier")
     assert git(project, "log", "--format=%s", "fleet") == b"Do sorting\nDo paging\nDo api\nStart\n"
     assert not world.model.told("Ready now: docs")
-    assert world.report()["session"]["headline"] == "Complete: 2/2 done, 2 earlier"
+    assert world.report()["session"]["headline"] == "Complete: 2/2 done, 2 earlier, none checked"
     assert "## Goal\n\nShip it\n\nPage it\n" in command("report", world.session, "--format", "pr").stdout
 
 

@@ -63,8 +63,8 @@ async def test_two_fleets_run_in_one_process(world, tmp_path):
             tasks.start_soon(carry_out, first)
             tasks.start_soon(carry_out, second)
         assert [facts(one.run).headline for one in (first, second)] == [
-            "Complete: 1/1 done",
-            "Complete, with problems: 1/1 done, 1 problem",
+            "Complete: 1/1 done, none checked",
+            "Complete, with problems: 1/1 done, 1 problem, none checked",
         ]
 
 

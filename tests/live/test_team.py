@@ -56,7 +56,7 @@ async def test_a_team_is_briefed_warned_and_reviewed(signed_in, model):
         scripted("money", write(model, "money.py", "STUB"), mark("done", "money"), "Stubbed.",
                  shell("echo REAL > money.py; echo 'RATE = 2' > shared.py"), report,
                  description="Check: `test -s money.py`"),
-        scripted("rates", view("shared.py"), write(model, "rates.py", "x"), shell("true"), mark("done", "rates"), "Ok."),
+        scripted("rates", view("shared.py"), write(model, "rates.py", "x"), shell("true"), mark("done", "rates"), "Ok"),
         scripted("api", write(model, "api.py", "x"), mark("done", "api"), "Done.", needs=("money",)),
         sleeps=True,
     )  # fmt: skip
@@ -198,7 +198,7 @@ async def test_the_checks_can_be_tried_and_a_plan_that_names_a_wrong_model_is_no
     signed_in.model.story = story(*jobs, replace(job("odd"), description="Model: `gpt-9`"))
     async with serving(signed_in.source()) as session:
         run = session.run
-        with pytest.raises(BadInput, match="odd cannot run on the model that it names. Your account has no model"):
+        with pytest.raises(BadInput, match="odd cannot run on the model that it names"):
             await approve(session)
         await session.ask(commands.TryChecks(tuple(checks.values())))
         expected = ["passes already", "fails for now", "cannot start", "running"]

@@ -116,7 +116,7 @@ def test_a_light_terminal_is_heard_quitting_prints_the_verdict_and_report_offers
         terminal.see("48;2;251;251;249")
         terminal.see("What to do next")
         terminal.send("q")
-        terminal.see("Complete: 1/1 done.\r\n")
+        terminal.see("Complete: 1/1 done, none checked.\r\n")
         assert terminal.process.wait(40) == 0
     with Terminal(world, ["/bin/sh", "-c", f'"$@" > {tmp_path}/out', "sh", *COMMAND, "report"]) as terminal:
         terminal.see("1/1")

@@ -190,6 +190,7 @@ SCENES = {
     "question": Scene(lambda: live(asked(), plan_text=PLAN)),
     "review": Scene(lambda: live(under_review())),
     "review_with_advice_and_a_comment": Scene(lambda: live(revised()), "tab j j c W h y ? enter"),
+    "arrangement": Scene(lambda: live(under_review()), "w R S"),
     "review_put_off": Scene(lambda: live(under_review()), "escape"),
     "revision_diff": Scene(lambda: live(revised()), "d"),
     "todo_editor": Scene(lambda: live(under_review()), "tab tab l e"),

@@ -6,16 +6,15 @@ import pytest
 
 from fleet_tui.core import commands as c
 from fleet_tui.core import fold
+from fleet_tui.core.account import ModelOffer
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.updates import TodosRead
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.themes import Backdrop
 from fleet_tui.ui.widgets import todo_listing
 from fleet_tui.ui.widgets.log import LogPane
-from fleet_tui.core.account import ModelOffer
-from tests.support.record import diamond
-from tests.screens.scenes import ACCOUNT
 from tests.screens.scenes import (
+    ACCOUNT,
     RICH_PLAN,
     approved,
     at_real_size,
@@ -165,6 +164,7 @@ async def test_at_80x24_the_dialog_has_the_summary_and_ten_lines_of_plan():
         await ui.settle()
         await ui.see("Five small steps.", "Advice: extra depends on gone", "will ask: edits, commands")
         assert ui.app.screen.plan.room[1] >= 10
+        assert sum(todo in ui.text for todo in BILLING) >= 10
 
 
 async def test_edits_are_allowed_only_by_their_key():

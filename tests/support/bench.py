@@ -12,8 +12,8 @@ from fleet_tui.core.check_lines import with_check
 from fleet_tui.core.checks import NOT_ALLOWED, CommandResult
 from fleet_tui.core.plan import Plan, Todo
 from fleet_tui.core.reviews import ReviewResult
-from fleet_tui.core.team import Team
 from fleet_tui.core.state import Run
+from fleet_tui.core.team import Team
 from fleet_tui.core.verification import effects, inputs
 from fleet_tui.core.verification.machine import advance
 from fleet_tui.core.verification.state import Neighbour, ReviewStep, Rules, State, Stop, ToolCall, World

@@ -3,8 +3,8 @@
 from collections.abc import AsyncIterator
 
 from fleet_tui.core import arrangement
-from fleet_tui.core.commands import Approve, ChoosePlace, Place, TryChecks
 from fleet_tui.core.asking import programs_to_offer
+from fleet_tui.core.commands import Approve, ChoosePlace, Place, TryChecks
 from fleet_tui.core.team import Team
 from fleet_tui.core.text import exactly, listing, one_line
 from fleet_tui.ui.rows import Row, joined, phrase, width_of
