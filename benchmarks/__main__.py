@@ -11,6 +11,7 @@ from benchmarks import background, changes, fleets, logs, outages, scaling, scre
 BENCHMARKS = {
     "side-by-side": fleets.side_by_side,
     "wide": fleets.wide,
+    "tool-calls": changes.tool_calls,
     "waves": fleets.waves,
     "recording": changes.recording,
     "batched-edits": changes.batched_edits,

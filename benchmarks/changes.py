@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks.fleets import PROSE, fleet, story
+from benchmarks.fleets import PROSE, fleet, program, story
 from benchmarks.terminal import FLEET_TUI, Terminal, now
 from fleet_tui.core import events, notes
 from fleet_tui.demo.play import Job, create, mark, shell
@@ -40,8 +40,8 @@ def job(name, needs):
     return Job(name, name, name, tuple(needs), steps)
 
 
-def _run_plain_fleet(program, env, repo):
-    words = [*program, "--plain", "--fleet", "--allow-all", "Go"]
+def _run_plain_fleet(command, env, repo):
+    words = [*command, "--plain", "--fleet", "--allow-all", "Go"]
     subprocess.run(words, env=env, cwd=repo, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
 
 
@@ -51,12 +51,45 @@ def recording(scratch):
     figures = {}
     with fleet(scratch, story(*jobs)) as (env, repo):
         repository(repo, {f"src/{n // 100}/{n}.py": f"N = {n}\n" for n in range(FILES)})
-        for name, program in programs.items():
+        for name, command in programs.items():
             git(repo, "clean", "-fdq")
             start = now()
-            _run_plain_fleet(program, env, repo)
+            _run_plain_fleet(command, env, repo)
             figures[name] = now() - start
     figures["ratio"] = figures["with recording, s"] / figures["without recording, s"]
+    return figures
+
+
+def busy_job(number):
+    """Return a job of eight rounds, each of a view, an edit and a short command."""
+    name = f"worker-{number}"
+    steps = []
+    for index in range(100 * number, 100 * number + 8):
+        path = f"src/{number}/{index}.py"
+        edit = Call("edit", {"path": path, "old_str": "N =", "new_str": "M ="})
+        calls = (Call("view", {"path": path}), edit, shell(f"python3 -BS {path}"))
+        steps += [Reply("", (call,)) for call in calls]
+    return Job(name, name, name, steps=(*steps, Reply("", (mark("done", name),)), Reply("Done.")))
+
+
+def tool_calls(scratch):
+    """Time eight workers of 24 calls each in a repository of 5,000 files, from the start to the exit."""
+    commands = {
+        "Copilot CLI, s": [program().named, "--fleet", "--allow-all", "-p", "Go"],
+        "fleet-tui, s": [*FLEET_TUI, "--plain", "--fleet", "--allow-all", "Go"],
+    }
+    figures = {}
+    with fleet(scratch, story(*map(busy_job, range(8)))) as (env, repo):
+        repository(repo, {f"src/{n // 100}/{n}.py": f"N = {n}\n" for n in range(5000)})
+        for name, words in commands.items():
+            git(repo, "checkout", "-q", ".")
+            time.sleep(2)  # Git reads every file again that is as new as its index.
+            git(repo, "status")
+            start = now()
+            subprocess.run(words, env=env, cwd=repo, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+            figures[name] = now() - start
+            assert len(git(repo, "diff", "--name-only").splitlines()) == 64, name
+    figures["ratio"] = figures["fleet-tui, s"] / figures["Copilot CLI, s"]
     return figures
 
 

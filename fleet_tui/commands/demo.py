@@ -13,7 +13,6 @@ from fleet_tui.commands import live, settings
 from fleet_tui.commands.console import say
 from fleet_tui.core.errors import Failure
 from fleet_tui.demo import server, story
-from fleet_tui.demo.play import Play
 from fleet_tui.session.changes.git import git
 from fleet_tui.session.live.source import LiveSource
 from fleet_tui.session.options import rules
@@ -57,7 +56,7 @@ def staged(arguments: Namespace) -> Iterator[LiveSource]:
     """Yield a source that works in a throw-away project, against the scripted model."""
     with (
         tempfile.TemporaryDirectory(prefix="fleet-tui-demo-", ignore_cleanup_errors=True) as scratch,
-        server.serving(Play(story.STORY)) as url,
+        server.serving(story.WithARateLimit()) as url,
     ):
         project = Path(scratch, "tally").resolve()
         story.lay_out(project)
@@ -66,6 +65,7 @@ def staged(arguments: Namespace) -> Iterator[LiveSource]:
         options = live.options(arguments, settings.Settings(model="scripted"), env)
         allowed = options.allowed + rules(ALLOWED)
         source = LiveSource(replace(options, cwd=str(project), allowed=allowed, check=options.check or story.CHECK))
+        source.run.is_thrown_away = True
         source.traits = source.traits._replace(
             offers_worktree=False, label="scripted demo", welcome=WELCOME, lasting=False, ends_in_review=True
         )

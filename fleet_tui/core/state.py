@@ -167,6 +167,8 @@ class Run:
     id: str = ""
     title: str = ""
     cwd: str = ""
+    is_thrown_away: bool = False
+    """Its folder and its session are deleted at the end, as the demo's are."""
     worktree: Worktree | None = None
     wants_worktree: bool = False
     """The work is to start in a worktree, which will be named after the goal."""

@@ -1,12 +1,14 @@
 """The demo's story, read from story.toml: a small project, a plan for it, and what each worker does."""
 
+import math
+import time
 import tomllib
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from fleet_tui.core.check_lines import with_check
-from fleet_tui.demo.play import Job, Story, create, mark, shell
+from fleet_tui.demo.play import Conversation, Job, Play, Story, create, mark, shell
 from fleet_tui.demo.server import Call, Reply
 
 _SCRIPT = tomllib.loads((files("fleet_tui.demo") / "story.toml").read_text(encoding="utf-8"))
@@ -63,6 +65,22 @@ STORY = Story(
     rate=_SCRIPT["words_a_second"],
     closing=_SCRIPT["closing"],
 )
+
+
+class WithARateLimit:
+    """Plays the story, and refuses every call for a few seconds once a certain todo's worker has begun."""
+
+    def __init__(self) -> None:
+        self._play = Play(STORY)
+        self._limited_until: float | None = None
+
+    def __call__(self, request: dict[str, Any]) -> Reply:
+        limit = _SCRIPT["rate_limit"]
+        if self._limited_until is None and Conversation(request).todo == limit["todo"]:
+            self._limited_until = time.monotonic() + limit["seconds"]
+        if self._limited_until and (seconds_left := self._limited_until - time.monotonic()) > 0:
+            return Reply("The demo's model plays a rate limit.", status=429, retry_after=math.ceil(seconds_left))
+        return self._play(request)
 
 
 def lay_out(project: Path) -> None:

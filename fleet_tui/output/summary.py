@@ -268,6 +268,8 @@ def offers(run: Run) -> list[Offer]:
     branch = run.branch
     if branch is None or branch.verdict == "failed":
         return []
+    if run.is_thrown_away:
+        return [Offer("After a real run, the commands that push it and open a pull request stand here.", ())]
     name = shlex.quote(branch.name)
     title = shlex.quote(one_line(run.goals[0].heading, 72) or branch.name)
     report = f"fleet-tui report {shlex.quote(run.id[:8])} --format pr"

@@ -20,6 +20,9 @@ def test_the_demo_completes_says_that_it_is_scripted_and_touches_nothing_of_the_
     assert "the model is scripted" in result.stdout
     assert "Complete: 12/12 done, the check passed" in result.stdout
     assert "The branch tally-report has 12 commits" in result.stdout
+    for told in ("sent back (1 of 2)", "paused: rate limit", "the pause is over"):
+        assert told in result.stdout
+    assert "git push" not in result.stdout
     assert "now deleted, with any branch in it" in result.stderr
     assert (list(world.project.iterdir()), world.home.exists(), dict(world.model.heard)) == ([], False, {})
 

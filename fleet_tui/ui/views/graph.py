@@ -13,6 +13,8 @@ from fleet_tui.ui.graph.lanes import NODE, Layout
 from fleet_tui.ui.rows import Row, Span, joined, phrase, width_of
 from fleet_tui.ui.views import checks, marks
 
+LEAST_ROOM = 8
+"""In fewer cells than this, a title or a check would be little more than its ellipsis."""
 MOST_NAMED = 3
 """A todo that waits for more todos than this shows only their number."""
 
@@ -83,7 +85,7 @@ def legend(run: Run, room: int) -> Row:
 def detail(run: Run, todo: str, room: int) -> Row:
     """Return what follows a todo's id in its row."""
     if not run.carrying_out:
-        return _planned(run, todo)
+        return _planned(run, todo) if room >= LEAST_ROOM else ()
     state = facts(run).states[todo]
     if state == "done":
         return _result(run, todo)

@@ -296,4 +296,6 @@ def _hint_after_the_end(run: Run) -> str:
         return "{go_on} continues"
     if known.problems:
         return "{problems} problems"
+    if run.history.scope == "all" and run.history.totals and not run.branch_is_current:
+        return "{commit} branch · {account} summary · {message} follow-up"
     return "{account} summary · {message} follow-up · {plan_again} plan again"
