@@ -18,6 +18,7 @@ from fleet_tui.core.absence import what_happened
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
+from fleet_tui.core.plan import Plan
 from fleet_tui.core.state import Approval
 from fleet_tui.core.text import without_diff_headers
 from fleet_tui.output import questions, reading, summary, typed_commands
@@ -30,6 +31,8 @@ NOTHING_IS_ASKED = "Nothing is asked now, so that was not used. Type /help for t
 WITHDRAWN = "That question no longer waits for your answer."
 ANOTHER_WAITS = "Another question waits. Press Enter for it."
 NO_MORE_INPUT = "The input has ended, so the question has no answer."
+_ANSWERED_AT_ONCE = (commands.Reply, commands.DecideTrust, commands.ChoosePlace, commands.ReadDiff)
+"""No question is asked until these have their result. Any other command may itself be waiting for an answer."""
 
 
 class Dialogue(Printer):
@@ -53,9 +56,11 @@ class Dialogue(Printer):
         self._has_seen_work = False
         self._wants_to_quit = False
         self._has_quit = False
+        self._has_left = False
+        self._saw_the_end = False
         self._entries_told = 0
         self._has_told_of_the_pause = False
-        self._summed_up_version = -1
+        self._summed_up_plan: Plan | None = None
         session.source.leaving = "hang up"
         session.listen(self._changed.set)
 
@@ -69,6 +74,12 @@ class Dialogue(Printer):
     async def drive(self) -> None:
         gc.enable()  # It was switched off for the sake of a first screen.
         self.typed.start()
+        try:
+            await self._converse()
+        finally:
+            self._has_left = True
+
+    async def _converse(self) -> None:
         if not self.session.traits.read_only:
             self.session.send(commands.Open())
         if self._sends_the_goal:
@@ -78,6 +89,7 @@ class Dialogue(Printer):
             self._follow_the_run()
             if self._is_over():
                 self.session.source.leaving = "quit"
+                self._saw_the_end = True
                 return
             text = await self.typed.take()
             if text is not None:
@@ -158,7 +170,7 @@ class Dialogue(Printer):
             return questions.quitting(run, allowed_ahead, can_be_left=traits.in_background)
         if not (run.began or traits.resumes or pending or self._has_seen_work):
             return questions.Goal(self._goal)
-        if any(isinstance(one, commands.Reply | commands.DecideTrust | commands.ChoosePlace) for one in pending):
+        if any(isinstance(one, _ANSWERED_AT_ONCE) for one in pending):
             return None
         if run.untrusted:
             return questions.trust(run)
@@ -190,12 +202,17 @@ class Dialogue(Printer):
             self._question = self._put_aside
             self.say(self._question.prompt())
         else:
-            is_all_done = self.run.plan.todos and not self.run.has_todos_left
-            if isinstance(question, questions.Turn) and is_all_done:
-                self.say_summary()
+            if isinstance(question, questions.Turn):
+                self._sum_up_if_all_is_done()
             self._question = question
             self._say_lines(["", *question.lines(), question.prompt()])
         self._put_aside = None
+
+    def _sum_up_if_all_is_done(self) -> None:
+        run = self.run
+        if run.plan.todos and not run.has_todos_left and run.plan != self._summed_up_plan:
+            self._summed_up_plan = run.plan
+            super().say_summary()
 
     def _leave_unanswered(self) -> None:
         """The end of the input is a way to quit where nothing waits."""
@@ -259,10 +276,11 @@ class Dialogue(Printer):
             result = done.result()
             if result.error and is_a_decision:
                 self._answered_approval = None
-            if not result.error:
-                self._say_lines(self._outcome_of(command, result.value))
-            elif not self.run.fault:
-                self.say(reading.on_one_line(result.error))
+            lines = [reading.on_one_line(result.error)] if result.error else self._outcome_of(command, result.value)
+            if lines and not (self._has_left or self.run.fault):
+                self._say_lines(lines)
+                if self._question:
+                    self.say(self._question.prompt())
             self._changed.set()
 
         self.session.send(command).add_done_callback(report)
@@ -284,13 +302,11 @@ class Dialogue(Printer):
     # Ending
 
     def say_summary(self) -> None:
-        """Say it once for each state of the run. Whoever quits gets only the verdict."""
-        run = self.run
-        if self._has_quit and run.carrying_out:
-            self.say(reading.on_one_line(summary.verdict(run)))
-        elif self._is_open and self._summed_up_version != run.version:
-            self._summed_up_version = run.version
+        """Whoever leaves before the end gets only the verdict."""
+        if self._saw_the_end:
             super().say_summary()
+        elif self._is_open and self.run.carrying_out:
+            self.say(reading.on_one_line(summary.verdict(self.run)))
 
     def exit_code(self) -> int:
         if self._has_quit or self.session.traits.read_only:

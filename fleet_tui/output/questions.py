@@ -81,7 +81,7 @@ class Choice(Question):
 
 def trust(run: Run) -> Choice:
     explanation = [
-        on_one_line(f"Trust the folder {run.cwd}?"),
+        on_one_line(f"Trust this folder? {run.cwd}"),
         "These files would have the runtime start programs, with your rights and without asking:",
         *exact_lines("\n".join(run.untrusted)),
     ]

@@ -49,6 +49,7 @@ class Recording:
     def close(self, *, in_order: bool) -> None:
         """Unless all has been recorded, the next start is left a word of the calls that were running."""
         self._has_begun.set()
+        self._checkout = None  # A command that is still under way must not look into the working files that go now.
         if self._workshop:
             self._workshop.close(keeps_running_calls=not in_order)
 
