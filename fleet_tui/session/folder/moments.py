@@ -138,11 +138,11 @@ class Moments:
     # Saving the run
 
     def before_chunk(self) -> None:
-        started = time.process_time()
+        started = time.perf_counter()
         if started < self._next_save_at:
             return
         self._save()
-        ended = time.process_time()
+        ended = time.perf_counter()
         self._next_save_at = ended + max(LEAST_SECONDS, READING_PER_SAVING * (ended - started))
 
     def _save(self) -> None:
