@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple
 
-from fleet_tui.core import commands
+from fleet_tui.core import arrangement, commands
 from fleet_tui.core.actions import ACTIONS
 from fleet_tui.core.agents import Request
 from fleet_tui.core.asking import answer_to, before_leaving, covered_with, kinds_that_ask, programs_to_offer
@@ -162,7 +162,7 @@ class PlanDecision(Question):
         lines = reading.plan(self._run)
         if self._checks:
             lines.append("The checks run without asking once you approve.")
-        lines.append(self._rights())
+        lines += [self._arrangement(), self._rights()]
         if "*" not in self._allowed_ahead:
             lines.append("To allow edits in this folder ahead, type edits.")
         if self._programs:
@@ -173,6 +173,12 @@ class PlanDecision(Question):
             remark = " (recommended)" if name == recommended else ""
             actions.append(f"{name}: {meaning}{remark}")
         return [*lines, "How should it continue?", *_numbered(actions)]
+
+    def _arrangement(self) -> str:
+        run = self._run
+        where = f"{arrangement.place(run).short} on {arrangement.models(run, run.team).short}"
+        review = arrangement.review(run, run.team).short
+        return on_one_line(f"It runs {where}; {arrangement.checks(run).short}; {review}.")
 
     def _rights(self) -> str:
         allowed = set(self._allowed_ahead)

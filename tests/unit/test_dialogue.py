@@ -90,6 +90,7 @@ async def test_the_plan_is_read_with_its_checks_and_approving_consents_to_those(
         said = await user.hear("type your feedback.")
         assert "Todo api: Build the api. It waits for schema.\n  Check: pytest a<U+200B>b\n" in said
         assert "4. autopilot_fleet: Parallel workers, on their own (recommended)" in said
+        assert "It runs here on " in said
         user.type("edits")
         await user.hear("You will be asked about commands,")
         user.type("4")
