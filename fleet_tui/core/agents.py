@@ -116,6 +116,8 @@ class Agent:
     """The runtime said this then, which may tell when a limit ends."""
     answered_at: float = 0
     """The model last sent it something then."""
+    answered_turn: float = 0
+    """That was in the turn which began then."""
     is_stalled: bool = False
     is_replaced: bool = False
     """It was cut off through no fault of its own, and the parent has been asked for a new worker."""

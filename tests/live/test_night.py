@@ -247,3 +247,23 @@ async def test_a_worker_runs_an_approved_check_and_the_allowed_programs_without_
             asked.append(request.subject)
             await session.ask(commands.Allow(request.id))
     assert asked == list(runs[3:])
+
+
+async def test_a_parent_that_meets_a_long_limit_as_it_wakes_goes_on_afterwards(signed_in):
+    """The runtime wakes it with tool calls of its own making, which no model has answered."""
+    model = signed_in.model
+    model.story = story(job("api"), job("docs"), job("last", "api", "docs"), sleeps=True)
+    model.hold("api", "docs")
+    model.override = lambda talk: talk.todo is None and is_limited and LONG_LIMIT
+    is_limited = False
+    async with serving(signed_in.source("--allow-all")) as session:
+        await approve(session)
+        await until(lambda: model.waiting("api") and model.waiting("docs") and not session.run.parent.in_turn)
+        is_limited = True
+        answered_at = session.run.parent.answered_at
+        model.release()
+        await until(lambda: session.run.pause and session.run.parent.error and not facts(session.run).active)
+        assert session.run.parent.answered_at == answered_at
+        is_limited = False
+        await session.ask(commands.Continue())
+        await reach(session, "Complete: 3/3 done")

@@ -6,6 +6,7 @@ from typing import Any
 from fleet_tui.core import events
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.fold.registry import folds
+from fleet_tui.core.fold.workers import note_an_answer
 from fleet_tui.core.state import Run, Shutdown
 from fleet_tui.core.team import Spent
 from fleet_tui.core.text import version_numbers
@@ -21,6 +22,7 @@ ModelUsage = dict[str, tuple[int, int]]
 
 @folds(events.Used)
 def _used(run: Run, agent: Agent, event: events.Used) -> None:
+    note_an_answer(run, agent)
     agent.counted += event.input_tokens + event.output_tokens
     agent.tokens = max(agent.counted, agent.tokens or 0)
     if event.model:

@@ -3,7 +3,7 @@
 from fleet_tui.core import events, messages, tools
 from fleet_tui.core.agents import Agent, Batch, CallFailure
 from fleet_tui.core.fold.registry import folds
-from fleet_tui.core.fold.workers import end_worker, relink
+from fleet_tui.core.fold.workers import end_worker, note_an_answer, relink
 from fleet_tui.core.log import Entry
 from fleet_tui.core.repeats import Repeat
 from fleet_tui.core.state import Run
@@ -125,20 +125,13 @@ def _turn_ended(run: Run, agent: Agent, event: events.TurnEnded) -> None:
         end_worker(run, agent, "failed" if agent.error else "completed")
 
 
-def _answered(run: Run, agent: Agent) -> None:
-    agent.answered_at = run.at
-    if agent.is_stalled:
-        agent.is_stalled = False
-        run.version += 1
-
-
 @folds(events.Words)
 def _words(run: Run, agent: Agent, event: events.Words) -> None:
     if event.message_id in agent.spoken:
         return
     if agent.id and agent.state != "running":
         return
-    _answered(run, agent)
+    note_an_answer(run, agent)
     if agent.speaking:
         message_id, place = agent.speaking
         if message_id == event.message_id:
@@ -164,7 +157,7 @@ def _start_speaking(run: Run, agent: Agent, event: events.Words) -> None:
 def _thoughts(run: Run, agent: Agent, event: events.Thoughts) -> None:
     if event.timestamp <= agent.said_at or not agent.in_turn:
         return
-    _answered(run, agent)
+    note_an_answer(run, agent)
     if agent.thinking is not None:
         agent.log.open[agent.thinking].text += event.text
         agent.log.version += 1
@@ -188,7 +181,8 @@ def _stop_thinking(agent: Agent, whole_text: str = "") -> None:
 
 @folds(events.Said)
 def _said(run: Run, agent: Agent, event: events.Said) -> None:
-    _answered(run, agent)
+    if event.text or event.reasoning:  # The runtime makes up messages with nothing but tool calls when it wakes one.
+        note_an_answer(run, agent)
     reasoning = event.reasoning.strip()[:MOST_REPLY]
     if agent.thinking is not None:
         _stop_thinking(agent, reasoning)

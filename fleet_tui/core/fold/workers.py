@@ -116,6 +116,14 @@ def link_of_refused(run: Run, brief: Brief) -> Link:
     return link(brief, run.plan, was_done, Claims())
 
 
+def note_an_answer(run: Run, agent: Agent) -> None:
+    agent.answered_at = run.at
+    agent.answered_turn = agent.turn_started
+    if agent.is_stalled:
+        agent.is_stalled = False
+        run.version += 1
+
+
 def fall_silent(run: Run, agent: Agent) -> None:
     """Close whatever the agent left open, and drop what it was asking."""
     for call in agent.calls.values():

@@ -42,7 +42,8 @@ class Mail:
     @property
     def parent_is_at_rest(self) -> bool:
         parent = self._run.parent
-        return not (parent.in_turn or parent.turn_tools or parent.unread or self._run.aborted)
+        goes_on_after_its_calls = bool(parent.turn_tools) and not parent.error
+        return not (parent.in_turn or goes_on_after_its_calls or parent.unread or self._run.aborted)
 
     async def watch(self) -> None:
         while True:

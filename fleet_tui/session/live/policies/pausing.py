@@ -157,7 +157,7 @@ class Pausing(Policy):
         for agent in self._agents_in_question():
             if agent.answered_at > self._seen_until:
                 self._has_had_an_answer = True
-                waiting.call_succeeded(agent.id, agent.turn_started, now)
+                waiting.call_succeeded(agent.id, agent.answered_turn, now)
             if self._has_just_given_up(agent):
                 self._take_up(agent, now)
             elif agent.state != "running":
