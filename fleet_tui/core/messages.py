@@ -154,6 +154,10 @@ def after_an_outage(todos: list[str], workers_without_todo: list[str]) -> str:
     return " ".join([*parts, "Go on where you left off, and leave what is done as it is."])
 
 
+def left_ready(todos: list[str]) -> str:
+    return f"No worker is running any more. Ready now: {listing(todos, 40)}. Start workers for them."
+
+
 def restart_stalled(worker: str, todos: list[str]) -> str:
     stopped = f"I stopped the worker {worker}, because its model call had stalled."
     if not todos:

@@ -100,6 +100,21 @@ async def test_a_limit_of_unknown_length_costs_only_the_workers_that_ran_into_it
     assert model.heard[None][-1].count("Model calls failed for a while") <= 2
 
 
+async def test_the_run_goes_on_if_a_limit_ends_the_last_worker_after_its_todo_is_done(world, monkeypatch):
+    monkeypatch.setattr(waiting, "MOST_SECONDS", 0.05)
+    world.model.story = story(job("api"), job("docs", "api"), sleeps=True)
+    world.model.hold("api", turn=2)
+    async with serving(world.source("--allow-all", "--max-workers", "1")) as session:
+        await approve(session)
+        await until(lambda: world.model.waiting("api") and not session.run.parent.in_turn)
+        world.model.fault = LONG_LIMIT
+        world.model.release()
+        await until(lambda: session.run.pause and not facts(session.run).active)
+        world.model.fault = None
+        await reach(session, "Complete: 2/2 done")
+        assert len(session.run.workers) == 2
+
+
 async def test_a_quota_with_a_reset_goes_on_by_itself(signed_in):
     signed_in.model.story = story(job("api"), sleeps=True)
     async with serving(signed_in.source("--allow-all")) as session:

@@ -42,7 +42,7 @@ class Mail:
     @property
     def parent_is_at_rest(self) -> bool:
         parent = self._run.parent
-        goes_on_after_its_calls = bool(parent.turn_tools) and not parent.error
+        goes_on_after_its_calls = bool(parent.turn_tools) and not (parent.error or self._run.settled)
         return not (parent.in_turn or goes_on_after_its_calls or parent.unread or self._run.aborted)
 
     async def watch(self) -> None:

@@ -39,6 +39,8 @@ class Pausing(Policy):
         self._seen_version = -1
         self._is_stirred = False
         self._has_had_an_answer = False
+        self._parent_may_oversleep = False
+        """After an outage, the runtime does not always wake the parent when the last worker ends."""
 
     # What the user asks for
 
@@ -108,7 +110,20 @@ class Pausing(Policy):
 
     @property
     def keeps_the_run_going(self) -> bool:
-        return bool(self._cut_off) or any(map(self._has_just_given_up, self._agents_in_question()))
+        return bool(self._cut_off or self._overslept()) or any(map(self._has_just_given_up, self._agents_in_question()))
+
+    async def at_the_end(self) -> None:
+        self._parent_may_oversleep = False
+
+    def _overslept(self) -> list[str]:
+        """Return the todos that are ready, if an outage may be why the run is about to end without them."""
+        run = self.run
+        if not self._parent_may_oversleep or facts(run).phase != "finishing" or run.finishing:
+            return []
+        is_meant_to_end = run.aborted or run.halt or run.summary or run.parent.error or self._waiting.has_given_up
+        if is_meant_to_end or run.stage == "interactive" or not run.carrying_out:
+            return []
+        return [todo for todo, state in facts(run).states.items() if state == "ready"]
 
     async def watch(self) -> None:
         if self.run.joined:
@@ -127,7 +142,12 @@ class Pausing(Policy):
     async def _do_what_is_due(self, tasks: TaskGroup) -> None:
         self._take_news()
         outage = self._waiting.outage
-        if outage is None and not self._cut_off and self.run.pause is None:
+        if outage or self._cut_off:
+            self._parent_may_oversleep = True
+        elif ready := self._overslept():
+            self._parent_may_oversleep = False
+            self.mail.post(PARENT, messages.left_ready(ready))
+        elif self.run.pause is None:
             return
         due = self._waiting.take_what_is_due(time.time())
         if due == "too long" and outage:
