@@ -13,6 +13,7 @@ from fleet_tui.core.pause import Pause
 from fleet_tui.demo.play import create, mark, shell
 from fleet_tui.demo.server import Reply
 from fleet_tui.session.live.policies import stalls
+from fleet_tui.session.live.runtime import talk
 from tests.support.driver import until
 from tests.support.github import GPT, RESET
 from tests.support.model import job, story
@@ -115,6 +116,28 @@ async def test_the_run_goes_on_if_a_limit_ends_the_last_worker_after_its_todo_is
         assert len(session.run.workers) == 2
 
 
+async def test_a_notice_that_was_queued_when_a_limit_ended_the_parent_does_not_hold_it_up(world, monkeypatch):
+    connections = []
+    send = talk.send
+
+    async def noting_the_connection(connection, *message):
+        connections.append(connection)
+        await send(connection, *message)
+
+    monkeypatch.setattr(talk, "send", noting_the_connection)
+    monkeypatch.setattr(waiting, "MOST_SECONDS", 0.05)
+    world.model.hold(None, turn=1)
+    async with serving(world.source("--allow-all")) as session:
+        await session.ask(commands.Send("Ship it"))
+        await until(lambda: world.model.waiting(None))
+        await talk.enqueue_unbilled(connections[0], "A notice.")
+        world.model.fault = LONG_LIMIT
+        world.model.release()
+        await until(lambda: session.run.parent.error)
+        world.model.fault = None
+        await until(lambda: world.model.told("Go on where you left off"))
+
+
 async def test_a_quota_with_a_reset_goes_on_by_itself(signed_in):
     signed_in.model.story = story(job("api"), sleeps=True)
     async with serving(signed_in.source("--allow-all")) as session:
@@ -185,7 +208,7 @@ async def test_a_parent_that_is_held_while_it_plans_can_be_stopped(world, held_b
 def test_past_its_bound_the_run_ends_with_what_is_done_on_its_branch(world):
     repository(world.project, {"old.txt": "old\n"})
     world.model.story = story(job("api"), job("docs", "api"))
-    world.model.override = lambda talk: Reply("Wait.", status=429, retry_after=100) if talk.todo == "docs" else None
+    world.model.override = lambda chat: Reply("Wait.", status=429, retry_after=100) if chat.todo == "docs" else None
     result = world.plain("--allow-all", "--wait-minutes", "0.02", "--commit", "night")
     assert (result.returncode, "paused: rate limit" in result.stdout) == (3, True)
     assert "could not be used for 0:01 (rate limit)" in result.stderr

@@ -41,6 +41,8 @@ class Pausing(Policy):
         self._has_had_an_answer = False
         self._parent_may_oversleep = False
         """After an outage, the runtime does not always wake the parent when the last worker ends."""
+        self._told_ready: set[str] = set()
+        """The parent has been woken for these todos since the last outage. It may have its reasons to leave them."""
 
     # What the user asks for
 
@@ -121,9 +123,10 @@ class Pausing(Policy):
         if not self._parent_may_oversleep or facts(run).phase != "finishing" or run.finishing:
             return []
         is_meant_to_end = run.aborted or run.halt or run.summary or run.parent.error or self._waiting.has_given_up
-        if is_meant_to_end or run.stage == "interactive" or not run.carrying_out:
+        if is_meant_to_end or self.mail.will_wake_the_parent or run.stage == "interactive" or not run.carrying_out:
             return []
-        return [todo for todo, state in facts(run).states.items() if state == "ready"]
+        ready = [todo for todo, state in facts(run).states.items() if state == "ready"]
+        return [] if self._told_ready.issuperset(ready) else ready
 
     async def watch(self) -> None:
         if self.run.joined:
@@ -133,19 +136,23 @@ class Pausing(Policy):
                 moment = self._waiting.next_moment()
                 seconds = None if moment is None else min(LONGEST_SLEEP, moment - time.time())
                 with anyio.move_on_after(seconds):
-                    await self.connection.wait_until(lambda: self._is_stirred or self.run.version != self._seen_version)
+                    await self.connection.wait_until(self._has_news)
                 self._is_stirred = False
                 self._seen_version = self.run.version
                 with failing_as(RuntimeFault, self.connection.loss):
                     await self._do_what_is_due(tasks)
+
+    def _has_news(self) -> bool:
+        return self._is_stirred or self.run.version != self._seen_version or bool(self._overslept())
 
     async def _do_what_is_due(self, tasks: TaskGroup) -> None:
         self._take_news()
         outage = self._waiting.outage
         if outage or self._cut_off:
             self._parent_may_oversleep = True
+            self._told_ready.clear()
         elif ready := self._overslept():
-            self._parent_may_oversleep = False
+            self._told_ready.update(ready)
             self.mail.post(PARENT, messages.left_ready(ready))
         elif self.run.pause is None:
             return

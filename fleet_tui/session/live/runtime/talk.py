@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from copilot import rpc
+from copilot import CopilotSession, rpc
 from copilot.session_events import SessionMode
 
 from fleet_tui.core import updates
@@ -34,8 +34,20 @@ async def set_name(connection: Connection, name: str) -> None:
     await session.rpc.name.set(rpc.NameSetRequest(one_line(name, LONGEST_NAME)))
 
 
-async def send(connection: Connection, text: str, extras: Extras) -> None:
+async def _ready_for_a_turn(connection: Connection) -> CopilotSession:
+    """If a limit ends the parent's turn while a notice is queued, the runtime holds the queue for the limit's length.
+
+    It does so even if the limit is over by then, or the model has been changed. Only emptying the queue ends that.
+    """
     session = await connection.session()
+    parent = connection.run.parent
+    if parent.error and not parent.unread:
+        await session.rpc.queue.clear()
+    return session
+
+
+async def send(connection: Connection, text: str, extras: Extras) -> None:
+    session = await _ready_for_a_turn(connection)
     await session.send(text, attachments=extras.attachments, display_prompt=extras.shown)
 
 
@@ -46,7 +58,7 @@ async def steer(connection: Connection, text: str, extras: Extras) -> str:
 
 
 async def start_fleet(connection: Connection, text: str, extras: Extras) -> None:
-    session = await connection.session()
+    session = await _ready_for_a_turn(connection)
     request = rpc.FleetStartRequest.from_dict({"prompt": text, "wait": False, "attachments": extras.attachments})
     if not (await session.rpc.fleet.start(request)).started:
         raise RuntimeFault("The runtime answered that it did not start the fleet.")
@@ -54,7 +66,7 @@ async def start_fleet(connection: Connection, text: str, extras: Extras) -> None
 
 async def enqueue_unbilled(connection: Connection, text: str) -> None:
     """Send a message that is not the user's. One of theirs is billed, and waits for the running commands."""
-    session = await connection.session()
+    session = await _ready_for_a_turn(connection)
     await session.rpc.send(rpc.SendRequest(text, source="system", billable=False))
 
 
