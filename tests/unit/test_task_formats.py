@@ -81,6 +81,10 @@ READINGS = {
         cursor("- {id: 1.10, content: A}\n- {id: no, content: B, status: completed, dependencies: []}\n- content: C\n"),
         {"1.10": "", "no ✓": "1.10", "c": "1.10 no"},
     ),
+    "cursor with its id in a comment above": (
+        "<!-- bc3188cc-a29f -->\n" + cursor("- {id: a}\n- {id: b}\n") + "- [ ] Tests pass\n",
+        {"a": "", "b": "a"},
+    ),
     "cursor's phases": (
         cursor(
             "  []\nphases:\n- {name: One, todos: [{id: a}, {id: b}]}\n- {name: Two, todos: [{id: c}]}\n- name: No\n"

@@ -11,7 +11,8 @@ from fleet_tui.core.tasks import limits
 from fleet_tui.core.tasks.records import Record
 
 MOST_VALUES = 40 * limits.MOST_TASKS
-_OPENING = re.compile(r"[\ufeff\s]*+---[ \t]*+(?:\r\n?|\n)")
+_OPENING = re.compile(r"[\ufeff\s]*+(?:<!--[^\r\n>]*+>\s*+(?=---\s*+\w++:))?---[ \t]*+(?:\r\n?|\n)")
+"""Cursor writes a comment with the plan's id above the front matter."""
 _CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*+(?:\r\n?|\n|\Z)")
 _NOTHING = ("", "~", "null", "Null", "NULL")
 _MERGE = "<<"
