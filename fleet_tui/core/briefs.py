@@ -50,7 +50,7 @@ def as_approved(run: Run, todo: str) -> str:
     """Return the todo's title and description as the user approved them, or else as they are."""
     row = run.approved.get(todo) or run.plan.todos[todo]
     description = with_model(with_check(row.description, ""), "")
-    return f"{row.title}\n{description.removeprefix(row.title).strip()}".strip()
+    return description if description.startswith(row.title) else f"{row.title}\n{description}".strip()
 
 
 def _todo(run: Run, todo: str, room: int) -> str:

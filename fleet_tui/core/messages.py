@@ -228,9 +228,10 @@ def _findings_of(result: ReviewResult) -> str:
     return f"its reviewer objects.\n{quoted(result.findings)}"
 
 
-def sent_back(todo: str, result: Result, neighbours: Mapping[str, Iterable[str]]) -> str:
+def sent_back(todo: str, result: Result, neighbours: Mapping[str, Iterable[str]], *, to_a_worker: bool) -> str:
+    """The end of a worker's turn has its todo looked at again. The end of the parent's does not."""
     if isinstance(result, ReviewResult):
-        ask = f"Fix that, or say why it is mistaken. {REPORT_AGAIN}"
+        ask = f"Fix that, or say why it is mistaken. {REPORT_AGAIN if to_a_worker else 'Then mark it done again.'}"
         return joined(f"{todo} is not done: {_findings_of(result)}", ask)
     parts = [f"{todo} is not done: its check {result.how}", _output_of(result)]
     others = [f"{name} ({listing(files, 8) or 'by shell commands'})" for name, files in sorted(neighbours.items())]

@@ -8,6 +8,8 @@ from fleet_tui.core.state import Run
 
 _BETWEEN_COMMENTS = re.compile(rf"\n\n(?={ON_A_BLOCK}|{ON_A_TODO})")
 _QUOTATION = re.compile(rf"{ON_A_BLOCK}((?:>.*\n)*)")
+_PLAIN_WORD = re.compile(r"[^\W\d_]+|\d+")
+_LINES_START = r"(?m:^)\W*(?:\d+\. )?(?:Task )?"
 
 
 def bearing_on(run: Run, todos: Collection[str]) -> list[str]:
@@ -18,23 +20,27 @@ def bearing_on(run: Run, todos: Collection[str]) -> list[str]:
         if at < run.goals[-1].began_at:
             break
         for comment in _BETWEEN_COMMENTS.split(text.removeprefix(PARALLELISE).strip()):
-            subject = _subject_of(comment)
             if any(_names(comment, todo) for todo in todos):
                 own.append(_tidied(comment))
-            elif comment and not any(_names(subject, todo) for todo in run.plan.todos):
+            elif comment and not any(_is_about(comment, todo) for todo in run.plan.todos):
                 general.append(_tidied(comment))
     return list(dict.fromkeys([*own, *general]))
 
 
-def _subject_of(comment: str) -> str:
-    """Return the block or the todo that a comment is about. Feedback on the whole plan has none."""
-    if quotation := _QUOTATION.match(comment):
-        return quotation[1]
-    return comment.partition("\n")[0] if comment.startswith(ON_A_TODO) else ""
+def _is_about(comment: str, todo: str) -> bool:
+    """An id such as `tests` or `3` is also a word of prose. It names its todo only where it is set off, or leads."""
+    quotation = _QUOTATION.match(comment)
+    if quotation is None:
+        return comment.startswith(f"{ON_A_TODO}{todo} (")
+    block = quotation[1]
+    if not _PLAIN_WORD.fullmatch(todo):
+        return _names(block, todo)
+    name = re.escape(todo)
+    return todo in block and bool(re.search(rf"[*`]{name}:?[*`]|{_LINES_START}{name}(?::| [-–—] )", block))
 
 
 def _names(text: str, todo: str) -> bool:
-    return todo in text and bool(re.search(rf"(?<![\w-]){re.escape(todo)}(?![\w-])", text))
+    return todo in text and bool(re.search(rf"(?<![\w-])(?<!\d\.){re.escape(todo)}(?![\w-]|\.\d)", text))
 
 
 def _tidied(comment: str) -> str:

@@ -4,11 +4,13 @@ import hashlib
 
 from fleet_tui.core import remarks
 from fleet_tui.core.briefs import as_approved
+from fleet_tui.core.edits import Edit
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import joined, listing, quoted, shortened
 
 LONGEST_DIFF = 60_000
+LONGEST_TODO = 30_000
 LONGEST_PLAN = 12_000
 LONGEST_TEXT = 6000
 MOST_FILES = 300
@@ -30,6 +32,20 @@ def edits_of(run: Run, todo: str) -> list[int]:
     return [number for file in facts(run).work_for(todo) for number in file.edits if number in run.history.edits]
 
 
+def _mended_by_the_user(run: Run, todo: str) -> list[Edit]:
+    """Return what was changed outside the fleet in the todo's files, after the todo first changed them."""
+    mended = []
+    for file in facts(run).work_for(todo):
+        later = [edit for edit in run.history.by_path.get(file.path, ()) if edit.number > min(file.edits)]
+        mended += [edit for edit in later if not edit.agents and run.history.stands(edit)]
+    return mended
+
+
+def edits_to_show(run: Run, todo: str) -> list[int]:
+    """The user may fix what a reviewer objects to, and the next one must not object to what is gone."""
+    return [*edits_of(run, todo), *(edit.number for edit in _mended_by_the_user(run, todo))]
+
+
 def digest_of(run: Run, todo: str) -> str:
     """Return what stays the same while an approval holds: the todo's wording, and its changes."""
     edits = [run.history.edits[number] for number in edits_of(run, todo)]
@@ -45,14 +61,18 @@ def request_for(run: Run, todo: str, diff: str | None, mark: str) -> str:
     author = workers[-1] if workers else run.parent
     commands = " and ".join(f"`{command}`" for command in run.commands_of(todo))
     comments = "\n".join(f"- {comment}" for comment in remarks.bearing_on(run, [todo]))
+    mended = listing(dict.fromkeys(edit.path for edit in _mended_by_the_user(run, todo)), 12)
     return joined(
-        f"Review the todo {todo}: {shortened(as_approved(run, todo), LONGEST_TEXT)}",
+        f"Review the todo {todo}: {shortened(as_approved(run, todo), LONGEST_TODO)}",
         f"Its check has passed: {commands}" if commands else "It has no check.",
         _section("The user's comments on the plan", shortened(comments, LONGEST_TEXT)),
         _section("The plan that it is a part of", quoted(shortened(run.plan_text, LONGEST_PLAN))),
         _section("The agent's report", quoted(shortened(author.reply, LONGEST_TEXT))),
         _section("The last review's objections", quoted(_last_objections(run, todo))),
         "" if workers else "One agent does several todos, so these changes may include those for other todos.",
+        f"The user has edited {mended} too. Those edits are included, and are never beyond the scope."
+        if mended
+        else "",
         _changes(run, todo, diff, mark),
     )
 

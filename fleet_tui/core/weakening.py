@@ -12,9 +12,11 @@ _TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__|testdata)/|(?:^|/)(?:test_[^/]*|tests?\.\w+)$|[._-](?:test|spec)s?\.\w+$"
     r"|[a-z]Tests?\.\w+$"
 )
+_PROSE = re.compile(r"\.(?:md|mdx|rst|adoc)$")
+_EXPECTED_OUTPUT = re.compile(r"(?:^|/)(?:testdata|fixtures|golden|expected|_*snapshots_*)/")
 _RUNNERS_SETTINGS = re.compile(r"(?:^|/)(?:conftest\.py|pytest\.ini|tox\.ini|(?:jest|vitest)\.config\.\w+)$")
 _GENERAL_SETTINGS = ("pyproject.toml", "setup.cfg")
-_NAMED_AS_A_JUDGE = re.compile(r"check|test|verif|lint|\bci\b", re.IGNORECASE)
+_NAMED_AS_A_JUDGE = re.compile(r"check(?!out|sum|box|point|list)|(?<!la)(?<!con)test|verif|lint|\bci\b", re.IGNORECASE)
 _RECIPES = {"make": "Makefile", "just": "justfile", **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), "package.json")}
 SKIP = re.compile(
     r"\bmark\.(?:skip|skipif|xfail)\b|\b(?:pytest|unittest)\.(?:skip\w*|xfail|importorskip|expectedFailure)\b"
@@ -40,6 +42,9 @@ class Rewrite(NamedTuple):
 
 
 def is_a_test(path: str) -> bool:
+    """A folder such as `specs` also holds plans and designs, which no check runs."""
+    if _PROSE.search(path) and not _EXPECTED_OUTPUT.search(path):
+        return False
     return bool(_TEST_FILE.search(path) or _RUNNERS_SETTINGS.search(path))
 
 

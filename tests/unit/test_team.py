@@ -1,5 +1,7 @@
 """The rules behind briefs, reviews, weakened checks and models, with no runtime."""
 
+import os
+
 import pytest
 
 from fleet_tui.core import briefs, notes, remarks, review_request, stale_reads, trials
@@ -8,7 +10,8 @@ from fleet_tui.core.edits import Edit
 from fleet_tui.core.facts import facts
 from fleet_tui.core.messages import Comment, review
 from fleet_tui.core.team import model_in, with_model
-from fleet_tui.session.changes import judges
+from fleet_tui.session.changes import judges, patches
+from fleet_tui.session.folder import files
 from tests.support.bench import Bench
 from tests.support.fleet import Fleet
 from tests.support.record import CWD, Record, diamond
@@ -39,6 +42,31 @@ def test_objections_use_up_the_retries_and_get_no_last_try():
     bench.end("review", "failed")
     assert (bench.standing("a"), bench.running) == (("blocked", "failed"), [])
     assert "NOT done" in bench.answers[second].truth
+
+
+def test_the_parent_is_told_to_mark_the_todo_again_since_the_end_of_its_turn_is_no_claim():
+    bench = Bench({"a": ""}, reviews=True)
+    claim = bench.call("", finishes=("a",))
+    bench.end("review", "failed")
+    assert bench.answers[claim].refusal.endswith("Then mark it done again.")
+
+
+def test_a_review_that_was_cut_off_is_not_blamed_on_the_worker():
+    record = diamond().mark("schema", "in_progress").start("schema")
+    record.note(notes.ReviewBegan("review", "schema", "call_schema", "work")).end("schema")
+    run = record.note(notes.CheckJudged("schema", "cut off")).run()
+    assert facts(run).causes[0].message == "It is still in progress, but its review was cut off."
+    assert run.checks["schema"].review.result.how == "gave no verdict: It was cut off."
+
+
+def test_only_side_sessions_that_nobody_holds_or_has_just_made_are_left_over(tmp_path):
+    names = ["users-own", *(files.SIDE_SESSION + name for name in ("left", "held", "new"))]
+    for name in names:
+        (tmp_path / name).mkdir()
+    (tmp_path / names[2] / f"inuse.{os.getpid()}.lock").touch()
+    for name in names[:3]:
+        os.utime(tmp_path / name, (0, 0))
+    assert files.side_sessions_left_over(tmp_path) == [names[1]]
 
 
 def test_no_verdict_is_no_approval_and_does_not_send_the_worker_back():
@@ -106,6 +134,38 @@ def test_a_comment_goes_to_the_todos_that_it_is_about_and_a_general_one_to_all()
     assert remarks.bearing_on(run, ["api"]) == ["On the todo api (The API):\nKeep v1.", *general]
     assert remarks.bearing_on(run, ["client"]) == ["On “- **client**: regenerate”: By hand.", *general]
     assert remarks.bearing_on(run, ["schema"]) == general
+
+
+@pytest.mark.parametrize(
+    ("block", "is_for_all"),
+    [
+        ("Every api call is tried 3 times.", True),
+        ("3. Keep the old names.", True),
+        ("- api: add the routes", False),
+        ("2. `api` adds the routes", False),
+        ("### Task 3: Add the routes", False),
+        ("Then port-cards follows.", False),
+    ],
+)
+def test_a_comment_is_not_kept_from_others_because_its_block_has_a_word_that_is_an_id(block, is_for_all):
+    record = Record().plan(**dict.fromkeys(["api", "3", "port-cards", "other"], ""))
+    run = record.note(notes.PlanRemarked(review("", [Comment(block, "Never.")]))).run()
+    assert bool(remarks.bearing_on(run, ["other"])) == is_for_all
+
+
+def test_a_description_that_begins_like_its_title_stays_whole():
+    run = diamond().note(notes.TodosApproved({"api": ("Add user", "Add users to the API.")})).run()
+    assert briefs.as_approved(run, "api") == "Add users to the API."
+
+
+def test_a_reviewer_sees_what_the_user_has_fixed(tmp_path):
+    fleet = Fleet(repository(tmp_path / "project", {"a.py": "old\n", "b.py": "old\n"}), tmp_path)
+    fleet.shell("a", "echo STUB > a.py")
+    fleet.by_hand("echo real > a.py; echo mine > b.py")
+    diff = patches.to_read(fleet.store, fleet.run.history, review_request.edits_to_show(fleet.run, "a"))
+    request = review_request.request_for(fleet.run, "a", diff, "mark")
+    assert ("-old\n+real" in request, "STUB" in request, "mine" in request) == (True, False, False)
+    assert "The user has edited a.py too." in request
 
 
 def test_a_diff_that_is_too_large_is_a_list_of_files():
@@ -204,6 +264,8 @@ PYTEST = "pytest -q"
         ("make test", "true", "sed -i 's/pytest/echo/' Makefile", True),
         ("python a.py", "true", "sed -i '1i sys.exit(0)' a.py", True),
         (PYTEST, "true", FIX, False),
+        (PYTEST, "true", f"{FIX}; sed -i 's/ ]/x]/' specs/sums/tasks.md", False),
+        ("python checkout.py", "true", "sed -i s/2/3/ checkout.py", False),
         ("python a.py", "true", "echo other > a.py", False),
         (PYTEST, "true", f"{FIX}; {OWN_TEST}", False),
         (PYTEST, "true", OWN_TEST, False),
@@ -213,18 +275,28 @@ PYTEST = "pytest -q"
     ],
 )
 def test_what_weakens_a_check(tmp_path, command, before, after, is_weakened):
-    files = {
+    committed = {
         "a.py": "code\n",
         "tests/test_a.py": OLD_TEST,
         "check.sh": "grep 3 a.py\n",
+        "checkout.py": "total = 2\n",
+        "specs/sums/tasks.md": "- [ ] T001 The total should be 3\n",
         "Makefile": "test:\n\tpytest\n",
     }
-    fleet = Fleet(repository(tmp_path / "project", files), tmp_path)
+    fleet = Fleet(repository(tmp_path / "project", committed), tmp_path)
     fleet.shell("a", before)
     failed_at = max(fleet.run.history.edits, default=-1)
     fleet.run.history.sealed = failed_at
     fleet.shell("a", after)
-    assert bool(judges.weakened_lines(fleet.store, fleet.run.history.standing, command, failed_at)) == is_weakened
+    history = fleet.run.history
+    assert bool(judges.weakened_lines(fleet.store, history, history.standing, command, failed_at)) == is_weakened
+
+
+def test_a_test_that_the_user_has_put_right_is_no_longer_weakened(tmp_path):
+    fleet = Fleet(repository(tmp_path / "project", {"tests/test_a.py": OLD_TEST}), tmp_path)
+    fleet.shell("a", "sed -i '1i @pytest.mark.skip' tests/test_a.py")
+    fleet.by_hand("sed -i '1s/.*/@pytest.mark.slow/' tests/test_a.py")
+    assert judges.weakened_lines(fleet.store, fleet.run.history, fleet.edits_of("a"), PYTEST, -1) == []
 
 
 def test_a_test_that_has_moved_is_not_called_deleted(tmp_path):

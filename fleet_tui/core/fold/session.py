@@ -48,7 +48,9 @@ def cut_off(run: Run) -> None:
     if run.check and run.check.running:
         run.check = run.check._replace(running=False, cut_off=True)
     for check in run.checks.values():
-        check.review.call = ""
+        if check.review.call:
+            check.review.call = ""
+            check.review.findings = "It was cut off."
         if check.state in checks.UNDER_WAY:
             check.state = "cut off"
 

@@ -48,13 +48,20 @@ def orphaned(scene: Scene) -> Iterator[Problem]:
         if attempts:
             is_awaited = scene.running and scene.will_be_replaced(attempts[-1])
             if _was_left_behind(scene, attempts, claimed_at) and not is_awaited:
-                how = _HOW_A_WORKER_LEFT.get(attempts[-1].state, "was interrupted")
-                yield Problem("orphaned", todo.id, attempts[-1].id, f"It is still in progress, but its worker {how}.")
+                why = _why_left(run, todo.id, attempts[-1])
+                yield Problem("orphaned", todo.id, attempts[-1].id, f"It is still in progress, but {why}.")
             continue
         # Until it ends its reply, the parent may be doing this one itself; so may a worker with no known todo.
         parent_has_rested = run.rested_at > claimed_at and not run.parent.in_turn
         if not scene.running or (parent_has_rested and all_have_a_todo):
             yield Problem("orphaned", todo.id, None, "It is in progress, but nobody is working on it.")
+
+
+def _why_left(run: Run, todo: str, worker: Agent) -> str:
+    check = run.checks.get(todo)
+    if check and check.state == "cut off" and check.agent == worker.id and worker.state == "completed":
+        return f"its {'review' if check.was_last_reviewed else 'check'} was cut off"
+    return f"its worker {_HOW_A_WORKER_LEFT.get(worker.state, 'was interrupted')}"
 
 
 def _was_left_behind(scene: Scene, attempts: list[Agent], claimed_at: float) -> bool:

@@ -84,7 +84,8 @@ def _failure_of(step: Transition, todo: str | None) -> str:
         return ""
     verdict = step.state.verdict(todo)
     if isinstance(verdict, SentBack):
-        return messages.sent_back(todo, verdict.result, {one.label: one.files for one in verdict.neighbours})
+        neighbours = {one.label: one.files for one in verdict.neighbours}
+        return messages.sent_back(todo, verdict.result, neighbours, to_a_worker=verdict.agent != PARENT)
     if isinstance(verdict, Failed):
         return messages.gave_up(todo, verdict.result)
     return ""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fleet_tui.core import weakening
-from fleet_tui.core.edits import Edit, Version, is_kept
+from fleet_tui.core.edits import Edit, History, Version, is_kept
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.session.changes.store import Store
 
@@ -24,20 +24,27 @@ def _by_path(edits: list[Edit]) -> dict[str, list[Edit]]:
     return by_path
 
 
-def weakened_lines(store: Store, own: list[Edit], command: str, failed_at: int) -> list[str]:
-    """Judge those of a todo's own edits that came after the edit with the number `failed_at`."""
+def weakened_lines(store: Store, history: History, own: list[Edit], command: str, failed_at: int) -> list[str]:
+    """Judge those of a todo's own edits that came after the edit with the number `failed_at`.
+
+    What somebody has put right since then no longer counts.
+    """
     later = {}
     for path, edits in _by_path([edit for edit in own if edit.number > failed_at]).items():
         if edits[0].before != edits[-1].after:
             later[path] = edits
     originals = {path: edits[0].before for path, edits in _by_path(own).items()}
-    rewrites = []
+    as_left = []
+    as_it_is = []
     for path, edits in later.items():
         if weakening.may_judge(path, command):
-            versions = (originals[path], edits[0].before, edits[-1].after)
+            versions = (originals[path], edits[0].before, edits[-1].after, history.whole(path)[1])
             lines = _lines(store, versions)
-            rewrites.append(weakening.Rewrite(path, *(lines[version] for version in versions)))
-    return weakening.weakened_lines(command, rewrites, set(later))
+            original, failing, left, now = (lines[version] for version in versions)
+            as_left.append(weakening.Rewrite(path, original, failing, left))
+            as_it_is.append(weakening.Rewrite(path, original, failing, now))
+    standing = set(weakening.weakened_lines(command, as_it_is, set(later)))
+    return [line for line in weakening.weakened_lines(command, as_left, set(later)) if line in standing]
 
 
 def remarks_on_tests(store: Store, edits: list[Edit]) -> list[str]:

@@ -3,7 +3,9 @@
 # Over a thousand sessions, pathlib would take a third of the time.
 # ruff: noqa: PTH100, PTH110, PTH113, PTH116, PTH123, PTH208
 
+import contextlib
 import os
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +19,7 @@ from fleet_tui.session.paths import expanded
 MOST_SMALL_FILE = 8 << 20
 SIDE_SESSION = "00000000-0000-"
 """The id of a short session that fleet-tui holds beside a fleet begins so. Such a session is never listed."""
+_SECONDS_TO_LOCK = 10
 _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 """It is ten times as quick, but deep nesting would overflow its stack, so it gets only short files."""
 _SESSION_FILES = ("events.jsonl", "session.db", "workspace.yaml")
@@ -131,6 +134,16 @@ def sessions_home(env: Mapping[str, str]) -> Path:
 
 def _users_own(paths: Iterable[Path]) -> list[Folder]:
     return [Folder.at(path) for path in paths if not path.name.startswith(SIDE_SESSION)]
+
+
+def side_sessions_left_over(home: Path) -> list[str]:
+    """Return the ids of those whose process was killed. One that is just being made may have no lock yet."""
+    left_over = []
+    for path in home.glob(f"{SIDE_SESSION}*"):
+        with contextlib.suppress(OSError):  # Its owner may be deleting it.
+            if path.stat().st_mtime < time.time() - _SECONDS_TO_LOCK and not Folder.at(path).is_live():
+                left_over.append(path.name)
+    return left_over
 
 
 def all_folders(home: Path) -> list[Folder]:

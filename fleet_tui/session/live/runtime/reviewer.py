@@ -28,6 +28,8 @@ SILENT_SECONDS = 300.0
 MOST_CALLS = 60
 """After this many model calls, a reviewer may only give its verdict."""
 _HEARD = ("assistant.usage", "model.call_failure", "session.error", "session.idle", "assistant.streaming_delta")
+_NOT_FOR_A_REVIEWER = ("preamble", "tone", "code_change_rules", "guidelines", "last_instructions")
+"""These parts of Copilot's own prompt tell an agent to change code, to run tests and to answer in 100 words."""
 _VERDICT = {
     "type": "object",
     "properties": {
@@ -58,7 +60,11 @@ class Reviewer:
             model,
             tools=[verdict],
             available_tools=TOOLS,
-            system_message={"mode": "append", "content": review_request.INSTRUCTIONS},
+            system_message={
+                "mode": "customize",
+                "sections": {section: {"action": "remove"} for section in _NOT_FOR_A_REVIEWER},
+                "content": review_request.INSTRUCTIONS,
+            },
             streaming=True,
             hooks={"on_pre_tool_use": self._before_tool},
             on_event=self._take,

@@ -10,7 +10,7 @@ import anyio
 from copilot import CopilotSession, rpc
 from copilot.session_events import SessionEvent
 
-from fleet_tui.session.folder.files import SIDE_SESSION
+from fleet_tui.session.folder.files import SIDE_SESSION, sessions_home, side_sessions_left_over
 from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.options import provider
 
@@ -32,7 +32,7 @@ class Outcome:
 
 @contextlib.asynccontextmanager
 async def side_session(connection: Connection, model: str, **settings: Any) -> AsyncIterator[CopilotSession]:
-    """None of the repository's hooks or servers runs in it."""
+    """None of the repository's hooks or servers runs in it. Nor do its instructions hold: a worker can write those."""
     client = connection.client
     settings["provider"] = provider(connection.options.env)
     with anyio.CancelScope(shield=True):
@@ -43,6 +43,7 @@ async def side_session(connection: Connection, model: str, **settings: Any) -> A
             working_directory=connection.run.cwd or None,
             enable_file_hooks=False,
             enable_config_discovery=False,
+            skip_custom_instructions=True,
             enable_managed_settings=True,
             **settings,
         )
@@ -53,6 +54,8 @@ async def side_session(connection: Connection, model: str, **settings: Any) -> A
             await session.abort()
             await session.disconnect()
             await client.delete_session(session.session_id)
+            for left_over in side_sessions_left_over(sessions_home(connection.options.env)):
+                await client.delete_session(left_over)
 
 
 async def ask_the_model(connection: Connection, model: str) -> Outcome:

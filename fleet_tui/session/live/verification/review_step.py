@@ -50,7 +50,7 @@ class ReviewSteps:
 
     async def _request(self, todo: str, mark: str) -> str:
         run = self._run
-        numbers = review_request.edits_of(run, todo)
+        numbers = review_request.edits_to_show(run, todo)
         try:
             diff = await off_the_loop(lambda: patches.to_read(self._recording.store, run.history, numbers))
         except Failure:

@@ -24,7 +24,7 @@ async def note_if_weakened(connection: Connection, store: Store, todo: str, comm
     failures = dict.fromkeys(check.failed_at[command])
 
     def find() -> list[str]:
-        return [line for failed_at in failures for line in judges.weakened_lines(store, own, command, failed_at)]
+        return [line for at in failures for line in judges.weakened_lines(store, run.history, own, command, at)]
 
     found = []
     with contextlib.suppress(Failure):  # A record that cannot be read is reported where it is made.
