@@ -55,6 +55,11 @@ def digest_of(run: Run, todo: str) -> str:
     return hashlib.sha256(ascii((as_approved(run, todo), changes)).encode()).hexdigest()[:20]
 
 
+def is_approved_as_it_is(run: Run, todo: str) -> bool:
+    review = run.checks[todo].review
+    return bool(review.approved) and review.work == digest_of(run, todo)
+
+
 def request_for(run: Run, todo: str, diff: str | None, mark: str) -> str:
     """The diff is None if there is none to give. `mark` is a random word, so no line in it can pass for its end."""
     workers = facts(run).attempts.get(todo)
@@ -62,6 +67,7 @@ def request_for(run: Run, todo: str, diff: str | None, mark: str) -> str:
     commands = " and ".join(f"`{command}`" for command in run.commands_of(todo))
     comments = "\n".join(f"- {comment}" for comment in remarks.bearing_on(run, [todo]))
     mended = listing(dict.fromkeys(edit.path for edit in _mended_by_the_user(run, todo)), 12)
+    on_the_mending = f"The user has edited {mended} too. Those edits are included, and are never beyond the scope."
     return joined(
         f"Review the todo {todo}: {shortened(as_approved(run, todo), LONGEST_TODO)}",
         f"Its check has passed: {commands}" if commands else "It has no check.",
@@ -70,9 +76,7 @@ def request_for(run: Run, todo: str, diff: str | None, mark: str) -> str:
         _section("The agent's report", quoted(shortened(author.reply, LONGEST_TEXT))),
         _section("The last review's objections", quoted(_last_objections(run, todo))),
         "" if workers else "One agent does several todos, so these changes may include those for other todos.",
-        f"The user has edited {mended} too. Those edits are included, and are never beyond the scope."
-        if mended
-        else "",
+        on_the_mending if mended else "",
         _changes(run, todo, diff, mark),
     )
 

@@ -121,6 +121,12 @@ class Standing:
         return any(commands_in(todo.description) for todo in self.run.plan.todos.values())
 
     @cached_property
+    def checks_in_the_plan(self) -> tuple[str, ...]:
+        """Return the commands that approving the plan consents to."""
+        todos = [todo for todo in self.goal_plan.todos.values() if todo.status != "done"]
+        return tuple(dict.fromkeys(command for todo in todos for command in commands_in(todo.description)))
+
+    @cached_property
     def programs_of_the_checks(self) -> tuple[str, ...]:
         todos = [todo.id for todo in self.goal_plan.todos.values() if todo.status != "done"]
         commands = dict.fromkeys(command for todo in todos for command in self.run.commands_of(todo))

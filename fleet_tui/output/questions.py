@@ -12,6 +12,7 @@ from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
 from fleet_tui.core.state import Run
+from fleet_tui.core.team import Team
 from fleet_tui.core.text import exactly, listing, plural, without_diff_headers
 from fleet_tui.output import reading
 from fleet_tui.output.reading import exact_lines, on_one_line, quoted
@@ -152,10 +153,11 @@ class PlanDecision(Question):
     def __init__(self, run: Run, allowed_ahead: Collection[str]) -> None:
         self._run = run
         self._allowed_ahead = allowed_ahead
-        self._checks = reading.checks_in_the_plan(run)
+        self._checks = facts(run).checks_in_the_plan
         self._programs = programs_to_offer(run, allowed_ahead)
         self._allows_edits = False
         self._allows_programs = False
+        self._reviews: bool | None = None
         self.about = (run.approval, run.plan_text, facts(run).goal_plan.todos)
 
     def lines(self) -> list[str]:
@@ -167,6 +169,7 @@ class PlanDecision(Question):
             lines.append("To allow edits in this folder ahead, type edits.")
         if self._programs:
             lines.append(f"To allow {exactly(', '.join(self._programs))} ahead, type programs.")
+        lines.append(f"To turn the reviewer {'off' if self._team.reviews else 'on'}, type review.")
         recommended = self._run.approval.recommended if self._run.approval else ""
         actions = []
         for name, meaning in ACTIONS.items():
@@ -179,6 +182,10 @@ class PlanDecision(Question):
         where = f"{arrangement.place(run).short} on {arrangement.models(run, run.team).short}"
         review = arrangement.review(run, run.team).short
         return on_one_line(f"It runs {where}; {arrangement.checks(run).short}; {review}.")
+
+    @property
+    def _team(self) -> Team:
+        return self._run.team if self._reviews is None else self._run.team._replace(reviews=self._reviews)
 
     def _rights(self) -> str:
         allowed = set(self._allowed_ahead)
@@ -198,7 +205,11 @@ class PlanDecision(Question):
         for number, action in enumerate(ACTIONS, 1):
             if text in (str(number), action):
                 programs = self._programs if self._allows_programs else ()
-                return Response(command=commands.Approve(action, "", self._allows_edits, self._checks, None, programs))
+                choices = (self._allows_edits, self._checks, None, programs, self._reviews)
+                return Response(command=commands.Approve(action, "", *choices))
+        if text.lower() == "review":
+            self._reviews = not self._team.reviews
+            return Response([arrangement.review(self._run, self._team).whole])
         if text.lower() == "edits":
             self._allows_edits = not self._allows_edits
             return Response([self._rights()])

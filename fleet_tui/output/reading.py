@@ -39,12 +39,6 @@ def _needs(run: Run, todo: Todo) -> str:
     return f" It waits for {', '.join(needs)}." if needs else ""
 
 
-def checks_in_the_plan(run: Run) -> tuple[str, ...]:
-    """Return the commands that `plan` shows, and that approving it consents to."""
-    todos = [todo for todo in facts(run).goal_plan.todos.values() if todo.status != "done"]
-    return tuple(dict.fromkeys(command for todo in todos for command in commands_in(todo.description)))
-
-
 def plan(run: Run) -> list[str]:
     todos = facts(run).goal_plan.todos.values()
     if not (run.plan_text or todos):

@@ -143,7 +143,10 @@ async def test_a_weakened_check_fails_the_run_until_the_user_accepts_it(world):
     assert world.report()["worth_a_look"] == expected
 
 
-async def test_a_reviewer_reads_only_the_folder_outlasts_an_outage_and_approves_nothing_by_silence(world, monkeypatch):
+async def test_a_reviewer_reads_only_the_folder_outlasts_an_outage_and_approves_nothing_by_silence(
+    signed_in, monkeypatch
+):
+    world = signed_in
     monkeypatch.setattr(reviewer, "MOST_SECONDS", 0.01)
     (world.project.parent / "private.txt").write_text("not for reviewers")
     script = world.model
@@ -154,7 +157,7 @@ async def test_a_reviewer_reads_only_the_folder_outlasts_an_outage_and_approves_
         Reply("", (Call("verdict", {"approved": "yes", "findings": ""}),)),
     ]
     script.reviewer = lambda talk: replies.pop(0) if replies else Reply("Looks good to me.")
-    async with serving(world.source("--allow-all", "--review", "--escalate", "large")) as session:
+    async with serving(world.source("--allow-all", "--review", "--escalate", COSTLY)) as session:
         await carry_out(session)
         assert (kinds(session.run), session.run.plan.status("one")) == (["review_failed"], "blocked")
         assert len(session.run.workers) == 1
@@ -162,6 +165,7 @@ async def test_a_reviewer_reads_only_the_folder_outlasts_an_outage_and_approves_
     assert "not for reviewers" not in outside
     assert "one" in inside
     assert "Give your verdict now" in script.reviews[-1].turns[-1].text
+    assert world.github.premium_requests == 1  # The first call was refused, and going on is not billed.
 
 
 async def test_each_worker_gets_its_approved_model_and_a_failing_todo_one_more(signed_in):
@@ -170,7 +174,8 @@ async def test_each_worker_gets_its_approved_model_and_a_failing_todo_one_more(s
     rewrite = sql("Rewrite", f"UPDATE todos SET description = 'Model: `{COSTLY}`' WHERE id = 'hard'")
     first = scripted("first", rewrite, mark("done", "first"), "Done.")
     hard = scripted("hard", mark("done", "hard"), "Gave up.", description="Check: `ls fixed`", needs=("first",))
-    script.story = story(named, first, hard, sleeps=True)
+    hopeless = scripted("hopeless", mark("done", "hopeless"), "Gave up.", description="Check: `false`", needs=("hard",))
+    script.story = story(named, first, hard, hopeless, sleeps=True)
 
     def second_worker_fixes_it(talk):
         if talk.find("(An earlier worker)"):
@@ -180,9 +185,10 @@ async def test_each_worker_gets_its_approved_model_and_a_failing_todo_one_more(s
     flags = ("--allow-all", "--worker-model", "claude-haiku-4.5", "--escalate", COSTLY, "--check-retries", "0")
     async with serving(signed_in.source(*flags)) as session:
         await approve(session)
-        await reach(session, "Complete: 3/3 done")
+        await reach(session, "Incomplete: 3/4 done")
         models = sorted((worker.name, worker.model) for worker in session.run.workers.values())
-    assert models == [("first", "claude-haiku-4.5"), ("hard", "claude-haiku-4.5"), ("hard", COSTLY), ("named", FREE)]
+    escalated = [(name, model) for name in ("hard", "hopeless") for model in ("claude-haiku-4.5", COSTLY)]
+    assert models == [("first", "claude-haiku-4.5"), *escalated, ("named", FREE)]
     assert {call.model for call in signed_in.github.calls} == {CLAUDE, COSTLY, FREE, "claude-haiku-4.5"}
     assert script.told("Its check `ls fixed` failed:\n> ls: cannot access", "hard")
     assert signed_in.github.premium_requests == 1

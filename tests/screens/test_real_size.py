@@ -298,3 +298,10 @@ async def test_a_plans_models_are_shown_with_their_multipliers_and_a_wrong_one_i
         await ui.until(lambda: ui.commands)
         ((_, new),) = ui.commands[0].change.altered
         assert new.description == "Model: `large`"
+
+
+async def test_no_click_turns_the_reviewer_on():
+    async with showing(live(under_review()), size=(200, 50)) as ui:
+        await ui.click("R review")
+        await ui.see("Only a key that you press approves")
+        assert ui.app.fleet.reviews is None

@@ -6,14 +6,16 @@ import stat
 
 import pytest
 
+from fleet_tui.core import fold, updates
 from fleet_tui.core.agents import WriteAttempt
 from fleet_tui.core.branch import Choices
+from fleet_tui.core.change import marking
 from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.notes import TakenBack
 from fleet_tui.session.changes.windows import Window
 from tests.support.fleet import as_git_would_commit, bash, started
-from tests.support.repository import contents, users_state
+from tests.support.repository import contents, git, users_state
 
 SEEDS = int(os.environ.get("TEST_BRANCHES", 3))
 
@@ -553,3 +555,13 @@ def test_the_users_lines_stay_theirs_when_an_agent_brings_them_back(tmp_path, mi
     fleet.commit(Choices(fixes=True))
     assert out(fleet, "git show fleet:a.txt").split() == ["one", *"23456789"]
     assert_nothing_private(fleet)
+
+
+def test_the_work_of_a_todo_that_is_not_done_stays_off_the_branch(tmp_path):
+    fleet = started(tmp_path, "true", "true")
+    fleet.shell("a", "echo a > by_a.txt")
+    fleet.shell("b", "echo b > by_b.txt")
+    fold.apply(fleet.run, updates.TodosRead(marking(fleet.run.plan, "blocked", "b").applied_to(fleet.run.plan)))
+    branch = fleet.commit()
+    assert git(fleet.folder, "diff", "--name-only", "HEAD", branch.tip) == b"by_a.txt\n"
+    assert [(one.path, one.reason) for one in branch.left_out] == [("by_b.txt", "unfinished")]

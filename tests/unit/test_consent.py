@@ -33,3 +33,22 @@ def test_a_check_is_granted_if_it_was_approved_and_stays_in_the_sandbox(consente
 )
 def test_an_edit_is_granted_in_the_folder_alone_and_with_no_warning(path, more, granted):
     assert is_granted(updates.EditsAllowed(True), kind="write", fileName=f"{CWD}/{path}", **more) == granted
+
+
+@pytest.mark.parametrize(
+    ("command", "programs", "more", "granted"),
+    [
+        ("pytest -k one", ["pytest"], {}, True),
+        ("pytest && curl x", ["pytest", "curl"], {}, False),
+        ("pytest > setup.py", ["pytest"], {"hasWriteFileRedirection": True}, False),
+        ("git reset --hard", ["git reset"], {}, False),
+    ],
+)
+def test_a_command_is_granted_if_it_only_runs_allowed_programs(command, programs, more, granted):
+    run = Record().plan(a="").run(alive=True)
+    fold.apply(run, updates.ProgramsAllowed(("pytest", "git")))
+    asked = {"kind": "shell", "fullCommandText": command, **more}
+    prompt = {"kind": "commands", "canOfferSessionApproval": True, "commandIdentifiers": programs}
+    data = {"requestId": "r", "permissionRequest": asked, "promptRequest": prompt}
+    fold.apply(run, events.from_dict({"type": "permission.requested", "data": data}))
+    assert (bool(run.granted), bool(run.requests)) == (granted, not granted)

@@ -93,9 +93,11 @@ async def test_the_plan_is_read_with_its_checks_and_approving_consents_to_those(
         assert "It runs here on " in said
         user.type("edits")
         await user.hear("You will be asked about commands,")
+        user.type("review")
+        await user.hear("A reviewer reads each todo's diff. That costs")
         user.type("4")
         await until(lambda: user.sent)
-        assert user.sent == [commands.Approve("autopilot_fleet", "", True, ("pytest a\u200bb",))]
+        assert user.sent == [commands.Approve("autopilot_fleet", "", True, ("pytest a\u200bb",), reviews=True)]
 
 
 @pytest.mark.parametrize("text", ["y", "yes", "0", "5", "44444", "4\ny\ny"])

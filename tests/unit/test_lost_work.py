@@ -5,6 +5,7 @@ import pytest
 from fleet_tui.core.authorship import losses
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
+from fleet_tui.session import cleaning
 from tests.support.fleet import started
 from tests.support.repository import contents
 
@@ -88,3 +89,10 @@ def test_counts_are_net_and_a_commands_change_is_marked_as_inferred(tmp_path):
     fleet.shell("a", "sed -i 1s/first/second/ a.txt; sed -i 1d try.py")
     file = facts(fleet.run).work["a"][0]
     assert (file.path, file.added, file.removed, file.inferred) == ("a.txt", 1, 1, True)
+
+
+def test_cleaning_keeps_the_only_copy_of_wiped_work(tmp_path):
+    fleet = fleet_with_work(tmp_path)
+    assert cleaning._why_contents_are_kept(fleet.run, []) == ""
+    fleet.shell("b", "git checkout a.txt")
+    assert "only copy" in cleaning._why_contents_are_kept(fleet.run, [])

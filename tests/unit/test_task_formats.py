@@ -419,3 +419,8 @@ def test_a_file_with_only_held_tasks_is_not_called_done(tmp_path, capsys):
     path.write_text(task_master(task(1, "done"), task(2, "review")))
     assert main(["--plain", "--approve", "autopilot", "--tasks", str(path)]) == 0
     assert "can be run now" in capsys.readouterr().out
+
+
+def test_a_heading_about_a_range_of_tasks_is_no_task(tmp_path):
+    (tmp_path / "plan.md").write_text("# Plan\n\n### Task 3: A\n\n### Task 4: B\n\n## Task 3-4 dependencies\n\nNone.\n")
+    assert [todo.title for todo in task_file.load(tmp_path / "plan.md", "").plan.todos.values()] == ["A", "B"]

@@ -4,12 +4,13 @@ import os
 
 import pytest
 
-from fleet_tui.core import briefs, notes, remarks, review_request, stale_reads, trials
+from fleet_tui.core import briefs, fold, notes, remarks, review_request, stale_reads, trials, updates
+from fleet_tui.core.change import marking
 from fleet_tui.core.checks import CommandResult
 from fleet_tui.core.edits import Edit
 from fleet_tui.core.facts import facts
 from fleet_tui.core.messages import Comment, review
-from fleet_tui.core.team import model_in, with_model
+from fleet_tui.core.team import Team, model_in, with_model
 from fleet_tui.session.changes import judges, patches
 from fleet_tui.session.folder import files
 from tests.support.bench import Bench
@@ -90,6 +91,31 @@ def test_a_claim_that_was_deferred_lapses_when_the_todo_is_set_back():
     bench.set_status("a", "pending")
     bench.stop("a", "a")
     assert (bench.standing("a"), bench.started) == (("pending", ""), [])
+
+
+def test_a_pass_that_no_reviewer_approved_is_no_verdict_once_a_review_is_needed():
+    bench = Bench({"a": "one"})
+    bench.pass_check("a")
+    bench.run.team = Team(reviews=True)
+    assert bench.run.check_state("a") == ""
+
+
+@pytest.mark.parametrize(("later", "holds"), [("b", True), ("a", False), ("set back", False)])
+def test_an_approval_holds_until_the_todo_changes_its_work_or_is_set_back(tmp_path, later, holds):
+    fleet = Fleet(repository(tmp_path / "project", {"a.txt": "a\n"}), tmp_path)
+    run = fleet.run
+    fleet.shell("a", "echo more >> a.txt")
+    fleet.note(notes.ReviewBegan("call", "a", "", review_request.digest_of(run, "a")))
+    fleet.note(notes.ReviewEnded("call", "a", "", True, ""))
+    if later == "set back":
+        fold.apply(run, updates.TodosRead(marking(run.plan, "pending", "a").applied_to(run.plan)))
+    else:
+        fleet.shell(later, "echo still more >> a.txt")
+    assert review_request.is_approved_as_it_is(run, "a") == holds
+
+
+def test_a_reviewers_credits_count_for_the_run():
+    assert facts(diamond().note(notes.ReviewerUsed("large", 100, 2.5, 0)).run()).credits == 2.5
 
 
 # What models are told

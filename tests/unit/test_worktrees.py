@@ -166,3 +166,11 @@ def test_a_pack_that_could_not_be_finished_is_removed(tmp_path, monkeypatch):
     with pytest.raises(Failure):
         contents.put([os.urandom(1_000_000)])
     assert store.size_on_disk(contents.objects) == 0
+
+
+def test_a_copied_file_keeps_its_worktree_only_once_it_is_edited_there(project, worktree):
+    bash(project, "echo .env > .worktreeinclude; echo A=2 > .env")
+    bash(worktree.path, "echo A=1 > .env; touch -d 2001-01-01 .env")
+    assert removing.why_it_is_kept(worktree, trusted=(), written=()) == ""
+    bash(worktree.path, "echo B=1 >> .env; touch -d tomorrow .env")
+    assert removing.why_it_is_kept(worktree, trusted=(), written=()) == "it holds work that git ignores: .env"

@@ -136,6 +136,8 @@ def _status_changed(run: Run, old: Plan, todo: str) -> None:
     status = run.plan.status(todo)
     if status != "done":
         run.done_unreviewed.discard(todo)
+    if status != "done" and old.status(todo) == "done" and todo in run.checks:
+        run.checks[todo].review.work = ""  # A todo that is done again is reviewed again.
     is_new = status == "pending" and todo not in old.todos
     if is_new or status in ("in_progress", "done"):  # Another client or an earlier release can let that happen.
         run.taken_back.pop(todo, None)

@@ -12,11 +12,11 @@ from fleet_tui.core.agents import Agent
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.fold.commands import exit_trailer
 from fleet_tui.core.text import joined, one_line
+from fleet_tui.session.live.claims import Claims
 from fleet_tui.session.live.mail import Mail
 from fleet_tui.session.live.policies.policy import Policy
 from fleet_tui.session.live.recording import Recording
 from fleet_tui.session.live.runtime.connection import Connection
-from fleet_tui.session.live.verification.claims import Claims
 
 START_SECONDS = 5
 LOOK_SECONDS = 0.02

@@ -1,5 +1,6 @@
 """The parts that hold a live session. Each is given those that it needs when it is made, and knows no others."""
 
+from fleet_tui.session.live.claims import Claims
 from fleet_tui.session.live.conversation import Conversation
 from fleet_tui.session.live.ending import Ending
 from fleet_tui.session.live.hooks import Hooks
@@ -15,7 +16,6 @@ from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.live.runtime.reader import EventReader
 from fleet_tui.session.live.shipping import Shipping
 from fleet_tui.session.live.trials import Trials
-from fleet_tui.session.live.verification.claims import Claims
 from fleet_tui.session.live.verification.review_step import ReviewSteps
 from fleet_tui.session.live.verification.shell_step import ShellSteps
 from fleet_tui.session.live.verification.supervisor import Supervisor

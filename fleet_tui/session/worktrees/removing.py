@@ -11,6 +11,7 @@ from fleet_tui.core.worktree import Worktree
 from fleet_tui.session.changes.git import answer, commit_of, git, is_repository, names
 from fleet_tui.session.changes.guarded import GuardedGit, is_unwatched
 from fleet_tui.session.changes.ignored import looks_generated
+from fleet_tui.session.worktrees.making import included
 
 
 def loose_files(worktree: Worktree, trusted: Collection[str] | None) -> list[str]:
@@ -37,10 +38,17 @@ def _is_in_the_checkout_too(worktree: Worktree, path: str) -> bool:
 
 
 def _ignored_work(worktree: Worktree, written: Collection[str]) -> list[str]:
-    """Return what git ignores and no setup makes again: the files that agents wrote, and other repositories."""
+    """Return what git ignores and no setup makes again: files that were written or edited, and repositories."""
     ignored = names(git(worktree.path, "ls-files", "--others", "--ignored", "--exclude-standard", "-z").stdout)
     repositories = [path for path in ignored if path.endswith("/") and not looks_generated(path)]
-    return [*repositories, *(path for path in ignored if path in written)]
+    return [*repositories, *(path for path in ignored if path in written), *_edited_copies(worktree, ignored)]
+
+
+def _edited_copies(worktree: Worktree, ignored: list[str]) -> list[str]:
+    """A file that `.worktreeinclude` brought in keeps its time, so it is older than the worktree until it is edited."""
+    made_at = Path(worktree.path, ".git").stat().st_mtime_ns
+    copies = set(included(worktree.checkout)).intersection(ignored)
+    return sorted(path for path in copies if Path(worktree.path, path).lstat().st_mtime_ns > made_at)
 
 
 def why_it_is_kept(worktree: Worktree, trusted: Collection[str] | None, written: Collection[str]) -> str:

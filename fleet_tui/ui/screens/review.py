@@ -175,7 +175,7 @@ class Review(Page[Decision], ModalScreen[Decision]):
         if action != "exit_only" and (unusable := models.unusable(self.fleet.run)):
             self.app.say(unusable, "bad")
             return
-        shown_checks = checks.to_approve(self.fleet.run)
+        shown_checks = facts(self.fleet.run).checks_in_the_plan
 
         def approve(remarks: str) -> None:
             if self.app.may_approve():

@@ -37,11 +37,6 @@ def _own_checks(run: Run) -> dict[str, tuple[str, ...]]:
     return {todo.id: commands for todo in todos if (commands := commands_in(todo.description))}
 
 
-def to_approve(run: Run) -> tuple[str, ...]:
-    """Return the commands that approving the plan consents to."""
-    return tuple(dict.fromkeys(text for commands in _own_checks(run).values() for text in commands))
-
-
 def command(text: str, lead: tuple[Span, ...] = ()) -> Para:
     return Para(((exactly(text).replace("\n", "⏎ "), "run"),), (*lead, ("$ ", "accent")))
 
@@ -53,7 +48,7 @@ def trial(run: Run, text: str) -> Row:
 
 
 def how_the_trial_stands(run: Run) -> str:
-    findings = Counter(finding_for(run, text) for text in to_approve(run))
+    findings = Counter(finding_for(run, text) for text in facts(run).checks_in_the_plan)
     if not run.trials:
         return "You can try them now." if findings else ""
     counts = [f"{finding}: {findings[finding]}" for finding in _TRIAL_TONES if findings[finding]]

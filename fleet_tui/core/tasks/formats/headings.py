@@ -85,8 +85,8 @@ def _sections(markdown: Markdown) -> list[_Section]:
     end = len(markdown.lines)
     for heading in markdown.headings:
         section = _section_from(heading, end)
-        if section and (_is_title(heading, markdown) or (section.id in ids and not section.is_labelled)):
-            section = None  # A heading such as "Task 1 notes" is about a task.
+        if section and (_is_title(heading, markdown) or _is_about_tasks(section, ids)):
+            section = None
         last_goes_on = sections and sections[-1].lines.stop == end
         if last_goes_on and (section or _ends(sections[-1], heading)):
             sections[-1] = sections[-1]._replace(lines=range(sections[-1].lines.start, heading.line))
@@ -94,6 +94,14 @@ def _sections(markdown: Markdown) -> list[_Section]:
             sections.append(section)
             ids.add(section.id)
     return sections
+
+
+def _is_about_tasks(section: _Section, ids: set[str]) -> bool:
+    """Tell a heading such as "Task 1 notes" or "Task 3-4 dependencies" from that of a task."""
+    if section.is_labelled:
+        return False
+    first, _, last = section.id.partition("-")
+    return section.id in ids or ids.issuperset((first, last))
 
 
 def _section_from(heading: Heading, end: int) -> _Section | None:

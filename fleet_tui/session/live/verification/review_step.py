@@ -35,10 +35,9 @@ class ReviewSteps:
         await self._recording.close_windows()
         if is_stopped() or todo not in run.plan.todos:
             return JobEnded(start.job.number, "no verdict", ReviewResult(None, "It was stopped."))
+        if review_request.is_approved_as_it_is(run, todo):
+            return JobEnded(start.job.number, "passed", run.checks[todo].review.result)
         work = review_request.digest_of(run, todo)
-        review = run.checks[todo].review
-        if review.approved and review.work == work:
-            return JobEnded(start.job.number, "passed", review.result)
         agent = facts(run).last_worker_of(todo) if start.agent is None else start.agent
         mark = secrets.token_hex(6)
         call = f"fleet-review-{mark}"

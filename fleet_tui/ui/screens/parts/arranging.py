@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from fleet_tui.core import arrangement
 from fleet_tui.core.asking import programs_to_offer
 from fleet_tui.core.commands import Approve, ChoosePlace, Place, TryChecks
+from fleet_tui.core.facts import facts
 from fleet_tui.core.team import Team
 from fleet_tui.core.text import exactly, listing, one_line
 from fleet_tui.ui.rows import Row, joined, phrase, width_of
@@ -169,8 +170,8 @@ class Arranging(Part):
     def cannot_try_checks(self) -> str:
         if reason := why_not_reviewable(self.run):
             return reason
-        return "" if checks.to_approve(self.run) or self.run.check_each else "No todo has a check."
+        return "" if facts(self.run).checks_in_the_plan or self.run.check_each else "No todo has a check."
 
     def action_try_checks(self) -> None:
         if self.app.may_approve():
-            self.sender.send(TryChecks(checks.to_approve(self.run)))
+            self.sender.send(TryChecks(facts(self.run).checks_in_the_plan))
