@@ -24,6 +24,7 @@ from tests.support.repository import git, repository
 SEEDS = 20
 SECONDS_BETWEEN_STARTS = 6
 CALLS_OF_A_CALM_RUN = 110
+CALLS_OF_THE_SHORTEST_RUN = 95
 DROP = Reply(status=0)
 LONG_LIMIT = Reply("The long limit.", status=429, retry_after=181)
 SHORT_FAULTS = (DROP, Reply("Down.", status=500), Reply("Slow down.", status=429, retry_after=3))
@@ -74,7 +75,7 @@ def seeded_storm(seed):
     first, *others = dice.sample(range(1, CALLS_OF_A_CALM_RUN), 6)
     kinds = [*SHORT_FAULTS, *dice.choices(SHORT_FAULTS, k=2)]
     faults = {call: (kind, dice.uniform(2, 20)) for call, kind in zip(others, kinds, strict=True)}
-    return Storm({first: (LONG_LIMIT, LONG_LIMIT.retry_after), **faults})
+    return Storm({**faults, min(first, CALLS_OF_THE_SHORTEST_RUN): (LONG_LIMIT, LONG_LIMIT.retry_after)})
 
 
 @contextlib.contextmanager

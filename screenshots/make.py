@@ -70,6 +70,7 @@ async def film_the_demo():
             await ui.press("enter", "a")
             await ui.see("The check sent me back. It warns about rent")
             await save(ui, "dashboard")
+            await ui.see("Paused: rate limit")
             await ui.see("Changes by todo")
             await anyio.sleep(1)
             await ui.press("g", *["space"] * 6)

@@ -54,7 +54,7 @@ def checks(run: Run) -> Wording:
     if not checked:
         return Wording("no checks", "No todo has a check, so each counts as done when its worker says so.")
     whole = f"{len(checked)} of {plural(len(todos), 'todo')} must pass a check."
-    return Wording(f"{len(checked)}/{len(todos)} checked", whole)
+    return Wording(f"{len(checked)}/{len(todos)} with checks", whole)
 
 
 def review(run: Run, team: Team) -> Wording:

@@ -76,7 +76,7 @@ class Todos(Panel):
         geometry = self._listing.geometry
         if self.view == "list":
             return geometry.id_width + STATE_WIDTH + self._listing.widest_title + AROUND_THE_TEXT
-        shows_titles = not (self.fleet.run.carrying_out or self._reviewing)
+        shows_titles = not self.fleet.run.carrying_out
         detail_width = max(DETAIL_WIDTH, self._listing.widest_title) if shows_titles else DETAIL_WIDTH
         return max(1, geometry.layout.width) + geometry.id_width + detail_width + AROUND_THE_TEXT
 
