@@ -64,8 +64,8 @@ def staged(arguments: Namespace) -> Iterator[LiveSource]:
         env = _environment(url, Path(scratch, "copilot"))
         options = live.options(arguments, settings.Settings(model="scripted"), env)
         allowed = options.allowed + rules(ALLOWED)
-        source = LiveSource(replace(options, cwd=str(project), allowed=allowed, check=options.check or story.CHECK))
-        source.run.is_thrown_away = True
+        check = options.check or story.CHECK
+        source = LiveSource(replace(options, cwd=str(project), allowed=allowed, check=check, is_thrown_away=True))
         source.traits = source.traits._replace(
             offers_worktree=False, label="scripted demo", welcome=WELCOME, lasting=False, ends_in_review=True
         )

@@ -23,6 +23,11 @@ def phase_of(run: Run, active: Collection[Agent], *, checking: bool) -> Phase:
     return "working" if checking else "ended"
 
 
+def is_about_to_be_finished(run: Run, phase: Phase) -> bool:
+    """Say whether the work has ended, and nothing that follows it has begun."""
+    return phase == "finishing" and not run.finishing
+
+
 def agents_are_at_work(run: Run, active: Collection[Agent]) -> bool:
     return run.parent.in_turn or not run.settled or bool(active)
 

@@ -72,6 +72,7 @@ class Options:
     wake_parent: bool = True
     notify_command: str = ""
     keep_running: bool = False
+    is_thrown_away: bool = False
     detached: bool = False
     """It starts with no screen, though one may join."""
     runtime: str = ""

@@ -73,6 +73,7 @@ def first_run(options: Options, progress: str, logs: Path | None = None) -> Run:
         time.time(),
         log_store=FileLogStore(logs),
         cwd=options.cwd,
+        is_thrown_away=options.is_thrown_away,
         progress=progress,
         ticks=options.tick,
         wants_worktree=options.wants_worktree and is_in_a_checkout(options.cwd),

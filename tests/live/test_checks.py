@@ -12,8 +12,8 @@ from fleet_tui.core.check_lines import with_check
 from fleet_tui.core.facts import facts
 from fleet_tui.demo.play import _dispatch, create, mark, shell, sql
 from fleet_tui.demo.server import Reply
+from fleet_tui.session.live import claims
 from fleet_tui.session.live.runtime import shell as runtime_shell
-from fleet_tui.session.live.verification import claims
 from tests.support.driver import PATIENCE, until, wait
 from tests.support.model import job, story
 from tests.support.repository import repository

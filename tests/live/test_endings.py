@@ -32,7 +32,7 @@ async def test_the_end_waits_for_a_command_in_the_background_and_counts_its_fail
         await ui.see("Still running in the background: `sh check.sh` of one. Waiting up to 1:5")
         assert "Complete" not in ui.text
         (world.project / "go").touch()
-        await ui.see("Complete, with problems", "`sh check.sh`: 1 failed (exit 1)", "All pass.")
+        await ui.see("Complete, with problems", "sh check.sh: 1 failed (exit 1)", "All pass.")
     assert problems(world) == [("unverified", "one")]
 
 

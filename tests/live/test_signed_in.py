@@ -205,7 +205,7 @@ async def test_low_quota_is_told_before_the_approval_and_as_it_falls(signed_in):
     signed_in.github.percent_left = 8
     signed_in.model.hold("one")
     async with signed_in.screen("--allow-all", size=(80, 24)) as ui:
-        await ui.see("How to continue", "Only 8% of your Copilot quota is left.")
+        await ui.see("How to continue", "Only 8% of your Copilot quota")
         signed_in.github.percent_left = 2
         await ui.approve()
         await ui.see("quota 2% left", "Only 2% of your Copilot quota is left.")

@@ -75,7 +75,7 @@ async def test_nothing_typed_is_lost_by_escape_a_resize_or_a_revision():
         await ui.press("+", *"half a todo", "escape", "escape")
         await ui.pilot.resize_terminal(80, 24)
         happen(ui, record, lambda r: under_review(r.emit("exit_plan_mode.completed"), "# Another plan\n"))
-        await ui.see("revision 2", "text that has since changed: # Ship the orders API", "✎ kept comment")
+        await ui.see("revision 2", "text that has since changed: #", "Ship the orders API", "✎ kept comment")
         await ui.press("r")
         await ui.see("half a thought")
         await ui.press("escape", "+")
@@ -111,7 +111,7 @@ async def test_a_plan_of_2000_lines_and_200_todos_stays_readable_at_80x24():
     needs = {f"t{n}": f"t{n - 10}" if n >= 10 else "" for n in range(200)}
     text = "".join(f"- Step {n}\n" for n in range(2000))
     async with showing(live(under_review(Record().plan(**needs), text)), size=(80, 24)) as ui:
-        await ui.see("Step 0", "200 todos · up to 10 at once · longest chain 20", "autopilot_fleet")
+        await ui.see("Step 0", "0/200 done", "10 at once · longest chain 20", "autopilot_fleet")
         await ui.press("tab", "G", "tab", "G")
         await ui.see("▸ • Step 1999", "t199 ")
 

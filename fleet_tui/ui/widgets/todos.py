@@ -216,7 +216,10 @@ class Todos(Panel):
         plan = facts(run).goal_plan
         if not plan.todos:
             return ()
-        return joined([phrase(shape_line(plan), "bold"), phrase(checks.coverage(run), "dim")])
+        shape = shape_line(plan)
+        if len(shape) >= self.room[0]:  # The header has the number of todos too.
+            shape = shape.partition("up to ")[2]
+        return joined([phrase(shape, "bold"), phrase(checks.coverage(run), "dim")])
 
     # Keys and the mouse
 

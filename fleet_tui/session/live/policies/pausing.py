@@ -14,6 +14,7 @@ from fleet_tui.core.change import marking
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.facts import facts
 from fleet_tui.core.pause import Pause
+from fleet_tui.core.phase import is_about_to_be_finished
 from fleet_tui.core.text import clock
 from fleet_tui.core.waiting import OTHER, TRIES, Waiting
 from fleet_tui.session.live.policies.policy import Means, Policy
@@ -120,7 +121,7 @@ class Pausing(Policy):
     def _overslept(self) -> list[str]:
         """Return the todos that are ready, if an outage may be why the run is about to end without them."""
         run = self.run
-        if not self._parent_may_oversleep or facts(run).phase != "finishing" or run.finishing:
+        if not (self._parent_may_oversleep and is_about_to_be_finished(run, facts(run).phase)):
             return []
         is_meant_to_end = run.aborted or run.halt or run.summary or run.parent.error or self._waiting.has_given_up
         if is_meant_to_end or self.mail.will_wake_the_parent or run.stage == "interactive" or not run.carrying_out:
