@@ -98,8 +98,6 @@ class Recording:
 
     async def before_call(self, agent: Agent, tool: str, arguments: dict[str, Any]) -> None:
         await self.begin()
-        if any(window.agent == agent.id and self._has_ended(call) for call, window in self._windows.items()):
-            await self.close_windows()
         window = Window(agent.id, state="starting")
         if tool in tools.SHELLS:
             window.command = tools.text(arguments, "command")
@@ -111,6 +109,10 @@ class Recording:
                 window.command = WRITES_IN_GIT
         if self._checkout is None or not (window.paths or _may_change_files(window.command)):
             return
+        # The look at everything that precedes a command also closes the windows that have ended.
+        has_ended = any(one.agent == agent.id and self._has_ended(call) for call, one in self._windows.items())
+        if has_ended and not window.command:
+            await self.close_windows()
         with anyio.move_on_after(CALL_SECONDS):
             await self._connection.wait_until(
                 lambda: self._call_with(agent, arguments) and not self._others_write(window)
