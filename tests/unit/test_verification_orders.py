@@ -56,11 +56,16 @@ class WatchedBench(Bench):
     def may_be_done(self, todo):
         return not self.steps_of(todo) or isinstance(self.state.verdict(todo), Settled)
 
+    def had_its_verdict(self, todo):
+        """The step that lets a call through on a pass may also begin the final round, which repeats that pass."""
+        verdict = self.state.verdict(todo)
+        return self.may_be_done(todo) or (isinstance(verdict, UnderWay) and verdict.occasion.repeats)
+
     def make_call(self, call):
         for todo in (*call.starts, *call.finishes):
             if todo in self.plan.todos:
-                assert all(map(self.may_be_done, self.plan.graph.before(todo))), f"{todo} went ahead of a check"
-        assert all(map(self.may_be_done, call.finishes))
+                assert all(map(self.had_its_verdict, self.plan.graph.before(todo))), f"{todo} went ahead of a check"
+        assert all(map(self.had_its_verdict, call.finishes))
         assert not any(self.steps_of(todo) for todo in call.removes)
         super().make_call(call)
 
