@@ -1,5 +1,6 @@
 """The recorded changes to the working folder: each from one version of a file to the next, and who made it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -193,3 +194,10 @@ class History:
     def holds_users_lines(self, path: str) -> bool:
         """Tell whether a file may have lines that no agent wrote and that are in no commit."""
         return path in self.dirty or any(edit.origin or not edit.agents for edit in self.by_path.get(path, ()))
+
+
+def grouped_by_path(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
+    by_path: dict[str, list[Edit]] = {}
+    for edit in edits:
+        by_path.setdefault(edit.path, []).append(edit)
+    return by_path

@@ -6,11 +6,14 @@ import anyio
 import pytest
 
 from fleet_tui.core.secrets import Secrets
+from fleet_tui.core.state import Run
+from fleet_tui.session.folder import source as folder_source
 from fleet_tui.session.folder.catalog import listings
 from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.source import FolderSource
 from fleet_tui.ui.look import Look
 from fleet_tui.ui.session_list import SessionList
+from fleet_tui.ui.views.marks import activity
 from tests.support.driver import Driver, driving
 from tests.support.record import diamond, healthy, troubled
 
@@ -60,6 +63,22 @@ async def test_a_log_is_read_again_after_junk_and_when_it_grows_with_no_lock(tmp
         log.write_text(whole)
         await ui.see("Complete: 5/5 done")
         assert ui.run.damaged_lines == []
+
+
+async def test_a_long_log_shows_its_progress_and_nothing_of_its_past_as_if_it_were_now(tmp_path, monkeypatch):
+    monkeypatch.setattr(folder_source, "READING_SECONDS", 0)
+    monkeypatch.setattr(folder_source, "PROGRESS_SECONDS", 0)
+    source = FolderSource(Folder.at(healthy().save(tmp_path)), Secrets({}))
+    shown = []
+    source.subscribe_to_changes(lambda: shown.append((source.run.progress, len(source.run.workers))))
+    async with driving(source) as ui:
+        await ui.see("5/5 done")
+    assert {workers for progress, workers in shown if progress.endswith("%")} == {0}
+
+
+def test_an_agent_that_has_not_been_heard_from_has_no_clock():
+    run = Run(alive=True, settled=False)
+    assert [text for text, _ in activity(run, run.parent, now=1e9)] == ["starting"]
 
 
 async def test_a_finished_session_is_scrubbed_through(tmp_path):

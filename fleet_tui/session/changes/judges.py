@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fleet_tui.core import weakening
-from fleet_tui.core.edits import Edit, History, Version, is_kept
+from fleet_tui.core.edits import Edit, History, Version, grouped_by_path, is_kept
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.session.changes.store import Store
 
@@ -17,23 +17,16 @@ def _lines(store: Store, versions: Sequence[Version]) -> dict[Version, list[str]
     return {version: lines.get(version, []) for version in versions}
 
 
-def _by_path(edits: list[Edit]) -> dict[str, list[Edit]]:
-    by_path: dict[str, list[Edit]] = {}
-    for edit in edits:
-        by_path.setdefault(edit.path, []).append(edit)
-    return by_path
-
-
 def weakened_lines(store: Store, history: History, own: list[Edit], command: str, failed_at: int) -> list[str]:
     """Judge those of a todo's own edits that came after the edit with the number `failed_at`.
 
     What somebody has put right since then no longer counts.
     """
     later = {}
-    for path, edits in _by_path([edit for edit in own if edit.number > failed_at]).items():
+    for path, edits in grouped_by_path([edit for edit in own if edit.number > failed_at]).items():
         if edits[0].before != edits[-1].after:
             later[path] = edits
-    originals = {path: edits[0].before for path, edits in _by_path(own).items()}
+    originals = {path: edits[0].before for path, edits in grouped_by_path(own).items()}
     as_left = []
     as_it_is = []
     for path, edits in later.items():
@@ -49,7 +42,7 @@ def weakened_lines(store: Store, history: History, own: list[Edit], command: str
 
 def remarks_on_tests(store: Store, edits: list[Edit]) -> list[str]:
     """Name the skips that these edits add, and the tests that they delete. A test that has moved is not deleted."""
-    by_path = _by_path([edit for edit in edits if weakening.is_a_test(edit.path)])
+    by_path = grouped_by_path([edit for edit in edits if weakening.is_a_test(edit.path)])
     pairs = {path: (own[0].before, own[-1].after) for path, own in by_path.items() if is_kept(own[-1].after)}
     lines = _lines(store, [version for pair in pairs.values() for version in pair])
     remaining = {name for _, after in pairs.values() for name in weakening.test_names(lines[after])}

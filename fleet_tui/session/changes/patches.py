@@ -7,7 +7,7 @@ from typing import NamedTuple
 import anyio
 
 from fleet_tui.core.commands import ReadDiff
-from fleet_tui.core.edits import SWITCH, Edit, History, Version, from_top, is_kept
+from fleet_tui.core.edits import SWITCH, Edit, History, Version, from_top, grouped_by_path, is_kept
 from fleet_tui.core.errors import BadInput
 from fleet_tui.session.changes.separating import Separated, applied, separated
 from fleet_tui.session.changes.store import Pair, Store
@@ -69,9 +69,7 @@ def _without_the_users_lines(store: Store, history: History) -> Separated:
 
 def to_read(store: Store, history: History, numbers: Sequence[int]) -> str | None:
     """Return these edits as a diff for a model, or None if a file's content was not kept."""
-    by_path: dict[str, list[Edit]] = {}
-    for number in sorted(numbers):
-        by_path.setdefault(history.edits[number].path, []).append(history.edits[number])
+    by_path = grouped_by_path(history.edits[number] for number in sorted(numbers))
     if not all(is_kept(edit.before) and is_kept(edit.after) for edits in by_path.values() for edit in edits):
         return None
     with store.borrowed() as scratch:

@@ -23,7 +23,7 @@ from fleet_tui.session.folder.record import Reading, Record
 
 LEAST_SECONDS = 0.05
 """The log is read for at least this long between two saves."""
-READING_PER_SAVING = 12
+READING_PER_SAVING = 20
 """It is also read for at least this many times as long as the last save took."""
 _STARTS_AND_ENDS = (events.WorkerStarted, events.WorkerEnded)
 

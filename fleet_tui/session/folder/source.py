@@ -18,6 +18,7 @@ from fleet_tui.session.folder.record import Reading, Record
 from fleet_tui.session.log_store import FileLogStore
 from fleet_tui.session.source import Source, Traits
 
+READING = "Reading the session…"
 LIVE_POLL_SECONDS = 0.15
 ENDED_POLL_SECONDS = 1.0
 PROGRESS_SECONDS = 0.5
@@ -49,11 +50,13 @@ class FolderSource(Source):
         self._wanted_moment: int | Literal["problem"] | None = None
         self._seek_arrived: anyio.Event | None = None
         self._start_over()
-        super().__init__(self._record.run)
+        super().__init__(self.run)
 
     def _start_over(self) -> None:
-        self.run = Run(FileLogStore(), alive=True, settled=False, progress="Reading the session…")
-        self._record = Record(self._folder, self.run, self._secrets)
+        """Show an empty run until the log is read. Its past would flash by with today's clock, and slow the reading."""
+        unread = Run(FileLogStore(), alive=True, settled=False, progress=READING)
+        self._record = Record(self._folder, unread, self._secrets)
+        self.run = Run(id=unread.id, cwd=unread.cwd, title=unread.title, alive=True, settled=False, progress=READING)
         self._moments = Moments(self._record)
         self._past: Reading | None = None
         self._last_activity = 0.0
@@ -88,6 +91,7 @@ class FolderSource(Source):
         except Replaced:
             return
         except Failure as failure:
+            self.run = self._record.run
             self.emit(updates.Faulted(str(failure), failure.exit_code))
             while self._folder.log_stamp() == stamp:
                 await anyio.sleep(ENDED_POLL_SECONDS)
@@ -115,9 +119,9 @@ class FolderSource(Source):
         if has_grown or alive or run.alive or run.progress:
             await self._record.catch_up(alive)
         self._settle_if_quiet(has_grown)
-        if alive:
+        if alive or not self.run.moment:
             self.run = run
-        elif self._wanted_moment is not None:
+        if not alive and self._wanted_moment is not None:
             await self._show_wanted_moment()
         if has_grown or run.version != version_before:
             self.notify_change()
@@ -130,7 +134,7 @@ class FolderSource(Source):
                 continue
             if time.monotonic() - progress_shown_at > PROGRESS_SECONDS:
                 progress_shown_at = time.monotonic()
-                self.emit(updates.Progressed(f"Reading the session… {self._record.share_read:.0%}"))
+                self.emit(updates.Progressed(f"{READING} {self._record.share_read:.0%}"))
             await _give_way()
             gave_way_at = time.monotonic()
 

@@ -93,8 +93,9 @@ class Hooks:
             if self._is_ours_to_judge(given) and (agent := await self._agent(given)):
                 tool = given.get("toolName", "")
                 arguments = tools.arguments_of(given.get("toolArgs"))
+                has_failed = _has_failed(given)
                 for policy in self._policies:
-                    await policy.after_call(agent, tool, arguments, has_failed=_has_failed(given))
+                    await policy.after_call(agent, tool, arguments, has_failed=has_failed)
                 return _as_context(self._mail.take(agent.id))
         return None
 

@@ -173,6 +173,8 @@ def activity(run: Run, agent: Agent, now: float) -> Row:
         return phrase(f"stalled, silent for {clock(now - max(agent.turn_started, agent.answered_at))}", "warn")
     if agent.retries or doing(run, agent) == "paused":
         return phrase(doing(run, agent), "warn")
+    if not agent.heard:  # There is no time to count from.
+        return phrase("starting", "run")
     step, since = _current_step(run, agent)
     row = (step, "run"), (f" {clock(now - since)}", "dim")
     silence = now - agent.heard
