@@ -85,6 +85,21 @@ def test_a_dependent_waits_for_a_check_that_no_agent_waits_for():
     assert bench.plan.status("client") == "in_progress"
 
 
+@pytest.mark.parametrize("second_claim", ["call", "stop"])
+@pytest.mark.parametrize(("outcome", "standing"), [("passed", "done"), ("failed", "in_progress")])
+def test_of_two_claims_on_one_todo_the_later_check_decides(second_claim, outcome, standing):
+    bench = chain()
+    first = bench.call(PARENT, finishes=("api",))
+    bench.change_files("api")
+    second = bench.claim("api") if second_claim == "call" else bench.stop("api", "api")
+    bench.end("test-api")
+    assert refusal(bench, first) == ""
+    assert second in bench.held
+    assert bench.standing("api") == ("in_progress", "checking")
+    bench.end("test-api", outcome)
+    assert bench.plan.status("api") == standing
+
+
 def test_of_two_todos_in_one_claim_the_one_that_passed_is_done():
     bench = chain()
     ticket = bench.call(PARENT, finishes=("api", "client"))

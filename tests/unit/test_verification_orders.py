@@ -8,9 +8,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from fleet_tui.core.agents import PARENT
 from fleet_tui.core.change import Change, deleting, marking
+from fleet_tui.core.checks import SETTLED
 from fleet_tui.core.plan import Todo
 from fleet_tui.core.verification import effects, inputs
-from fleet_tui.core.verification.state import Checking, Settled, UnderWay
+from fleet_tui.core.verification.state import Checking, Settled, ToolCall, UnderWay
 from tests.support.bench import Bench, name_of
 
 CHECKS = {"a": "one", "b": "one\ntwo", "c": "three", "d": ""}
@@ -40,6 +41,10 @@ class WatchedBench(Bench):
                 if todo not in effect.continued:
                     self.passes[todo] = set()
                     self.files_at_start[todo] = self.run.files.version
+        if isinstance(effect, effects.Answer) and not effect.refusal:
+            arrival = self.held[effect.ticket]
+            if isinstance(arrival, ToolCall):
+                self.judge_call(arrival)
         super().carry_out(effect)
 
     def end_job(self, number, outcome):
@@ -56,18 +61,16 @@ class WatchedBench(Bench):
     def may_be_done(self, todo):
         return not self.steps_of(todo) or isinstance(self.state.verdict(todo), Settled)
 
-    def had_its_verdict(self, todo):
-        """The step that lets a call through on a pass may also begin the final round, which repeats that pass."""
-        verdict = self.state.verdict(todo)
-        return self.may_be_done(todo) or (isinstance(verdict, UnderWay) and verdict.occasion.repeats)
+    def has_its_verdict(self, todo):
+        return not self.steps_of(todo) or self.run.check_state(todo) in SETTLED
 
-    def make_call(self, call):
+    def judge_call(self, call):
+        """The call is judged by the record as it stands at its answer, since the same step may begin the next check."""
         for todo in (*call.starts, *call.finishes):
             if todo in self.plan.todos:
-                assert all(map(self.had_its_verdict, self.plan.graph.before(todo))), f"{todo} went ahead of a check"
-        assert all(map(self.had_its_verdict, call.finishes))
+                assert all(map(self.has_its_verdict, self.plan.graph.before(todo))), f"{todo} went ahead of a check"
+        assert all(map(self.has_its_verdict, call.finishes))
         assert not any(self.steps_of(todo) for todo in call.removes)
-        super().make_call(call)
 
 
 class AnyOrder(RuleBasedStateMachine):

@@ -210,6 +210,10 @@ def _became_done(step: Transition, todo: str) -> None:
         return
     step.mark(todo, "in_progress")
     step.queue(todo, Occasion())
+    # The check may be another agent's claim, which would not give back the mark that was taken away here.
+    for ticket, claim in list(step.state.claims.items()):
+        if todo in claim.attempts:
+            step.state.claims[ticket] = replace(claim, marks=claim.marks | {todo})
 
 
 def _restore_removed(step: Transition, before: Plan) -> None:
