@@ -147,7 +147,7 @@ class Dialogue(Printer):
                 return
             self._entries_told += 1
             if entry.kind == "say" and entry.text.strip() and not self.run.stage.startswith("autopilot"):
-                self._say_lines(["The agent says:", *reading.quoted(entry.text)])
+                self._say_lines(["The agent says:", *reading.indented(entry.text)])
 
     def _is_over(self) -> bool:
         run = self.run
@@ -291,12 +291,12 @@ class Dialogue(Printer):
         if isinstance(command, commands.ReadDiff):
             return [
                 reading.on_one_line(f"The changes to {command.path}:"),
-                *reading.quoted(without_diff_headers(value)),
+                *reading.indented(without_diff_headers(value)),
             ]
         if isinstance(command, commands.Commit):
             return [reading.on_one_line(line) for line in summary.branch_lines(self.run)]
         if isinstance(command, commands.Send):
-            return reading.quoted(value or "")
+            return reading.indented(value or "")
         return []
 
     # Ending

@@ -15,7 +15,7 @@ from fleet_tui.core.state import Run
 from fleet_tui.core.team import Team
 from fleet_tui.core.text import exactly, listing, plural, without_diff_headers
 from fleet_tui.output import reading
-from fleet_tui.output.reading import exact_lines, on_one_line, quoted
+from fleet_tui.output.reading import exact_lines, indented, on_one_line
 
 MOST_DIFF_LINES = 20
 LEAST_FEEDBACK = 4
@@ -231,7 +231,7 @@ class Permission(Question):
     def __init__(self, run: Run, request: Request) -> None:
         self._run = run
         self._request = request
-        self._diff = quoted(without_diff_headers(request.diff))
+        self._diff = indented(without_diff_headers(request.diff))
         self.about = request
 
     def lines(self) -> list[str]:

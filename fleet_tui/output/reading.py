@@ -18,7 +18,8 @@ LOG_ENTRIES = 10
 OUTPUT_LINES = 5
 
 
-def quoted(text: str) -> list[str]:
+def indented(text: str) -> list[str]:
+    """Return the lines that are not blank, set off as somebody else's words."""
     return [f"  {line}" for line in revealed(text).split("\n") if line.strip()]
 
 
@@ -43,7 +44,7 @@ def plan(run: Run) -> list[str]:
     todos = facts(run).goal_plan.todos.values()
     if not (run.plan_text or todos):
         return ["There is no plan."]
-    lines = ["The plan:", *quoted(run.plan_text), f"It has {plural(len(todos), 'todo')}."]
+    lines = ["The plan:", *indented(run.plan_text), f"It has {plural(len(todos), 'todo')}."]
     for todo in todos:
         done = ", done" if todo.status == "done" else ""
         lines.append(on_one_line(f"Todo {todo.id}{done}: {todo.title.rstrip('.')}.{_needs(run, todo)}"))
@@ -61,7 +62,7 @@ def todo(run: Run, todo_id: str) -> list[str]:
     known = facts(run)
     found = run.plan.todos[todo_id]
     lines = [on_one_line(f"Todo {todo_id}, {known.state(todo_id)}: {found.title.rstrip('.')}.{_needs(run, found)}")]
-    lines += quoted(found.description)
+    lines += indented(found.description)
     if run.carrying_out and (why := known.why(todo_id)):
         lines.append(on_one_line(why))
     for check in summary.todo_checks(run):
@@ -94,7 +95,7 @@ def log(agent: Agent) -> list[str]:
         entry = agent.log[place]
         if entry.kind == "tool":
             lines.append("  " + exactly_on_one_line(f"{entry.tool} {entry.text}: {entry.outcome or entry.state}", 2000))
-            lines += [f"  {line}" for line in quoted(terminal_output(entry.output))[-OUTPUT_LINES:]]
+            lines += [f"  {line}" for line in indented(terminal_output(entry.output))[-OUTPUT_LINES:]]
         elif entry.kind != "think":
-            lines += quoted(entry.text)
+            lines += indented(entry.text)
     return lines

@@ -14,11 +14,9 @@ def failed(scene: Scene) -> Iterator[Problem]:
     run = scene.run
     failures = [worker for worker in run.workers.values() if worker.state == "failed"]
     for worker in scene.in_plan_order([worker for worker in failures if not scene.will_be_replaced(worker)]):
-        message = f"The worker {worker.name} failed: {one_line(worker.error, 600)}"
-        if left := _left_undone(scene, worker):
-            yield Problem("worker_failed", left[0], worker.id, message, also=tuple(left[1:]))
-        elif not worker.link.todos and not _was_given_again(run, worker.brief, worker.ended or 0, worker):
-            yield Problem("worker_failed", None, worker.id, message)
+        if worker.link.todos or not _was_given_again(run, worker.brief, worker.ended or 0, worker):
+            message = f"The worker {worker.name} failed: {one_line(worker.error, 600)}"
+            yield from _ended_early(scene, worker, "worker_failed", message)
 
 
 def over_budget(scene: Scene) -> Iterator[Problem]:
@@ -26,10 +24,7 @@ def over_budget(scene: Scene) -> Iterator[Problem]:
         yield Problem("over_budget", None, None, scene.run.halt_reason)
     for worker in scene.in_plan_order([worker for worker in scene.run.workers.values() if worker.over_budget]):
         message = f"The worker {worker.name} was stopped at its budget, with {worker.over_budget}."
-        if left := _left_undone(scene, worker):
-            yield Problem("over_budget", left[0], worker.id, message, also=tuple(left[1:]))
-        elif not worker.link.todos:
-            yield Problem("over_budget", None, worker.id, message)
+        yield from _ended_early(scene, worker, "over_budget", message)
 
 
 def looping(scene: Scene) -> Iterator[Problem]:
@@ -38,10 +33,7 @@ def looping(scene: Scene) -> Iterator[Problem]:
         yield Problem("looping", None, None, f"The parent was stopped, having made {run.parent.loop}")
     for worker in scene.in_plan_order([worker for worker in run.workers.values() if worker.loop]):
         message = f"The worker {worker.name} was stopped, having made {worker.loop}"
-        if left := _left_undone(scene, worker):
-            yield Problem("looping", left[0], worker.id, message, also=tuple(left[1:]))
-        elif not worker.link.todos:
-            yield Problem("looping", None, worker.id, message)
+        yield from _ended_early(scene, worker, "looping", message)
 
 
 def stalled(scene: Scene) -> Iterator[Problem]:
@@ -49,6 +41,14 @@ def stalled(scene: Scene) -> Iterator[Problem]:
         if agent.is_stalled:
             message = f"The model call of {agent.label} has been silent for five minutes or more."
             yield Problem("stalled", next(iter(agent.link.todos), None), agent.id or None, message)
+
+
+def _ended_early(scene: Scene, worker: Agent, kind: str, message: str) -> Iterator[Problem]:
+    """The problem is with the todos that the worker has left undone, or with the worker if it had none."""
+    if left := _left_undone(scene, worker):
+        yield Problem(kind, left[0], worker.id, message, also=tuple(left[1:]))
+    elif not worker.link.todos:
+        yield Problem(kind, None, worker.id, message)
 
 
 def _left_undone(scene: Scene, worker: Agent) -> list[str]:

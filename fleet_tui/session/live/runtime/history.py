@@ -16,6 +16,11 @@ HISTORY = sorted(set(events.MODELS) - {*DELTAS, "assistant.usage", "session.usag
 _UNREADABLE = (ValueError, AssertionError, KeyError, TypeError)
 
 
+def kind_of(event: SessionEvent) -> str:
+    """Return the event's type, also if the SDK does not know it."""
+    return event.raw_type or event.type.value
+
+
 def as_ours(event: SessionEvent, secrets: Secrets) -> events.Event:
     raw = event.to_dict()
     if secrets.known:

@@ -12,7 +12,7 @@ from fleet_tui.core.state import Run
 from fleet_tui.session.live.runtime import tables
 from fleet_tui.session.live.runtime.client import failing_as
 from fleet_tui.session.live.runtime.connection import Connection, RequestedCall
-from fleet_tui.session.live.runtime.history import DELTAS, as_ours, replay_history
+from fleet_tui.session.live.runtime.history import DELTAS, as_ours, kind_of, replay_history
 
 TODOS_CHANGED = "session.todos_changed"
 PUSHED = {*events.MODELS, TODOS_CHANGED} - {*DELTAS, "session.usage_record"}
@@ -34,7 +34,7 @@ class EventReader:
 
     def take(self, event: SessionEvent) -> None:
         """The SDK calls this with each event."""
-        if (event.raw_type or event.type.value) not in PUSHED:
+        if kind_of(event) not in PUSHED:
             return
         ours = as_ours(event, self._secrets)
         if isinstance(ours, events.Said):

@@ -20,8 +20,9 @@ from fleet_tui.core.text import one_line, shortened
 from fleet_tui.core.waiting import MOST_SECONDS
 from fleet_tui.session.live.runtime import setup
 from fleet_tui.session.live.runtime.connection import Connection
-from fleet_tui.session.live.runtime.history import as_ours
+from fleet_tui.session.live.runtime.history import as_ours, kind_of
 from fleet_tui.session.live.runtime.side_sessions import side_session
+from fleet_tui.session.live.runtime.talk import send_unbilled
 
 TOOLS = ["view", "grep", "rg", "glob", "verdict"]
 SILENT_SECONDS = 300.0
@@ -74,12 +75,12 @@ class Reviewer:
             await session.rpc.send(rpc.SendRequest(request))
             await self._see_it_through(session)
             if self._result is None and not self._error:
-                await _send_unbilled(session, review_request.NUDGE)
+                await send_unbilled(session, review_request.NUDGE)
                 await self._see_it_through(session)
         return self._result or ReviewResult(None, one_line(self._error, 300) or "It ended without one.")
 
     def _take(self, event: SessionEvent) -> None:
-        if _kind_of(event) in _HEARD:
+        if kind_of(event) in _HEARD:
             self._events.put_nowait(event)
 
     def _take_verdict(self, invocation: ToolInvocation) -> ToolResult:
@@ -118,7 +119,7 @@ class Reviewer:
             self._error = await self._may_go_on()
             if self._error:
                 return
-            await _send_unbilled(session, review_request.GO_ON)
+            await send_unbilled(session, review_request.GO_ON)
 
     async def _until_idle(self) -> None:
         while self._calls < MOST_CALLS + 5:
@@ -129,7 +130,7 @@ class Reviewer:
                 self._failure = None
                 self._error = "Its model call stalled."
                 return
-            if event and _kind_of(event) == "session.idle":
+            if event and kind_of(event) == "session.idle":
                 return
             if event:
                 await self._note(event)
@@ -137,9 +138,9 @@ class Reviewer:
         self._error = f"It was stopped after {self._calls} model calls."
 
     async def _note(self, event: SessionEvent) -> None:
-        if _kind_of(event) == "session.error":
+        if kind_of(event) == "session.error":
             self._error = self._secrets.mask(str(event.to_dict()["data"].get("message"))) or "The model call failed."
-        if _kind_of(event) not in events.MODELS:
+        if kind_of(event) not in events.MODELS:
             return
         ours = as_ours(event, self._secrets)
         if isinstance(ours, events.CallFailed):
@@ -148,11 +149,3 @@ class Reviewer:
             self._calls += 1
             self._failure = None
             await self._connection.record(notes.ReviewerUsed(ours.model, *spent_by(ours)))
-
-
-def _kind_of(event: SessionEvent) -> str:
-    return event.raw_type or event.type.value
-
-
-async def _send_unbilled(session: CopilotSession, text: str) -> None:
-    await session.rpc.send(rpc.SendRequest(text, source="system", billable=False))

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import anyio
-from copilot import CopilotSession, rpc
+from copilot import CopilotSession
 from copilot.session_events import SessionEvent
 
 from fleet_tui.session.folder.files import SIDE_SESSION, sessions_home, side_sessions_left_over
 from fleet_tui.session.live.runtime.connection import Connection
+from fleet_tui.session.live.runtime.history import kind_of
+from fleet_tui.session.live.runtime.talk import send_unbilled
 from fleet_tui.session.options import provider
 
 CLOSING_SECONDS = 3
@@ -64,7 +66,7 @@ async def ask_the_model(connection: Connection, model: str) -> Outcome:
     waiting = anyio.move_on_after(ANSWER_SECONDS)
 
     def take(event: SessionEvent) -> None:
-        kind = event.raw_type or event.type.value
+        kind = kind_of(event)
         if kind in _ANSWERS or getattr(event.data, "status_code", None) in _FOUND_WRONG:
             outcome.has_answered = True
             waiting.cancel()
@@ -76,7 +78,7 @@ async def ask_the_model(connection: Connection, model: str) -> Outcome:
 
     settings = {"available_tools": [], "system_message": {"mode": "replace", "content": "Say OK."}, "streaming": True}
     async with side_session(connection, model, on_event=take, **settings) as session:
-        await session.rpc.send(rpc.SendRequest("Are you there?", source="system", billable=False))
+        await send_unbilled(session, "Are you there?")
         with waiting:
             await anyio.sleep_forever()
     return outcome

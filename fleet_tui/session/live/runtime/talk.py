@@ -64,10 +64,13 @@ async def start_fleet(connection: Connection, text: str, extras: Extras) -> None
         raise RuntimeFault("The runtime answered that it did not start the fleet.")
 
 
-async def enqueue_unbilled(connection: Connection, text: str) -> None:
+async def send_unbilled(session: CopilotSession, text: str) -> None:
     """Send a message that is not the user's. One of theirs is billed, and waits for the running commands."""
-    session = await _ready_for_a_turn(connection)
     await session.rpc.send(rpc.SendRequest(text, source="system", billable=False))
+
+
+async def enqueue_unbilled(connection: Connection, text: str) -> None:
+    await send_unbilled(await _ready_for_a_turn(connection), text)
 
 
 async def withdraw(connection: Connection, text: str) -> bool:
