@@ -47,7 +47,7 @@ class Narrator:
         if run.carrying_out:
             yield from _about_todos(run)
             yield from _about_todo_checks(run)
-            yield from _about_problems(run)
+            yield from self._about_problems(run)
         if run.check:
             yield "check", f"check {run.check.command} {summary.check_result(run).how}"
 
@@ -61,6 +61,15 @@ class Narrator:
             seconds = run.waiting_until - time.time()
             line = f"still running in the background: {commands}; waiting up to {seconds:.0f} s"
         yield "awaited", line
+
+    def _about_problems(self, run: Run) -> Iterator[Statement]:
+        """Only causes are told. One that was told before another came to explain it is not called fixed for that."""
+        known = facts(run)
+        causes = set(known.causes)
+        for problem in known.problems:
+            if problem in causes or problem.key in self._last_lines:
+                subject = f"{problem.kind}, {problem.todo}" if problem.todo else problem.kind
+                yield problem.key, f"problem {subject}: {problem.message}"
 
 
 def _about_session(run: Run) -> Iterator[Statement]:
@@ -140,11 +149,3 @@ def _about_todo_checks(run: Run) -> Iterator[Statement]:
         if check.state == "sent back":
             line += f" ({check.sent_back} of {run.check_retries})"
         yield ("check", todo), line
-
-
-def _about_problems(run: Run) -> Iterator[Statement]:
-    for problem in facts(run).problems:
-        subject = f"problem {problem.kind}"
-        if problem.todo:
-            subject += f", {problem.todo}"
-        yield problem.key, f"{subject}: {problem.message}"

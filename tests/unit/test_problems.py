@@ -4,6 +4,8 @@ import pytest
 
 from fleet_tui.core import notes
 from fleet_tui.core.facts import facts
+from fleet_tui.output.narrator import Narrator
+from tests.support.bench import Bench
 from tests.support.record import Record, diamond, healthy, troubled
 
 
@@ -45,6 +47,32 @@ def test_a_blocked_todo_with_no_worker_gives_its_description_and_strands_all_beh
     assert known.problems[0].message == "All about schema."
     assert {p.todo for p in known.problems if p.kind == "stranded"} == {"api", "client", "docs", "e2e"}
     assert known.why("e2e") == "It waits, through api, for schema (blocked). All about schema."
+
+
+def told_of_problems(narrator):
+    return [line.rpartition("problem ")[2].partition(":")[0] for line in narrator.news() if "problem " in line]
+
+
+@pytest.mark.parametrize(("step", "told"), [("one", "check_failed, a"), ("review", "review_failed, a")])
+def test_plain_lines_tell_of_one_cause_as_one_problem(step, told):
+    bench = Bench({"a": "one", "b": ""}, [("b", "a")], reviews=True, retries=0)
+    bench.run.began = 1
+    bench.run.action = "autopilot_fleet"
+    bench.claim("a")
+    if step == "review":
+        bench.end("one")
+    bench.end(step, "failed")
+    assert told_of_problems(Narrator(lambda: bench.run, lambda: False)) == [told]
+
+
+def test_a_problem_is_not_called_fixed_because_its_cause_has_turned_up():
+    record = pair().start("a").mark("a", "blocked", "a")
+    narrator = Narrator(lambda: record.run(alive=True), lambda: False)
+    assert told_of_problems(narrator) == ["blocked, a"]
+    record.end("a", error="500")
+    assert told_of_problems(narrator) == ["worker_failed, a"]
+    record.mark("a", "done")
+    assert "fixed: problem blocked, a: All about a." in narrator.news()
 
 
 def test_there_is_no_alarm_in_the_moment_before_the_parent_marks_a_todo():
