@@ -84,7 +84,11 @@ def _earlier_try(run: Run, todo: str, worker: Agent) -> str:
     if not earlier:
         return ""
     files = [f"{file.path} (+{file.added} −{file.removed})" for file in facts(run).work.get(todo, ())]
-    state = f"An earlier worker began {todo}, and left no change."
+    if earlier[-1].started < run.asked_again_at.get(todo, 0):
+        remains = f" Some of them may still be in {listing(files, 12)}." if files else ""
+        return f"An earlier worker did {todo}, but the user took its changes back. Start afresh.{remains}"
+    # Not all changes are recorded: outside a repository those of commands are not, and a record can be cleaned away.
+    state = f"An earlier worker began {todo}. No change is on record for it."
     if files:
         state = f"An earlier worker began {todo}. Read what it changed, and go on from there: {listing(files, 12)}."
     return f"{state}\n{_why_it_ended(run, todo, earlier[-1])}".rstrip()

@@ -296,6 +296,8 @@ class Run:
     """This is the runtime's own diff, which is taken where not every change is recorded."""
     history: History = field(default_factory=History)
     taken_back: dict[str, TakenBack] = field(default_factory=dict)
+    asked_again_at: dict[str, float] = field(default_factory=dict)
+    """It has the time at which the user last retried each todo that they had taken back."""
     branch: Branch | None = None
     outlook: Outlook | None = None
     draft: Draft | None = None

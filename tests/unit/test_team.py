@@ -140,6 +140,20 @@ def test_a_brief_stays_short_however_much_there_is_to_say():
         assert part in brief
 
 
+def test_only_the_first_worker_after_a_taking_back_is_told_of_that():
+    def latest_brief():
+        run = record.run(alive=True)
+        return briefs.brief_for(run, list(run.workers.values())[-1], [])
+
+    record = diamond().start("schema").mark("schema", "done", "schema").say("All done.", "schema").end("schema")
+    record.note(notes.TakenBack("schema", "done", [])).note(notes.TakenBack("schema", "", [], retried=True))
+    record.start("schema", worker="second")
+    assert "but the user took its changes back. Start afresh.\n" in latest_brief()
+    assert "All done." not in latest_brief()
+    record.write("schema.py", "second").end("second", error="500").start("schema", worker="third")
+    assert "go on from there: schema.py" in latest_brief()
+
+
 def test_a_worker_whose_todo_is_not_known_gets_only_the_general_part():
     record = diamond().note(notes.PlanRemarked("Use no floats.")).start("schema")
     run = record.run()

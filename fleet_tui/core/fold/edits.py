@@ -133,6 +133,8 @@ def _taken_back(note: notes.TakenBack, run: Run) -> None:
     if note.status:
         was_accepted = run.check_state(note.todo) == "accepted"
         run.taken_back[note.todo] = TakenBack(note.status, note.edits, len(run.edits), was_accepted, note.removal)
+    if note.retried:
+        run.asked_again_at[note.todo] = run.at
     run.parent.log.add(Entry("note", _in_words(note), run.at))
 
 
