@@ -122,6 +122,8 @@ class History:
     edits: dict[int, Edit] = field(default_factory=dict)
     by_path: dict[str, list[Edit]] = field(default_factory=dict)
     undone: set[int] = field(default_factory=set)
+    ticks: set[int] = field(default_factory=set)
+    """These edits are fleet-tui's own, in a task file."""
     totals: dict[str, tuple[int, int]] = field(default_factory=dict)
     """Lines added and removed in each file that now differs from how it began."""
     nets: dict[tuple[int, ...], tuple[int, int] | None] = field(default_factory=dict)

@@ -32,18 +32,19 @@ def edits_of(run: Run, todo: str) -> list[int]:
     return [number for file in facts(run).work_for(todo) for number in file.edits if number in run.history.edits]
 
 
-def _mended_by_the_user(run: Run, todo: str) -> list[Edit]:
-    """Return what was changed outside the fleet in the todo's files, after the todo first changed them."""
+def _mended(run: Run, todo: str) -> list[Edit]:
+    """Return what the user or a check has changed in the todo's files, after the todo first changed them."""
+    history = run.history
     mended = []
     for file in facts(run).work_for(todo):
-        later = [edit for edit in run.history.by_path.get(file.path, ()) if edit.number > min(file.edits)]
-        mended += [edit for edit in later if not edit.agents and run.history.stands(edit)]
-    return mended
+        later = [edit for edit in history.by_path.get(file.path, ()) if edit.number > min(file.edits)]
+        mended += [edit for edit in later if not edit.agents and history.stands(edit)]
+    return [edit for edit in mended if edit.number not in history.ticks]
 
 
 def edits_to_show(run: Run, todo: str) -> list[int]:
     """The user may fix what a reviewer objects to, and the next one must not object to what is gone."""
-    return [*edits_of(run, todo), *(edit.number for edit in _mended_by_the_user(run, todo))]
+    return [*edits_of(run, todo), *(edit.number for edit in _mended(run, todo))]
 
 
 def digest_of(run: Run, todo: str) -> str:
@@ -66,8 +67,6 @@ def request_for(run: Run, todo: str, diff: str | None, mark: str) -> str:
     author = workers[-1] if workers else run.parent
     commands = " and ".join(f"`{command}`" for command in run.commands_of(todo))
     comments = "\n".join(f"- {comment}" for comment in remarks.bearing_on(run, [todo]))
-    mended = listing(dict.fromkeys(edit.path for edit in _mended_by_the_user(run, todo)), 12)
-    on_the_mending = f"The user has edited {mended} too. Those edits are included, and are never beyond the scope."
     return joined(
         f"Review the todo {todo}: {shortened(as_approved(run, todo), LONGEST_TODO)}",
         f"Its check has passed: {commands}" if commands else "It has no check.",
@@ -76,9 +75,18 @@ def request_for(run: Run, todo: str, diff: str | None, mark: str) -> str:
         _section("The agent's report", quoted(shortened(author.reply, LONGEST_TEXT))),
         _section("The last review's objections", quoted(_last_objections(run, todo))),
         "" if workers else "One agent does several todos, so these changes may include those for other todos.",
-        on_the_mending if mended else "",
+        _on_the_mending(run, todo),
         _changes(run, todo, diff, mark),
     )
+
+
+def _on_the_mending(run: Run, todo: str) -> str:
+    mended = _mended(run, todo)
+    if not mended:
+        return ""
+    who = "A check or the user" if any(edit.inferred for edit in mended) else "The user"
+    paths = listing(dict.fromkeys(edit.path for edit in mended), 12)
+    return f"{who} has edited {paths} too. Those edits are included, and are never beyond the scope."
 
 
 def _section(heading: str, text: str) -> str:

@@ -9,7 +9,7 @@ from fleet_tui.core import fold, updates
 from fleet_tui.core.branch import Choices
 from fleet_tui.core.checks import CommandResult
 from fleet_tui.core.facts import facts
-from fleet_tui.core.notes import CheckBegan, CheckEnded, CheckJudged, ChecksRequired
+from fleet_tui.core.notes import CheckBegan, CheckEnded, CheckJudged, ChecksRequired, FilesChanged
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.session.branch import trees
 from fleet_tui.session.branch.checking import Examination, Rules, Trials
@@ -63,8 +63,10 @@ class Fleet:
     def _recorder(self):
         return recorder.Recorder(self.run, self.checkout, self.store)
 
-    def look(self, *windows):
-        for note in self._recorder.look(None, windows, checking=False):
+    def look(self, *windows, checking=False, is_a_tick=False):
+        for note in self._recorder.look(None, windows, checking=checking or is_a_tick):
+            if isinstance(note, FilesChanged):
+                note.expires = not is_a_tick
             self.note(note)
 
     def work(self, todo, change, command="./edit"):
@@ -75,9 +77,9 @@ class Fleet:
     def shell(self, todo, command, *, check=True):
         self.work(todo, lambda: bash(self.folder, command, check=check), command)
 
-    def by_hand(self, command):
+    def by_hand(self, command, **how):
         bash(self.folder, command)
-        self.look()
+        self.look(**how)
 
     def passes(self, **commands):
         """Record that these todos' checks have passed on the files as they are."""

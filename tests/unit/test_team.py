@@ -208,6 +208,22 @@ def test_a_reviewer_sees_what_the_user_has_fixed(tmp_path):
     assert "The user has edited a.py too." in request
 
 
+@pytest.mark.parametrize(
+    ("how", "author"), [({"is_a_tick": True}, None), ({"checking": True}, "A check or the user"), ({}, "The user")]
+)
+def test_a_reviewer_takes_neither_a_tick_nor_a_checks_change_for_the_users(tmp_path, how, author):
+    fleet = Fleet(repository(tmp_path / "project", {"tasks.md": "- [ ] b\n\n\n\n- [ ] a\n"}), tmp_path)
+    fleet.shell("a", "echo a note >> tasks.md")
+    fleet.by_hand("sed -i '1s/ ]/x]/' tasks.md", **how)
+    diff = patches.to_read(fleet.store, fleet.run.history, review_request.edits_to_show(fleet.run, "a"))
+    request = review_request.request_for(fleet.run, "a", diff, "mark")
+    assert "+a note" in request
+    if author:
+        assert (f"\n{author} has edited tasks.md too." in request, "+- [x] b" in request) == (True, True)
+    else:
+        assert ("has edited" in request, "[x]" in request) == (False, False)
+
+
 def test_a_diff_that_is_too_large_is_a_list_of_files():
     run = diamond().start("schema").write("big.py", "schema").run()
     request = review_request.request_for(run, "schema", "+line\n" * 20_000, "mark")

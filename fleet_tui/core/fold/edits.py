@@ -57,6 +57,10 @@ def _changed(note: notes.FilesChanged, run: Run) -> None:
     history.committed |= note.committed
     history.nets |= dict(note.nets)
     for edit in note.edits:
+        if edit.agents or note.expires:
+            history.ticks.discard(edit.number)
+        elif edit.number not in history.edits:  # A tick that is joined to somebody else's edit does not make it ours.
+            history.ticks.add(edit.number)
         history.add(edit)
         history.totals.pop(edit.path, None)
         _recount_lines(run, edit.path)
