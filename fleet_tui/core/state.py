@@ -254,6 +254,7 @@ class Run:
     waiting_until: float = 0
     """The wait for commands in the background runs out then, by the wall clock. It is 0 if none is waited for."""
     aborted: bool = False
+    aborted_at: float = 0
     halt: str = ""
     """This stopped the run: `continuations`, `credits`, `tokens`, `looping` or `outage`."""
     halt_reason: str = ""

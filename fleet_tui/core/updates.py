@@ -165,6 +165,17 @@ class SettledChanged(Update):
 
 
 @dataclass
+class CallHeld(Update):
+    """A pause holds a call before it has begun or after it has ended. To the runtime, it runs all that time."""
+
+    agent: str
+    call: str
+    state: str
+    """It is `waiting` and then `running` in the first case, and `ok` or `failed` in the second."""
+    at: float
+
+
+@dataclass
 class RequestAnswered(Update):
     id: str
 

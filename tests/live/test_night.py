@@ -13,7 +13,7 @@ from fleet_tui.core.pause import Pause
 from fleet_tui.demo.play import create, mark, shell
 from fleet_tui.demo.server import Reply
 from fleet_tui.session.live.policies import stalls
-from fleet_tui.session.live.runtime import talk
+from fleet_tui.session.live.runtime import reader, talk
 from tests.support.driver import until
 from tests.support.github import GPT, RESET
 from tests.support.model import job, story
@@ -75,6 +75,30 @@ async def test_a_long_limit_is_waited_out_and_each_new_worker_learns_what_its_to
     assert model.told("go on from there: api.txt (+1 −0)", "api")
     assert signed_in.github.premium_requests == 1
     assert git(signed_in.project, "diff", "--name-only", "HEAD", "night") == b"api.txt\nbase.txt\nmore.txt\n"
+
+
+def states_of_open_calls(run):
+    return [entry.state for worker in run.workers.values() for entry in worker.log.open.values() if entry.tool]
+
+
+async def test_a_held_command_shows_as_finished_and_a_stop_ends_the_pause_at_once(world, monkeypatch):
+    monkeypatch.setattr(reader, "LINGER_SECONDS", 3600)
+    gate = world.project.parent / "gate"
+    slow = job("slow", run="touch ../began; until test -e ../gate; do sleep 0.05; done")
+    world.model.story = story(job("api"), slow, sleeps=True)
+    async with serving(world.source("--allow-all")) as session:
+        world.model.hold("api")
+        await approve(session)
+        await until(lambda: (gate.parent / "began").exists())
+        await until(lambda: world.model.waiting("api") and not session.run.parent.in_turn)
+        world.model.fault = Reply("Wait.", status=429, retry_after=170)
+        world.model.release()
+        await until(lambda: session.run.pause)
+        assert states_of_open_calls(session.run) == ["running"]
+        gate.touch()
+        await until(lambda: states_of_open_calls(session.run) == ["ok"])
+        await session.ask(commands.StopAll())
+        await until(lambda: facts(session.run).can_continue)
 
 
 async def test_a_limit_of_unknown_length_costs_only_the_workers_that_ran_into_it(world, monkeypatch):
@@ -227,7 +251,7 @@ async def test_the_user_pauses_the_fleet_before_its_next_call_and_restarts_a_sta
         await until(lambda: len(world.model.heard["api"]) == 2)
         await session.ask(commands.PauseAll())
         world.model.release()
-        await until(lambda: any(worker.calls for worker in session.run.workers.values()))
+        await until(lambda: states_of_open_calls(session.run) == ["waiting"])
         assert (facts(session.run).headline, (world.project / "api.txt").exists()) == ("Paused: 0/1 done", False)
         await session.ask(commands.Continue())
         await reach(session, "Complete: 1/1 done")

@@ -7,7 +7,7 @@ import pytest
 
 from fleet_tui.core import fold, notes, updates
 from fleet_tui.core.facts import facts
-from tests.support.record import CWD, Record, healthy
+from tests.support.record import CWD, Record, diamond, healthy
 
 SOURCE = Path(__file__).resolve().parents[2] / "fleet_tui"
 
@@ -67,3 +67,12 @@ def test_the_clock_does_not_go_back_when_the_final_check_ends():
     assert facts(run).elapsed(run.at + 500) == run.at - run.began
     fold.apply(run, updates.FinishingChanged(False, run.at + 5))
     assert facts(run).elapsed(run.at + 500) == run.at + 5 - run.began
+
+
+def test_a_stop_outlasts_the_empty_turn_that_follows_a_held_call():
+    record = diamond().emit("assistant.turn_start")
+    call = record.begin("read_agent")
+    record.emit("abort").emit("tool.execution_complete", toolCallId=call, success=True).emit("assistant.turn_end")
+    record.emit("assistant.turn_start").emit("assistant.turn_end")
+    assert record.run(alive=True).aborted
+    assert not record.emit("assistant.turn_start").run(alive=True).aborted

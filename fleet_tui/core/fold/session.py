@@ -150,6 +150,7 @@ def _errored(run: Run, agent: Agent, event: events.Errored) -> None:
 def _aborted(run: Run, agent: Agent, event: events.Aborted) -> None:
     if agent is run.parent:
         run.aborted = True
+        run.aborted_at = run.at
         run.approval = None
         fall_silent(run, agent)
         agent.log.add(Entry("note", "stopped", run.at))

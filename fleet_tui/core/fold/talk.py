@@ -90,6 +90,8 @@ def _forget_last_ending(run: Run) -> None:
 
 @folds(events.TurnStarted)
 def _turn_started(run: Run, agent: Agent, event: events.TurnStarted) -> None:
+    # If a hook holds the parent's call through a stop, the runtime starts one more turn, in which nothing happens.
+    is_after_a_stopped_call = bool(agent.turn_tools) and agent.turn_started < run.aborted_at and not run.settled
     agent.in_turn = True
     agent.turn_started = run.at
     agent.error = ""
@@ -102,7 +104,8 @@ def _turn_started(run: Run, agent: Agent, event: events.TurnStarted) -> None:
         agent.batch = Batch(earlier_claims=agent.batch.claims)
     if agent is run.parent:
         run.settled = False
-        run.aborted = False
+        if not is_after_a_stopped_call:
+            run.aborted = False
     elif agent.state != "running":
         # A finished worker that is messaged wakes with no new start, and will not report its end.
         agent.rests.append((agent.ended or run.at, run.at))

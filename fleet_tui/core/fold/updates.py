@@ -194,6 +194,17 @@ def _settled_changed(run: Run, update: updates.SettledChanged) -> None:
     run.settled = update.settled
 
 
+@updates_with(updates.CallHeld)
+def _call_held(run: Run, update: updates.CallHeld) -> None:
+    agent = run.agent(update.agent)
+    if call := agent.calls.get(update.call):
+        entry = agent.log.open[call.place]
+        entry.state = update.state
+        if update.state == "running":
+            entry.at = update.at
+        agent.log.version += 1
+
+
 @updates_with(updates.RequestAnswered)
 def _request_answered(run: Run, update: updates.RequestAnswered) -> None:
     run.requests.pop(update.id, None)

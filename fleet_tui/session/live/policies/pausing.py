@@ -8,7 +8,7 @@ from typing import Any
 import anyio
 from anyio.abc import TaskGroup
 
-from fleet_tui.core import messages, notes, outages, pause
+from fleet_tui.core import messages, notes, outages, pause, updates
 from fleet_tui.core.agents import PARENT, Agent, CallFailure
 from fleet_tui.core.change import marking
 from fleet_tui.core.errors import RuntimeFault
@@ -69,7 +69,11 @@ class Pausing(Policy):
     async def before_call(self, agent: Agent, tool: str, arguments: dict[str, Any]) -> str:
         if not self._is_paused_by_the_user:
             return ""
+        # The hook can overtake the event that starts the call.
+        await self.connection.wait_until(lambda: _calls_with(agent, tool, arguments) or not self._is_paused_by_the_user)
+        self._show_call(agent, tool, arguments, "waiting")
         await self.connection.wait_until(lambda: not self._is_paused_by_the_user)
+        self._show_call(agent, tool, arguments, "running")
         return messages.CALL_STOPPED if self.connection.closing or self.run.aborted else ""
 
     async def after_call(self, agent: Agent, tool: str, arguments: dict[str, Any], *, has_failed: bool) -> None:
@@ -77,7 +81,12 @@ class Pausing(Policy):
         if self._waiting.outage:
             self._take_news()
             self._waiting.about_to_call(agent.id)
+            self._show_call(agent, tool, arguments, "failed" if has_failed else "ok")
             await self._hold(agent)
+
+    def _show_call(self, agent: Agent, tool: str, arguments: dict[str, Any], state: str) -> None:
+        for call in _calls_with(agent, tool, arguments):
+            self.connection.emit(updates.CallHeld(agent.id, call, state, time.time()))
 
     async def model_call_failed(self, agent: Agent) -> None:
         with anyio.move_on_after(EVENT_SECONDS):  # The hook can overtake the event that has the details.
@@ -256,3 +265,8 @@ class Pausing(Policy):
             shown = Pause(pause.BY_THE_USER)
         if shown != self.run.pause:
             await self.connection.record(notes.Paused(*shown) if shown else notes.Paused(""))
+
+
+def _calls_with(agent: Agent, tool: str, arguments: dict[str, Any]) -> list[str]:
+    """A hook is not told its call's id."""
+    return [call_id for call_id, call in agent.calls.items() if (call.tool, call.arguments) == (tool, arguments)]

@@ -21,6 +21,7 @@ SLOWEST_BATCH_SECONDS = 0.4
 PULSE_SECONDS = 2
 NETWORK_SECONDS = 60
 LINGER_SECONDS = 3
+LINGER_AFTER_A_STOP_SECONDS = 0.1
 
 
 class EventReader:
@@ -31,6 +32,8 @@ class EventReader:
         self._arrived = anyio.Event()
         self._turn_began = anyio.Event()
         self._cursor = ""
+        self._is_being_stopped = False
+        """The run was aborted, and has neither come to rest nor been prompted since."""
 
     def take(self, event: SessionEvent) -> None:
         """The SDK calls this with each event."""
@@ -112,13 +115,14 @@ class EventReader:
     async def _wait_for_events(self, session: CopilotSession) -> None:
         """If no event comes while no agent works, ask the runtime whether the run is over.
 
-        It does not always say so: not while a command such as a server runs on in the background, and not when the
-        last worker ends after the parent's own call has failed.
+        It does not always say so: not while a command such as a server runs on in the background, not when the
+        last worker ends after the parent's own call has failed, and not when a stop finds the parent at rest.
         """
         run = self._run
         between_turns = not (run.settled or run.parent.in_turn or facts(run).active)
+        linger = LINGER_AFTER_A_STOP_SECONDS if self._is_being_stopped else LINGER_SECONDS
         if not self._connection.unfolded:
-            with anyio.move_on_after(LINGER_SECONDS if between_turns else None) as waiting:
+            with anyio.move_on_after(linger if between_turns else None) as waiting:
                 await self._arrived.wait()
             if waiting.cancelled_caught and not (await session.rpc.metadata.is_processing()).processing:
                 self._queue(events.from_dict({"type": "session.idle"}))
@@ -141,6 +145,8 @@ class EventReader:
             self._turn_began.set()
         del connection.unfolded[: len(batch)]
         connection.emit(*news)
+        was_stopped = self._is_being_stopped or any(isinstance(event, events.Aborted) for event in batch)
+        self._is_being_stopped = was_stopped and self._run.aborted and not self._run.settled
 
 
 async def _caught_up(session: CopilotSession, run: Run) -> updates.CaughtUp:
