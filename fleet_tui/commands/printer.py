@@ -1,6 +1,5 @@
 """Serves a session with no screen: prints a line for each change, then the summary, and works out the exit code."""
 
-import contextlib
 import sys
 from abc import ABC, abstractmethod
 
@@ -17,7 +16,7 @@ from fleet_tui.core.text import one_line
 from fleet_tui.output import summary
 from fleet_tui.output.narrator import Narrator
 from fleet_tui.output.report import as_text
-from fleet_tui.session.notifier import Notifier
+from fleet_tui.session.notifier import notifying
 from fleet_tui.session.session import Session
 
 
@@ -65,9 +64,7 @@ class Printer(ABC):
         log_loop_errors(lambda where: say(where, sys.stderr))
         if self.session.traits.welcome:
             self.say(self.session.traits.welcome)
-        async with contextlib.AsyncExitStack() as stack:
-            if not self.session.traits.in_background:  # a background process has a notifier of its own
-                await stack.enter_async_context(Notifier(self.session, self.options))
+        async with notifying(self.session):
             failure = await self._serve_and_drive()
         self.say_summary()
         if self._stop_signal:

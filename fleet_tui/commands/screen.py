@@ -17,6 +17,7 @@ from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import clean
 from fleet_tui.output.summary import branch_lines, verdict
 from fleet_tui.session.listing import Listings
+from fleet_tui.session.notifier import notifying
 from fleet_tui.session.session import Session
 from fleet_tui.session.task_owner import TaskOwner
 from fleet_tui.ui.app import FleetApp
@@ -107,7 +108,8 @@ async def _serve(session: Session, app: BaseApp) -> None:
     gc.set_threshold(4000, 2, 2)  # closed screens are large, and only a collection frees them
     gc.enable()
     try:
-        await session.serve()
+        async with notifying(session):
+            await session.serve()
     except Exception as error:
         app.fail(error)
 

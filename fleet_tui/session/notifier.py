@@ -60,7 +60,7 @@ class Attention:
             if problem.kind == "stalled":
                 alerts[problem.key] = Alert("needs_you", one_line(problem.message), is_answered_by_flags=False)
         if run.fault:
-            alerts["fault"] = Alert("needs_you", one_line(str(run.fault), 200))
+            alerts["fault"] = Alert("needs_you", one_line(str(run.fault), 200), is_answered_by_flags=False)
         elif run.untrusted:
             alerts["fault"] = Alert("needs_you", "it needs you")
         if self._was_running and not facts(run).running and not run.fault:
@@ -103,6 +103,13 @@ class Notifier:
         env = {**self._options.env, **variables}
         with contextlib.suppress(OSError), anyio.move_on_after(COMMAND_SECONDS):
             await anyio.run_process(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, env=env, check=False)
+
+
+def notifying(session: Session) -> contextlib.AbstractAsyncContextManager[object]:
+    """Return the notifier for a screen or a printer. A process in the background has one of its own."""
+    if session.traits.in_background:
+        return contextlib.nullcontext()
+    return Notifier(session, session.source.options)
 
 
 def _variables(alert: Alert, run: Run) -> dict[str, str]:

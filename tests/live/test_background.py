@@ -122,6 +122,25 @@ def test_a_plan_that_no_flag_approves_calls_the_user(world, tmp_path, start):
     wait(lambda: "the plan waits for your decision" in messages())
 
 
+def test_a_plain_run_whose_runtime_dies_calls_the_user(world, tmp_path):
+    messages = notifications(tmp_path)
+    world.model.story = story(job("one", run=UNTIL_GO))
+    with world.spawn([*COMMAND, "--plain", "--fleet", "--allow-all", "Ship it"]) as run:
+        wait((world.project / "began").exists)
+        world.runtime_process().kill()
+        assert run.wait() == 3
+    (only,) = messages()
+    assert "The runtime died" in only
+
+
+def test_a_screen_on_a_remote_runtime_calls_the_user(world, tmp_path, monkeypatch):
+    messages = notifications(tmp_path)
+    monkeypatch.setenv("COPILOT_CONNECTION_TOKEN", "open-sesame")
+    with Terminal(world, [*COMMAND, "--connect", world.headless("open-sesame"), "Ship it"]) as terminal:
+        terminal.see("How to continue")
+        wait(lambda: "the plan waits for your decision" in messages())
+
+
 async def test_a_plain_follower_answers_no_request(world):
     world.model.story = story(job("one", run="touch second"))
     name = detach("--fleet")
