@@ -21,7 +21,7 @@ from fleet_tui.session import runtime
 from fleet_tui.session.background.wire import NOT_ON_WINDOWS
 from fleet_tui.session.live.runtime import saved_settings, setup, sign_in
 from fleet_tui.session.live.runtime.client import CopilotClient, check_version, connected, failing_as
-from fleet_tui.session.live.runtime.trust import bare_session
+from fleet_tui.session.live.runtime.trust import bare_session, holds_without_asking
 from fleet_tui.session.options import Options, plugin_folder, provider
 from fleet_tui.ui.themes import theme_named
 
@@ -124,7 +124,8 @@ async def _check_settings(client: CopilotClient, options: Options) -> str:
     """Say what Copilot's own settings allow and restrict here, and return the model."""
     with failing_as(RuntimeFault, "Copilot's settings could not be read"):
         cwd = "" if options.connect else str(Path.cwd())
-        saved = await saved_settings.read(client, options, cwd, trusted=False)
+        is_trusted = not options.connect and await holds_without_asking(client, cwd)
+        saved = await saved_settings.read(client, options, cwd, trusted=is_trusted)
         async with bare_session(client) as probe:
             rights = await setup.rights(probe, options, saved, cwd)
         findings = [f"allowed without asking: {', '.join(rights.saved) or 'nothing'}"]

@@ -189,6 +189,14 @@ def test_a_denied_url_is_not_fetched_even_with_allow_all(world, site, denied_by)
     assert site.fetched == []
 
 
+@pytest.mark.parametrize(("more", "model"), [({}, "ours"), ({".mcp.json": {}}, "mine")])
+def test_doctor_names_the_repositorys_model_unless_the_folder_needs_trust(world, monkeypatch, more, model):
+    monkeypatch.delenv("COPILOT_MODEL")
+    write(world.home, {"settings.json": {"model": "mine"}})
+    write(world.project, {".github/copilot/settings.json": {"model": "ours"}, **more})
+    assert f"{model}, paid by" in command("doctor").stdout
+
+
 async def test_saved_approvals_apply_and_show_in_doctor_and_at_approval(world, site):
     approvals = [{"kind": "commands", "commandIdentifiers": ["curl"]}, {"kind": "write"}]
     users_files = {

@@ -84,13 +84,22 @@ def _what_is_off(files: list[str]) -> str:
     return "The runtime's machine does not trust this folder, so any hooks and MCP servers are off."
 
 
-async def _decide(client: CopilotClient, cwd: str, files: list[str], ask: AskTrust) -> Trust:
-    """Return the stored trust if there is any. Otherwise ask the user, and store an answer that is meant to last."""
+async def holds_without_asking(client: CopilotClient, cwd: str) -> bool:
+    """Tell whether a run in this folder would take the repository's settings with no question."""
+    return not executable_config(Path(cwd)) or await _is_stored(client, cwd)
+
+
+async def _is_stored(client: CopilotClient, cwd: str) -> bool:
     async with bare_session(client) as probe:
         if not cwd:
             cwd = (await probe.rpc.metadata.snapshot()).working_directory
         stored = await probe.rpc.permissions.folder_trust.is_trusted(rpc.FolderTrustCheckParams(cwd))
-    if stored.trusted:
+    return stored.trusted
+
+
+async def _decide(client: CopilotClient, cwd: str, files: list[str], ask: AskTrust) -> Trust:
+    """Return the stored trust if there is any. Otherwise ask the user, and store an answer that is meant to last."""
+    if await _is_stored(client, cwd):
         return "user"
     if not files:
         return "no"
