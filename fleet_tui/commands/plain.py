@@ -100,7 +100,7 @@ class Unattended(Printer):
         else:
             self._denied_requests += 1
             self.say(one_line(f"denied, for want of --allow-tool or --allow-all: {asker}: {request.summary}"))
-            await self.session.ask(commands.Deny(request.id))
+            await self.session.ask(commands.Deny(request.id, messages.DENIED_UNATTENDED))
 
     def say_summary(self) -> None:
         super().say_summary()

@@ -304,6 +304,8 @@ def _how_it_went(run: Run, todo: str) -> str:
     state = run.check_state(todo)
     if check.was_last_reviewed and state in ("sent back", "failed", "regressed"):
         state = "passed"  # The review begins only once the commands have passed.
+    if state == "failed" and check.command in check.declined:
+        return "not run, because it was not allowed"
     how = _CHECK_STATE_WORDS.get(state, state)
     if check.exit_code and state not in ("", "passed", "accepted"):
         how += f" with exit code {check.exit_code}"

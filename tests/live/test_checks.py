@@ -217,6 +217,8 @@ def test_a_check_that_no_flag_covers_or_that_a_rule_denies_is_not_run(world, fla
     result = world.plain("--allow-tool", "write", *flags)
     assert result.returncode == 1
     assert why in result.stdout
+    assert "touch ran: not run, because it was not allowed" in result.stdout
+    assert "The user" not in result.stdout
     assert not (world.project / "ran").exists()
     assert reported_checks(world)["a"] == ("blocked", None, 1)
 

@@ -126,7 +126,7 @@ class Trials:
             }
             script = shlex.join([str(hook.path), *arguments.get(hook.name, [])])
             variables = scratch.variables(self._env) | {"GIT_INDEX_FILE": ".git/index", "GIT_EDITOR": ":"}
-            command = Command(f"the hook {hook.name}", is_a_hook=True)
+            command = Command(f"{hook.name} hook", is_a_hook=True)
             result = await self._run_errand(Errand(command, script, scratch.folder, variables))
             scratch.take_stray()
             self._hook_results[key] = (result, _message_in(scratch.message_file))
@@ -330,14 +330,14 @@ class Examination:
         for hook in hooks:
             await off_the_loop(self._proposal.git.refresh)  # A check may have changed the hook since.
             if hook not in self._proposal.git.hooks:
-                findings.append(Finding(f"the hook {hook.name}", commit.owners, "unknown", f"{hook.name} has changed."))
+                findings.append(Finding(f"{hook.name} hook", commit.owners, "unknown", f"{hook.name} has changed."))
                 continue
             self._announce(hook.name)
             try:
                 result, message = await self._trials.hook_result(self._proposal, hook, trees, commit.message)
                 commit = commit._replace(message=message)
             except Failure as failure:
-                result = CommandResult(f"the hook {hook.name}", None, str(failure))
+                result = CommandResult(f"{hook.name} hook", None, str(failure))
             finding = Finding(result.command, commit.owners, "passed")
             if result.exit_code != 0:
                 finding = finding._replace(verdict="unknown" if result.exit_code is None else "failed", why=result.how)

@@ -20,6 +20,8 @@ from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.task_owner import TaskOwner
 
 SHELL = "powershell" if os.name == "nt" else "bash"
+REJECTED_WITH_A_REASON = "The user rejected"
+"""The runtime calls such an answer a denial, as it does a rule's. The reason is worded for a model."""
 LOOK_SECONDS = 0.25
 KILL_SECONDS = 5
 _STILL_RUNNING = "<command with shellId"
@@ -86,10 +88,11 @@ async def _run_to_its_end(connection: Connection, order: Order) -> Ending:
     }
     try:
         result = await connection.execute(SHELL, arguments, order.call)
-        if result.get("resultType") == "rejected":
+        refusal = result.get("error") or ""
+        if result.get("resultType") == "rejected" or refusal.startswith(REJECTED_WITH_A_REASON):
             return Ending("rejected", None, f"{NOT_ALLOWED}.")
         if result.get("resultType") == "denied":
-            return Ending("denied", None, f"{NOT_ALLOWED}. {one_line(result.get('error') or '')}")
+            return Ending("denied", None, f"{NOT_ALLOWED}. {one_line(refusal)}")
         reading = _reading_of(result)
         output = reading.output
         while reading.is_running:  # The runtime has moved it to the background.
