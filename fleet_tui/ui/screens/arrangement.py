@@ -19,7 +19,7 @@ LABEL_WIDTH = 10
 class Setting(NamedTuple):
     label: str
     value: str
-    change: Callable[[], None]
+    change: Callable[[], object]
     is_on: bool | None = None
     """It is None for a setting that is no switch."""
     why_fixed: str = ""

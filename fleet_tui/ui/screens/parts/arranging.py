@@ -1,10 +1,11 @@
 """The keys that say how the fleet will run: where, on which model, and what is allowed, checked and reviewed."""
 
 from collections.abc import AsyncIterator
+from functools import partial
 
 from fleet_tui.core import arrangement
 from fleet_tui.core.asking import programs_to_offer
-from fleet_tui.core.commands import Approve, ChoosePlace, Place, TryChecks
+from fleet_tui.core.commands import Approve, TryChecks
 from fleet_tui.core.facts import facts
 from fleet_tui.core.team import Team
 from fleet_tui.core.text import exactly, listing, one_line
@@ -88,6 +89,7 @@ class Arranging(Part):
         team = self._team
         offer = self.offer
         why_here = "" if self.fleet.may_choose_a_worktree else "The place is chosen before the goal is sent."
+        change_place = partial(self.app.call_later, self.app.run_action, "worktree")
         edits = "Edit files in this folder without asking, but never in .git/."
         programs = "Run the checks' programs without asking."
         if offer.programs:
@@ -95,7 +97,7 @@ class Arranging(Part):
         allows_edits = bool({"*", "write"}.intersection(rights.allowed_with(self.fleet.allowed_ahead, offer)))
         checked = f"{arrangement.checks(run).whole} {checks.how_the_trial_stands(run)}"
         settings = [
-            Setting("Where", arrangement.place(run).whole, self._change_place, why_fixed=why_here),
+            Setting("Where", arrangement.place(run).whole, change_place, why_fixed=why_here),
             Setting("Model", arrangement.models(run, team).whole, self._choose_model),
             Setting("Edits", edits, self.action_allow_edits, allows_edits, self.cannot_allow_edits()),
             Setting(
@@ -111,10 +113,6 @@ class Arranging(Part):
                 Setting("Boxes", text, self._plan_actions.action_tick, ticks, self._plan_actions.cannot_tick())
             )
         return settings
-
-    def _change_place(self) -> None:
-        place: Place = "checkout" if self.run.wants_worktree else "worktree"
-        self.sender.send(ChoosePlace(place))
 
     def _choose_model(self) -> None:
         offers = self.run.offers
