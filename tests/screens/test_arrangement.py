@@ -26,3 +26,16 @@ async def test_the_place_is_changed_there_as_by_its_own_key():
         await ui.see("Approve the plan?")
         await ui.press("S", "enter")
         await ui.until(lambda: ui.commands == [c.ChoosePlace("worktree")])
+
+
+@pytest.mark.parametrize("saved", [("write", "shell(pytest)"), ("*",)])
+async def test_what_is_allowed_ahead_is_not_offered_again(saved):
+    record = under_review(described(diamond(), api="Check: `pytest tests/api`"))
+    async with showing(live(record, rights=Rights(saved))) as ui:
+        await ui.see("Approve the plan?")
+        assert "[ ]" not in ui.text
+        await ui.press("w")
+        await ui.see("Edits are allowed already.")
+        await ui.press("S")
+        await ui.see("Edits     [x] Allowed before", "Programs  [x] Allowed before")
+        assert ".git/" not in ui.text

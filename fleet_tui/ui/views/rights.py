@@ -34,6 +34,10 @@ def allowed_with(allowed_ahead: Collection[str], offer: Offer) -> set[str]:
     return allowed
 
 
+def is_allowed_ahead(kind: str, allowed_ahead: Collection[str]) -> bool:
+    return "*" in allowed_ahead or kind in allowed_ahead
+
+
 def line(allowed_ahead: Collection[str], offer: Offer, keymap: Keymap, width: int) -> Row:
     """Return the boxes that allow edits and programs, and what will still ask, in the longest wording that fits."""
     if "*" in allowed_ahead:
@@ -46,6 +50,8 @@ def line(allowed_ahead: Collection[str], offer: Offer, keymap: Keymap, width: in
     for label, always_asking in _WORDINGS:
         asking = ", ".join([*kinds_that_ask(allowed), always_asking])
         edits = _box(keymap.shown("allow_edits"), label, is_ticked=offer.edits)
+        if "write" in allowed_ahead:
+            edits = phrase("edits are allowed", "ok")
         row = joined([edits, programs, phrase(f"will ask: {asking}", "dim")])
         if width_of(row) <= width - 6:
             break

@@ -18,6 +18,9 @@ from fleet_tui.ui.views import checks, rights
 from fleet_tui.ui.views.models import model_row
 from fleet_tui.ui.widgets.prompt import Question
 
+ALLOWED_AHEAD = "Allowed before the plan was made, by a flag or by Copilot's saved settings."
+NO_PROGRAMS = "The checks use no program that would have to be allowed."
+
 
 class Arranging(Part):
     def __init__(self, target: Target, plan_actions: PlanActions) -> None:
@@ -87,22 +90,14 @@ class Arranging(Part):
     def _settings(self) -> list[Setting]:
         run = self.run
         team = self._team
-        offer = self.offer
         why_here = "" if self.fleet.may_choose_a_worktree else "The place is chosen before the goal is sent."
         change_place = partial(self.app.call_later, self.app.run_action, "worktree")
-        edits = "Edit files in this folder without asking, but never in .git/."
-        programs = "Run the checks' programs without asking."
-        if offer.programs:
-            programs = f"Run {exactly(listing(offer.programs, 30))} without asking."
-        allows_edits = bool({"*", "write"}.intersection(rights.allowed_with(self.fleet.allowed_ahead, offer)))
         checked = f"{arrangement.checks(run).whole} {checks.how_the_trial_stands(run)}"
         settings = [
             Setting("Where", arrangement.place(run).whole, change_place, why_fixed=why_here),
             Setting("Model", arrangement.models(run, team).whole, self._choose_model),
-            Setting("Edits", edits, self.action_allow_edits, allows_edits, self.cannot_allow_edits()),
-            Setting(
-                "Programs", programs, self.action_allow_programs, offer.allows_programs, self.cannot_allow_programs()
-            ),
+            self._edits_setting(),
+            self._programs_setting(),
             Setting("Checks", checked, self.action_try_checks, why_fixed=self.cannot_try_checks()),
             Setting("Review", arrangement.review(run, team).whole, self.action_review, team.reviews),
         ]
@@ -113,6 +108,27 @@ class Arranging(Part):
                 Setting("Boxes", text, self._plan_actions.action_tick, ticks, self._plan_actions.cannot_tick())
             )
         return settings
+
+    def _edits_setting(self) -> Setting:
+        text = "Edit files in this folder without asking, but never in .git/."
+        is_on = self._allows_edits
+        if rights.is_allowed_ahead("write", self.fleet.allowed_ahead):
+            text = ALLOWED_AHEAD
+            is_on = True
+        return Setting("Edits", text, self.action_allow_edits, is_on, self.cannot_allow_edits())
+
+    def _programs_setting(self) -> Setting:
+        offer = self.offer
+        is_on: bool | None = offer.allows_programs
+        if offer.programs:
+            text = f"Run {exactly(listing(offer.programs, 30))} without asking."
+        elif rights.is_allowed_ahead("shell", self.fleet.allowed_ahead) or facts(self.run).programs_of_the_checks:
+            text = ALLOWED_AHEAD
+            is_on = True
+        else:
+            text = NO_PROGRAMS
+            is_on = None
+        return Setting("Programs", text, self.action_allow_programs, is_on, self.cannot_allow_programs())
 
     def _choose_model(self) -> None:
         offers = self.run.offers
@@ -136,7 +152,7 @@ class Arranging(Part):
     def cannot_allow_edits(self) -> str:
         if reason := why_not_reviewable(self.run):
             return reason
-        return "Everything is allowed already." if "*" in self.fleet.allowed_ahead else ""
+        return "Edits are allowed already." if rights.is_allowed_ahead("write", self.fleet.allowed_ahead) else ""
 
     def action_allow_edits(self) -> None:
         if self._allows_edits:
@@ -147,7 +163,7 @@ class Arranging(Part):
     def cannot_allow_programs(self) -> str:
         if reason := why_not_reviewable(self.run):
             return reason
-        return "" if self._programs_to_offer() else "The checks use no program that would have to be allowed."
+        return "" if self._programs_to_offer() else NO_PROGRAMS
 
     def action_allow_programs(self) -> None:
         if self._allowed_programs:
