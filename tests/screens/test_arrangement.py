@@ -39,3 +39,32 @@ async def test_what_is_allowed_ahead_is_not_offered_again(saved):
         await ui.press("S")
         await ui.see("Edits     [x] Allowed before", "Programs  [x] Allowed before")
         assert ".git/" not in ui.text
+
+
+async def test_a_todos_model_is_chosen_from_the_accounts_and_can_be_taken_away():
+    record = under_review(described(diamond(), schema="Model: `large`"))
+    async with showing(live(record, offers=(ModelOffer("large", 3),))) as ui:
+        await ui.see("Approve the plan?")
+        await ui.press("m")
+        await ui.see("that of the other workers", "enter choose")
+        await ui.press("up", "enter")
+        await ui.until(lambda: ui.commands)
+        ((_, new),) = ui.commands[0].change.altered
+        assert new.description == ""
+
+
+async def test_with_no_list_of_models_a_todos_model_is_typed():
+    async with showing(live(under_review())) as ui:
+        await ui.see("Approve the plan?")
+        await ui.press("m", *"mine", "enter")
+        await ui.until(lambda: ui.commands)
+        ((_, new),) = ui.commands[0].change.altered
+        assert new.description.endswith("Model: `mine`")
+
+
+async def test_a_short_line_still_tells_that_the_plan_names_another_model():
+    record = under_review(described(diamond(), api="Model: `large`"))
+    async with showing(live(record, account=ACCOUNT), size=(80, 24)) as ui:
+        ui.app.fleet.worker_model = "a-model-with-a-name-that-is-far-too-long"
+        await ui.press("j")
+        await ui.see("… +1 · asks to edit")

@@ -294,7 +294,9 @@ async def test_a_plans_models_are_shown_with_their_multipliers_and_a_wrong_one_i
         await ui.see("large (3×)  api", "Your account has no model larg.")
         await ui.press("enter")
         await ui.see("The todo schema cannot run on the model")
-        await ui.press("m", "e", "enter")
+        await ui.press("m")
+        await ui.see("The model of schema", "3×")
+        await ui.enter("large")
         await ui.until(lambda: ui.commands)
         ((_, new),) = ui.commands[0].change.altered
         assert new.description == "Model: `large`"

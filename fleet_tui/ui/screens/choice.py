@@ -44,7 +44,7 @@ class Choice(Page[str], ModalScreen[str]):
     """Its result is the value of the chosen entry."""
 
     BINDINGS = [
-        *bind("submit", show="choose"),
+        *bind("submit", show="choose", priority=True),
         *bind("down", "move('cursor_down')", show="move"),
         *bind("up", "move('cursor_up')"),
         *bind("page_up", "move('page_up')"),
@@ -60,12 +60,17 @@ class Choice(Page[str], ModalScreen[str]):
         empty: str = "",
         about: str = "Type to narrow the list; every word must occur.",
         reload_seconds: float | None = None,
+        first: str | None = None,
     ) -> None:
-        """The banner says `waiting` until the entries have come, and `empty` if there are none."""
+        """The banner says `waiting` until the entries have come, and `empty` if there are none.
+
+        The cursor starts on the entry whose value is `first`.
+        """
         super().__init__()
         self.ABOUT = about
         self._fetch_entries = entries
         self._empty = empty
+        self._first = first
         self._reload_seconds = reload_seconds
         self._entries: list[Entry] = []
         self._found: list[Entry] = []
@@ -113,7 +118,7 @@ class Choice(Page[str], ModalScreen[str]):
         if wanted == self._listed:
             return
         # The cursor stays on its entry when the entries change, and goes to the top when the search does.
-        highlighted_value = None
+        highlighted_value = None if words else self._first
         if self._found and self._listed and self._listed.words == words:
             highlighted_value = self._found[self._list.highlighted or 0].value
         self._listed = wanted

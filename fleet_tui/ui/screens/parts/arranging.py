@@ -1,6 +1,5 @@
 """The keys that say how the fleet will run: where, on which model, and what is allowed, checked and reviewed."""
 
-from collections.abc import AsyncIterator
 from functools import partial
 
 from fleet_tui.core import arrangement
@@ -11,11 +10,10 @@ from fleet_tui.core.team import Team
 from fleet_tui.core.text import exactly, listing, one_line
 from fleet_tui.ui.rows import Row, joined, phrase, width_of
 from fleet_tui.ui.screens.arrangement import Arrangement, Setting
-from fleet_tui.ui.screens.choice import Choice, Entry
+from fleet_tui.ui.screens.model_choice import ask_for_a_model
 from fleet_tui.ui.screens.parts.part import Part, Target
 from fleet_tui.ui.screens.parts.plan import PlanActions, why_not_reviewable
 from fleet_tui.ui.views import checks, rights
-from fleet_tui.ui.views.models import model_row
 from fleet_tui.ui.widgets.prompt import Question
 
 ALLOWED_AHEAD = "Allowed before the plan was made, by a flag or by Copilot's saved settings."
@@ -60,16 +58,16 @@ class Arranging(Part):
         )
 
     def line(self, width: int) -> Row:
-        """Sum the arrangement up. If it is too long, the model's name gives way first."""
+        """Sum the arrangement up. If it is too long, the model's name gives way, but not the count of others."""
         run = self.run
         team = self._team
         allowed = rights.allowed_with(self.fleet.allowed_ahead, self.offer)
         checked = arrangement.checks(run).short
         key: Row = (f"{self.app.keymap.shown('arrangement')} ", "run bold"), ("Runs ", "dim")
-        model = arrangement.models(run, team).short
+        model, plus, others = arrangement.models(run, team).short.partition(" +")
         for room in (60, 20, 14, 8):
             parts = [
-                phrase(f"{arrangement.place(run).short} on {one_line(model, room)}"),
+                phrase(f"{arrangement.place(run).short} on {one_line(model, room)}{plus}{others}"),
                 phrase(arrangement.rights(allowed), "warn" if "*" in allowed else ""),
                 phrase(checked, "warn" if checked == "no checks" else ""),
                 phrase(arrangement.review(run, team).short, "ok" if team.reviews else ""),
@@ -131,21 +129,12 @@ class Arranging(Part):
         return Setting("Programs", text, self.action_allow_programs, is_on, self.cannot_allow_programs())
 
     def _choose_model(self) -> None:
-        offers = self.run.offers
-
-        def chosen(model: str | None) -> None:
-            if model and self.app.may_approve():
+        def chosen(model: str) -> None:
+            if self.app.may_approve():
                 self.fleet.worker_model = model.strip()
 
-        async def entries() -> AsyncIterator[Entry]:
-            for offer in offers or ():
-                if not offer.disabled:
-                    yield Entry(offer.id, model_row(self.run, offer, offers or ()))
-
-        if offers is None:
-            self.app.screen.post_message(Question("The workers' model, as your provider names it", chosen, "model"))
-        else:
-            self.app.push_screen(Choice("The workers' model", entries), chosen)
+        question = Question("The workers' model", chosen, "model", self._team.worker_model)
+        ask_for_a_model(self.app, self.run, question)
 
     # The keys that go there directly
 

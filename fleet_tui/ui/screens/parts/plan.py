@@ -10,6 +10,7 @@ from fleet_tui.core.text import one_line
 from fleet_tui.core.worker_models import why_not
 from fleet_tui.ui import external_editor
 from fleet_tui.ui.screens.forms import PlanForm
+from fleet_tui.ui.screens.model_choice import ask_for_a_model
 from fleet_tui.ui.screens.parts.part import NO_TODO, Part, Target
 from fleet_tui.ui.screens.parts.todos import TodoActions
 from fleet_tui.ui.widgets.plan import PlanReview
@@ -114,8 +115,8 @@ class PlanActions(Part):
                 new = old._replace(description=with_model(old.description, model))
                 self.sender.send(EditTodos(Change(altered=((old, new),))))
 
-        label = f"The model of {old.id} (empty for that of the other workers)"
-        self.page.questions.ask(Question(label, store, ("model", old.id), model_in(old.description), empty=True))
+        question = Question(f"The model of {old.id}", store, ("model", old.id), model_in(old.description), empty=True)
+        ask_for_a_model(self.app, self.run, question)
 
     def cannot_tick(self) -> str:
         if reason := why_not_reviewable(self.run):
