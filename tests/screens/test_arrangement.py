@@ -68,3 +68,29 @@ async def test_a_short_line_still_tells_that_the_plan_names_another_model():
         ui.app.fleet.worker_model = "a-model-with-a-name-that-is-far-too-long"
         await ui.press("j")
         await ui.see("… +1 · asks to edit")
+
+
+async def test_the_dialog_says_how_the_checks_did_also_when_that_calls_for_no_advice():
+    record = under_review(described(diamond(), api="Check: `test -f a`", docs="Check: `test -f b`"))
+    trials = {command: CommandResult(command, 1, "") for command in ("test -f a", "test -f b")}
+    async with showing(live(record, trials=trials), size=(80, 24)) as ui:
+        await ui.see("Tried the checks: 2 fail for now.")
+
+
+async def test_at_80x24_nothing_in_the_graph_is_cut_but_a_name():
+    async with showing(live(under_review(billing())), size=(80, 24)) as ui:
+        await ui.see("longest chain 6")
+        await ui.settle()
+        rows = [text_of(row) for row in ui.app.screen.todos.rows]
+        assert not any(" …" in row for row in rows)
+        assert "…" not in rows[-1]
+
+
+async def test_the_graph_stays_as_high_as_the_plan_when_the_prompt_takes_rows():
+    async with showing(live(under_review()), size=(80, 24)) as ui:
+        await ui.see("Approve the plan?")
+        await ui.settle()
+        review = ui.app.screen
+        await ui.press("r")
+        await ui.see("what should change?")
+        await ui.until(lambda: review.todos.size.height == review.plan.size.height)

@@ -29,6 +29,15 @@ FRAME_ROWS = 3
 """The header, the banner and the footer take this many rows at least."""
 
 
+class Body(Container):
+    """A screen shares this room out as it is painted, so it is painted again when the banner takes or frees a row."""
+
+    app = getters.app(BaseApp)
+
+    def on_resize(self) -> None:
+        self.app.wake()
+
+
 class Page(Screen[T], inherit_bindings=False):
     app = getters.app(BaseApp)
     AUTO_FOCUS = ""
@@ -105,7 +114,7 @@ class Page(Screen[T], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         yield Header(self._header_row)
-        self._body = Container(*self.body(), id="body")
+        self._body = Body(*self.body(), id="body")
         yield self._body
         yield VerticalGroup(Banner(self._banner), *self.foot(), FittedFooter(self.idle_keys), id="foot")
 

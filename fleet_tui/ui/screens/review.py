@@ -118,7 +118,7 @@ class Review(Page[Decision], ModalScreen[Decision]):
         on_the_graph = self.questions.pane_in_use in (self.todos, self.advice)
         self.show_if(self.advice, self._advice_found and (on_the_graph or self.has_class("-tall")))
         for menu in (self.actions, self.advice):
-            if not menu.has_class("-hidden"):
+            if menu.display:
                 height -= menu.outer_size.height
         plan_height = LEAST_PLAN_HEIGHT if on_the_graph else min(height // 2, self.plan.content_height())
         if self.has_class("-narrow") and self.has_class("-low"):
@@ -140,11 +140,13 @@ class Review(Page[Decision], ModalScreen[Decision]):
             return [para(checks.how_the_trial_stands(self.fleet.run), "run")]
         if unsent := self._describe_unsent():
             return [para(self.app.keymap.fill_in(f"Not sent yet: {unsent}. {{request_changes}} sends."), "dim")]
-        if not self._advice_found or not self.advice.has_class("-hidden"):
-            return []
-        first, *others = self._advice_found
-        more = ((f"+{len(others)} more", "dim"),) if others else ()
-        return [line((f"Advice: {one_line(first.sentence)}", "warn"), tail=more)]
+        if self._advice_found and self.advice.has_class("-hidden"):
+            first, *others = self._advice_found
+            more = ((f"+{len(others)} more", "dim"),) if others else ()
+            return [line((f"Advice: {one_line(first.sentence)}", "warn"), tail=more)]
+        if self.fleet.run.trials and (outcome := checks.how_the_trial_stands(self.fleet.run)):
+            return [para(outcome, "dim")]
+        return []
 
     def _describe_unsent(self) -> str:
         unsent = []

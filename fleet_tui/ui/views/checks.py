@@ -29,6 +29,7 @@ _TRIAL_TONES: dict[Finding, str] = {
     "passes already": "warn",
     "fails for now": "ok",
 }
+_IN_THE_PLURAL = {"passes already": "pass already", "fails for now": "fail for now"}
 
 
 def _own_checks(run: Run) -> dict[str, tuple[str, ...]]:
@@ -51,8 +52,16 @@ def how_the_trial_stands(run: Run) -> str:
     findings = Counter(finding_for(run, text) for text in facts(run).checks_in_the_plan)
     if not run.trials:
         return "You can try them now." if findings else ""
-    counts = [f"{finding}: {findings[finding]}" for finding in _TRIAL_TONES if findings[finding]]
-    return f"The checks on trial · {' · '.join(counts)}" if counts else ""
+    counts = [_counted(finding, findings[finding]) for finding in _TRIAL_TONES if findings[finding]]
+    if not counts:
+        return ""
+    verb = "Trying" if findings["running"] else "Tried"
+    return f"{verb} the checks: {', '.join(counts)}."
+
+
+def _counted(finding: Finding, count: int) -> str:
+    words = finding if count == 1 else _IN_THE_PLURAL.get(finding, finding)
+    return f"{count} {words}"
 
 
 def coverage(run: Run) -> str:

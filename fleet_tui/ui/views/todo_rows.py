@@ -35,7 +35,10 @@ class TodoRows:
         wires = graph.wires(self.layout, rows[0], node, self.selected) if self.has_wires else (node,)
         arrow = self._arrow(todo)
         start = (*wires, (f" {arrow} ", "accent"), *self._padded_id(todo, is_neighbour=arrow != " "))
-        return *start, *graph.undrawn(self.run, todo), *graph.detail(self.run, todo, width - width_of(start))
+        notes = (*graph.undrawn(self.run, todo), *graph.detail(self.run, todo, width - width_of(start)))
+        if not notes:
+            return _without_blank_end(start)
+        return *start, *notes
 
     def in_list(self, todo: str) -> Row:
         plan = self.run.plan
@@ -81,3 +84,10 @@ class TodoRows:
         if any(problem.kind != "stranded" for problem in problems):
             return "!", "bad bold"
         return " ", ""
+
+
+def _without_blank_end(row: Row) -> Row:
+    """Drop the padding, which would be shown as an ellipsis where it does not fit."""
+    while row and row[-1][0].isspace():
+        row = row[:-1]
+    return row

@@ -66,7 +66,7 @@ class PlanText(Pager):
         listed_checks = self.checks()
         if len(listed_checks) > MOST_ABOVE:
             pointer = para("The todos' checks are listed below the plan. They run once you approve.", "warn")
-            above.append(Piece("The checks", [pointer]))
+            above.append(Piece("The checks", [pointer, BLANK]))
             below.append(Piece("The checks", [BLANK, *listed_checks]))
         elif listed_checks:
             above.append(Piece("The checks", [*listed_checks, BLANK]))

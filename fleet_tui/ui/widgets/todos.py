@@ -12,7 +12,7 @@ from fleet_tui.core.text import one_line
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.graph.folds import folded
 from fleet_tui.ui.keys import MOVES, bind
-from fleet_tui.ui.rows import Row, fit, joined, phrase, toned
+from fleet_tui.ui.rows import Row, fit, joined, phrase, toned, width_of
 from fleet_tui.ui.views import checks, graph, marks
 from fleet_tui.ui.views.timeline import Timeline
 from fleet_tui.ui.views.todo_rows import STATE_WIDTH, TodoRows
@@ -219,7 +219,10 @@ class Todos(Panel):
         shape = shape_line(plan)
         if len(shape) >= self.room[0]:  # The header has the number of todos too.
             shape = shape.partition("up to ")[2]
-        return joined([phrase(shape, "bold"), phrase(checks.coverage(run), "dim")])
+        with_coverage = joined([phrase(shape, "bold"), phrase(checks.coverage(run), "dim")])
+        if width_of(with_coverage) >= self.room[0]:  # The dialog's last line counts the checks too.
+            return phrase(shape, "bold")
+        return with_coverage
 
     # Keys and the mouse
 
