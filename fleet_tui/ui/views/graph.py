@@ -112,7 +112,7 @@ def _result(run: Run, todo: str) -> Row:
     known = facts(run)
     workers = known.attempts.get(todo, [])
     problems = dict.fromkeys(problem.kind.replace("_", " ") for problem in known.troubled.get(todo, ()))
-    parts = [phrase(", ".join(problems), "bad")]
+    parts = []
     if problems.keys().isdisjoint(("regressed", "check weakened", "review failed")):
         parts.append(phrase(*checks.word(run, todo)))
     if workers:
@@ -124,7 +124,7 @@ def _result(run: Run, todo: str) -> Row:
         parts.append(phrase(f"+{lines_added}", "ok"))
     if lines_removed := sum(removed for _, removed in sizes):
         parts.append(phrase(f"−{lines_removed}", "bad"))
-    return joined(parts, " ")
+    return joined([phrase(", ".join(problems), "bad"), joined(parts, " ")])
 
 
 def _question(run: Run, todo: str) -> Row:

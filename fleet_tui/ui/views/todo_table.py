@@ -7,7 +7,7 @@ from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.output import summary
 from fleet_tui.ui.rows import Para, Row, Span, fit, line, size
-from fleet_tui.ui.views import marks
+from fleet_tui.ui.views import checks, marks
 
 _GAP = ("  ", "")
 _SIGN_WIDTH = 2
@@ -33,10 +33,18 @@ class Table(NamedTuple):
     rows: list[Para]
 
 
-def _cells(todo: summary.Line) -> dict[str, Span]:
+def _state(run: Run, todo: summary.Line) -> Span:
+    """A done todo whose check casts doubt on it says so."""
+    words, tone = checks.word(run, todo.id)
+    if todo.state == "done" and tone in ("bad", "warn"):
+        return words, tone
+    return marks.word(todo.state)
+
+
+def _cells(run: Run, todo: summary.Line) -> dict[str, Span]:
     return {
         "todo": (one_line(todo.id, LONGEST_NAME), "bold"),
-        "state": marks.word(todo.state),
+        "state": _state(run, todo),
         "title": (one_line(todo.title, LONGEST_TEXT), ""),
         "time": (todo.time, "dim"),
         "tokens": (todo.tokens, "dim"),
@@ -74,7 +82,7 @@ def _row(cells: dict[str, Span], widths: dict[str, int]) -> Row:
 def table(run: Run, todos: Sequence[str], width: int) -> Table:
     by_id = {todo.id: todo for todo in summary.lines(run)}
     lines = [by_id[todo] for todo in todos]
-    cells = [_cells(todo) for todo in lines]
+    cells = [_cells(run, todo) for todo in lines]
     widths = _widths(cells, width - _SIGN_WIDTH)
     heading = (_GAP, *_row({name: (name, "dim") for name in widths}, widths))
     return Table(

@@ -12,9 +12,9 @@ from fleet_tui.ui.rows import Para, Row, cut, fit, size, wrap
 from fleet_tui.ui.widgets.panel import Canvas
 
 _RANKED = (
-    "make_branch switch_branch down open submit allow allow_session deny deny_reason put_back go_on reconcile "
-    "follow inbox problems retry accept run_check earlier later next_problem request_changes parallelise tick "
-    "drop_optional next_file comment seen toggle_file take_back commit next_hunk "
+    "make_branch switch_branch down open submit allow allow_session deny deny_reason put_back go_on "
+    "request_changes parallelise tick drop_optional next_file comment inbox accept retry problems reconcile "
+    "follow run_check earlier later next_problem seen toggle_file take_back commit next_hunk "
     "arrangement try_checks allow_edits message edit next_match next_worker changes use_advice next_pane"
 )
 """The ids that a narrow footer keeps longest, after those that it always keeps."""

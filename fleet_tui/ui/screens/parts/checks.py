@@ -2,6 +2,7 @@
 
 from fleet_tui.core import commands, messages
 from fleet_tui.core.facts import BUSY, facts
+from fleet_tui.core.text import one_line
 from fleet_tui.ui.bindings import bind_to_part
 from fleet_tui.ui.screens.parts.part import Part
 
@@ -28,7 +29,13 @@ class CheckActions(Part):
         return "The selected todo has no check that stands in its way."
 
     def action_accept(self) -> None:
-        question = f"Accept {self.todo} as done without its check? The report will say so."
+        check = self.run.checks[self.todo]
+        obstacle = "without its check"
+        if check.weakened_lines:
+            obstacle = f"although its check was weakened ({one_line(check.weakened_lines[0], 80)})"
+        elif check.was_last_reviewed:
+            obstacle = "without a reviewer's approval"
+        question = f"Accept {self.todo} as done {obstacle}? The report will say so."
         self.send_if_confirmed(question, "accept it", commands.Accept(self.todo))
 
     def _request_to_fix(self) -> str:

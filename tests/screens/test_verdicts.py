@@ -1,0 +1,29 @@
+"""How a check's verdict and the keys that deal with it are shown."""
+
+import pytest
+
+from fleet_tui.core.checks import TodoCheck
+from tests.screens.scenes import ended, recorded, showing
+
+pytestmark = pytest.mark.anyio
+SKIP = "tests/test_schema.py: + @pytest.mark.skip"
+
+
+def with_a_weakened_and_a_failed_check():
+    weakened = TodoCheck(("pytest",), state="passed", last_pass=("pytest",), weakened={"pytest": [SKIP]})
+    failed = TodoCheck(("make",), state="failed", command="make", exit_code=1, runs=1)
+    return ended(recorded().mark("api", "blocked"), checks={"schema": weakened, "api": failed})
+
+
+async def test_a_weakened_check_shows_in_the_summarys_list_with_the_key_that_accepts_it():
+    async with showing(with_a_weakened_and_a_failed_check(), size=(80, 24)) as ui:
+        await ui.press("A", "tab", "g")
+        await ui.see("schema  check weakened", "V accept")
+        await ui.press("V")
+        await ui.see("although its check was weakened", "@pytest.mark.skip")
+
+
+async def test_the_keys_for_reading_the_changes_keep_their_place_when_a_check_has_failed():
+    async with showing(with_a_weakened_and_a_failed_check(), size=(80, 24)) as ui:
+        await ui.press("D")
+        await ui.see("] next file", "c comment")
