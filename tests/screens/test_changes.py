@@ -103,3 +103,24 @@ async def test_in_the_interactive_stage_the_summary_opens_when_the_last_todo_is_
         await ui.gone("Your turn.")
         happen(ui, record, lambda r: r.mark("b", "done").turn().emit("session.idle"))
         await ui.see("▸ Summary", "Complete: 2/2 done")
+
+
+async def test_a_todo_that_only_shares_a_file_is_not_said_to_be_built_on_the_one_that_goes():
+    record = recorded().work("client")
+    edit = Edit(2, "api.py", "100644:1", "100644:2", ["call_client"], 1)
+    async with showing(ended(record.note(FilesChanged([edit], {"api.py": (41, 0)})))) as ui:
+        ui.app.fleet.selection.select_todo("api")
+        await ui.press("U")
+        await ui.see("Changed the same files later: client.")
+        assert "Built on it" not in ui.text
+
+
+async def test_a_todo_that_is_taken_back_stays_selected():
+    record = recorded()
+    async with showing(ended(record)) as ui:
+        await ui.press("U")
+        await ui.see("Take back the changes of schema?")
+        await ui.press("y")
+        happen(ui, record, lambda r: r.mark("api", "blocked"))
+        await ui.see("1 problem")
+        assert ui.app.fleet.selection.todo == "schema"

@@ -55,8 +55,12 @@ def _rest(files: list[FileWork], deleted: Collection[str]) -> Row:
 
 def _other_todos(run: Run, todo: str) -> list[Row]:
     rows = []
-    if later := built_on(run, todo):
-        rows.append(phrase(one_line(f"Built on it: {listing(later, 12)}.")))
+    later = built_on(run, todo)
+    behind = set(run.plan.graph.behind([todo]))
+    if built := [other for other in later if other in behind]:
+        rows.append(phrase(one_line(f"Built on it: {listing(built, 12)}.")))
+    if neighbours := [other for other in later if other not in behind]:
+        rows.append(phrase(one_line(f"Changed the same files later: {listing(neighbours, 12)}."), "dim"))
     dependents = run.plan.graph.needed_by.get(todo, ())
     if waiting := [other for other in dependents if run.plan.status(other) == "pending"]:
         rows.append(phrase(one_line(f"Cannot start without it: {listing(waiting, 12)}.")))

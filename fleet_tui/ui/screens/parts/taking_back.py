@@ -42,6 +42,7 @@ class TakingBack(Part):
 
         def answered(key: str | None) -> None:
             if key == "y":
+                self.fleet.selection.select_todo(todo)  # It stays selected, for a retry to act on.
                 message = f"Took back the changes of {todo}. " + self.app.keymap.fill_in("{undo} restores them.")
                 self.sender.send(commands.TakeBack(todo), lambda _: self.app.say(message))
             elif key == "a":
