@@ -307,3 +307,13 @@ async def test_no_click_turns_the_reviewer_on():
         await ui.click("R review")
         await ui.see("Only a key that you press approves")
         assert ui.app.fleet.reviews is None
+
+
+async def test_on_a_low_screen_the_summarys_list_grows_while_it_has_the_keys():
+    async with showing(ended(at_real_size(18).turn()), size=(80, 24)) as ui:
+        await ui.see("A summary")
+        await ui.press("A")
+        await ui.see("tab to choose a todo", "m follow-up")
+        assert "A summary" not in ui.text
+        await ui.press("tab")
+        await ui.until(lambda: ui.app.screen.todos.room[1] >= 10)
