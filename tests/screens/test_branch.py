@@ -157,3 +157,16 @@ async def test_thousands_of_files_and_hostile_names_are_only_text():
         await ui.see("5,000 files", "[@click=app.quit]x[/]")
         await ui.until(lambda: ui.run.draft.choices.dropped == (files[-1].path,))
         assert "\x1b" not in ui.text
+
+
+async def test_once_the_checks_have_ended_a_commit_without_one_does_not_seem_to_wait():
+    async with showing(ended(recorded(), draft=drafts.failing())) as ui:
+        await ui.press("B")
+        await ui.until(lambda: any("Review fixes" in line and "not checked" in line for line in ui.text.split("\n")))
+
+
+async def test_a_branch_that_is_up_to_date_says_so():
+    draft = replace(drafts.draft(is_settled=True), base="fleet/orders", commits=(), left_out=())
+    async with showing(ended(recorded(), draft=draft)) as ui:
+        await ui.press("B")
+        await ui.see("fleet/orders has all of the work already.")

@@ -25,7 +25,9 @@ def running(draft: Draft, now: float, width: int) -> Row:
     return *cut(phrase(one_line(draft.running), "run"), width - width_of(elapsed)), *elapsed
 
 
-def outcome(commit: BranchCommit) -> Row:
+def outcome(commit: BranchCommit, *, is_settled: bool) -> Row:
+    if is_settled and not commit.verdict:
+        return phrase("not checked", "dim")
     if commit.verdict == "failed":
         return phrase("failed", "bad")
     if commit.verdict == "unknown":

@@ -65,7 +65,7 @@ class Commits(Chooser):
 
     def _commit_row(self, commit: BranchCommit) -> Para:
         how_width = max(NARROWEST_HOW, min(WIDEST_HOW, self.text_width // 5))
-        how = view.outcome(commit)
+        how = view.outcome(commit, is_settled=self.draft is not None and self.draft.is_settled)
         if self.draft and commit.verdict == "checking":
             how = view.running(self.draft, self.fleet.now(), how_width)
         subject = self.previewer.message_of(commit).partition("\n")[0]
@@ -86,6 +86,8 @@ class Commits(Chooser):
         return phrase(self.app.keymap.fill_in("{rename_branch} rename"), "dim")
 
     def nothing(self) -> Block:
+        if self.draft and self.draft.base == self.draft.name:
+            return [para(f"{one_line(self.draft.name)} has all of the work already.", "dim")]
         if self.draft:
             return [para("There is nothing to commit.", "dim")]
         return [] if self.previewer.error else [para("Working out the branch…", "dim")]
