@@ -107,6 +107,8 @@ class Facts(Standing):
             return "Its worker was stopped."
         if state == "needs you":
             return f"It waits for your answer: {one_line(self._request_of(todo), 200)}"
+        if todo in self.run.checks and (pause := self.run.checks[todo].review.pause):
+            return f"Its reviewer is paused: {pause.words}"
         if state == "ready" and self.run.pause:
             return "It starts once the pause is over."
         if state == "ready" and self.run.carrying_out:

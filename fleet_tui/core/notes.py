@@ -175,6 +175,18 @@ class ReviewBegan(Note):
     """This is the digest of what is reviewed."""
 
 
+@topic("review_paused")
+@dataclass
+class ReviewPaused(Note):
+    """The reviewer waits out an outage. It may be on a model of its own, so the rest of the run goes on."""
+
+    call: str
+    todo: str
+    reason: str
+    """It is empty when the wait is over."""
+    until: float = 0
+
+
 @topic("review_ended")
 @dataclass
 class ReviewEnded(Note):

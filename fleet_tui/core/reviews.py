@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fleet_tui.core.pause import Pause
 from fleet_tui.core.text import one_line
 
 TOOL = "review"
@@ -27,6 +28,8 @@ class TodoReview:
     rounds: int = 0
     call: str = ""
     """It is set while a reviewer reads."""
+    pause: Pause | None = None
+    """The reviewer waits out this outage."""
     approved: bool | None = None
     findings: str = ""
     work: str = ""

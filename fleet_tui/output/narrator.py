@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Iterator
 from fleet_tui.core.account import SIGN_IN_AGAIN
 from fleet_tui.core.advice import advise, shape_line
 from fleet_tui.core.facts import facts
+from fleet_tui.core.pause import Pause
+from fleet_tui.core.reviews import TodoReview
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import clock, listing, one_line
 from fleet_tui.core.waiting import MOST_SECONDS
@@ -87,9 +89,7 @@ def _about_session(run: Run) -> Iterator[Statement]:
     if run.quota_warning:
         yield "quota", f"warning: {run.quota_warning}"
     if run.pause:
-        # Each try would be a line. Only a long wait is worth its time.
-        is_far_off = run.pause.until - time.time() > MOST_SECONDS
-        yield "pause", f"paused: {run.pause.words if is_far_off else run.pause.reason}"
+        yield "pause", _paused(run.pause)
     elif run.past_pauses and not (run.resumed or run.aborted or run.halt):
         yield "pause", f"the pause is over, after {clock(run.past_pauses[-1].ended - run.past_pauses[-1].began)}"
     if run.sign_in_refused:
@@ -98,6 +98,12 @@ def _about_session(run: Run) -> Iterator[Statement]:
         yield ("notice", notice), f"note: {notice}"
     if run.rights.saved:
         yield "saved", f"allowed by Copilot's saved settings: {', '.join(run.rights.saved)}"
+
+
+def _paused(pause: Pause) -> str:
+    """Each try would be a line. Only a long wait is worth its time."""
+    is_far_off = pause.until - time.time() > MOST_SECONDS
+    return f"paused: {pause.words if is_far_off else pause.reason}"
 
 
 def _about_plan(run: Run) -> Iterator[Statement]:
@@ -141,11 +147,18 @@ def _about_todos(run: Run) -> Iterator[Statement]:
 def _about_todo_checks(run: Run) -> Iterator[Statement]:
     for todo, check in run.checks.items():
         if check.review.rounds:
-            verdict = "approved" if check.review.approved else check.review.result.how
-            yield ("review", todo), f"review of {todo}: {'reviewing' if check.review.call else verdict}"
+            yield ("review", todo), f"review of {todo}: {_how_it_stands(check.review)}"
         if check.state in ("", "not passed") or not run.commands_of(todo):
             continue
         line = f"check of {todo}: {check.state}"
         if check.state == "sent back":
             line += f" ({check.sent_back} of {run.check_retries})"
         yield ("check", todo), line
+
+
+def _how_it_stands(review: TodoReview) -> str:
+    if review.pause:
+        return _paused(review.pause)
+    if review.call:
+        return "reviewing"
+    return "approved" if review.approved else review.result.how

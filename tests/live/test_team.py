@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from fleet_tui.core import commands
+from fleet_tui.core import commands, notes
 from fleet_tui.core.change import Change
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.facts import facts
@@ -166,6 +166,10 @@ async def test_a_reviewer_reads_only_the_folder_outlasts_an_outage_and_approves_
     assert "one" in inside
     assert "Give your verdict now" in script.reviews[-1].turns[-1].text
     assert world.github.premium_requests == 1  # The first call was refused, and going on is not billed.
+    events = [json.loads(line)["data"] for line in (world.session / "events.jsonl").read_text().splitlines()]
+    pauses = [json.loads(one["message"]) for one in events if one.get("infoType") == notes.ReviewPaused.TOPIC]
+    shown = [(pause["reason"], bool(pause["until"])) for pause in pauses]
+    assert shown == [("quota used up", False), ("quota used up", True), ("quota used up", False), ("", False)]
 
 
 async def test_each_worker_gets_its_approved_model_and_a_failing_todo_one_more(signed_in):

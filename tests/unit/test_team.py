@@ -11,8 +11,10 @@ from fleet_tui.core.edits import Edit
 from fleet_tui.core.facts import facts
 from fleet_tui.core.messages import Comment, review
 from fleet_tui.core.team import Team, model_in, with_model
+from fleet_tui.output.narrator import Narrator
 from fleet_tui.session.changes import judges, patches
 from fleet_tui.session.folder import files
+from fleet_tui.ui.views import checks
 from tests.support.bench import Bench
 from tests.support.fleet import Fleet
 from tests.support.record import CWD, Record, diamond
@@ -58,6 +60,20 @@ def test_a_review_that_was_cut_off_is_not_blamed_on_the_worker():
     run = record.note(notes.CheckJudged("schema", "cut off")).run()
     assert facts(run).causes[0].message == "It is still in progress, but its review was cut off."
     assert run.checks["schema"].review.result.how == "gave no verdict: It was cut off."
+
+
+@pytest.mark.parametrize("ending", ["an answer", "a stop", "a crash"])
+def test_a_reviewer_that_waits_out_an_outage_says_why_for_as_long_as_it_does(ending):
+    record = diamond().start("schema").note(notes.ReviewBegan("review", "schema", "call_schema", "work"))
+    run = record.note(notes.ReviewPaused("review", "schema", "rate limit")).run(alive=True)
+    assert facts(run).why("schema") == "Its reviewer is paused: rate limit · trying again"
+    assert "review of schema: paused: rate limit" in Narrator(lambda: run, lambda: False).news()
+    assert checks.word(run, "schema") == ("review paused", "warn")
+    if ending == "an answer":
+        record.note(notes.ReviewPaused("review", "schema", ""))
+    elif ending == "a stop":
+        record.note(notes.ReviewEnded("review", "schema", "call_schema", None, "It was stopped."))
+    assert record.run(alive=ending != "a crash").checks["schema"].review.pause is None
 
 
 def test_only_side_sessions_that_nobody_holds_or_has_just_made_are_left_over(tmp_path):

@@ -21,8 +21,21 @@ def _paused(note: notes.Paused, run: Run) -> None:
         run.paused_since = run.at
     if run.pause is None or run.pause.reason != note.reason:
         run.parent.log.add(Entry("note", f"paused: {note.reason}", run.at))
-    until = note.until if 0 < note.until < LAST_MOMENT else 0
-    run.pause = Pause(note.reason, until, note.is_long)
+    run.pause = Pause(note.reason, _moment(note.until), note.is_long)
+
+
+@take.register
+def _review_paused(note: notes.ReviewPaused, run: Run) -> None:
+    check = run.checks.get(note.todo)
+    if check is None or check.review.call != note.call:
+        return
+    if note.reason and check.review.pause is None:
+        run.agent(check.agent).log.add(Entry("note", f"the reviewer is paused: {note.reason}", run.at))
+    check.review.pause = Pause(note.reason, _moment(note.until)) if note.reason else None
+
+
+def _moment(until: float) -> float:
+    return until if 0 < until < LAST_MOMENT else 0
 
 
 @take.register

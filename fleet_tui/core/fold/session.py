@@ -50,6 +50,7 @@ def cut_off(run: Run) -> None:
     for check in run.checks.values():
         if check.review.call:
             check.review.call = ""
+            check.review.pause = None
             check.review.findings = "It was cut off."
         if check.state in checks.UNDER_WAY:
             check.state = "cut off"

@@ -54,6 +54,7 @@ def _review_ended(note: notes.ReviewEnded, run: Run) -> None:
         check.last_objections = note.findings
     if review.call == note.call:  # A review that was stopped can end after the next one has begun.
         review.call = ""
+        review.pause = None
         review.approved = note.approved
         review.findings = note.findings
     run.stopped_at = run.at

@@ -103,6 +103,8 @@ def word(run: Run, todo: str) -> Span:
         return "check weakened", "bad"
     if state == "passed" and check.review.approved:
         return "reviewed", "ok"
+    if check.review.pause:
+        return "review paused", "warn"
     if state == "checking" and (check.review.call or not run.commands_of(todo)):
         return "reviewing", "accent"
     if state in ("failed", "regressed") and check.was_last_reviewed:

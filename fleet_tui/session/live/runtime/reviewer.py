@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 import anyio
@@ -28,7 +29,8 @@ TOOLS = ["view", "grep", "rg", "glob", "verdict"]
 SILENT_SECONDS = 300.0
 MOST_CALLS = 60
 """After this many model calls, a reviewer may only give its verdict."""
-_HEARD = ("assistant.usage", "model.call_failure", "session.error", "session.idle", "assistant.streaming_delta")
+_ANSWERS = ("assistant.usage", "assistant.streaming_delta")
+_HEARD = (*_ANSWERS, "model.call_failure", "session.error", "session.idle")
 _NOT_FOR_A_REVIEWER = ("preamble", "tone", "code_change_rules", "guidelines", "last_instructions")
 """These parts of Copilot's own prompt tell an agent to change code, to run tests and to answer in 100 words."""
 _VERDICT = {
@@ -42,9 +44,12 @@ _VERDICT = {
 
 
 class Reviewer:
-    def __init__(self, connection: Connection, may_go_on: Callable[[], Awaitable[str]]) -> None:
+    def __init__(
+        self, connection: Connection, began: notes.ReviewBegan, may_go_on: Callable[[], Awaitable[str]]
+    ) -> None:
         """`may_go_on` waits while the run is paused, and returns why the review must end, if it must."""
         self._connection = connection
+        self._shown = notes.ReviewPaused(began.call, began.todo, "")
         self._may_go_on = may_go_on
         self._secrets = Secrets(connection.options.env)
         self._events: asyncio.Queue[SessionEvent] = asyncio.Queue()
@@ -109,13 +114,16 @@ class Reviewer:
         while True:
             await self._until_idle()
             failure = self._failure
-            if self._result or not (self._error and failure and outages.reason_to_wait(failure, is_proven=True)):
+            reason = outages.reason_to_wait(failure, is_proven=True) if failure else ""
+            if self._result or not (self._error and failure and reason):
                 return
             reset = outages.reset_in(self._error, failure.at)
             next_try = reset or time.time() + random.uniform(MOST_SECONDS / 2, MOST_SECONDS)
             if next_try > deadline:
                 return
+            await self._show_pause(reason, next_try)
             await anyio.sleep(next_try - time.time())
+            await self._show_pause(reason)
             self._error = await self._may_go_on()
             if self._error:
                 return
@@ -140,12 +148,20 @@ class Reviewer:
     async def _note(self, event: SessionEvent) -> None:
         if kind_of(event) == "session.error":
             self._error = self._secrets.mask(str(event.to_dict()["data"].get("message"))) or "The model call failed."
+        if kind_of(event) in _ANSWERS:
+            await self._show_pause("")
         if kind_of(event) not in events.MODELS:
             return
         ours = as_ours(event, self._secrets)
         if isinstance(ours, events.CallFailed):
             self._failure = CallFailure(ours.status, ours.kind == "transport", ours.attempt, time.time())
+            await self._show_pause(outages.reason_to_wait(self._failure, is_proven=True))
         elif isinstance(ours, events.Used):
             self._calls += 1
             self._failure = None
             await self._connection.record(notes.ReviewerUsed(ours.model, *spent_by(ours)))
+
+    async def _show_pause(self, reason: str, until: float = 0) -> None:
+        if (reason, until) != (self._shown.reason, self._shown.until):
+            self._shown = replace(self._shown, reason=reason, until=until)
+            await self._connection.record(self._shown)

@@ -42,8 +42,9 @@ class ReviewSteps:
         mark = secrets.token_hex(6)
         call = f"fleet-review-{mark}"
         request = await self._request(todo, mark)
-        await self._connection.record(notes.ReviewBegan(call, todo, agent, work))
-        result = await self._until_stopped(request, is_stopped)
+        began = notes.ReviewBegan(call, todo, agent, work)
+        await self._connection.record(began)
+        result = await self._until_stopped(began, request, is_stopped)
         await self._connection.record(notes.ReviewEnded(call, todo, agent, *result))
         return JobEnded(start.job.number, _OUTCOMES[result.approved], result)
 
@@ -58,7 +59,9 @@ class ReviewSteps:
             return ""
         return Secrets(self._connection.options.env).mask_known(review_request.request_for(run, todo, diff, mark))
 
-    async def _until_stopped(self, request: str, is_stopped: Callable[[], bool]) -> ReviewResult:
+    async def _until_stopped(
+        self, began: notes.ReviewBegan, request: str, is_stopped: Callable[[], bool]
+    ) -> ReviewResult:
         async def stop_when_asked() -> None:
             await self._connection.wait_until(is_stopped)
             tasks.cancel_scope.cancel()
@@ -67,16 +70,16 @@ class ReviewSteps:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(stop_when_asked)
             if request:
-                result = await self._review(request)
+                result = await self._review(began, request)
             tasks.cancel_scope.cancel()
         return result
 
-    async def _review(self, request: str) -> ReviewResult:
+    async def _review(self, began: notes.ReviewBegan, request: str) -> ReviewResult:
         if reason := await self._may_go_on():
             return ReviewResult(None, reason)
         model = self._run.team.review_model or self._run.current_model
         try:
-            return await Reviewer(self._connection, self._may_go_on).review(request, model)
+            return await Reviewer(self._connection, began, self._may_go_on).review(request, model)
         except Exception as error:  # Whatever went wrong, the todo has not been approved.
             cause = Secrets(self._connection.options.env).mask(str(error) or type(error).__name__)
             return ReviewResult(None, f"It could not be run: {one_line(cause, 300)}")
