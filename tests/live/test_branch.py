@@ -149,3 +149,15 @@ async def test_the_goal_after_a_taking_back_is_only_what_the_user_typed(world):
         await until(lambda: session.run.approval)
         assert [goal.text for goal in session.run.goals] == ["Ship it", "Page it"]
     assert world.model.told("I took the changes of the todo `api` out")
+
+
+async def test_quitting_while_the_branch_is_checked_leaves_no_problem(world):
+    repository(world.project, {"old.txt": "old\n"})
+    (world.project / "mine.txt").write_text("It stays out, so the branch needs a check of its own.\n")
+    began = world.project.parent / "began"
+    world.model.story = story(job("api", check=f"test -f mine.txt || (touch {began}; sleep 100)"))
+    async with serving(world.source("--allow-all")) as session:
+        await carry_out(session)
+        session.send(commands.Commit("fleet"))
+        await until(began.exists)
+    assert (session.run.history.unrecorded, facts(session.run).problems) == ({}, [])
