@@ -18,6 +18,7 @@ from fleet_tui.core.absence import what_happened
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
+from fleet_tui.core.phase import agents_are_at_work
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.state import Approval
 from fleet_tui.core.text import without_diff_headers
@@ -31,7 +32,13 @@ NOTHING_IS_ASKED = "Nothing is asked now, so that was not used. Type /help for t
 WITHDRAWN = "That question no longer waits for your answer."
 ANOTHER_WAITS = "Another question waits. Press Enter for it."
 NO_MORE_INPUT = "The input has ended, so the question has no answer."
-_ANSWERED_AT_ONCE = (commands.Reply, commands.DecideTrust, commands.ChoosePlace, commands.ReadDiff)
+_ANSWERED_AT_ONCE = (
+    commands.Reply,
+    commands.DecideTrust,
+    commands.ChoosePlace,
+    commands.ReadDiff,
+    commands.TryTakeBack,
+)
 """No question is asked until these have their result. Any other command may itself be waiting for an answer."""
 
 
@@ -46,6 +53,8 @@ class Dialogue(Printer):
         self._question: Question | None = None
         self._put_aside: Question | None = None
         """A command interrupted this question. If it still waits afterwards, its prompt is enough."""
+        self._confirmation: Question | None = None
+        """A typed command waits for the answer to this."""
         self._may_answer_late = False
         """A question was withdrawn, and the user has typed nothing since. Their next line may be meant for it."""
         self._has_called = False
@@ -54,6 +63,8 @@ class Dialogue(Printer):
         """The agent's request for approval that was answered last, which may stay in the run a little longer."""
         self._is_open = False
         self._has_seen_work = False
+        self._has_had_a_turn = False
+        """From then on, the checks that follow a typed command are no work whose end would end the dialogue."""
         self._wants_to_quit = False
         self._has_quit = False
         self._has_left = False
@@ -110,7 +121,8 @@ class Dialogue(Printer):
         run = self.run
         if not self._is_open and not run.progress and (run.alive or self.session.traits.read_only):
             self._begin()
-        if self._is_open and facts(run).running:
+        is_at_work = agents_are_at_work(run, facts(run).active) if self._has_had_a_turn else facts(run).running
+        if self._is_open and is_at_work:
             self._has_seen_work = True
         if self._question and not self._question.is_same_as(self._due_question()):
             self.say(WITHDRAWN)
@@ -153,7 +165,7 @@ class Dialogue(Printer):
         run = self.run
         if self.session.traits.read_only:
             return self._is_open and not run.alive
-        if facts(run).running or any(self.session.outbox):
+        if facts(run).running or any(self.session.outbox) or self._confirmation:
             return False
         return self._has_seen_work and (run.stage == "exit_only" or run.stage.startswith("autopilot"))
 
@@ -168,6 +180,8 @@ class Dialogue(Printer):
             return None
         if self._wants_to_quit:
             return questions.quitting(run, allowed_ahead, can_be_left=traits.in_background)
+        if self._confirmation:
+            return self._confirmation
         if not (run.began or traits.resumes or pending or self._has_seen_work):
             return questions.Goal(self._goal)
         if any(isinstance(one, _ANSWERED_AT_ONCE) for one in pending):
@@ -203,6 +217,7 @@ class Dialogue(Printer):
             self.say(self._question.prompt())
         else:
             if isinstance(question, questions.Turn):
+                self._has_had_a_turn = True
                 self._sum_up_if_all_is_done()
             self._question = question
             self._say_lines(["", *question.lines(), question.prompt()])
@@ -250,9 +265,15 @@ class Dialogue(Printer):
         response = question.answer(text)
         if response.settles:
             self._question = None
+            if question is self._confirmation:
+                self._confirmation = None
         self._respond(response)
 
     def _respond(self, response: Response) -> None:
+        if response.confirmation:
+            if self.session.traits.read_only:
+                raise Failure(self.session.traits.read_only)
+            self._confirmation = response.confirmation
         self._say_lines(list(response.lines))
         if response.command:
             for command in (response.command, *response.further_commands):
@@ -293,6 +314,14 @@ class Dialogue(Printer):
                 reading.on_one_line(f"The changes to {command.path}:"),
                 *reading.indented(without_diff_headers(value)),
             ]
+        if isinstance(command, commands.TryTakeBack):
+            response = questions.taking_back(self.run, command.todo, value)
+            self._confirmation = response.confirmation
+            return list(response.lines)
+        if isinstance(command, commands.TakeBack):
+            return [reading.on_one_line(f"Took back the changes of {command.todo}. /undo restores them.")]
+        if isinstance(command, commands.UndoEdit):
+            return ["The changes are restored."]
         if isinstance(command, commands.Commit):
             return [reading.on_one_line(line) for line in summary.branch_lines(self.run)]
         if isinstance(command, commands.Send):

@@ -8,6 +8,7 @@ from fleet_tui.core import arrangement, commands
 from fleet_tui.core.actions import ACTIONS
 from fleet_tui.core.agents import Request
 from fleet_tui.core.asking import answer_to, before_leaving, covered_with, kinds_that_ask, programs_to_offer
+from fleet_tui.core.authorship import built_on
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
@@ -18,6 +19,7 @@ from fleet_tui.output import reading
 from fleet_tui.output.reading import exact_lines, indented, on_one_line
 
 MOST_DIFF_LINES = 20
+MOST_FILES = 8
 LEAST_FEEDBACK = 4
 """A shorter text, such as `yes`, is taken for a slip of the hand."""
 
@@ -29,6 +31,8 @@ class Response(NamedTuple):
     command: commands.Command[Any] | None = None
     further_commands: Sequence[commands.Command[Any]] = ()
     leaving: Literal["quit", "detach", "stop", "stay"] | None = None
+    confirmation: "Choice | None" = None
+    """This is asked next, before any other question."""
 
     @property
     def settles(self) -> bool:
@@ -108,6 +112,53 @@ def quitting(run: Run, allowed_ahead: Collection[str], *, can_be_left: bool) -> 
     if can_be_left:
         options[f"Leave it running. {before_leaving(run, allowed_ahead)}"] = Response(leaving="detach")
     return Choice("quit", ["Quit? The run has not ended."], options)
+
+
+def _confirming(explanation: list[str], verb: str, command: commands.Command[Any]) -> Choice:
+    options = {"Leave it as it is": Response(["Nothing was changed."], leaving="stay"), verb: Response(command=command)}
+    return Choice(command.id, explanation, options)
+
+
+def accepting(run: Run, todo: str) -> Choice:
+    explanation = [on_one_line(f"Accept {todo} as done without its check? The report will say so.")]
+    explanation += indented("\n".join(run.checks[todo].weakened_lines))
+    return _confirming(explanation, "Accept it", commands.Accept(todo))
+
+
+def taking_back(run: Run, todo: str, trial: commands.TakeBackTrial) -> Response:
+    """Ask whether the todo is to be taken back. If it cannot be, offer an agent that removes its changes."""
+    if not trial.obstacle:
+        lines = [f"Take back the changes of {todo}?", *_files_that_go(run, todo, trial.deleted)]
+        verb = "Take them back"
+        command: commands.Command[Any] = commands.TakeBack(todo)
+    else:
+        lines = [f"{todo} cannot be taken back. {trial.obstacle}"]
+        if not run.carrying_out:
+            return Response([on_one_line(line) for line in lines])
+        lines.append("An agent can remove its changes, as a new todo. That spends tokens, and cannot be undone.")
+        verb = "Have an agent remove it"
+        command = commands.HaveRemoved(todo)
+    if later := built_on(run, todo):
+        lines.append(f"Built on it: {listing(later, 12)}.")
+    if waiting := [one for one in run.plan.graph.needed_by.get(todo, ()) if run.plan.status(one) == "pending"]:
+        lines.append(f"Cannot start without it: {listing(waiting, 12)}.")
+    return Response(confirmation=_confirming([on_one_line(line) for line in lines], verb, command))
+
+
+def _files_that_go(run: Run, todo: str, deleted: Collection[str]) -> list[str]:
+    """Those whose loss could hurt most come first."""
+    deleted = set(deleted)
+    files = sorted(facts(run).work.get(todo, ()), key=lambda file: (file.path not in deleted, not file.inferred))
+    lines = []
+    for file in files[:MOST_FILES]:
+        fate = " It will be deleted." if file.path in deleted else ""
+        lines.append(f"The file {file.path}: {file.added} added, {file.removed} removed.{fate}")
+    if rest := files[MOST_FILES:]:
+        to_delete = [file for file in rest if file.path in deleted]
+        lines.append(f"And {plural(len(rest), 'more file')}, of which {len(to_delete):,} will be deleted.")
+    if inferred := [file.path for file in files if file.inferred]:
+        lines.append(f"Changed while a command ran: {listing(inferred, 12)}. If you saved it then, your edit goes too.")
+    return lines
 
 
 class Goal(Question):

@@ -11,7 +11,7 @@ from fleet_tui.core.mentions import mentions
 from fleet_tui.core.phase import agents_are_at_work
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing
-from fleet_tui.output import reading
+from fleet_tui.output import questions, reading
 from fleet_tui.output.questions import Response
 from fleet_tui.output.report import as_text
 
@@ -93,15 +93,44 @@ def _stop(run: Run, name: str) -> Response:
     return Response(command=commands.StopWorker(worker.id))
 
 
+def _refuse_if_busy(run: Run, todo: str) -> None:
+    known = facts(run)
+    has_a_worker = any(worker.state == "running" for worker in known.attempts.get(todo, ()))
+    if has_a_worker or known.state(todo) in BUSY:
+        raise Failure(f"{todo} is still being worked on. Stop its worker first.")
+
+
 def _retry(run: Run, words: str) -> Response:
     name, _, note = words.partition(" ")
-    known = facts(run)
-    has_a_worker = any(worker.state == "running" for worker in known.attempts.get(_todo(run, name), ()))
-    if has_a_worker or known.state(name) in BUSY:
-        raise Failure(f"{name} is still being worked on. Stop its worker first.")
+    _refuse_if_busy(run, _todo(run, name))
     if not run.carrying_out:
         raise Failure("The plan has not been started.")
     return Response(command=commands.Retry(name, note))
+
+
+def _accept(run: Run, name: str) -> Response:
+    check = run.checks.get(_todo(run, name))
+    if check is None or (check.state in ("", "passed", "accepted") and not check.weakened_lines):
+        raise Failure(f"{name} has no check that stands in its way.")
+    return Response(confirmation=questions.accepting(run, name))
+
+
+def _take_back(run: Run, name: str) -> Response:
+    """The trial changes nothing. The question follows from its result."""
+    if not run.history.scope:
+        raise Failure("This session's changes are not recorded.")
+    if run.is_dropped(_todo(run, name)):
+        raise Failure("You took it back already. /retry has it done again.")
+    _refuse_if_busy(run, name)
+    if name not in facts(run).work:
+        raise Failure(f"{name} has no changes to take back.")
+    return Response(command=commands.TryTakeBack(name))
+
+
+def _undo(run: Run, words: str) -> Response:
+    if run.undoable_take_back is None:
+        raise Failure("There is nothing to restore.")
+    return Response(command=commands.UndoEdit())
 
 
 def _restart(run: Run, words: str) -> Response:
@@ -140,6 +169,9 @@ TYPED_COMMANDS = {
     "/continue": TypedCommand("", "End a pause, or go on with what is not done.", _continue),
     "/stop": TypedCommand("[TODO]", "Stop one worker, or everything.", _stop),
     "/retry": TypedCommand("TODO [NOTE]", "Have a new worker try the todo.", _retry),
+    "/accept": TypedCommand("TODO", "Accept a todo whose check failed or was weakened. Ask first.", _accept),
+    "/takeback": TypedCommand("TODO", "Take a todo's changes back. Ask first.", _take_back),
+    "/undo": TypedCommand("", "Restore the changes that were taken back last.", _undo),
     "/restart": TypedCommand("", "Restart the model calls that have stalled.", _restart),
     "/model": TypedCommand("NAME", "Change the model.", lambda _, name: Response(command=commands.UseModel(name))),
     "/commit": TypedCommand("BRANCH", "Make a branch with one commit for each done todo.", _commit),

@@ -5,8 +5,9 @@ from contextlib import asynccontextmanager
 import pytest
 
 from fleet_tui.commands import dialogue, typed_input
-from fleet_tui.core import commands, updates
+from fleet_tui.core import commands, notes, updates
 from fleet_tui.core.agents import Request
+from fleet_tui.core.edits import Edit
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.pause import BY_THE_USER, Pause
 from fleet_tui.core.state import Run
@@ -201,6 +202,70 @@ async def test_quitting_a_running_fleet_asks_first():
         user.type("3")
         assert await user.driving is None
         assert user.source.leaving == "detach"
+
+
+def with_work_to_judge():
+    record = scenes.approved(diamond()).work("schema").note(notes.RecordingBegan("all", "", [], ""))
+    edit = Edit(0, "schema.py", "", "100644:new", ["call_schema"], added=2, inferred=True)
+    record.note(notes.FilesChanged([edit], {"schema.py": (2, 0)}))
+    record.note(notes.ChecksRequired({"schema": ["pytest"]}))
+    record.note(notes.CheckBegan("check", ["schema"], "pytest", "", True, True)).note(notes.CheckEnded("check", 0, ""))
+    record.note(notes.CheckWeakened("schema", "pytest", ["tests/test_a.py: a skip was added"]))
+    return scenes.live(record.note(notes.CheckJudged("schema", "passed")).start("api"))
+
+
+async def test_a_weakened_check_is_accepted_only_after_its_lines_are_read_and_confirmed():
+    async with talking(with_work_to_judge()) as user:
+        user.type("/accept schema")
+        assert "will say so.\n  tests/test_a.py: a skip was added" in await user.hear("from 1 to 2.")
+        user.type("y")
+        await user.hear("none of the choices")
+        user.type("1")
+        await user.hear("Nothing was changed.")
+        assert user.sent == []
+        user.type("/accept schema")
+        await user.hear("from 1 to 2.")
+        user.type("2")
+        await until(lambda: user.sent)
+        assert user.sent == [commands.Accept("schema")]
+
+
+@pytest.mark.parametrize(
+    ("trial", "said", "command"),
+    [
+        (commands.TakeBackTrial(deleted=("schema.py",)), "It will be deleted.\nChanged while", commands.TakeBack),
+        (commands.TakeBackTrial("api has changed it since."), "That spends tokens", commands.HaveRemoved),
+    ],
+)
+async def test_taking_back_says_what_goes_and_asks_first(trial, said, command):
+    async def answer(_):
+        return trial
+
+    async with talking(with_work_to_judge()) as user:
+        user.source.answer = answer
+        user.type("/takeback schema")
+        question = await user.hear("from 1 to 2.")
+        assert said in question
+        assert "Built on it: api.\nCannot start without it: client and docs.\n1. Leave it" in question
+        assert user.sent == [commands.TryTakeBack("schema")]
+        user.type("2")
+        await until(lambda: len(user.sent) == 2)
+        assert user.sent[1] == command("schema")
+
+
+async def test_the_checks_that_follow_a_typed_command_do_not_end_the_dialogue():
+    async with talking(scenes.ended(troubled()), resumes="5e55-10n") as user:
+        await user.hear("Your turn.")
+        user.source.emit(updates.FinishingChanged(True))
+        await user.hear(dialogue.WITHDRAWN)
+        user.source.emit(updates.FinishingChanged(False))
+        await user.hear(dialogue.ANOTHER_WAITS)
+
+
+@pytest.mark.parametrize("text", ["/accept api", "/accept nope", "/takeback api", "/takeback docs", "/undo"])
+def test_only_finished_work_can_be_judged(text):
+    with pytest.raises(Failure):
+        typed_commands.respond(with_work_to_judge(), text)
 
 
 async def test_a_watched_session_is_never_asked_about():

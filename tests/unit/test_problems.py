@@ -75,6 +75,10 @@ def test_a_problem_is_not_called_fixed_because_its_cause_has_turned_up():
     assert "fixed: problem blocked, a: All about a." in narrator.news()
 
 
+def test_a_todo_that_is_accepted_is_not_blocked_in_the_moment_before_its_mark():
+    assert problems(pair().mark("a", "blocked").note(notes.CheckJudged("a", "accepted")), alive=True) == []
+
+
 def test_there_is_no_alarm_in_the_moment_before_the_parent_marks_a_todo():
     record = pair().start("a").start("b").end("a").emit("assistant.turn_end")
     assert problems(record, alive=True) == []

@@ -16,6 +16,8 @@ _HOW_A_WORKER_LEFT = {"completed": "ended without marking it", "cancelled": "was
 def blocked(scene: Scene) -> Iterator[Problem]:
     for todo in scene.run.plan.todos.values():
         if todo.status == "blocked" and not scene.run.is_dropped(todo.id):
+            if scene.run.check_state(todo.id) == "accepted":  # It is about to be marked done.
+                continue
             worker = scene.last_worker(todo.id)
             reason = _why_blocked(scene.run, todo, worker)
             if len(reason) > LONGEST_REASON:
