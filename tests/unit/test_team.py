@@ -224,6 +224,14 @@ def test_a_reviewer_sees_what_the_user_has_fixed(tmp_path):
     assert "The user has edited a.py too." in request
 
 
+@pytest.mark.parametrize(("is_a_tick", "problems"), [(True, []), (False, ["work_lost"])])
+def test_a_wiped_tick_is_not_the_users_lost_work(tmp_path, is_a_tick, problems):
+    fleet = Fleet(repository(tmp_path / "project", {"tasks.md": "- [ ] b\n"}), tmp_path)
+    fleet.by_hand("sed -i '1s/ ]/x]/' tasks.md", is_a_tick=is_a_tick)
+    fleet.shell("a", "git checkout tasks.md")
+    assert [problem.kind for problem in facts(fleet.run).problems if problem.kind == "work_lost"] == problems
+
+
 @pytest.mark.parametrize(
     ("how", "author"), [({"is_a_tick": True}, None), ({"checking": True}, "A check or the user"), ({}, "The user")]
 )

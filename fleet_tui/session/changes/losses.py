@@ -38,7 +38,7 @@ def wiped_by(found: Found, calls: Sequence[Window], committed: Version | None, r
 
 
 def _work_in(found: Found, committed: Version | None, run: Run) -> list[Edit]:
-    """Return the file's edits that are still in it, and before them what the user had not committed."""
+    """Return the file's edits that are still in it, and before them what the user had not committed. A tick is none."""
     history = run.history
     recorded = history.by_path.get(found.path, [])
     standing = [edit for edit in recorded if history.stands(edit)]
@@ -46,7 +46,7 @@ def _work_in(found: Found, committed: Version | None, run: Run) -> list[Edit]:
     if committed is not None and committed != at_the_start:
         standing.insert(0, Edit(BEFORE_THE_RUN, found.path, committed, at_the_start, []))
     gone = {number for edit in standing for number in edit.wiped}
-    return [edit for edit in standing if edit.number not in gone]
+    return [edit for edit in standing if edit.number not in gone and edit.number not in history.ticks]
 
 
 def _is_somebodys(edit: Edit) -> bool:
