@@ -64,17 +64,17 @@ async def test_with_no_list_of_models_a_todos_model_is_typed():
 
 async def test_a_short_line_still_tells_that_the_plan_names_another_model():
     record = under_review(described(diamond(), api="Model: `large`"))
-    async with showing(live(record, account=ACCOUNT), size=(80, 24)) as ui:
+    async with showing(live(record, account=ACCOUNT, wants_worktree=True), size=(80, 24)) as ui:
         ui.app.fleet.worker_model = "a-model-with-a-name-that-is-far-too-long"
         await ui.press("j")
-        await ui.see("… +1 · asks to edit")
+        await ui.see("… +1 · asks to edit · no checks · no review")
 
 
-async def test_the_dialog_says_how_the_checks_did_also_when_that_calls_for_no_advice():
-    record = under_review(described(diamond(), api="Check: `test -f a`", docs="Check: `test -f b`"))
+async def test_the_dialog_says_how_the_checks_did_also_when_its_advice_is_about_something_else():
+    record = under_review(described(diamond().plan(extra="gone"), api="Check: `test -f a`", docs="Check: `test -f b`"))
     trials = {command: CommandResult(command, 1, "") for command in ("test -f a", "test -f b")}
     async with showing(live(record, trials=trials), size=(80, 24)) as ui:
-        await ui.see("Tried the checks: 2 fail for now.")
+        await ui.see("Tried the checks: 2 fail for now.", "Advice: extra depends on gone")
 
 
 async def test_at_80x24_nothing_in_the_graph_is_cut_but_a_name():
@@ -94,3 +94,11 @@ async def test_the_graph_stays_as_high_as_the_plan_when_the_prompt_takes_rows():
         await ui.press("r")
         await ui.see("what should change?")
         await ui.until(lambda: review.todos.size.height == review.plan.size.height)
+
+
+async def test_a_choice_is_not_shown_as_a_warning():
+    async with showing(live(under_review(), prompted_at=0, settled=True)) as ui:
+        source = ui.app.session.source
+        source.traits = source.traits._replace(offers_worktree=True)
+        ui.app.wake()
+        await ui.see("▸ ctrl+t [ ] work in a worktree")

@@ -140,13 +140,14 @@ class Review(Page[Decision], ModalScreen[Decision]):
             return [para(checks.how_the_trial_stands(self.fleet.run), "run")]
         if unsent := self._describe_unsent():
             return [para(self.app.keymap.fill_in(f"Not sent yet: {unsent}. {{request_changes}} sends."), "dim")]
+        lines = []
+        if self.fleet.run.trials and (outcome := checks.how_the_trial_stands(self.fleet.run)):
+            lines.append(para(outcome, "dim"))
         if self._advice_found and self.advice.has_class("-hidden"):
             first, *others = self._advice_found
             more = ((f"+{len(others)} more", "dim"),) if others else ()
-            return [line((f"Advice: {one_line(first.sentence)}", "warn"), tail=more)]
-        if self.fleet.run.trials and (outcome := checks.how_the_trial_stands(self.fleet.run)):
-            return [para(outcome, "dim")]
-        return []
+            lines.append(line((f"Advice: {one_line(first.sentence)}", "warn"), tail=more))
+        return lines
 
     def _describe_unsent(self) -> str:
         unsent = []

@@ -35,8 +35,7 @@ class PlanText(Pager):
         return (
             run.plan_text,
             run.approval,
-            self.fleet.ticks,
-            run.wants_worktree,
+            tuple(self.choices()),
             len(run.notices),
             run.quota_warning,
             todos_under_review,
@@ -44,8 +43,12 @@ class PlanText(Pager):
             tuple(self.fleet.comments.items()),
         )
 
+    def choices(self) -> list[tuple[str, str]]:
+        """Return the keys that a task file's dialog has besides, each with what it does."""
+        return []
+
     def cautions(self) -> list[str]:
-        """Return the warnings that stand above everything else."""
+        """Return the warnings that stand above the plan."""
         return []
 
     def checks(self) -> list[Para]:
@@ -59,7 +62,8 @@ class PlanText(Pager):
     def _all_pieces(self) -> list[Piece]:
         """Return the plan's pieces, and those that stand above and below it."""
         width = self.text_width
-        above = [Piece(text, [para(text, "warn", (("! ", "warn"),))]) for text in self.cautions()]
+        above = [Piece(text, [para(text, "", ((f"{key} ", "run bold"),))]) for key, text in self.choices()]
+        above += [Piece(text, [para(text, "warn", (("! ", "warn"),))]) for text in self.cautions()]
         if self.fleet.run.reviewable and (named := models.for_approval(self.fleet.run)):
             above.append(Piece("The models", [*named, BLANK]))
         below = []
@@ -141,7 +145,7 @@ class PlanReview(PlanText, Chooser):
         run = self.fleet.run
         if not run.reviewable:
             return []
-        found = self._task_file_choices()
+        found = []
         if run.quota_warning:
             found.append(run.quota_warning)
         if run.rights.saved:
@@ -149,20 +153,22 @@ class PlanReview(PlanText, Chooser):
             found.append(f"Copilot's saved settings allow without asking: {saved}")
         return found + run.notices
 
-    def _task_file_choices(self) -> list[str]:
+    def choices(self) -> list[tuple[str, str]]:
         fleet = self.fleet
-        fill_in_keys = self.app.keymap.fill_in
+        if not fleet.run.reviewable:
+            return []
+        key_of = self.app.keymap.shown
         choices = []
         task_file = fleet.session.traits.task_file
         if task_file and not fleet.session.traits.why_no_ticks:
             ticks = fleet.run.ticks if fleet.ticks is None else fleet.ticks
             box = "[x]" if ticks else "[ ]"
-            choices.append(f"{fill_in_keys('{tick}')} {box} tick the boxes in {task_file} as their todos are done")
+            choices.append((key_of("tick"), f"{box} tick the boxes in {task_file} as their todos are done"))
         if fleet.may_choose_a_worktree:
             box = "[x]" if fleet.run.wants_worktree else "[ ]"
-            choices.append(f"{fill_in_keys('{worktree}')} {box} work in a worktree, and leave this folder to you")
+            choices.append((key_of("worktree"), f"{box} work in a worktree, and leave this folder to you"))
         if fleet.optional:
-            choices.append(f"{fill_in_keys('{drop_optional}')} drops the optional tasks: {listing(fleet.optional)}")
+            choices.append((key_of("drop_optional"), f"drops the optional tasks: {listing(fleet.optional)}"))
         return choices
 
     def checks(self) -> list[Para]:

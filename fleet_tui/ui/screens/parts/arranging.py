@@ -63,16 +63,16 @@ class Arranging(Part):
         team = self._team
         allowed = rights.allowed_with(self.fleet.allowed_ahead, self.offer)
         checked = arrangement.checks(run).short
-        key: Row = (f"{self.app.keymap.shown('arrangement')} ", "run bold"), ("Runs ", "dim")
+        key = (f"{self.app.keymap.shown('arrangement')} ", "run bold")
         model, plus, others = arrangement.models(run, team).short.partition(" +")
-        for room in (60, 20, 14, 8):
+        for verb, room in (("Runs ", 60), ("Runs ", 20), ("Runs ", 14), ("", 14), ("", 6)):
             parts = [
                 phrase(f"{arrangement.place(run).short} on {one_line(model, room)}{plus}{others}"),
                 phrase(arrangement.rights(allowed), "warn" if "*" in allowed else ""),
                 phrase(checked, "warn" if checked == "no checks" else ""),
                 phrase(arrangement.review(run, team).short, "ok" if team.reviews else ""),
             ]
-            row = (*key, *joined(parts))
+            row: Row = (key, (verb, "dim"), *joined(parts))
             if width_of(row) <= width:
                 break
         return row
@@ -108,7 +108,7 @@ class Arranging(Part):
         return settings
 
     def _edits_setting(self) -> Setting:
-        text = "Edit files in this folder without asking, but never in .git/."
+        text = "Edit files in the working folder without asking, but never in .git/."
         is_on = self._allows_edits
         if rights.is_allowed_ahead("write", self.fleet.allowed_ahead):
             text = ALLOWED_AHEAD
