@@ -317,3 +317,10 @@ async def test_on_a_low_screen_the_summarys_list_grows_while_it_has_the_keys():
         assert "A summary" not in ui.text
         await ui.press("tab")
         await ui.until(lambda: ui.app.screen.todos.room[1] >= 10)
+
+
+async def test_a_todo_that_no_worker_has_taken_has_the_sign_that_the_legend_gives_it():
+    async with showing(live(approved(Record().plan(a="", b="")).start("a").mark("b", "in_progress"))) as ui:
+        await ui.see("● 1 running  ◐ 1 in progress")
+        assert re.search("● +a ", graph(ui))
+        assert re.search("◐ +b ", graph(ui))

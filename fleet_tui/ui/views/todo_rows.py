@@ -10,7 +10,7 @@ from fleet_tui.ui.graph.lanes import Layout
 from fleet_tui.ui.rows import Row, Span, fit, size, width_of
 from fleet_tui.ui.views import graph, marks
 
-STATE_WIDTH = 10
+STATE_WIDTH = 12
 
 
 @dataclass
@@ -31,7 +31,7 @@ class TodoRows:
             wires_width = self.layout.width if self.has_wires else 0
             return graph.fold(self.run, self.layout, rows, wires_width)
         todo = self.layout.order[rows[0]]
-        node = marks.MARKS[facts(self.run).states[todo]]
+        node = marks.MARKS[self._state(todo)]
         wires = graph.wires(self.layout, rows[0], node, self.selected) if self.has_wires else (node,)
         arrow = self._arrow(todo)
         start = (*wires, (f" {arrow} ", "accent"), *self._padded_id(todo, is_neighbour=arrow != " "))
@@ -42,7 +42,7 @@ class TodoRows:
 
     def in_list(self, todo: str) -> Row:
         plan = self.run.plan
-        state = facts(self.run).states[todo]
+        state = self._state(todo)
         row = [
             marks.glyph(state),
             *self._padded_id(todo, is_neighbour=False),
@@ -52,6 +52,15 @@ class TodoRows:
         if needs := plan.graph.needs[todo]:
             row.append((f"  ← {one_line(listing(needs))}", "dim"))
         return tuple(row)
+
+    def _state(self, todo: str) -> str:
+        """Return the state as the legend counts it. In a fleet, a todo runs only while a worker is on it."""
+        known = facts(self.run)
+        state = known.states[todo]
+        if state != "running" or not known.tally["in progress"]:
+            return state
+        has_a_worker = any(todo in worker.link.todos for worker in known.working)
+        return state if has_a_worker else "in progress"
 
     def _arrow(self, todo: str) -> str:
         """Return ↑ if the selected todo waits for this one, ↓ if this one waits for it, or else a space."""
