@@ -13,7 +13,7 @@ from fleet_tui.ui.widgets.panel import Canvas
 
 _RANKED = (
     "make_branch switch_branch down open submit allow allow_session deny deny_reason put_back go_on "
-    "request_changes parallelise tick drop_optional next_file comment inbox accept retry problems reconcile "
+    "request_changes parallelise tick drop_optional next_file comment inbox retry accept problems reconcile "
     "follow run_check earlier later next_problem seen toggle_file take_back commit next_hunk "
     "arrangement try_checks allow_edits message edit next_match next_worker changes use_advice next_pane"
 )
