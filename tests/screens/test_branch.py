@@ -170,3 +170,13 @@ async def test_a_branch_that_is_up_to_date_says_so():
     async with showing(ended(recorded(), draft=draft)) as ui:
         await ui.press("B")
         await ui.see("fleet/orders has all of the work already.")
+
+
+async def test_a_preview_says_when_a_todo_that_it_leaves_out_has_finished():
+    record = recorded()
+    async with showing(ended(record, draft=drafts.draft(is_settled=True))) as ui:
+        await ui.press("B")
+        await ui.see("docs is not done")
+        assert "Done since" not in ui.text
+        happen(ui, record, lambda r: r.work("docs"))
+        await ui.see("Done since this preview was made: docs.  c renews it")

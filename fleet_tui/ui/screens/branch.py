@@ -10,7 +10,7 @@ from textual.widget import Widget
 from fleet_tui.core.authorship import FileWork
 from fleet_tui.core.branch import Draft
 from fleet_tui.core.branch_parts import PartFile, edits_of, files_of
-from fleet_tui.core.text import one_line, plural
+from fleet_tui.core.text import listing, one_line, plural
 from fleet_tui.output.summary import branch_lines
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.keys import bind
@@ -150,12 +150,25 @@ class BranchPreview(Page[None]):
         lines = []
         if draft.is_checked_out and not self.fleet.run.worktree:
             lines.append(para(f"You are on {draft.name}, so this adds to the branch that you are on.", "warn"))
+        if not self.previewer.is_asking and (finished := self._finished_since(draft)):
+            text = f"Done since this preview was made: {one_line(listing(finished))}."
+            hint = "" if self.previewer.is_checking else self.app.keymap.fill_in("  {check_branch} renews it")
+            lines.append(Para(((text, "warn"), (hint, "dim"))))
         file = self.files.chosen
         if self.previewer.is_asking:
             lines.append(para("Working out the branch…", "dim"))
         elif file and file.inferred:
             lines.append(para(marks.INFERRED, "dim"))
         return lines
+
+    def _finished_since(self, draft: Draft) -> list[str]:
+        """Return the done todos whose files the draft leaves out as unfinished."""
+        plan = self.fleet.run.plan
+        finished: list[str] = []
+        for file in draft.left_out:
+            if file.reason == "unfinished" and all(plan.status(todo) == "done" for todo in file.todos):
+                finished += file.todos
+        return list(dict.fromkeys(finished))
 
     def idle_keys(self) -> set[str]:
         return super().idle_keys() - {"next_pane"}
