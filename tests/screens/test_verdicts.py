@@ -27,3 +27,13 @@ async def test_the_keys_for_reading_the_changes_keep_their_place_when_a_check_ha
     async with showing(with_a_weakened_and_a_failed_check(), size=(80, 24)) as ui:
         await ui.press("D")
         await ui.see("] next file", "c comment")
+
+
+async def test_below_the_summary_the_verdict_and_its_key_take_one_row():
+    async with showing(with_a_weakened_and_a_failed_check(), size=(80, 24)) as ui:
+        await ui.press("A")
+        await ui.see("▸ Summary")
+        await ui.settle()
+        banner = ui.text.split("\n")[-2]
+        assert banner.startswith(" Incomplete")
+        assert "F hands the failure to the parent" in banner

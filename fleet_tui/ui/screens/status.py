@@ -49,9 +49,8 @@ class Status:
 class FleetStatus(Status):
     """The status of a screen that shows a fleet."""
 
-    def __init__(self, app: BaseApp, screen: Screen[Any], fleet: FleetView, opened_by: str = "") -> None:
-        """`opened_by` is the id of the key that leads to this screen, which its hints need not name."""
-        self._opened_by = opened_by
+    def __init__(self, app: BaseApp, screen: Screen[Any], fleet: FleetView, *, is_summary: bool = False) -> None:
+        self._is_summary = is_summary
         self._app = app
         self._screen = screen
         self._fleet = fleet
@@ -75,12 +74,12 @@ class FleetStatus(Status):
             self._fleet.stopped_waiting = time.monotonic()
 
     def run_news(self) -> Sequence[Para]:
-        return header.news(self._fleet, self._with_keys, self._app.size.width)
+        return header.news(self._fleet, self._with_keys, self._app.size.width, under_the_summary=self._is_summary)
 
     def _with_keys(self, hint: str) -> str:
         """Fill in the keys of a hint. In a field a letter is text, so there the user has to leave it first."""
-        leads_here = "{" + self._opened_by + "}"
-        hint = " · ".join(part for part in hint.split(" · ") if not part.startswith(leads_here))
+        if self._is_summary:
+            hint = " · ".join(part for part in hint.split(" · ") if not part.startswith("{account}"))
         if isinstance(self._screen.focused, Field) and hint.startswith("{"):
             hint = "{back}, then " + hint
         return self._app.keymap.fill_in(hint)

@@ -35,7 +35,7 @@ class SummaryScreen(Page[None]):
     )
 
     def __init__(self, fleet: FleetView) -> None:
-        super().__init__(FleetStatus(self.app, self, fleet, opened_by="account"), Suggestions(fleet))
+        super().__init__(FleetStatus(self.app, self, fleet, is_summary=True), Suggestions(fleet))
         self.fleet = fleet
         self.parts = steering_parts(SummaryTarget(self, fleet))
         self.todos = SummaryTodos(fleet)

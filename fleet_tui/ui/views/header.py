@@ -11,7 +11,7 @@ from fleet_tui.core.text import amount, clock, listing, one_line, plural
 from fleet_tui.output import summary
 from fleet_tui.session.session import Session
 from fleet_tui.ui.fleet_view import FleetView
-from fleet_tui.ui.rows import Para, Row, joined, para, phrase, spread, width_of
+from fleet_tui.ui.rows import Para, Row, cut, joined, para, phrase, spread, width_of
 
 BAR_WIDTH = 20
 SETUP_LINES = 6
@@ -34,6 +34,7 @@ class _Notice(NamedTuple):
     tone: str
     hint: str = ""
     """This says which key deals with it. A binding's id in braces stands for its key."""
+    is_verdict: bool = False
 
 
 # The top line
@@ -148,11 +149,17 @@ def ending_tone(run: Run) -> str:
     return "" if NONE_CHECKED in known.assurance else "ok"
 
 
-def news(fleet: FleetView, fill_in_keys: Callable[[str], str], width: int) -> list[Para]:
-    """Return the banner: the most pressing thing, and the key that deals with it."""
+def news(fleet: FleetView, fill_in_keys: Callable[[str], str], width: int, *, under_the_summary: bool) -> list[Para]:
+    """Return the banner: the most pressing thing, and the key that deals with it.
+
+    The summary has the verdict in full, so below it the verdict takes only one row.
+    """
     notice = _most_pressing(fleet, width)
     if notice is None:
         return []
+    if notice.is_verdict and under_the_summary:
+        keys = phrase(f"  {fill_in_keys(notice.hint)}", "dim")
+        return [Para((*cut(phrase(one_line(notice.text), notice.tone), width - 2 - width_of(keys)), *keys))]
     paras = [para(text, notice.tone) for text in notice.text.split("\n")]
     if notice.hint:
         hint = fill_in_keys(notice.hint)
@@ -281,7 +288,7 @@ def _at_rest(session: Session) -> _Notice:
         if run.reviewable:
             return _Notice("The plan is not approved.", "warn", "{plan} reviews it")
         return _Notice("", "")
-    return _Notice(verdict, f"{ending_tone(run)} bold", _hint_after_the_end(run))
+    return _Notice(verdict, f"{ending_tone(run)} bold", _hint_after_the_end(run), is_verdict=True)
 
 
 def _hint_after_the_end(run: Run) -> str:
