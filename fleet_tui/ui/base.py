@@ -25,7 +25,7 @@ from fleet_tui.ui.themes import DARK, LIGHT, AsciiOnly, Backdrop, Tones, theme_n
 T = TypeVar("T")
 FRAME = 1 / 10
 """Seconds between paintings of news. A key is painted at once."""
-FLASH_SECONDS = {"news": 600, "ok": 4, "warn": 10, "bad": 60, "done": 600}
+FLASH_SECONDS = {"news": 600, "ok": 4, "warn": 10, "bad": 60, "refused": 6, "done": 600}
 STYLESHEETS = ("app", "talk", "review", "dashboard", "changes", "branch", "dialogs")
 _SAVE_TITLE = "\x1b[22;0t"
 _RESTORE_TITLE = "\x1b]2;\x07\x1b[23;0t"
@@ -199,7 +199,7 @@ class BaseApp(Explaining, ExceptionHook, App[Any], inherit_bindings=False):
     def say(self, text: str, tone: str = "ok") -> None:
         """Show a line in the banner until the next key, or for a while. The tones `done` and `news` stay long."""
         until = time.monotonic() + FLASH_SECONDS[tone]
-        self.flash = Flash(text, {"done": "ok", "news": "accent"}.get(tone, tone), until)
+        self.flash = Flash(text, {"done": "ok", "news": "accent", "refused": "bad"}.get(tone, tone), until)
         self.wake()
 
     def copy(self, text: str, what: str) -> None:

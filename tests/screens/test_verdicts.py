@@ -1,5 +1,7 @@
 """How a check's verdict and the keys that deal with it are shown."""
 
+import time
+
 import pytest
 
 from fleet_tui.core.checks import TodoCheck
@@ -37,3 +39,11 @@ async def test_below_the_summary_the_verdict_and_its_key_take_one_row():
         banner = ui.text.split("\n")[-2]
         assert banner.startswith(" Incomplete")
         assert "F hands the failure to the parent" in banner
+
+
+async def test_the_reason_why_a_key_is_off_does_not_hide_the_verdict_for_long():
+    async with showing(ended(recorded())) as ui:
+        await ui.press("V")
+        flash = await ui.until(lambda: ui.app.flash)
+        assert "no check that stands in its way" in flash.text
+        assert flash.until < time.monotonic() + 10

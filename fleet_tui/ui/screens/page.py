@@ -191,7 +191,7 @@ class Page(Screen[T], inherit_bindings=False):
 
     def on_key(self, event: events.Key) -> None:
         if reason := why_key_is_off(self, event.key):
-            self.app.say(reason, "bad")
+            self.app.say(reason, "refused")  # The reason may soon be out of date, so it leaves soon.
         if isinstance(self.focused, Canvas):
             self.focused.invalidate()
 
