@@ -124,6 +124,14 @@ def test_workers_collide_only_if_they_ran_together_and_until_the_parent_reconcil
     assert problems(together.end("a").end("b").write("x.py"), alive=True) == []
 
 
+def test_workers_that_collided_at_different_times_are_not_said_to_have_run_together():
+    record = Record().plan(a="", b="", c="", d="")
+    for one, other in ("ab", "cd"):
+        record.start(one).start(other).write("x.py", one).write("x.py", other).end(one).end(other)
+    collisions = [problem.message for problem in facts(record.run()).problems if problem.kind == "file_collision"]
+    assert [message.partition(" ran ")[0] for message in collisions] == ["a and b", "c and d"]
+
+
 def test_a_todo_does_not_collide_with_a_dependency_whose_worker_only_lingers():
     record = Record().plan(a="", b="a").start("a").write("x.py", "a").mark("a", "done", "a")
     record.start("b").write("x.py", "b").say("Finished.", "a").end("a")

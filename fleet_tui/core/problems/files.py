@@ -31,19 +31,21 @@ def collisions(scene: Scene) -> Iterator[Problem]:
     for _, spellings in sorted(writers.items()):
         if len(spellings) < 2:
             continue
-        colliding = scene.in_plan_order(_colliding(spellings))
-        if not colliding:
-            continue
-        last = colliding[-1]
-        path = spellings[last]
-        all_ended = max(worker.ended or math.inf for worker in colliding)
-        if run.parent.wrote_at.get(path, 0) > all_ended:  # The parent has reconciled the file.
-            continue
-        names = listing(worker.label for worker in colliding)
-        message = f"{names} ran at the same time and wrote, or tried to write, {path}"
-        todo = next(iter(last.link.todos), None)
-        others = tuple(other for worker in colliding for other in worker.link.todos if other != todo)
-        yield Problem("file_collision", todo, last.id, message, last.tried[path].place, others, path)
+        for group in _colliding(spellings):
+            yield from _collision(scene, scene.in_plan_order(group), spellings)
+
+
+def _collision(scene: Scene, colliding: list[Agent], spellings: dict[Agent, str]) -> Iterator[Problem]:
+    last = colliding[-1]
+    path = spellings[last]
+    all_ended = max(worker.ended or math.inf for worker in colliding)
+    if scene.run.parent.wrote_at.get(path, 0) > all_ended:  # The parent has reconciled the file.
+        return
+    names = listing(worker.label for worker in colliding)
+    message = f"{names} ran at the same time and wrote, or tried to write, {path}"
+    todo = next(iter(last.link.todos), None)
+    others = tuple(other for worker in colliding for other in worker.link.todos if other != todo)
+    yield Problem("file_collision", todo, last.id, message, last.tried[path].place, others, path)
 
 
 class _Span(NamedTuple):
@@ -62,15 +64,21 @@ def _spans(worker: Agent, path: str) -> Iterator[_Span]:
         start = woken
 
 
-def _colliding(spellings: dict[Agent, str]) -> list[Agent]:
-    """Return the workers that had the file in hand beside another, other than the one that started them."""
+def _colliding(spellings: dict[Agent, str]) -> list[list[Agent]]:
+    """Return the workers that had the file in hand beside another, other than the one that started them.
+
+    A new group begins after each time in which nobody had it in hand.
+    """
     spans = [span for worker, path in spellings.items() for span in _spans(worker, path)]
-    colliding: dict[Agent, None] = {}
+    groups: list[dict[Agent, None]] = []
     open_spans: list[_Span] = []
     for span in sorted(spans, key=lambda span: span.start):
         open_spans = [other for other in open_spans if other.end > span.start]
+        if not open_spans:
+            groups.append({})
         beside = [other.worker for other in open_spans if other.worker.id != span.worker.started_by]
         if beside:
-            colliding.update(dict.fromkeys([*beside, span.worker]))
+            groups[-1].update(dict.fromkeys([*beside, span.worker]))
         open_spans.append(span)
-    return list(colliding)
+    different = {frozenset(group): list(group) for group in groups if group}
+    return list(different.values())
