@@ -134,6 +134,8 @@ class Agent:
 
     reply: str = ""
     replied_at: float = 0
+    proposed_commit: str = ""
+    """This is the latest message that any of its replies has proposed."""
     unread: dict[str, Unread] = field(default_factory=dict)
     """It has not been given these messages of the user's yet. They are kept by the id of their command."""
     speaking: tuple[str, int] | None = None

@@ -1,11 +1,11 @@
 """Words what a worker is told as it starts. Each part has a share of the room, so that none crowds out another."""
 
-import re
 from collections.abc import Sequence
 
 from fleet_tui.core import remarks
 from fleet_tui.core.agents import ONLY_READ, Agent
 from fleet_tui.core.check_lines import with_check
+from fleet_tui.core.commit_lines import without_proposal
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
 from fleet_tui.core.team import with_model
@@ -19,7 +19,6 @@ DEPENDENCIES_ROOM = 1200
 OTHERS_ROOM = 400
 """These are characters. With the general part they come to about 1,500 tokens."""
 MOST_REPORTS = 6
-_COMMIT_PROPOSAL = re.compile(r"^[ \t>*_`-]*Commit[*_]*:.*", re.MULTILINE | re.DOTALL)
 
 
 def brief_for(run: Run, worker: Agent, subjects: Sequence[str]) -> str:
@@ -113,7 +112,7 @@ def _why_it_ended(run: Run, todo: str, worker: Agent) -> str:
 
 
 def report_of(worker: Agent) -> str:
-    return _COMMIT_PROPOSAL.sub("", worker.reply).strip()
+    return without_proposal(worker.reply)
 
 
 def _dependencies(run: Run, todos: list[str]) -> str:

@@ -1,37 +1,15 @@
 """Words the commits of a branch. A todo's description is its worker's orders, so it is never used."""
 
-import re
 from collections.abc import Iterable
 
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.branch import YOURS
 from fleet_tui.core.facts import facts
 from fleet_tui.core.state import Run
-from fleet_tui.core.text import clean, joined, listing, one_line
+from fleet_tui.core.text import joined, listing, one_line
 
 COPILOT = "Co-authored-by: Copilot <223556219+Copilot@users.noreply.github.com>"
 LONGEST_SUBJECT = 72
-LONGEST_PROPOSED_SUBJECT = 200
-LONGEST_BODY = 4000
-_PROPOSAL = re.compile(r"^[ \t>*_`-]*Commit[*_]*:[*_]*[ \t]*(\S.*)$", re.MULTILINE)
-_NO_PART_OF_A_BODY = re.compile(r"^(?:```.*|Co-authored-by: Copilot\b.*)$\n?", re.MULTILINE | re.IGNORECASE)
-
-
-def proposed_in(reply: str) -> str:
-    """Return the message that a worker's reply proposes in a `Commit:` line and the lines after it, or nothing."""
-    proposals = list(_PROPOSAL.finditer(reply))
-    if not proposals:
-        return ""
-    last = proposals[-1]
-    subject = last[1].strip()
-    for mark in ("**", "`", '"'):
-        if last[0].strip().count(mark) <= 2 and subject.endswith(mark) and last[0].strip(" \t>-").startswith(mark):
-            subject = subject.removesuffix(mark)
-        elif subject.count(mark) == 2 and subject.startswith(mark) and subject.endswith(mark):
-            subject = subject.removeprefix(mark).removesuffix(mark)
-    subject = one_line(subject, LONGEST_PROPOSED_SUBJECT)
-    body = _NO_PART_OF_A_BODY.sub("", clean(reply[last.end() :][:LONGEST_BODY])).strip()
-    return joined(subject, body) if subject else ""
 
 
 def message_for(run: Run, owners: tuple[str, ...], *, credits_copilot: bool) -> str:
@@ -63,5 +41,5 @@ def _message_of_todo(run: Run, todo: str) -> str:
 
 
 def _proposed_by(agents: list[Agent]) -> str:
-    proposals = [proposed_in(agent.reply) for agent in reversed(agents)]
+    proposals = [agent.proposed_commit for agent in reversed(agents)]
     return next(filter(None, proposals), "")

@@ -5,9 +5,11 @@ import sys
 import pytest
 
 from fleet_tui.core.branch import Choices, how_it_was_checked
-from fleet_tui.core.commit_messages import COPILOT, proposed_in
+from fleet_tui.core.commit_lines import proposed_in
+from fleet_tui.core.commit_messages import COPILOT, message_for
 from fleet_tui.core.facts import facts
 from tests.support.fleet import bash, started
+from tests.support.record import diamond
 
 
 def subjects(fleet):
@@ -133,3 +135,9 @@ def test_the_commit_hooks_run_for_each_commit_only_if_that_is_asked_for(tmp_path
 )
 def test_a_workers_proposed_message(reply, message):
     assert proposed_in(reply) == message
+
+
+def test_a_proposed_message_outlasts_later_replies_that_propose_none():
+    record = diamond().start("schema").say("Done.\nCommit: Add the schema", "schema")
+    record.say("Commit hooks are not affected by that change.", "schema")
+    assert message_for(record.run(), ("schema",), credits_copilot=False) == "Add the schema\n\nTodo: schema"

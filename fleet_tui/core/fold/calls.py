@@ -10,7 +10,7 @@ from fleet_tui.core.agents import Agent, Call, Refusal, Setback, WriteAttempt
 from fleet_tui.core.fold.commands import MOST_OUTPUT, command_ended, tail
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
-from fleet_tui.core.fold.workers import MOST_TOGETHER, brief_in, end_worker, link_of_refused, relink
+from fleet_tui.core.fold.workers import MOST_TOGETHER, brief_in, end_worker, link_of_refused, note_reply, relink
 from fleet_tui.core.links import claimed_ids, updated_ids
 from fleet_tui.core.log import Entry
 from fleet_tui.core.repeats import Repeat
@@ -189,7 +189,7 @@ def _worker_read(run: Run, call: Call, event: events.ToolEnded) -> None:
     first_line, _, reply = event.content.partition("\n")
     if _AT_REST.search(first_line):
         if not worker.reply:
-            worker.reply = reply.strip()[:MOST_OUTPUT]
+            note_reply(worker, reply.strip()[:MOST_OUTPUT])
         end_worker(run, worker, "completed")
 
 
@@ -260,7 +260,7 @@ def _dispatch_ended(run: Run, agent: Agent, call: Call, entry: Entry, event: eve
     elif worker.state == "running":
         # Old versions end a synchronous worker only by completing the call that started it.
         if not worker.reply:
-            worker.reply = event.content[:MOST_OUTPUT]
+            note_reply(worker, event.content[:MOST_OUTPUT])
         if event.success:
             end_worker(run, worker, "completed")
         else:

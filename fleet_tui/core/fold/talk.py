@@ -3,7 +3,7 @@
 from fleet_tui.core import events, messages, tools
 from fleet_tui.core.agents import Agent, Batch, CallFailure
 from fleet_tui.core.fold.registry import folds
-from fleet_tui.core.fold.workers import end_worker, note_an_answer, relink
+from fleet_tui.core.fold.workers import end_worker, note_an_answer, note_reply, relink
 from fleet_tui.core.log import Entry
 from fleet_tui.core.repeats import Repeat
 from fleet_tui.core.state import Run
@@ -82,6 +82,7 @@ def _forget_last_ending(run: Run) -> None:
     run.halt = ""
     run.halt_reason = ""
     run.parent.loop = ""
+    run.parent.proposed_commit = ""
     run.parent.repeat = Repeat()
     run.resumed = False
     run.check = None
@@ -198,7 +199,7 @@ def _said(run: Run, agent: Agent, event: events.Said) -> None:
 
     text = event.text.strip()
     if text:
-        agent.reply = text[:MOST_REPLY]
+        note_reply(agent, text[:MOST_REPLY])
         agent.replied_at = run.at
     if agent.speaking:
         message_id, place = agent.speaking

@@ -6,6 +6,7 @@ from typing import Any
 
 from fleet_tui.core import events, messages, tools
 from fleet_tui.core.agents import Agent, Batch, Call, WorkerState
+from fleet_tui.core.commit_lines import proposed_in
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.links import CORRECTED, FIRM, OWN_UPDATE, Brief, Claims, Link, link, own_link
 from fleet_tui.core.log import Entry, Log
@@ -122,6 +123,12 @@ def note_an_answer(run: Run, agent: Agent) -> None:
     if agent.is_stalled:
         agent.is_stalled = False
         run.version += 1
+
+
+def note_reply(agent: Agent, text: str) -> None:
+    agent.reply = text
+    if "Commit" in text:  # This is far quicker than the pattern.
+        agent.proposed_commit = proposed_in(text) or agent.proposed_commit
 
 
 def fall_silent(run: Run, agent: Agent) -> None:
