@@ -143,7 +143,7 @@ def how_it_was_checked(findings: tuple[Finding, ...]) -> str:
         return "It has no checks."
     verdict = verdict_of(whole)
     if verdict == "passed" and not any(finding.was_run for finding in whole):
-        return "Its files are exactly those that passed the checks, so nothing was run again."
+        return "Its files are exactly those that passed the checks."
     return {
         "passed": "Its checks were run on the branch itself, and passed.",
         "failed": "It fails its checks.",

@@ -9,6 +9,7 @@ import pytest
 from fleet_tui.core import commands, updates
 from fleet_tui.core.branch import Branch, BranchFile, Choices, LeftOut
 from fleet_tui.core.errors import BadInput
+from fleet_tui.ui.views.branch import verdict_lines
 from tests.screens import drafts
 from tests.screens.scenes import ended, happen, recorded, showing
 from tests.support.model import HOSTILE
@@ -180,3 +181,8 @@ async def test_a_preview_says_when_a_todo_that_it_leaves_out_has_finished():
         assert "Done since" not in ui.text
         happen(ui, record, lambda r: r.work("docs"))
         await ui.see("Done since this preview was made: docs.  c renews it")
+
+
+def test_a_preview_without_commits_claims_no_pass():
+    assert verdict_lines(drafts.draft(is_settled=True))
+    assert verdict_lines(replace(drafts.draft(is_settled=True), commits=())) == []

@@ -75,6 +75,9 @@ def finding_in_words(finding: Finding) -> str:
 
 def verdict_lines(draft: Draft) -> list[Para]:
     """Say how the branch as a whole was checked, and why anything did not pass."""
+    remarks = [para(remark, "warn", (("! ", "warn"),)) for remark in draft.remarks]
+    if not draft.commits:
+        return remarks
     whole = tuple(finding for finding in draft.findings if not finding.commit)
     verdict = verdict_of(whole)
     sentence = how_it_was_checked(draft.findings)
@@ -91,4 +94,4 @@ def verdict_lines(draft: Draft) -> list[Para]:
         unchecked = [commit for commit in draft.commits if not commit.verdict]
         if unchecked:
             lines.append(para(f"The checks of {plural(len(unchecked), 'commit')} were skipped.", "", (_MARKS[""],)))
-    return lines + [para(remark, "warn", (("! ", "warn"),)) for remark in draft.remarks]
+    return lines + remarks
