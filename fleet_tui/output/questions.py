@@ -8,18 +8,17 @@ from fleet_tui.core import arrangement, commands
 from fleet_tui.core.actions import ACTIONS
 from fleet_tui.core.agents import Request
 from fleet_tui.core.asking import answer_to, before_leaving, covered_with, kinds_that_ask, programs_to_offer
-from fleet_tui.core.authorship import built_on
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
 from fleet_tui.core.state import Run
+from fleet_tui.core.taking_back import AN_AGENT_CAN, MOST_FILES, affected_todos, files_at_stake
 from fleet_tui.core.team import Team
 from fleet_tui.core.text import exactly, listing, plural, without_diff_headers
 from fleet_tui.output import reading
 from fleet_tui.output.reading import exact_lines, indented, on_one_line
 
 MOST_DIFF_LINES = 20
-MOST_FILES = 8
 LEAST_FEEDBACK = 4
 """A shorter text, such as `yes`, is taken for a slip of the hand."""
 
@@ -135,20 +134,16 @@ def taking_back(run: Run, todo: str, trial: commands.TakeBackTrial) -> Response:
         lines = [f"{todo} cannot be taken back. {trial.obstacle}"]
         if not run.carrying_out:
             return Response([on_one_line(line) for line in lines])
-        lines.append("An agent can remove its changes, as a new todo. That spends tokens, and cannot be undone.")
+        lines.append(AN_AGENT_CAN)
         verb = "Have an agent remove it"
         command = commands.HaveRemoved(todo)
-    if later := built_on(run, todo):
-        lines.append(f"Built on it: {listing(later, 12)}.")
-    if waiting := [one for one in run.plan.graph.needed_by.get(todo, ()) if run.plan.status(one) == "pending"]:
-        lines.append(f"Cannot start without it: {listing(waiting, 12)}.")
+    lines += affected_todos(run, todo)
     return Response(confirmation=_confirming([on_one_line(line) for line in lines], verb, command))
 
 
 def _files_that_go(run: Run, todo: str, deleted: Collection[str]) -> list[str]:
-    """Those whose loss could hurt most come first."""
     deleted = set(deleted)
-    files = sorted(facts(run).work.get(todo, ()), key=lambda file: (file.path not in deleted, not file.inferred))
+    files = files_at_stake(run, todo, deleted)
     lines = []
     for file in files[:MOST_FILES]:
         fate = " It will be deleted." if file.path in deleted else ""

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fleet_tui.core import commands
+from fleet_tui.core import commands, taking_back
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.errors import Failure
-from fleet_tui.core.facts import BUSY, facts
+from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
 from fleet_tui.core.phase import agents_are_at_work
 from fleet_tui.core.state import Run
@@ -93,16 +93,10 @@ def _stop(run: Run, name: str) -> Response:
     return Response(command=commands.StopWorker(worker.id))
 
 
-def _refuse_if_busy(run: Run, todo: str) -> None:
-    known = facts(run)
-    has_a_worker = any(worker.state == "running" for worker in known.attempts.get(todo, ()))
-    if has_a_worker or known.state(todo) in BUSY:
-        raise Failure(f"{todo} is still being worked on. Stop its worker first.")
-
-
 def _retry(run: Run, words: str) -> Response:
     name, _, note = words.partition(" ")
-    _refuse_if_busy(run, _todo(run, name))
+    if reason := taking_back.why_busy(run, _todo(run, name)):
+        raise Failure(reason)
     if not run.carrying_out:
         raise Failure("The plan has not been started.")
     return Response(command=commands.Retry(name, note))
@@ -117,13 +111,8 @@ def _accept(run: Run, name: str) -> Response:
 
 def _take_back(run: Run, name: str) -> Response:
     """The trial changes nothing. The question follows from its result."""
-    if not run.history.scope:
-        raise Failure("This session's changes are not recorded.")
-    if run.is_dropped(_todo(run, name)):
-        raise Failure("You took it back already. /retry has it done again.")
-    _refuse_if_busy(run, name)
-    if name not in facts(run).work:
-        raise Failure(f"{name} has no changes to take back.")
+    if reason := taking_back.why_not(run, _todo(run, name), "/retry"):
+        raise Failure(reason)
     return Response(command=commands.TryTakeBack(name))
 
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Collection
 
-from fleet_tui.core.authorship import FileWork, built_on
-from fleet_tui.core.facts import facts
+from fleet_tui.core.authorship import FileWork
 from fleet_tui.core.state import Run
-from fleet_tui.core.text import listing, one_line, plural
+from fleet_tui.core.taking_back import AN_AGENT_CAN, MOST_FILES, affected_todos, files_at_stake
+from fleet_tui.core.text import one_line, plural
 from fleet_tui.ui.rows import Row, joined, phrase, size
 
-MOST_FILES = 8
 WIDEST_PATH = 44
 INFERRED = "Inferred: it changed while a command ran. If you saved it then, your edit goes too."
 
@@ -16,7 +15,7 @@ INFERRED = "Inferred: it changed while a command ran. If you saved it then, your
 def what_goes(run: Run, todo: str, deleted: Collection[str]) -> list[Row]:
     """List the todo's files, with those first whose loss could hurt most, and then the todos that it affects."""
     deleted = set(deleted)
-    files = sorted(facts(run).work.get(todo, ()), key=lambda file: (file.path not in deleted, not file.inferred))
+    files = files_at_stake(run, todo, deleted)
     shown = files[:MOST_FILES]
     width = max((size(one_line(file.path)) for file in shown), default=0)
     rows = [_file(file, min(width, WIDEST_PATH), is_deleted=file.path in deleted) for file in shown]
@@ -28,8 +27,7 @@ def what_goes(run: Run, todo: str, deleted: Collection[str]) -> list[Row]:
 
 
 def offer(run: Run, todo: str) -> list[Row]:
-    words = "An agent can remove its changes, as a new todo. That spends tokens, and cannot be undone."
-    return [phrase(words), *_other_todos(run, todo)]
+    return [phrase(AN_AGENT_CAN), *_other_todos(run, todo)]
 
 
 def _file(file: FileWork, width: int, *, is_deleted: bool) -> Row:
@@ -54,14 +52,4 @@ def _rest(files: list[FileWork], deleted: Collection[str]) -> Row:
 
 
 def _other_todos(run: Run, todo: str) -> list[Row]:
-    rows = []
-    later = built_on(run, todo)
-    behind = set(run.plan.graph.behind([todo]))
-    if built := [other for other in later if other in behind]:
-        rows.append(phrase(one_line(f"Built on it: {listing(built, 12)}.")))
-    if neighbours := [other for other in later if other not in behind]:
-        rows.append(phrase(one_line(f"Changed the same files later: {listing(neighbours, 12)}."), "dim"))
-    dependents = run.plan.graph.needed_by.get(todo, ())
-    if waiting := [other for other in dependents if run.plan.status(other) == "pending"]:
-        rows.append(phrase(one_line(f"Cannot start without it: {listing(waiting, 12)}.")))
-    return rows
+    return [phrase(sentence) for sentence in affected_todos(run, todo)]

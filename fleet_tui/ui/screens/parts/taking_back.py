@@ -1,7 +1,7 @@
 """The key that takes a todo's changes back, or has an agent remove them where that cannot be done."""
 
 from fleet_tui.core import commands
-from fleet_tui.core.facts import BUSY, facts
+from fleet_tui.core.taking_back import why_not
 from fleet_tui.ui.bindings import bind_to_part
 from fleet_tui.ui.screens.confirm import Confirm
 from fleet_tui.ui.screens.parts.part import NO_TODO, Part
@@ -12,18 +12,9 @@ class TakingBack(Part):
     BINDINGS = bind_to_part("take_back")
 
     def cannot_take_back(self) -> str:
-        if not self.run.history.scope:
-            return "This session's changes are not recorded."
-        todo = self.todo
-        if not todo:
+        if not self.todo:
             return NO_TODO
-        if self.run.is_dropped(todo):
-            return self.app.keymap.fill_in("You took it back already. {retry} has it done again.")
-        if facts(self.run).state(todo) in BUSY or self.has_running_worker(todo):
-            return f"{todo} is still being worked on. Stop its worker first."
-        if todo not in facts(self.run).work:
-            return f"{todo} has no changes to take back."
-        return ""
+        return why_not(self.run, self.todo, self.app.keymap.fill_in("{retry}"))
 
     def action_take_back(self) -> None:
         """The dialog opens before its question is known, so that no key that is meant for it lands below."""
