@@ -20,7 +20,7 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
 from fleet_tui.core.phase import agents_are_at_work
 from fleet_tui.core.plan import Plan
-from fleet_tui.core.state import Approval
+from fleet_tui.core.records import Approval
 from fleet_tui.core.text import without_diff_headers
 from fleet_tui.output import questions, reading, summary, typed_commands
 from fleet_tui.output.questions import Question, Response

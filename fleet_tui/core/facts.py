@@ -7,8 +7,9 @@ from fleet_tui.core import problems
 from fleet_tui.core.account import SIGN_IN_AGAIN
 from fleet_tui.core.agents import PARENT
 from fleet_tui.core.outages import worker_outage
+from fleet_tui.core.records import Check
 from fleet_tui.core.standing import BUSY, RETRYABLE, Standing, State
-from fleet_tui.core.state import Check, Run
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing, one_line, plural
 
 __all__ = ["BUSY", "RETRYABLE", "Facts", "Outcome", "State", "facts"]

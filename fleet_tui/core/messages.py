@@ -6,8 +6,9 @@ from typing import NamedTuple
 from fleet_tui.core.change import Change, text_diff
 from fleet_tui.core.checks import CommandResult, Result
 from fleet_tui.core.edits import LineComment
+from fleet_tui.core.records import Check
 from fleet_tui.core.reviews import ReviewResult
-from fleet_tui.core.state import Check, Run
+from fleet_tui.core.state import Run
 from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.core.text import joined, listing, quoted, terminal_output
 

@@ -7,7 +7,7 @@ from fleet_tui.core.agents import Request
 from fleet_tui.core.branch import Draft
 from fleet_tui.core.change import Change
 from fleet_tui.core.plan import Plan, Todo
-from fleet_tui.core.state import FileChange, Moment, Rights
+from fleet_tui.core.records import FileChange, Moment, Rights
 from fleet_tui.core.tasks.items import TaskFile
 from fleet_tui.core.worktree import Worktree
 

@@ -5,7 +5,8 @@ import re
 from fleet_tui.core.branch import Branch, BranchCommit, Finding, how_it_was_checked
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.facts import facts
-from fleet_tui.core.state import Goal, Run
+from fleet_tui.core.records import Goal
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.output import summary
 from fleet_tui.output.markup import as_code, without_mentions

@@ -11,7 +11,8 @@ from fleet_tui.core.check_lines import unreadable_in
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.edits import LARGE
 from fleet_tui.core.facts import State, facts
-from fleet_tui.core.state import FileChange, Run
+from fleet_tui.core.records import FileChange
+from fleet_tui.core.state import Run
 from fleet_tui.core.team import Spent
 from fleet_tui.core.text import amount, clock, listing, one_line, plural, terminal_output
 

@@ -8,7 +8,8 @@ from fleet_tui.core.account import Account
 from fleet_tui.core.edits import Edit
 from fleet_tui.core.errors import RuntimeFault
 from fleet_tui.core.notes import FilesChanged, RecordingBegan
-from fleet_tui.core.state import Check, Run
+from fleet_tui.core.records import Check
+from fleet_tui.core.state import Run
 from tests.screens import drafts
 from tests.support.driver import driving
 from tests.support.plans import BILLING

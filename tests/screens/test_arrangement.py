@@ -5,7 +5,7 @@ import pytest
 from fleet_tui.core import commands as c
 from fleet_tui.core.account import ModelOffer
 from fleet_tui.core.checks import CommandResult
-from fleet_tui.core.state import Rights
+from fleet_tui.core.records import Rights
 from fleet_tui.ui.rows import text_of
 from tests.screens.scenes import ACCOUNT, billing, live, showing, under_review
 from tests.support.record import diamond

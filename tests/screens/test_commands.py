@@ -10,7 +10,7 @@ from fleet_tui.core.change import Change
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.messages import reconcile
 from fleet_tui.core.plan import Todo
-from fleet_tui.core.state import Check
+from fleet_tui.core.records import Check
 from fleet_tui.ui.bindings import bindings_of
 from fleet_tui.ui.keys import KEYS
 from fleet_tui.ui.look import Look

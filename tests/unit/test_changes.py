@@ -9,8 +9,8 @@ import pytest
 
 from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.core.facts import facts
+from fleet_tui.core.records import Check
 from fleet_tui.core.shell import git_effect
-from fleet_tui.core.state import Check
 from fleet_tui.session.branch.bases import ensure_possible
 from fleet_tui.session.changes import reading, reverting
 from fleet_tui.session.changes.windows import Window

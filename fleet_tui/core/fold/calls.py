@@ -13,8 +13,9 @@ from fleet_tui.core.fold.session import begin
 from fleet_tui.core.fold.workers import MOST_TOGETHER, brief_in, end_worker, link_of_refused, note_reply, relink
 from fleet_tui.core.links import claimed_ids, updated_ids
 from fleet_tui.core.log import Entry
+from fleet_tui.core.records import Revision
 from fleet_tui.core.repeats import Repeat
-from fleet_tui.core.state import Revision, Run
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import diff_size, one_line
 
 MOST_CLUES = 3

@@ -6,7 +6,8 @@ from fleet_tui.core.checks import CommandResult, TodoCheck
 from fleet_tui.core.fold.commands import judge, settle
 from fleet_tui.core.fold.notes import take
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Check, CheckCall, Removal, Run
+from fleet_tui.core.records import Check, CheckCall, Removal
+from fleet_tui.core.state import Run
 
 
 def _check_of(run: Run, todo: str) -> TodoCheck:

@@ -6,7 +6,8 @@ from functools import lru_cache
 from fleet_tui.core import events, shell, tool_rows, tools
 from fleet_tui.core.agents import Agent, Background, Call, Evidence, Setback
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Check, Run
+from fleet_tui.core.records import Check
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
 
 MOST_OUTPUT = 200_000

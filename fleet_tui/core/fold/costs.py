@@ -7,7 +7,8 @@ from fleet_tui.core import events
 from fleet_tui.core.agents import Agent
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.workers import note_an_answer
-from fleet_tui.core.state import Run, Shutdown
+from fleet_tui.core.records import Shutdown
+from fleet_tui.core.state import Run
 from fleet_tui.core.team import Spent
 from fleet_tui.core.text import version_numbers
 

@@ -8,7 +8,8 @@ from fleet_tui.core.branch import Branch
 from fleet_tui.core.edits import SWITCH, YOU, Edit, HeadMove, History, Unrecorded
 from fleet_tui.core.fold.notes import notify, take
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import A_REVERT, Run, TakenBack
+from fleet_tui.core.records import TakenBack
+from fleet_tui.core.state import A_REVERT, Run
 from fleet_tui.core.text import listing
 
 OUTSIDE = "an edit outside the fleet"

@@ -9,7 +9,8 @@ from fleet_tui.core.fold.commands import judge, settle
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.links import CORRECTED, Link
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Check, FileChange, Run
+from fleet_tui.core.records import Check, FileChange
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
 
 _CHANGE = re.compile(r"^(.+) \+(\d{1,9}) -(\d{1,9})$", re.MULTILINE)

@@ -14,7 +14,8 @@ from fleet_tui.core.file_edits import describe_move, file_edits, path_in
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
 from fleet_tui.core.log import Entry
-from fleet_tui.core.state import Approval, Revision, Run
+from fleet_tui.core.records import Approval, Revision
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing
 
 _ORIGIN = re.compile(r"https?://[\w.-]+(?::\d+)?(?=[/?#]|$)")

@@ -20,7 +20,7 @@ from fleet_tui.core import commands, updates
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.facts import facts
 from fleet_tui.core.pause import Pause
-from fleet_tui.core.state import Approval
+from fleet_tui.core.records import Approval
 from fleet_tui.session.background import wire
 from fleet_tui.session.folder import status
 from fleet_tui.session.folder.files import Folder, sessions_home

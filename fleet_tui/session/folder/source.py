@@ -8,8 +8,9 @@ import anyio
 from fleet_tui.core import fold, updates
 from fleet_tui.core.commands import Command, ReadDiff, Seek
 from fleet_tui.core.errors import Failure
+from fleet_tui.core.records import Moment
 from fleet_tui.core.secrets import Secrets
-from fleet_tui.core.state import Moment, Run
+from fleet_tui.core.state import Run
 from fleet_tui.session.changes.patches import read_diff
 from fleet_tui.session.folder.files import NO_FILE, Folder
 from fleet_tui.session.folder.lines import Replaced

@@ -12,7 +12,8 @@ from fleet_tui.core.advice import Advice, advise
 from fleet_tui.core.change import Change, text_diff
 from fleet_tui.core.commands import Approve, Ordered, RequestChanges
 from fleet_tui.core.facts import facts
-from fleet_tui.core.state import Revision, Run
+from fleet_tui.core.records import Revision
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line, plural
 from fleet_tui.core.trials import advice_from_trials
 from fleet_tui.ui.bindings import bind_to_part, combined

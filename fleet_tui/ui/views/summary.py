@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 from fleet_tui.core.facts import RETRYABLE, facts
 from fleet_tui.core.problems import Problem
-from fleet_tui.core.state import FileChange, Run
+from fleet_tui.core.records import FileChange
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing, one_line
 from fleet_tui.output import summary
 from fleet_tui.session.session import Session

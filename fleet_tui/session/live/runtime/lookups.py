@@ -9,7 +9,7 @@ from fleet_tui.core import tools, updates
 from fleet_tui.core.account import ModelOffer, usable_model
 from fleet_tui.core.commands import WorkerType
 from fleet_tui.core.errors import Failure
-from fleet_tui.core.state import FileChange
+from fleet_tui.core.records import FileChange
 from fleet_tui.core.text import diff_size
 from fleet_tui.session.live.runtime import sign_in
 from fleet_tui.session.live.runtime.connection import Connection

@@ -10,7 +10,8 @@ from copilot.session_events import PermissionRule
 
 from fleet_tui.core import updates
 from fleet_tui.core.errors import BadInput, Failure
-from fleet_tui.core.state import Rights, Run
+from fleet_tui.core.records import Rights
+from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing
 from fleet_tui.core.worktree import Worktree
 from fleet_tui.session.live.runtime import sign_in
