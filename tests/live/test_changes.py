@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import threading
 from dataclasses import replace
 
 import pytest
@@ -12,10 +13,11 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.demo.play import mark, shell
 from fleet_tui.demo.server import Reply
+from fleet_tui.session.changes.checkout import Checkout
 from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.source import FolderSource
 from fleet_tui.session.live.recording import Recording
-from tests.support.driver import driving, until
+from tests.support.driver import driving, until, wait
 from tests.support.model import job, story
 from tests.support.repository import contents, git, repository, users_state
 from tests.support.sessions import approve, carry_out, ended, next_request, reach, serving
@@ -200,6 +202,30 @@ async def test_a_command_is_the_author_even_if_events_arrive_while_it_is_being_a
         await session.ask(Allow(request.id))
         await ended(session)
     assert changes(world) == {"api": [("api.txt", 1, 0), ("old.txt", 0, 1)]}
+
+
+async def test_a_file_tool_works_while_git_goes_through_the_repository(world, project, monkeypatch):
+    is_surveying = threading.Event()
+    survey = Checkout.survey
+    before_call = Recording.before_call
+
+    def survey_until_the_file_is_written(checkout):
+        found = survey(checkout)
+        is_surveying.set()
+        wait((project / "docs.txt").exists)
+        return found
+
+    async def write_during_the_survey(recording, agent, tool, arguments):
+        if tool == "create" and arguments["path"].endswith("docs.txt"):
+            await until(is_surveying.is_set)
+        await before_call(recording, agent, tool, arguments)
+
+    monkeypatch.setattr(Checkout, "survey", survey_until_the_file_is_written)
+    monkeypatch.setattr(Recording, "before_call", write_during_the_survey)
+    world.model.story = story(job("api", run="rm old.txt"), job("docs"))
+    async with serving(world.source("--allow-all")) as session:
+        await carry_out(session)
+    assert changes(world) == {"api": [("api.txt", 1, 0), ("old.txt", 0, 1)], "docs": [("docs.txt", 1, 0)]}
 
 
 def test_shell_edits_of_workers_that_ran_together_collide(world, project):

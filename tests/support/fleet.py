@@ -64,7 +64,7 @@ class Fleet:
         return recorder.Recorder(self.run, self.checkout, self.store)
 
     def look(self, *windows, checking=False, is_a_tick=False):
-        for note in self._recorder.look(None, windows, checking=checking or is_a_tick):
+        for note in self._recorder.look(self.checkout.survey(), windows, checking=checking or is_a_tick):
             if isinstance(note, FilesChanged):
                 note.expires = not is_a_tick
             self.note(note)

@@ -1,6 +1,7 @@
 """The working folder and the repository around it: how they began, and what has changed since the last look."""
 
 import os
+import time
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -42,6 +43,14 @@ class Look(NamedTuple):
     move: Move | None
     by_users_git: set[str]
     """A git command of the user's has left these files uncommitted, whether or not it changed them."""
+
+
+class Survey(NamedTuple):
+    """What git says may have changed, anywhere. It takes most of the time of a look at everything."""
+
+    began_at_ns: int
+    suspects: list[tuple[list[str], list[str]]]
+    """It has the touched files and the untracked ones of each repository."""
 
 
 class Checkout:
@@ -238,24 +247,32 @@ class Checkout:
 
     # Looking
 
+    def survey(self) -> Survey:
+        """Ask git about every file. This changes nothing that is known, so a look at single files may run beside it."""
+        began_at_ns = time.time_ns()
+        for repository in self._repositories:
+            repository.git.refresh()
+        return Survey(began_at_ns, [repository.suspects() for repository in self._repositories])
+
     def look(
         self,
-        paths: Iterable[str] | None = None,
+        where: Survey | list[str],
         is_precious: Callable[[str], bool] | None = None,
         *,
         after_commands: bool = True,
     ) -> Look:
-        """Return what has changed since the last look, among these paths or else in the whole repository.
+        """Return what has changed since the last look, among these paths or in the whole of a survey.
 
         `is_precious` says of a file whether copies of it must be noticed. `after_commands` says whether an agent's
         command has run since the last look at everything.
         """
         exposed: list[str] = []
-        if paths is None:
-            self._pauses.look(after_commands=after_commands)
-            candidates = self._all_candidates(exposed, after_commands=after_commands)
+        is_at_everything = isinstance(where, Survey)
+        if isinstance(where, Survey):
+            self._pauses.look(where.began_at_ns, after_commands=after_commands)
+            candidates = self._all_candidates(where, exposed, after_commands=after_commands)
         else:
-            candidates = set(paths)
+            candidates = set(where)
         earlier = dict(self._reader.known)
         hidden = candidates & self.ignored.files
         reread = self._reader.read(candidates - hidden, Keeping(self._store, self._for_the_record, compares=True))
@@ -263,7 +280,7 @@ class Checkout:
         self._unkept.difference_update(reread)
         reread = self._without_sparse_removals(reread, earlier)
         earlier |= self._as_indexed([path for path in reread if path not in earlier])
-        move = self._head.look() if self._head and paths is None else None
+        move = self._head.look() if self._head and is_at_everything else None
         found = []
         for path in sorted(reread):
             before = earlier[path]
@@ -277,7 +294,7 @@ class Checkout:
                     self._last_contents[path] = before
         if found and is_precious:
             found = self._with_origins(found, earlier, is_precious)
-        by_git = self._index.look(head_has_moved=move is not None) if self._index and paths is None else set()
+        by_git = self._index.look(head_has_moved=move is not None) if self._index and is_at_everything else set()
         if after_commands:
             by_git = set(filter(self._was_made_unseen_by_the_user, by_git))
         return Look(found, exposed, move, by_git)
@@ -302,12 +319,10 @@ class Checkout:
             return True
         return not is_kept(before.version) and now.identity is not None and now.identity == before.identity
 
-    def _all_candidates(self, exposed: list[str], *, after_commands: bool) -> set[str]:
+    def _all_candidates(self, survey: Survey, exposed: list[str], *, after_commands: bool) -> set[str]:
         paths = set(self._reader.known)
         self._nested = set()
-        for repository in self._repositories:
-            repository.git.refresh()
-            touched, untracked = repository.suspects()
+        for repository, (touched, untracked) in zip(self._repositories, survey.suspects, strict=True):
             self._nested.update(path for path in untracked if path.endswith("/"))
             users = [path for path in untracked if path in self.ignored]
             if after_commands and any(path.endswith(".gitignore") for path in (*touched, *untracked)):

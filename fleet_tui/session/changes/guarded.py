@@ -94,6 +94,7 @@ class GuardedGit:
         ok: Sequence[int] = (0,),
     ) -> Result:
         folder = work_tree or self.root
+        settings = self.settings  # Another thread may refresh them meanwhile.
         env = {
             "GIT_DIR": str(self.git_folder),
             "GIT_COMMON_DIR": str(self.scratch),
@@ -102,9 +103,9 @@ class GuardedGit:
             "GIT_INDEX_FILE": str(index or self.scratch / "no index"),
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
-            "GIT_CONFIG_COUNT": str(len(self.settings)),
+            "GIT_CONFIG_COUNT": str(len(settings)),
         }
-        for number, setting in enumerate(self.settings):
+        for number, setting in enumerate(settings):
             env[f"GIT_CONFIG_KEY_{number}"] = setting.key
             env[f"GIT_CONFIG_VALUE_{number}"] = setting.value
         return git(folder, *words, given=given, env=env, ok=ok)

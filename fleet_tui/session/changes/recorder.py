@@ -1,6 +1,6 @@
 """Turns what a look at the folder has found into the notes that record it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from fleet_tui.core import notes, shell
@@ -8,7 +8,7 @@ from fleet_tui.core.authorship import owners
 from fleet_tui.core.edits import SWITCH, YOU, Edit, History, Version
 from fleet_tui.core.state import Run
 from fleet_tui.session.changes import losses, returns
-from fleet_tui.session.changes.checkout import Checkout, Found, Look
+from fleet_tui.session.changes.checkout import Checkout, Found, Look, Survey
 from fleet_tui.session.changes.separating import applied
 from fleet_tui.session.changes.store import Pair, Store
 from fleet_tui.session.changes.windows import Window, agents_of, movers_of_head, suspects
@@ -21,16 +21,16 @@ class Recorder:
         self._checkout = checkout
         self._store = store
 
-    def look(self, paths: Iterable[str] | None, windows: Sequence[Window], *, checking: bool) -> list[notes.Note]:
-        """Return the notes for all that has changed among these paths, or else in the whole repository."""
+    def look(self, where: Survey | list[str], windows: Sequence[Window], *, checking: bool) -> list[notes.Note]:
+        """Return the notes for all that has changed among these paths, or in the whole of a survey."""
         after_commands = any(window.has_begun and window.command for window in windows)
-        look = self._checkout.look(paths, self._history.holds_users_lines, after_commands=after_commands)
+        look = self._checkout.look(where, self._history.holds_users_lines, after_commands=after_commands)
         made: list[notes.Note] = []
         if look.move:
             made.append(notes.HeadMoved(agents_of(movers_of_head(windows)), look.move.what, look.move.commit))
         if changes := self._changes(look, windows, checking=checking):
             made.append(changes)
-        if paths is None:
+        if isinstance(where, Survey):
             made += self._unrecorded(windows)
         return made
 

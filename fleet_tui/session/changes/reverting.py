@@ -35,7 +35,7 @@ def revert(edits: Sequence[Edit], checkout: Checkout) -> list[Found]:
     permissions = {edit.path: edit.permissions for edit in sorted(edits, key=lambda edit: -edit.number)}
     files = {path: _File(version, permissions[path]) for path, version in wanted.items()}
     _write_all_or_none(current, files, checkout, checkout.private)
-    checkout.look(wanted)
+    checkout.look(list(wanted))
     return [Found(path, file.version, checkout.version_of(path), file.permissions) for path, file in current.items()]
 
 

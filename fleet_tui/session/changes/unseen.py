@@ -15,8 +15,7 @@ class Pauses:
         self._spans: list[tuple[int, int]] = []
         self._last_look = time.time_ns()
 
-    def look(self, *, after_commands: bool) -> None:
-        now = time.time_ns()
+    def look(self, now: int, *, after_commands: bool) -> None:
         if not after_commands:
             self._spans.append((self._last_look, now))
         self._last_look = now

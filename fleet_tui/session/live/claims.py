@@ -51,14 +51,15 @@ class Claims:
 
     async def _with_query(self, call: ToolCall, agent: Agent, query: str) -> ToolCall:
         await tables.refresh_todos(self._connection)
-        if not (facts(self._run).has_checks or self._reads.has_read(agent)):
+        has_checks = facts(self._run).has_checks
+        if not (has_checks or self._reads.has_read(agent)):
             return call
         before = self._run.plan
         after = await anyio.to_thread.run_sync(foresee, before, query)
         in_order = dict.fromkeys([*after.graph.walk.order, *after.todos])  # The walk leaves out a cycle's todos.
         moved = [todo for todo in in_order if todo in before.todos and after.status(todo) != before.status(todo)]
         finishes = tuple(todo for todo in moved if after.status(todo) == "done")
-        if finishes:
+        if finishes and has_checks:
             await self._recording.look_at_all()
         return ToolCall(
             call.ticket,

@@ -13,7 +13,7 @@ from fleet_tui.core.agents import Agent, Request
 from fleet_tui.core.edits import Edit, from_folder
 from fleet_tui.core.errors import Failure, RuntimeFault
 from fleet_tui.session.changes import patches
-from fleet_tui.session.changes.checkout import Checkout
+from fleet_tui.session.changes.checkout import Checkout, Survey
 from fleet_tui.session.changes.recorder import Recorder
 from fleet_tui.session.changes.store import Store
 from fleet_tui.session.changes.windows import Window
@@ -38,8 +38,12 @@ class Recording:
         self._workshop: Workshop | None = None
         self._windows: dict[str, Window] = {}
         self._turn = asyncio.Lock()
+        """Whoever reads files into the record holds this."""
+        self._surveying = asyncio.Lock()
+        """A look at everything holds this from its start. A file tool need not wait for it."""
         self._looked_at = 0.0
-        self._is_wanted = anyio.Event()
+        self._survey_seconds = 0.0
+        self._is_wanted = False
         self._has_begun = anyio.Event()
 
     @property
@@ -62,20 +66,23 @@ class Recording:
 
     async def begin(self) -> None:
         """Call this before anything can change. What is uncommitted then belongs to no todo."""
-        self._is_wanted.set()
+        if not self._is_wanted:
+            self._is_wanted = True
+            self._connection.notify()
         await self._has_begun.wait()
 
     async def watch(self) -> None:
-        """Begin when that is first asked for, and then follow the calls."""
-        await self._is_wanted.wait()
-        if not self._connection.options.connect:
+        """Begin while the model writes its first reply, or when that is asked for. Then follow the calls."""
+        await self._connection.wait_until(lambda: self._is_wanted or self._run.parent.in_turn)
+        if not (self._connection.options.connect or self._connection.closing):
             await self._open_checkout()
         self._has_begun.set()
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._follow_requests)
             while True:
-                await self._connection.wait_until(lambda: any(map(self._has_ended, self._windows)))
-                await anyio.sleep(0)
+                await self._connection.wait_until(self._ended_calls)
+                # If another command begins meanwhile, the look before it serves both.
+                await anyio.sleep(self._survey_seconds if self._commands_have_ended() else 0)
                 await self.close_windows()
 
     async def _open_checkout(self) -> None:
@@ -91,8 +98,7 @@ class Recording:
         if cut_off:
             self._windows = {f"cut-off-{number}": window for number, window in enumerate(cut_off)}
             await self.close_windows()
-        self._looked_at = time.time()
-        await self._look(list(self._run.history.by_path))
+        await self._look_at(list(self._run.history.by_path))
 
     # Around the calls
 
@@ -167,7 +173,10 @@ class Recording:
 
     async def _start(self, window: Window) -> None:
         window.state = "starting"
-        await self._look(None if window.command else window.paths)
+        if window.command:
+            await self.look_at_all()
+        else:
+            await self._look_at(window.paths)
         if window.state == "starting":
             window.state = "open"
         self._note_running_calls()
@@ -194,7 +203,7 @@ class Recording:
         paused = [(request, self._windows[request.call_id]) for request in self._requests_to_pause_for()]
         for request, window in paused:
             if len(window.paths) > 1:  # A patch asks file by file, and has written those that came before.
-                await self._look(window.paths)
+                await self._look_at(window.paths)
             if request.id in self._run.requests and window.allowed != request.id:
                 window.state = "waiting"
         self._note_running_calls()
@@ -221,54 +230,84 @@ class Recording:
         )
         return not window.in_background
 
+    def _ended_calls(self) -> list[str]:
+        return [call for call in self._windows if self._has_ended(call)]
+
+    def _commands_have_ended(self) -> bool:
+        return any(self._windows[call].command for call in self._ended_calls())
+
     async def close_windows(self) -> None:
         """Record what the calls that have ended did. One look serves them all."""
+        commands = [call for call in self._ended_calls() if self._windows[call].command]
+        if commands:
+            async with self._surveying:
+                if any(call in self._windows for call in commands):
+                    await self._look_at_all_now()
         async with self._turn:
-            ended = [window for call, window in self._windows.items() if self._has_ended(call)]
-            if any(window.command for window in ended):
-                await self._look_now(None)
-            elif ended:
-                await self._look_now([path for window in ended for path in window.paths])
+            tools_windows = [self._windows[call] for call in self._ended_calls() if not self._windows[call].command]
+            if tools_windows:
+                await self._look_now([path for window in tools_windows for path in window.paths])
 
     # Looking for changes
 
     async def look_at_all(self) -> None:
-        await self._look(None)
+        """Look at everything, unless such a look has begun since this was asked for."""
+        asked_at = time.time()
+        async with self._surveying:
+            if self._looked_at < asked_at:
+                await self._look_at_all_now()
 
     async def look_at(self, paths: Iterable[str]) -> None:
         await self.close_windows()
-        await self._look(await self._covered(paths))
+        await self._look_at(await self._covered(paths))
 
-    async def _look(self, paths: Sequence[str] | None) -> None:
-        """Look, unless a look at everything has begun since this was asked for."""
-        asked_at = time.time()
+    async def _look_at(self, paths: Sequence[str]) -> None:
         async with self._turn:
-            if self._looked_at < asked_at:
-                await self._look_now(paths)
+            await self._look_now(paths)
 
-    async def _look_now(self, paths: Sequence[str] | None, *, by_nobody: bool = False) -> None:
-        """Look at these paths, or at the whole repository. A call that had ended can be to blame for nothing later."""
-        ended = [call for call in self._windows if self._has_ended(call)]
-        if paths is None:
-            self._looked_at = time.time()
-        else:
-            ended = [call for call in ended if _is_seen_in(self._windows[call], paths)]
+    async def _look_at_all_now(self) -> None:
+        """A call that had ended before this began can be to blame for nothing later."""
+        ended = self._ended_calls()
+        self._looked_at = time.time()
         if checkout := self._checkout:
-            recorder = Recorder(self._run, checkout, self.store)
-            windows = [] if by_nobody else list(self._windows.values())
-            checking = by_nobody or any(not call.on_branch for call in self._run.check_calls.values())
-            try:
-                for note in await off_the_loop(lambda: recorder.look(paths, windows, checking=checking)):
-                    if isinstance(note, notes.FilesChanged):
-                        note.expires = not by_nobody
-                    await self._connection.record(note)
-            except RuntimeFault:
-                raise
-            except Failure as failure:
+            async with self._giving_up_on_a_failure():
+                survey = await off_the_loop(checkout.survey)
+                self._survey_seconds = time.time() - self._looked_at
+                async with self._turn:
+                    await self._record(survey)
+        self._forget(ended)
+
+    async def _look_now(self, paths: Sequence[str], *, by_nobody: bool = False) -> None:
+        ended = [call for call in self._ended_calls() if _is_seen_in(self._windows[call], paths)]
+        async with self._giving_up_on_a_failure():
+            await self._record(list(paths), by_nobody=by_nobody)
+        self._forget(ended)
+
+    async def _record(self, where: Survey | list[str], *, by_nobody: bool = False) -> None:
+        if self._checkout is None:
+            return
+        recorder = Recorder(self._run, self._checkout, self.store)
+        windows = [] if by_nobody else list(self._windows.values())
+        checking = by_nobody or any(not call.on_branch for call in self._run.check_calls.values())
+        for note in await off_the_loop(lambda: recorder.look(where, windows, checking=checking)):
+            if isinstance(note, notes.FilesChanged):
+                note.expires = not by_nobody
+            await self._connection.record(note)
+
+    @contextlib.asynccontextmanager
+    async def _giving_up_on_a_failure(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except RuntimeFault:
+            raise
+        except Failure as failure:
+            if self._checkout:  # Otherwise its working files were removed under it, on purpose.
                 await self._give_up(failure)
-        for call in ended:
-            del self._windows[call]
-        if ended:
+
+    def _forget(self, calls: list[str]) -> None:
+        for call in calls:
+            self._windows.pop(call, None)
+        if calls:
             self._note_running_calls()
 
     async def note(self, checkout: Checkout, edits: list[Edit]) -> list[int]:
@@ -290,7 +329,7 @@ class Recording:
         """Record all that has changed, and then look at nothing until the block ends."""
         await self.begin()
         await self.look_at_all()
-        async with self._turn:
+        async with self._surveying, self._turn:
             if self._checkout is None:
                 raise Failure(patches.NOT_RECORDED)
             yield self._checkout
