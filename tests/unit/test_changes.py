@@ -14,7 +14,7 @@ from fleet_tui.core.shell import git_effect
 from fleet_tui.session.branch.bases import ensure_possible
 from fleet_tui.session.changes import reading, reverting
 from fleet_tui.session.changes.windows import Window
-from tests.support.fleet import TODOS, Fleet
+from tests.support.fleet import TODOS, Fleet, bash
 from tests.support.repository import contents, git, repository, users_state
 
 SEEDS = int(os.environ.get("TEST_BRANCHES", 1))
@@ -301,3 +301,15 @@ def test_a_revert_voids_the_last_result_of_the_users_check(fleet):
     fleet.run.check = Check("make test", 0, running=False)
     fleet.revert(fleet.edits_of("a"))
     assert facts(fleet.run).headline == "Complete: 3/3 done, none checked"
+
+
+@pytest.mark.parametrize("path", ["tracked.txt", "recorded.txt", "new.txt"])
+@pytest.mark.parametrize("command", ["echo 2 > {}", "touch {0}; rm {0}", "touch {0}; chmod +x {0}"])
+def test_a_file_is_as_known_only_if_a_look_finds_no_change(tmp_path, path, command):
+    project = repository(tmp_path / "project", {"tracked.txt": "1\n"})
+    fleet = Fleet(project, tmp_path)
+    fleet.by_hand("echo 1 > recorded.txt")
+    assert fleet.checkout.is_as_known("recorded.txt")
+    bash(project, command.format(path))
+    is_as_known = fleet.checkout.is_as_known(path)
+    assert is_as_known == (not fleet.checkout.look([path]).found)

@@ -161,6 +161,12 @@ class Checkout:
         known = self._reader.known.get(path)
         return known.permissions if known else 0
 
+    def is_as_known(self, path: str) -> bool:
+        """Tell whether a look at this file would surely find nothing."""
+        if path not in self._reader.known and any(path in repository.tracked for repository in self._repositories):
+            return False
+        return self._reader.is_as_known(path)
+
     def is_behind_a_link(self, path: str) -> bool:
         return self._reader.is_behind_a_link(path)
 

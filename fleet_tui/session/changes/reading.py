@@ -100,6 +100,14 @@ class Reader:
         self._store_batch(batch, store)
         return reread
 
+    def is_as_known(self, path: str) -> bool:
+        """Tell whether the file is as it was last read. One that was never read is expected to be missing."""
+        known = self.known.get(path, Known(""))
+        status = self._status(path, {})
+        if status is None:
+            return not known.version
+        return self._is_unchanged(path, known, status)
+
     def _is_unchanged(self, path: str, known: Known, status: os.stat_result) -> bool:
         """A file that was read too soon after a change is compared, so that it is not stored a second time."""
         if _signature(known.status) != _signature(status):

@@ -258,8 +258,14 @@ class Recording:
                 await self._look_at_all_now()
 
     async def look_at(self, paths: Iterable[str]) -> None:
+        """Record what has changed in these files. Only a look at everything can tell a move from a deletion."""
+        checkout = self._checkout
+        covered = await self._covered(paths)
+        async with self._turn:
+            if checkout is None or await off_the_loop(lambda: all(map(checkout.is_as_known, covered))):
+                return
         await self.close_windows()
-        await self._look_at(await self._covered(paths))
+        await self._look_at(covered)
 
     async def _look_at(self, paths: Sequence[str]) -> None:
         async with self._turn:
