@@ -24,6 +24,8 @@ from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.threads import off_the_loop
 
 CALL_SECONDS = 2
+GATHERING_SECONDS = 0.05
+"""Commands that end or begin this close together share one look. A save by the user meanwhile counts as theirs."""
 WRITES_IN_GIT = "a write in .git"
 """This stands for the command of a file tool that may change git's hooks or settings."""
 
@@ -40,9 +42,8 @@ class Recording:
         self._turn = asyncio.Lock()
         """Whoever reads files into the record holds this."""
         self._surveying = asyncio.Lock()
-        """A look at everything holds this from its start. A file tool need not wait for it."""
+        """A look at everything holds this from its start, and the turn only once git has answered."""
         self._looked_at = 0.0
-        self._survey_seconds = 0.0
         self._is_wanted = False
         self._has_begun = anyio.Event()
 
@@ -52,10 +53,11 @@ class Recording:
 
     def close(self, *, in_order: bool) -> None:
         """Unless all has been recorded, the next start is left a word of the calls that were running."""
+        has_recorded_all = in_order and self._has_begun.is_set()
         self._has_begun.set()
         self._checkout = None  # A command that is still under way must not look into the working files that go now.
         if self._workshop:
-            self._workshop.close(keeps_running_calls=not in_order)
+            self._workshop.close(keeps_running_calls=not has_recorded_all)
 
     async def _give_up(self, failure: Failure) -> None:
         """The working files go at once, since the cause may be a full disk."""
@@ -79,11 +81,21 @@ class Recording:
         self._has_begun.set()
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._follow_requests)
-            while True:
-                await self._connection.wait_until(self._ended_calls)
-                # If another command begins meanwhile, the look before it serves both.
-                await anyio.sleep(self._survey_seconds if self._commands_have_ended() else 0)
-                await self.close_windows()
+            tasks.start_soon(self._follow_commands)
+            tasks.start_soon(self._follow_file_tools)
+
+    async def _follow_commands(self) -> None:
+        while True:
+            await self._connection.wait_until(self._ended_commands)
+            await anyio.sleep(GATHERING_SECONDS)
+            await self._close_commands()
+
+    async def _follow_file_tools(self) -> None:
+        """These are closed at once, since a later change to the file would count as certainly theirs."""
+        while True:
+            await self._connection.wait_until(self._ended_file_tools)
+            await anyio.sleep(0)
+            await self._close_file_tools()
 
     async def _open_checkout(self) -> None:
         workshop = Workshop(sessions_home(self._connection.options.env) / self._run.id)
@@ -115,10 +127,6 @@ class Recording:
                 window.command = WRITES_IN_GIT
         if self._checkout is None or not (window.paths or _may_change_files(window.command)):
             return
-        # The look at everything that precedes a command also closes the windows that have ended.
-        has_ended = any(one.agent == agent.id and self._has_ended(call) for call, one in self._windows.items())
-        if has_ended and not window.command:
-            await self.close_windows()
         with anyio.move_on_after(CALL_SECONDS):
             await self._connection.wait_until(
                 lambda: self._call_with(agent, arguments) and not self._others_write(window)
@@ -233,20 +241,28 @@ class Recording:
     def _ended_calls(self) -> list[str]:
         return [call for call in self._windows if self._has_ended(call)]
 
-    def _commands_have_ended(self) -> bool:
-        return any(self._windows[call].command for call in self._ended_calls())
+    def _ended_commands(self) -> list[str]:
+        return [call for call in self._ended_calls() if self._windows[call].command]
+
+    def _ended_file_tools(self) -> list[str]:
+        return [call for call in self._ended_calls() if not self._windows[call].command]
 
     async def close_windows(self) -> None:
-        """Record what the calls that have ended did. One look serves them all."""
-        commands = [call for call in self._ended_calls() if self._windows[call].command]
-        if commands:
+        """Record what the calls that have ended did."""
+        await self._close_file_tools()
+        await self._close_commands()
+
+    async def _close_commands(self) -> None:
+        """One look serves them all."""
+        if commands := self._ended_commands():
             async with self._surveying:
                 if any(call in self._windows for call in commands):
                     await self._look_at_all_now()
+
+    async def _close_file_tools(self) -> None:
         async with self._turn:
-            tools_windows = [self._windows[call] for call in self._ended_calls() if not self._windows[call].command]
-            if tools_windows:
-                await self._look_now([path for window in tools_windows for path in window.paths])
+            if calls := self._ended_file_tools():
+                await self._look_now([path for call in calls for path in self._windows[call].paths])
 
     # Looking for changes
 
@@ -258,16 +274,17 @@ class Recording:
                 await self._look_at_all_now()
 
     async def look_at(self, paths: Iterable[str]) -> None:
-        """Record what has changed in these files. Only a look at everything can tell a move from a deletion."""
-        checkout = self._checkout
+        """Record what has changed in these files. Only a look at everything can tell a move or a switch of branch."""
         covered = await self._covered(paths)
         async with self._turn:
+            checkout = self._checkout
             if checkout is None or await off_the_loop(lambda: all(map(checkout.is_as_known, covered))):
                 return
-        await self.close_windows()
-        await self._look_at(covered)
+        await self.look_at_all()
 
     async def _look_at(self, paths: Sequence[str]) -> None:
+        """Look at these files alone. What has ended is recorded first, since it may have moved or copied them."""
+        await self.close_windows()
         async with self._turn:
             await self._look_now(paths)
 
@@ -278,7 +295,6 @@ class Recording:
         if checkout := self._checkout:
             async with self._giving_up_on_a_failure():
                 survey = await off_the_loop(checkout.survey)
-                self._survey_seconds = time.time() - self._looked_at
                 async with self._turn:
                     await self._record(survey)
         self._forget(ended)
@@ -325,6 +341,7 @@ class Recording:
     async def as_nobodys(self, written: list[str], write: Callable[[], object]) -> None:
         """Make a write of fleet-tui's own. It expires no pass, and belongs to no command that happens to run."""
         paths = await self._covered(written)
+        await self.close_windows()
         async with self._turn:
             await self._look_now(paths)
             await off_the_loop(write)

@@ -1,0 +1,139 @@
+"""Who changed a file, when one call follows another before git has gone through the repository."""
+
+import threading
+from dataclasses import replace
+
+import pytest
+
+from fleet_tui.core.edits import SWITCH
+from fleet_tui.demo.play import create, mark, shell
+from fleet_tui.demo.server import Call, Reply
+from fleet_tui.session.live import recording
+from tests.support.driver import until, wait
+from tests.support.model import job, story
+from tests.support.repository import git, repository
+from tests.support.sessions import approve, ended, serving
+
+pytestmark = pytest.mark.anyio
+TEXT = "".join(f"line {number}\n" for number in range(40))
+PRIVATE = "the user's own line"
+
+
+class Stage:
+    """Each worker makes its next call only when the test says so. Its last call marks its todo done."""
+
+    def __init__(self, world):
+        self._world = world
+        self._cues = {}
+        self._reached = set()
+        world.model.override = self._wait_for_the_cue
+
+    def _wait_for_the_cue(self, talk):
+        turn = (talk.todo, len(talk.said("assistant")))
+        self._reached.add(turn)
+        if turn in self._cues:
+            wait(self._cues[turn].is_set)
+
+    def cast(self, **calls_by_todo):
+        jobs = []
+        for todo, calls in calls_by_todo.items():
+            steps = [Reply("", (call,)) for call in (*calls, mark("done", todo))]
+            self._cues |= {(todo, number): threading.Event() for number in range(len(steps))}
+            jobs.append(replace(job(todo), steps=(*steps, Reply("Done."), Reply("Done."))))
+        self._world.model.story = story(*jobs)
+
+    def begin(self, todo, number):
+        self._cues[todo, number].set()
+
+    async def play(self, todo, number):
+        self.begin(todo, number)
+        await until(lambda: (todo, number + 1) in self._reached)
+
+    async def finish(self, session):
+        for cue in self._cues.values():
+            cue.set()
+        await ended(session)
+
+
+@pytest.fixture
+def stage(world, monkeypatch):
+    """Nothing looks at a command's changes until something needs them."""
+    monkeypatch.setattr(recording, "GATHERING_SECONDS", 3600)
+    repository(world.project, {"shared.py": TEXT, "mine.py": TEXT})
+    git(world.project, "checkout", "-qb", "side")
+    (world.project / "shared.py").write_text(TEXT.replace("line 5", "on the side"))
+    git(world.project, "commit", "-qam", "Side")
+    git(world.project, "checkout", "-q", "-")
+    (world.project / "mine.py").write_text(TEXT.replace("line 30", PRIVATE))
+    return Stage(world)
+
+
+def edit(path):
+    return Call("edit", {"path": path, "old_str": "line 20", "new_str": "by the tool"})
+
+
+def authors(run, path):
+    edits = run.history.by_path[path]
+    return [[run.agent(agent).name if agent in run.workers else agent for agent in one.agents] for one in edits]
+
+
+def problems(world):
+    return [problem["kind"] for problem in world.report()["problems"]]
+
+
+async def test_a_save_after_a_file_tool_stays_the_users(world, stage):
+    stage.cast(command=[shell("touch new.txt")], tool=[edit("shared.py")])
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await stage.play("command", 0)
+        await stage.play("tool", 0)
+        await until(lambda: "shared.py" in session.run.history.by_path)
+        with (world.project / "shared.py").open("a") as file:
+            file.write(PRIVATE)
+        await stage.finish(session)
+    assert authors(session.run, "shared.py") == [["tool"], []]
+
+
+async def test_a_file_tool_after_a_switch_of_branch_is_told_apart_from_it(world, stage):
+    stage.cast(command=[shell("git checkout -q side")], tool=[edit("shared.py")])
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await stage.play("command", 0)
+        await stage.play("tool", 0)
+        await stage.finish(session)
+    assert authors(session.run, "shared.py") == [[SWITCH], ["tool"]]
+
+
+async def test_a_new_file_in_the_place_of_a_moved_one_is_no_loss(world, stage):
+    stage.cast(command=[shell("mv mine.py moved.py")], tool=[create("mine.py", "import moved\n")])
+    async with serving(world.source("--allow-all", "--commit", "fleet")) as session:
+        await approve(session)
+        await stage.play("command", 0)
+        await stage.play("tool", 0)
+        await stage.finish(session)
+    assert "work_lost" not in problems(world)
+    assert PRIVATE not in git(world.project, "diff", "HEAD", "fleet").decode()
+
+
+async def test_done_beside_a_running_move_is_no_loss(world, stage):
+    move = shell("mv mine.py moved.py; until test -f ../go; do sleep 0.02; done")
+    stage.cast(command=[move], reader=[Call("view", {"path": "mine.py"})])
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await stage.play("reader", 0)
+        stage.begin("command", 0)
+        await until((world.project / "moved.py").exists)
+        await stage.play("reader", 1)
+        (world.project.parent / "go").touch()
+        await stage.finish(session)
+    assert "work_lost" not in problems(world)
+
+
+async def test_done_after_the_users_switch_of_branch_records_a_switch(world, stage):
+    stage.cast(reader=[Call("view", {"path": "shared.py"})])
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await stage.play("reader", 0)
+        git(world.project, "checkout", "-q", "side")
+        await stage.finish(session)
+    assert authors(session.run, "shared.py") == [[SWITCH]]
