@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import anyio
 import pytest
 
 from fleet_tui.core import commands, notes
@@ -12,6 +13,7 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.trials import advice_from_trials, finding_for
 from fleet_tui.demo.play import Job, create, mark, shell, sql, verdict
 from fleet_tui.demo.server import Call, Reply
+from fleet_tui.session.live.policies.models import Models
 from fleet_tui.session.live.runtime import reviewer
 from tests.support.driver import until
 from tests.support.github import CLAUDE, COSTLY, FREE, GPT
@@ -147,7 +149,7 @@ async def test_a_reviewer_reads_only_the_folder_outlasts_an_outage_and_approves_
     signed_in, monkeypatch
 ):
     world = signed_in
-    monkeypatch.setattr(reviewer, "MOST_SECONDS", 0.01)
+    monkeypatch.setattr(reviewer, "MOST_SECONDS", 0)  # The next try is then overdue before its wait begins.
     (world.project.parent / "private.txt").write_text("not for reviewers")
     script = world.model
     script.story = story(job("one"), job("two", "one"))
@@ -195,6 +197,27 @@ async def test_each_worker_gets_its_approved_model_and_a_failing_todo_one_more(s
     assert models == [("first", "claude-haiku-4.5"), *escalated, ("named", FREE)]
     assert {call.model for call in signed_in.github.calls} == {CLAUDE, COSTLY, FREE, "claude-haiku-4.5"}
     assert script.told("Its check `ls fixed` failed:\n> ls: cannot access", "hard")
+    assert signed_in.github.premium_requests == 1
+
+
+async def test_a_parent_that_is_just_finishing_is_woken_for_one_more_try(signed_in, monkeypatch):
+    is_finishing = anyio.Event()
+    due = Models._due
+    before_call = Models.before_call
+
+    async def escalate_during_the_last_call(models, agent, tool, arguments):
+        if tool == "task_complete" and not is_finishing.is_set():
+            is_finishing.set()
+            models.connection.notify()
+            await until(lambda: models.run.plan.status("hard") == "pending" and not models.keeps_the_run_going)
+        return await before_call(models, agent, tool, arguments)
+
+    monkeypatch.setattr(Models, "_due", lambda models: due(models) if is_finishing.is_set() else [])
+    monkeypatch.setattr(Models, "before_call", escalate_during_the_last_call)
+    signed_in.model.story = story(job("hard", check="false"))
+    async with serving(signed_in.source("--allow-all", "--escalate", COSTLY, "--check-retries", "0")) as session:
+        await carry_out(session)
+        assert [worker.model for worker in session.run.workers.values()] == [CLAUDE, COSTLY]
     assert signed_in.github.premium_requests == 1
 
 

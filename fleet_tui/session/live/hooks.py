@@ -96,8 +96,13 @@ class Hooks:
                 has_failed = _has_failed(given)
                 for policy in self._policies:
                     await policy.after_call(agent, tool, arguments, has_failed=has_failed)
-                return _as_context(self._mail.take(agent.id))
+                if not self._is_finishing(agent):
+                    return _as_context(self._mail.take(agent.id))
         return None
+
+    def _is_finishing(self, agent: Agent) -> bool:
+        """The parent never reads the results of a reply that completes its task, so its mail must wake it instead."""
+        return agent is self._run.parent and "task_complete" in agent.turn_tools
 
     async def _after_error(self, given: dict[str, Any], _: object) -> Answer:
         with self._carrying_on_after_a_fault():

@@ -122,7 +122,7 @@ class Reviewer:
             if next_try > deadline:
                 return
             await self._show_pause(reason, next_try)
-            await anyio.sleep(next_try - time.time())
+            await anyio.sleep(max(0, next_try - time.time()))
             await self._show_pause(reason)
             self._error = await self._may_go_on()
             if self._error:
