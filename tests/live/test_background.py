@@ -4,9 +4,11 @@ import json
 import os
 import signal
 import socket
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 
 from fleet_tui.commands.settings import config_path
@@ -222,6 +224,16 @@ def test_a_killed_screen_leaves_the_fleet_running_and_a_killed_owner_leaves_noth
         terminal.send("q")
         assert terminal.process.wait(40) == 0
     assert (world.processes(), world.report()["todos"][0]["status"]) == ([], "done")
+
+
+def test_a_killed_runtime_that_nobody_has_reaped_does_not_hold_its_session(world):
+    world.model.story = story(job("one"))
+    world.plain("--allow-all")
+    with subprocess.Popen(["true"]) as dead:
+        wait(lambda: psutil.Process(dead.pid).status() == psutil.STATUS_ZOMBIE)
+        (world.session / f"inuse.{dead.pid}.lock").write_text(str(dead.pid))
+        result = command("resume", world.session.name, "--plain", "--allow-all")
+    assert result.returncode == 0, result.stderr
 
 
 def test_a_start_that_fails_gives_its_message_and_code_and_leaves_nothing(world):

@@ -128,6 +128,16 @@ def _is_held(lock: Path) -> bool:
         return False
 
 
+def remove_locks_of_zombies(folder: Path) -> None:
+    """A killed runtime holds nothing, but another one counts its lock until the system has reaped it."""
+    import psutil
+
+    for lock in folder.glob("inuse.*.lock"):
+        with contextlib.suppress(ValueError, OverflowError, OSError, psutil.Error):
+            if psutil.Process(int(lock.name.split(".")[1])).status() == psutil.STATUS_ZOMBIE:
+                lock.unlink()
+
+
 def sessions_home(env: Mapping[str, str]) -> Path:
     return expanded(env.get("COPILOT_HOME") or "~/.copilot") / "session-state"
 

@@ -13,6 +13,7 @@ from fleet_tui.core.errors import BadInput, RuntimeFault
 from fleet_tui.core.text import listing
 from fleet_tui.session.branch.bases import ensure_possible
 from fleet_tui.session.changes.git import is_repository
+from fleet_tui.session.folder.files import remove_locks_of_zombies, sessions_home
 from fleet_tui.session.live.runtime import saved_settings, setup, sign_in, trust
 from fleet_tui.session.live.runtime.client import failing_as
 from fleet_tui.session.live.runtime.connection import Connection
@@ -151,6 +152,8 @@ async def _resumable(client: CopilotClient, name: str, options: Options) -> tupl
     if not found:
         raise BadInput(f"The runtime has no session {name}.")
     session_id = found[0].session_id
+    if not options.connect:
+        remove_locks_of_zombies(sessions_home(options.env) / session_id)
     # Resuming a session that another runtime holds would succeed, and fork its log.
     if (await client.rpc.sessions.check_in_use(rpc.SessionsCheckInUseRequest([session_id]))).in_use:
         raise BadInput(f"Another runtime holds this session. Follow it with `fleet-tui watch {session_id}`.")
