@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from fleet_tui.core.edits import EXECUTABLE, LARGE, REGULAR, Origin, Version, blob_of, from_top, is_kept, mode_of
-from fleet_tui.session.changes import allowance, reading
+from fleet_tui.core.edits import EXECUTABLE, LARGE, REGULAR, Version, blob_of, from_top, is_kept, mode_of
+from fleet_tui.session.changes import allowance, copies, reading
 from fleet_tui.session.changes.allowance import Allowance
+from fleet_tui.session.changes.found import Found
 from fleet_tui.session.changes.git import answer, is_repository
 from fleet_tui.session.changes.guarded import GuardedGit
 from fleet_tui.session.changes.head import HeadWatch, Move
@@ -19,21 +20,6 @@ from fleet_tui.session.changes.store import Store, size_on_disk
 from fleet_tui.session.changes.unseen import IndexWatch, Pauses
 
 NESTED = "it is a git repository of its own"
-LEAST_TELLING_BYTES = 8
-_EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
-
-
-class Found(NamedTuple):
-    """A change that a look at the folder has found."""
-
-    path: str
-    before: Version
-    after: Version
-    permissions: int = 0
-    """The file had these before."""
-    origin: Origin | None = None
-    is_ignored: bool = False
-    by_switch: bool = False
 
 
 class Look(NamedTuple):
@@ -51,6 +37,13 @@ class Survey(NamedTuple):
     began_at_ns: int
     suspects: list[tuple[list[str], list[str]]]
     """It has the touched files and the untracked ones of each repository."""
+
+
+class _Reread(NamedTuple):
+    paths: list[str]
+    """These files had to be read again."""
+    earlier: dict[str, Known]
+    """All files were known to be so before that."""
 
 
 class Checkout:
@@ -272,38 +265,44 @@ class Checkout:
         `is_precious` says of a file whether copies of it must be noticed. `after_commands` says whether an agent's
         command has run since the last look at everything.
         """
+        if not isinstance(where, Survey):
+            return Look(self._found(self._read_again(set(where)), None, is_precious), [], None, set())
         exposed: list[str] = []
-        is_at_everything = isinstance(where, Survey)
-        if isinstance(where, Survey):
-            self._pauses.look(where.began_at_ns, after_commands=after_commands)
-            candidates = self._all_candidates(where, exposed, after_commands=after_commands)
-        else:
-            candidates = set(where)
-        earlier = dict(self._reader.known)
-        hidden = candidates & self.ignored.files
-        reread = self._reader.read(candidates - hidden, Keeping(self._store, self._for_the_record, compares=True))
-        reread += self._read_privately(hidden, most_bytes=MOST_WATCHED_BYTES)
-        self._unkept.difference_update(reread)
-        reread = self._without_sparse_removals(reread, earlier)
-        earlier |= self._as_indexed([path for path in reread if path not in earlier])
-        move = self._head.look() if self._head and is_at_everything else None
-        found = []
-        for path in sorted(reread):
-            before = earlier[path]
-            if self._is_unchanged(path, before):
-                self._reader.known[path] = self._still(path, before)
-            else:
-                by_switch = move is not None and from_top(self.prefix, path) in move.switched
-                after = self.version_of(path)
-                found.append(Found(path, before.version, after, before.permissions, None, path in hidden, by_switch))
-                if not after:
-                    self._last_contents[path] = before
-        if found and is_precious:
-            found = self._with_origins(found, earlier, is_precious)
-        by_git = self._index.look(head_has_moved=move is not None) if self._index and is_at_everything else set()
+        self._pauses.look(where.began_at_ns, after_commands=after_commands)
+        reread = self._read_again(self._all_candidates(where, exposed, after_commands=after_commands))
+        move = self._head.look() if self._head else None
+        found = self._found(reread, move, is_precious)
+        by_git = self._index.look(head_has_moved=move is not None) if self._index else set()
         if after_commands:
             by_git = set(filter(self._was_made_unseen_by_the_user, by_git))
         return Look(found, exposed, move, by_git)
+
+    def _read_again(self, candidates: set[str]) -> _Reread:
+        earlier = dict(self._reader.known)
+        hidden = candidates & self.ignored.files
+        paths = self._reader.read(candidates - hidden, Keeping(self._store, self._for_the_record, compares=True))
+        paths += self._read_privately(hidden, most_bytes=MOST_WATCHED_BYTES)
+        self._unkept.difference_update(paths)
+        paths = self._without_sparse_removals(paths, earlier)
+        earlier |= self._as_indexed([path for path in paths if path not in earlier])
+        return _Reread(paths, earlier)
+
+    def _found(self, reread: _Reread, move: Move | None, is_precious: Callable[[str], bool] | None) -> list[Found]:
+        found = []
+        for path in sorted(reread.paths):
+            before = reread.earlier[path]
+            if self._is_unchanged(path, before):
+                self._reader.known[path] = self._still(path, before)
+            else:
+                is_ignored = path in self.ignored.files
+                by_switch = move is not None and from_top(self.prefix, path) in move.switched
+                after = self.version_of(path)
+                found.append(Found(path, before.version, after, before.permissions, None, is_ignored, by_switch))
+                if not after:
+                    self._last_contents[path] = before
+        if found and is_precious:
+            return self._with_origins(found, reread.earlier, is_precious)
+        return found
 
     def _was_made_unseen_by_the_user(self, path: str) -> bool:
         """Tell whether no look has found this file yet, and it was last written while no agent could have done it."""
@@ -380,34 +379,6 @@ class Checkout:
         for path, known in earlier.items():
             if path in self.dirty or path in self.ignored.files or path in just_deleted or is_precious(path):
                 last = known if known.version else self._last_contents.get(path, known)
-                if last.version and _is_telling(last, is_gone=not self.version_of(path)):
+                if last.version and copies.is_telling(last, is_gone=not self.version_of(path)):
                     sources[path] = last
-        if not sources:
-            return found
-        by_identity = {known.identity: path for path, known in sources.items() if known.identity}
-        by_version = {known.version: path for path, known in sources.items()}
-        written = [one for one in found if one.after and not one.is_ignored and not one.by_switch]
-        origins = {}
-        for one in written:
-            identity = self._reader.known[one.path].identity
-            source = by_identity[identity] if identity in by_identity else by_version.get(one.after)
-            if source not in (None, one.path):
-                origins[one.path] = source
-        if new := {one.path: one.after for one in written if not one.before and one.path not in origins}:
-            similar = self.private.likest(new, {path: known.version for path, known in sources.items()})
-            origins |= {path: source for path, source in similar.items() if source != path}
-        copies = []
-        others = []
-        for one in found:
-            if source := origins.get(one.path):
-                copies.append(one._replace(origin=Origin(source, sources[source].version)))
-            else:
-                others.append(one)
-        return copies + others
-
-
-def _is_telling(file: Known, *, is_gone: bool) -> bool:
-    """Tell whether another file with this content would be a copy. Very short files are often equal by chance."""
-    if file.version.endswith(_EMPTY_BLOB):
-        return False
-    return is_gone or file.status is None or file.status.st_size >= LEAST_TELLING_BYTES
+        return copies.with_origins(found, sources, self._reader.known, self.private)

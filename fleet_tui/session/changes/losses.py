@@ -8,7 +8,7 @@ from fleet_tui.core.agents import PARENT
 from fleet_tui.core.authorship import owners
 from fleet_tui.core.edits import BEFORE_THE_RUN, SWITCH, Edit, Version, is_kept
 from fleet_tui.core.state import Run
-from fleet_tui.session.changes.checkout import Found
+from fleet_tui.session.changes.found import Found
 from fleet_tui.session.changes.ignored import looks_generated
 from fleet_tui.session.changes.merging import merged
 from fleet_tui.session.changes.store import Store

@@ -8,7 +8,8 @@ from fleet_tui.core.authorship import owners
 from fleet_tui.core.edits import SWITCH, YOU, Edit, History, Version
 from fleet_tui.core.state import Run
 from fleet_tui.session.changes import losses, returns
-from fleet_tui.session.changes.checkout import Checkout, Found, Look, Survey
+from fleet_tui.session.changes.checkout import Checkout, Look, Survey
+from fleet_tui.session.changes.found import Found
 from fleet_tui.session.changes.separating import applied
 from fleet_tui.session.changes.store import Pair, Store
 from fleet_tui.session.changes.windows import Window, agents_of, movers_of_head, suspects

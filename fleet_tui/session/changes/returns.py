@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from fleet_tui.core import shell
 from fleet_tui.core.edits import BEFORE_THE_RUN, History, Origin, Version, is_kept
-from fleet_tui.session.changes.checkout import Checkout, Found
+from fleet_tui.session.changes.checkout import Checkout
+from fleet_tui.session.changes.found import Found
 from fleet_tui.session.changes.store import Pair, Store
 from fleet_tui.session.changes.windows import Window
 

@@ -11,7 +11,8 @@ from fleet_tui.core.edits import EXECUTABLE, LINK, Edit, Version, from_top, is_k
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.text import listing
 from fleet_tui.core.tools import is_own_file
-from fleet_tui.session.changes.checkout import Checkout, Found
+from fleet_tui.session.changes.checkout import Checkout
+from fleet_tui.session.changes.found import Found
 from fleet_tui.session.changes.merging import merged
 from fleet_tui.session.changes.store import Store
 

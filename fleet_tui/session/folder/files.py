@@ -8,7 +8,7 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import yaml
 
@@ -87,7 +87,7 @@ class Folder(NamedTuple):
         except OSError:
             return False
         locks = [name for name in names if name.startswith("inuse.") and name.endswith(".lock")]
-        return any(_is_held(self.path / lock) for lock in locks)
+        return any(_holder_of(self.path / lock) == "running" for lock in locks)
 
     def database_uri(self) -> str:
         path = os.path.abspath(f"{self.path}/session.db")
@@ -114,27 +114,26 @@ def _yaml_texts(text: str) -> dict[str, str]:
     return {key: value for key, value in texts.items() if value not in ("null", "~")}
 
 
-def _is_held(lock: Path) -> bool:
-    """Return whether the process that a lock file names still runs."""
+def _holder_of(lock: Path) -> Literal["running", "zombie", "gone"]:
+    """Return what has become of the process that a lock file names."""
     import psutil  # few sessions have a lock, and `list` has no time to import what it does not need
 
     try:
         process = psutil.Process(int(lock.name.split(".")[1]))
         if process.status() == psutil.STATUS_ZOMBIE:
-            return False
-        # A process that is much younger than the lock has merely inherited the number.
-        return process.create_time() < lock.stat().st_mtime + 60
+            return "zombie"
+        if process.create_time() >= lock.stat().st_mtime + 60:
+            return "gone"  # A process that is much younger than the lock has merely inherited the number.
     except (ValueError, OverflowError, OSError, psutil.Error):
-        return False
+        return "gone"
+    return "running"
 
 
 def remove_locks_of_zombies(folder: Path) -> None:
     """A killed runtime holds nothing, but another one counts its lock until the system has reaped it."""
-    import psutil
-
     for lock in folder.glob("inuse.*.lock"):
-        with contextlib.suppress(ValueError, OverflowError, OSError, psutil.Error):
-            if psutil.Process(int(lock.name.split(".")[1])).status() == psutil.STATUS_ZOMBIE:
+        if _holder_of(lock) == "zombie":
+            with contextlib.suppress(OSError):  # The runtime then says that the session is held.
                 lock.unlink()
 
 

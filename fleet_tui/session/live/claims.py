@@ -45,27 +45,31 @@ class Claims:
             call = await self._with_dispatch(call, arguments)
         if not (call.starts or call.finishes or call.removes or self._supervisor.state.concerns(agent.id)):
             return ""
-        news = await self._reads.last_news(agent) if call.finishes else ""
+        news = await self._last_news(agent) if call.finishes else ""
         answer = await self._supervisor.hold(replace(call, has_unread=bool(news)))
         return joined(news, answer.refusal)
 
+    async def _last_news(self, agent: Agent) -> str:
+        """A check is about every file. Without one, only the files that the agent has read matter."""
+        if facts(self._run).has_checks:
+            await self._recording.look_at_all()
+        else:
+            await self._reads.catch_up(agent)
+        return await self._reads.news(agent)
+
     async def _with_query(self, call: ToolCall, agent: Agent, query: str) -> ToolCall:
         await tables.refresh_todos(self._connection)
-        has_checks = facts(self._run).has_checks
-        if not (has_checks or self._reads.has_read(agent)):
+        if not (facts(self._run).has_checks or self._reads.has_read(agent)):
             return call
         before = self._run.plan
         after = await anyio.to_thread.run_sync(foresee, before, query)
         in_order = dict.fromkeys([*after.graph.walk.order, *after.todos])  # The walk leaves out a cycle's todos.
         moved = [todo for todo in in_order if todo in before.todos and after.status(todo) != before.status(todo)]
-        finishes = tuple(todo for todo in moved if after.status(todo) == "done")
-        if finishes and has_checks:
-            await self._recording.look_at_all()
         return ToolCall(
             call.ticket,
             call.agent,
             starts=tuple(todo for todo in moved if after.status(todo) == "in_progress"),
-            finishes=finishes,
+            finishes=tuple(todo for todo in moved if after.status(todo) == "done"),
             removes=tuple(todo for todo in before.todos if todo not in after.todos),
             beside_edits=any(map(_may_change_files, self._connection.latest_replies.get(agent.runtime_id, ()))),
             ends_its_work=bool(agent.id) and all(after.status(todo) == "done" for todo in agent.link.todos),
@@ -89,11 +93,13 @@ class Claims:
             return Answer(ticket)
         await tables.refresh_todos(self._connection)
         todos = agent.link.todos if agent.link.certain and agent.kind not in ONLY_READ else ()
-        is_unfinished = any(self._run.plan.status(todo) in ("pending", "in_progress") for todo in todos)
-        if (is_unfinished or is_deferred) and (news := await self._reads.last_news(agent)):
-            return Answer(ticket, joined(news, messages.REPORT_AGAIN))
         if any(self._run.plan.status(todo) != "done" for todo in todos):
             await self._recording.look_at_all()
+        elif is_deferred:
+            await self._reads.catch_up(agent)
+        is_unfinished = any(self._run.plan.status(todo) in ("pending", "in_progress") for todo in todos)
+        if (is_unfinished or is_deferred) and (news := await self._reads.news(agent)):
+            return Answer(ticket, joined(news, messages.REPORT_AGAIN))
         return await self._supervisor.hold(Stop(ticket, agent.id, todos))
 
 

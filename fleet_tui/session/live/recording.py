@@ -273,8 +273,8 @@ class Recording:
             if self._looked_at < asked_at:
                 await self._look_at_all_now()
 
-    async def look_at(self, paths: Iterable[str]) -> None:
-        """Record what has changed in these files. Only a look at everything can tell a move or a switch of branch."""
+    async def catch_up_on(self, paths: Iterable[str]) -> None:
+        """If one of these files may have changed, look at everything. Only that can tell a move or a switch."""
         covered = await self._covered(paths)
         async with self._turn:
             checkout = self._checkout

@@ -35,17 +35,16 @@ class StaleReads(Policy):
         return ""
 
     async def after_call(self, agent: Agent, tool: str, arguments: dict[str, Any], *, has_failed: bool) -> None:
-        if self.has_read(agent) and not facts(self.run).is_reporting(agent) and (news := await self._news(agent)):
+        if self.has_read(agent) and not facts(self.run).is_reporting(agent) and (news := await self.news(agent)):
             self.mail.post(agent.id, news)
 
-    async def last_news(self, agent: Agent) -> str:
-        """Return all that the agent has not been told, also of changes that no look has found yet."""
-        if not self.has_read(agent):
-            return ""
-        await self.recording.look_at(list(self._seen[agent.id]))
-        return await self._news(agent)
+    async def catch_up(self, agent: Agent) -> None:
+        """Record the changes that no look has found yet in the files that the agent has read."""
+        if self.has_read(agent):
+            await self.recording.catch_up_on(list(self._seen[agent.id]))
 
-    async def _news(self, agent: Agent) -> str:
+    async def news(self, agent: Agent) -> str:
+        """Return the recorded changes that the agent has not been told of."""
         seen = self._seen[agent.id]
         changes = {}
         for path in sorted(seen.keys() & self.run.history.by_path.keys()):
