@@ -3,16 +3,20 @@
 import threading
 from dataclasses import replace
 
+import anyio
 import pytest
 
+from fleet_tui.core import commands
 from fleet_tui.core.edits import SWITCH
 from fleet_tui.demo.play import create, mark, shell
 from fleet_tui.demo.server import Call, Reply
+from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.live import recording
 from tests.support.driver import until, wait
 from tests.support.model import job, story
 from tests.support.repository import git, repository
 from tests.support.sessions import approve, ended, serving
+from tests.support.world import COMMAND
 
 pytestmark = pytest.mark.anyio
 TEXT = "".join(f"line {number}\n" for number in range(40))
@@ -137,3 +141,34 @@ async def test_done_after_the_users_switch_of_branch_records_a_switch(world, sta
         git(world.project, "checkout", "-q", "side")
         await stage.finish(session)
     assert authors(session.run, "shared.py") == [[SWITCH]]
+
+
+async def test_what_a_crash_cut_off_keeps_its_author_though_the_next_start_is_quit_at_once(world, monkeypatch):
+    repository(world.project, {"shared.py": TEXT})
+    world.model.story = story(job("a", run="echo more >> shared.py; touch ../began; sleep 600"))
+    process = world.spawn([*COMMAND, "--plain", "--fleet", "--allow-all", "Ship it"])
+    await until((world.project.parent / "began").exists)
+    await until(lambda: "sleep 600" in (world.session / "events.jsonl").read_text())
+    process.kill()
+    process.wait()
+    await until(lambda: not Folder.at(world.session).is_live())
+
+    is_opening = anyio.Event()
+
+    async def never_come_back(open_the_workshop):
+        open_the_workshop()
+        is_opening.set()
+        await anyio.sleep_forever()
+
+    world.model.recast(job("a"))
+    with monkeypatch.context() as patch:
+        patch.setattr(recording, "off_the_loop", never_come_back)
+        async with serving(world.source("--allow-all", resume=world.session.name)) as session:
+            await session.ask(commands.Open())
+            session.send(commands.Continue())
+            await until(is_opening.is_set)
+    async with serving(world.source("--allow-all", resume=world.session.name)) as session:
+        await session.ask(commands.Open())
+        session.send(commands.Continue())
+        await until(lambda: "shared.py" in session.run.history.by_path)
+        assert authors(session.run, "shared.py") == [["a"]]
