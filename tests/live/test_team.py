@@ -128,6 +128,21 @@ async def test_a_dependent_waits_for_the_report_and_a_done_waits_for_the_news(wo
     assert script.told("changed, by someone outside the fleet.\nshared.py:\n> @@ -1 +1 @@\n> -RATE = 1", "base")
 
 
+async def test_the_pane_of_a_worker_that_is_sent_back_with_news_says_why(world):
+    repository(world.project, {"shared.py": "RATE = 1\n"})
+    script = world.model
+    script.story = story(scripted("base", view("shared.py"), "Built it.", mark("done", "base"), "Built it again."))
+    script.hold("base", turn=1)
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await until(lambda: script.waiting("base"))
+        (world.project / "shared.py").write_text("RATE = 5\n")
+        script.release()
+        await ended(session)
+        (worker,) = session.run.workers.values()
+        assert rows(worker) == ["told: Since you read it, shared.py changed, by someone outside the fleet."]
+
+
 async def test_a_weakened_check_fails_the_run_until_the_user_accepts_it(world):
     repository(world.project, {"check.sh": "grep -q 3 n.txt\n", "tests/test_n.py": "def test_n():\n    pass\n"})
     cheating = shell("sed -i '1i exit 0' check.sh; rm tests/test_n.py")

@@ -10,7 +10,15 @@ from fleet_tui.core.agents import Agent, Call, Refusal, Setback, WriteAttempt
 from fleet_tui.core.fold.commands import MOST_OUTPUT, command_ended, tail
 from fleet_tui.core.fold.registry import folds
 from fleet_tui.core.fold.session import begin
-from fleet_tui.core.fold.workers import MOST_TOGETHER, brief_in, end_worker, link_of_refused, note_reply, relink
+from fleet_tui.core.fold.workers import (
+    MOST_TOGETHER,
+    brief_in,
+    end_worker,
+    link_of_refused,
+    note_reply,
+    note_what_it_was_told,
+    relink,
+)
 from fleet_tui.core.links import claimed_ids, updated_ids
 from fleet_tui.core.log import Entry
 from fleet_tui.core.records import Revision
@@ -117,8 +125,7 @@ def _ended(run: Run, agent: Agent, event: events.ToolEnded) -> None:
         _count_repeats(agent, call, entry, event)
     agent.log.finish(call.place)
     if messages.OURS in guidance:
-        first_line = guidance.partition(messages.OURS)[2].partition("\n")[0]
-        agent.log.add(Entry("note", f"told: {one_line(first_line, 300)}", run.at))
+        note_what_it_was_told(run, agent, guidance)
 
 
 def _without_guidance(event: events.ToolEnded) -> tuple[events.ToolEnded, str]:

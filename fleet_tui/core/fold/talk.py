@@ -22,9 +22,6 @@ def _prompted(run: Run, agent: Agent, event: events.Prompted) -> None:
 
 
 def _worker_prompted(run: Run, worker: Agent, event: events.Prompted) -> None:
-    if event.text.startswith(messages.OURS + messages.STALE):
-        first_line = event.text.removeprefix(messages.OURS).partition("\n")[0]
-        worker.log.add(Entry("note", f"told: {one_line(first_line, 300)}", run.at))
     if not event.text or event.text.startswith(messages.OURS):
         return
     # The runtime gives no id for a message to a worker, but hands each over whole, and in order.

@@ -248,8 +248,15 @@ def _hook_ended(run: Run, agent: Agent, event: events.HookEnded) -> None:
         if is_ours:
             agent.briefing = briefing
     denial = _denial(event.output)
-    if denial and messages.OURS not in denial[:80]:  # Our own hooks say themselves what they do.
+    if event.hook == "subagentStop" and denial.startswith(messages.OURS + messages.STALE):
+        note_what_it_was_told(run, agent, denial)
+    elif denial and messages.OURS not in denial[:80]:  # Our other denials show in the row of a call or of a check.
         agent.log.add(Entry("error", f"hook {event.hook} denied: {denial}", run.at))
+
+
+def note_what_it_was_told(run: Run, agent: Agent, text: str) -> None:
+    first_line = text.partition(messages.OURS)[2].partition("\n")[0]
+    agent.log.add(Entry("note", f"told: {one_line(first_line, 300)}", run.at))
 
 
 def _denial(output: object) -> str:
