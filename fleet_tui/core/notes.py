@@ -185,6 +185,7 @@ class ReviewPaused(Note):
     reason: str
     """It is empty when the wait is over."""
     until: float = 0
+    is_long: bool = False
 
 
 @topic("review_ended")

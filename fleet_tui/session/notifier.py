@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Self
 import anyio
 
 from fleet_tui.core.facts import facts
-from fleet_tui.core.pause import SIGN_IN
+from fleet_tui.core.pause import SIGN_IN, Pause
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
 from fleet_tui.session.options import Options
@@ -56,6 +56,8 @@ class Attention:
             alerts["sign-in"] = Alert("needs_you", "the sign-in was refused; sign in again, and continue")
         elif run.pause and run.pause.is_long:
             alerts["pause"] = Alert("paused", f"paused: {run.pause.words}", is_answered_by_flags=False)
+        elif pause := _long_pause_of_a_reviewer(run):
+            alerts["pause"] = Alert("paused", f"a reviewer is paused: {pause.words}", is_answered_by_flags=False)
         for problem in facts(run).problems:
             if problem.kind == "stalled":
                 alerts[problem.key] = Alert("needs_you", one_line(problem.message), is_answered_by_flags=False)
@@ -69,6 +71,12 @@ class Attention:
             elif not will_be_approved:
                 alerts["end"] = Alert("needs_you", "the agent waits for you")
         return alerts
+
+
+def _long_pause_of_a_reviewer(run: Run) -> Pause | None:
+    """The whole fleet may be waiting for its reviewers, though the run itself is not paused."""
+    pauses = (check.review.pause for check in run.checks.values())
+    return next((pause for pause in pauses if pause and pause.is_long), None)
 
 
 class Notifier:

@@ -165,6 +165,7 @@ async def test_a_reviewer_reads_only_the_folder_outlasts_an_outage_and_approves_
 ):
     world = signed_in
     monkeypatch.setattr(reviewer, "MOST_SECONDS", 0)  # The next try is then overdue before its wait begins.
+    monkeypatch.setattr(reviewer, "LONG_SECONDS", 0)
     (world.project.parent / "private.txt").write_text("not for reviewers")
     script = world.model
     script.story = story(job("one"), job("two", "one"))
@@ -187,6 +188,7 @@ async def test_a_reviewer_reads_only_the_folder_outlasts_an_outage_and_approves_
     pauses = [json.loads(one["message"]) for one in events if one.get("infoType") == notes.ReviewPaused.TOPIC]
     shown = [(pause["reason"], bool(pause["until"])) for pause in pauses]
     assert shown == [("quota used up", False), ("quota used up", True), ("quota used up", False), ("", False)]
+    assert [pause["is_long"] for pause in pauses] == [False, True, True, False]
 
 
 async def test_each_worker_gets_its_approved_model_and_a_failing_todo_one_more(signed_in):

@@ -14,6 +14,7 @@ from fleet_tui.core.team import Team, model_in, with_model
 from fleet_tui.output.narrator import Narrator
 from fleet_tui.session.changes import judges, patches
 from fleet_tui.session.folder import files
+from fleet_tui.session.notifier import Attention
 from fleet_tui.ui.views import checks
 from tests.support.bench import Bench
 from tests.support.fleet import Fleet
@@ -60,6 +61,16 @@ def test_a_review_that_was_cut_off_is_not_blamed_on_the_worker():
     run = record.note(notes.CheckJudged("schema", "cut off")).run()
     assert facts(run).causes[0].message == "It is still in progress, but its review was cut off."
     assert run.checks["schema"].review.result.how == "gave no verdict: It was cut off."
+
+
+def test_the_user_is_told_once_when_reviewers_are_paused_for_long():
+    record = diamond().start("schema").note(notes.ReviewBegan("review", "schema", "call_schema", "work"))
+    attention = Attention()
+    told = []
+    for is_long in (False, True, True):
+        record.note(notes.ReviewPaused("review", "schema", "rate limit", is_long=is_long))
+        told.append([(alert.event, alert.message) for alert in attention.news(record.run(alive=True))])
+    assert told == [[], [("paused", "a reviewer is paused: rate limit · trying again")], []]
 
 
 @pytest.mark.parametrize("ending", ["an answer", "a stop", "a crash"])

@@ -31,7 +31,7 @@ def _review_paused(note: notes.ReviewPaused, run: Run) -> None:
         return
     if note.reason and check.review.pause is None:
         run.agent(check.agent).log.add(Entry("note", f"the reviewer is paused: {note.reason}", run.at))
-    check.review.pause = Pause(note.reason, _moment(note.until)) if note.reason else None
+    check.review.pause = Pause(note.reason, _moment(note.until), note.is_long) if note.reason else None
 
 
 def _moment(until: float) -> float:

@@ -18,7 +18,7 @@ from fleet_tui.core.fold.costs import spent_by
 from fleet_tui.core.reviews import LONGEST_FINDINGS, ReviewResult
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.core.text import one_line, shortened
-from fleet_tui.core.waiting import MOST_SECONDS
+from fleet_tui.core.waiting import LONG_SECONDS, MOST_SECONDS
 from fleet_tui.session.live.runtime import setup
 from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.live.runtime.history import as_ours, kind_of
@@ -50,6 +50,7 @@ class Reviewer:
         """`may_go_on` waits while the run is paused, and returns why the review must end, if it must."""
         self._connection = connection
         self._shown = notes.ReviewPaused(began.call, began.todo, "")
+        self._paused_since = 0.0
         self._may_go_on = may_go_on
         self._secrets = Secrets(connection.options.env)
         self._events: asyncio.Queue[SessionEvent] = asyncio.Queue()
@@ -162,6 +163,12 @@ class Reviewer:
             await self._connection.record(notes.ReviewerUsed(ours.model, *spent_by(ours)))
 
     async def _show_pause(self, reason: str, until: float = 0) -> None:
-        if (reason, until) != (self._shown.reason, self._shown.until):
-            self._shown = replace(self._shown, reason=reason, until=until)
-            await self._connection.record(self._shown)
+        now = time.time()
+        if not self._shown.reason:
+            self._paused_since = now
+        has_lasted = max(now, until) - self._paused_since > LONG_SECONDS
+        is_long = bool(reason) and (self._shown.is_long or has_lasted)
+        shown = replace(self._shown, reason=reason, until=until, is_long=is_long)
+        if shown != self._shown:
+            self._shown = shown
+            await self._connection.record(shown)
