@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from fleet_tui.core.branch_name import name_from
 from fleet_tui.core.edits import is_kept
 from fleet_tui.core.errors import BadInput, Failure
 from fleet_tui.session.changes import allowance, reading, store
@@ -52,6 +53,10 @@ def test_worktrees_lie_beside_the_main_checkout_and_their_names_are_free(project
     assert worktree.path == f"{project}.worktrees/team/night"
     assert making.planned(worktree.path, "day").path == f"{project}.worktrees/day"
     assert making.name_for(str(project), "The team!") == "team-2"
+
+
+def test_a_name_leaves_out_the_goals_small_words():
+    assert name_from("Move billing to the new gateway") == "move-billing-new-gateway"
 
 
 @pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])

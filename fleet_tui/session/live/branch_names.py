@@ -2,9 +2,8 @@
 
 from itertools import count
 
-from fleet_tui.core.change import slug
+from fleet_tui.core.branch_name import name_from
 from fleet_tui.core.state import Run
-from fleet_tui.core.text import one_line
 from fleet_tui.session.changes.git import answer, current_branch
 from fleet_tui.session.options import Options
 
@@ -16,7 +15,7 @@ def proposed_name(run: Run, options: Options) -> str:
     if options.switch and options.commit and options.commit == current_branch(run.cwd):
         return options.commit
     branches = answer(run.cwd, "for-each-ref", "--format=%(refname:strip=2)", "refs/heads").splitlines()
-    name = options.commit or f"fleet/{slug(one_line(run.heading, 40))}"
+    name = options.commit or f"fleet/{name_from(run.heading)}"
     if any(name.startswith(f"{branch}/") for branch in branches):
         name = name.replace("/", "-")  # Git cannot have both `fleet` and `fleet/x`.
     if _is_free(name, branches):

@@ -6,16 +6,15 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
-from fleet_tui.core.change import slug
+from fleet_tui.core.branch_name import name_from
 from fleet_tui.core.errors import BadInput, Failure
-from fleet_tui.core.text import decoded, listing, one_line, plural
+from fleet_tui.core.text import decoded, listing, plural
 from fleet_tui.core.worktree import Worktree
 from fleet_tui.session.branch.bases import ensure_possible
 from fleet_tui.session.changes.git import answer, commit_of, current_branch, git, is_repository, names, terminated
 
 INCLUDE_FILE = ".worktreeinclude"
 MOST_INCLUDE_BYTES = 1 << 20
-_FILLERS = {"a", "an", "and", "for", "from", "in", "of", "on", "please", "the", "to", "with"}
 
 
 def why_there_can_be_none(cwd: str) -> str:
@@ -47,8 +46,7 @@ def name_for(cwd: str, goal: str) -> str:
         raise BadInput(reason)
     taken = {branch.partition("/")[0] for branch in _branches(cwd)}
     holder = _holder(cwd)
-    words = [word for word in one_line(goal, 200).split() if word.lower() not in _FILLERS]
-    stem = slug(" ".join(words)).strip("-")
+    stem = name_from(goal)
     candidates = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     return next(name for name in candidates if name not in taken and not os.path.lexists(holder / name))
 
