@@ -114,6 +114,17 @@ async def test_a_todo_is_reviewed_commented_on_taken_back_and_restored(world, pr
     assert world.model.told("I took the changes of the todo `api` out of")
 
 
+async def test_a_todo_is_never_a_problem_while_it_is_taken_back_and_restored(world, project):
+    async with serving(world.source("--allow-all")) as session:
+        await carry_out(session)
+        seen = set()
+        session.listen(lambda: seen.update(problem.kind for problem in facts(session.run).problems))
+        await session.ask(TakeBack("docs"))
+        await session.ask(UndoEdit())
+        await reach(session, "Complete: 2/2 done")
+    assert seen == set()
+
+
 async def test_what_passed_before_a_take_back_is_checked_again_and_so_is_the_branch(world, project):
     world.model.story = story(job("api"), job("docs", "api", check="test -f api.txt"))
     async with serving(world.source("--allow-all", "--fleet", "--check", "ls api.txt", "--commit", "fleet")) as session:

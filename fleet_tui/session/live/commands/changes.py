@@ -69,8 +69,8 @@ async def restore(parts: Parts, message: str, todo: str) -> None:
     run = parts.run
     taken_back = run.taken_back[todo]
     await keeping.revert(run, parts.recording, lambda: [run.history.edits[number] for number in taken_back.edits])
-    await parts.connection.record(notes.TakenBack(todo, "", []))
     await _mark(parts, todo, taken_back.status, accepts=taken_back.was_accepted)
+    await parts.connection.record(notes.TakenBack(todo, "", []))  # Any sooner, the todo would count as blocked.
     await _after_reverting(parts, message, messages.restored(todo))
 
 
