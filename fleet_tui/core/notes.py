@@ -289,6 +289,8 @@ class RecordingBegan(Note):
     trusted: list[str] | None = None
     anew: bool = False
     """The contents of the earlier edits have been removed, so those edits are forgotten."""
+    marks: list[str] = field(default_factory=list)
+    """It has the mark of each dirty file's version, in their order."""
 
 
 class Net(NamedTuple):

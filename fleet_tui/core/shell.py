@@ -20,6 +20,16 @@ _LOOKS = _names(
     "uniq wc whereis which whoami xxd command export set source . : test [ "
     "get-childitem get-content select-string select-object write-output dir findstr"
 )
+_WRITING = {
+    "sed": re.compile(r"-[A-Za-z]*[iI]|--in-place"),
+    "sort": re.compile(r"-[A-Za-z]*o|--output"),
+    "awk": re.compile(r"(?:-i|--include=)?inplace|(?s:.*)\bsystem\("),
+    "find": re.compile(r"-(?:delete|exec|ok|fprint|fls)"),
+    "fd": re.compile(r"-[A-Za-z]*[xX]$|--exec"),
+    "tree": re.compile(r"-o$"),
+    "git": re.compile(r"--output\b"),
+    ".": re.compile(r"."),
+}
 _SHOWING = _names("cat head tail sed nl less get-content")
 _GIT_LOOKS = _names("status diff log show grep blame ls-files rev-parse branch check-ignore")
 _VERIFIERS = _names(
@@ -249,12 +259,21 @@ def _git_words(arguments: list[str]) -> tuple[str, list[str]]:
 
 
 def _only_looks(program: str, arguments: list[str]) -> bool:
+    if _is_told_to_write(program, arguments):
+        return False
     if program == "git":
         verb, _ = _git_words(arguments)
         return verb in _GIT_LOOKS
-    if program == "sed":
-        return not any(word.startswith(("-i", "--in-place")) for word in arguments)
-    return program in _LOOKS or arguments == ["--version"]
+    return program in _LOOKS or program == "sed" or arguments == ["--version"]
+
+
+def _is_told_to_write(program: str, arguments: list[str]) -> bool:
+    """Tell whether the arguments make a program write files, or run another, though it usually only looks."""
+    if program in ("uniq", "xxd"):  # The second file is their output.
+        return sum(not (word.startswith("-") or word.isdigit()) for word in arguments) > 1
+    if program == "command":
+        return not {"-v", "-V"}.intersection(arguments)
+    return program in _WRITING and any(map(_WRITING[program].match, arguments))
 
 
 @lru_cache(maxsize=1024)

@@ -1,4 +1,4 @@
-"""Who changed a file, when one call follows another before git has gone through the repository."""
+"""Who changed a file, when calls overlap, follow each other closely, or are cut off by a crash."""
 
 import threading
 from dataclasses import replace
@@ -21,6 +21,7 @@ from tests.support.world import COMMAND
 pytestmark = pytest.mark.anyio
 TEXT = "".join(f"line {number}\n" for number in range(40))
 PRIVATE = "the user's own line"
+UNTIL_GO = "until test -f ../go; do sleep 0.02; done"
 
 
 class Stage:
@@ -54,6 +55,7 @@ class Stage:
         await until(lambda: (todo, number + 1) in self._reached)
 
     async def finish(self, session):
+        (self._world.project.parent / "go").touch()
         for cue in self._cues.values():
             cue.set()
         await ended(session)
@@ -81,6 +83,11 @@ def authors(run, path):
     return [[run.agent(agent).name if agent in run.workers else agent for agent in one.agents] for one in edits]
 
 
+def save(world, path):
+    with (world.project / path).open("a") as file:
+        file.write(f"{PRIVATE}, saved later\n")
+
+
 def problems(world):
     return [problem["kind"] for problem in world.report()["problems"]]
 
@@ -92,8 +99,7 @@ async def test_a_save_after_a_file_tool_stays_the_users(world, stage):
         await stage.play("command", 0)
         await stage.play("tool", 0)
         await until(lambda: "shared.py" in session.run.history.by_path)
-        with (world.project / "shared.py").open("a") as file:
-            file.write(PRIVATE)
+        save(world, "shared.py")
         await stage.finish(session)
     assert authors(session.run, "shared.py") == [["tool"], []]
 
@@ -120,7 +126,7 @@ async def test_a_new_file_in_the_place_of_a_moved_one_is_no_loss(world, stage):
 
 
 async def test_done_beside_a_running_move_is_no_loss(world, stage):
-    move = shell("mv mine.py moved.py; until test -f ../go; do sleep 0.02; done")
+    move = shell(f"mv mine.py moved.py; {UNTIL_GO}")
     stage.cast(command=[move], reader=[Call("view", {"path": "mine.py"})])
     async with serving(world.source("--allow-all")) as session:
         await approve(session)
@@ -128,7 +134,6 @@ async def test_done_beside_a_running_move_is_no_loss(world, stage):
         stage.begin("command", 0)
         await until((world.project / "moved.py").exists)
         await stage.play("reader", 1)
-        (world.project.parent / "go").touch()
         await stage.finish(session)
     assert "work_lost" not in problems(world)
 
@@ -143,16 +148,77 @@ async def test_done_after_the_users_switch_of_branch_records_a_switch(world, sta
     assert authors(session.run, "shared.py") == [[SWITCH]]
 
 
-async def test_what_a_crash_cut_off_keeps_its_author_though_the_next_start_is_quit_at_once(world, monkeypatch):
-    repository(world.project, {"shared.py": TEXT})
-    world.model.story = story(job("a", run="echo more >> shared.py; touch ../began; sleep 600"))
+async def test_a_file_tool_beside_a_running_switch_is_told_apart_from_it(world, stage):
+    stage.cast(command=[shell(f"git checkout -q side; touch ../switched; {UNTIL_GO}")], tool=[edit("shared.py")])
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        stage.begin("command", 0)
+        await until((world.project.parent / "switched").exists)
+        await stage.play("tool", 0)
+        await stage.finish(session)
+    assert authors(session.run, "shared.py") == [[SWITCH], ["tool"]]
+
+
+async def test_a_copy_by_a_file_tool_leaves_out_what_the_user_has_just_saved(world, stage):
+    stage.cast(one=[Call("view", {"path": "shared.py"}), create("copy.py", f"{TEXT}{PRIVATE}, saved later\n")])
+    async with serving(world.source("--allow-all", "--commit", "fleet")) as session:
+        await approve(session)
+        await until(lambda: session.run.history.scope)
+        save(world, "shared.py")
+        await stage.finish(session)
+    assert git(world.project, "show", "fleet:copy.py").decode() == TEXT
+
+
+async def test_a_file_that_a_file_tool_brings_out_of_gitignore_is_the_agents(world, stage):
+    (world.project / ".gitignore").write_text(".env*\n")
+    allowing = Call("edit", {"path": ".gitignore", "old_str": ".env*", "new_str": ".env*\n!.env.example"})
+    stage.cast(one=[create(".env.example", "KEY=\n"), allowing])
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await stage.finish(session)
+    assert authors(session.run, ".env.example") == [["one"]]
+
+
+async def test_a_command_in_the_background_claims_nothing_once_it_has_ended(world, stage, monkeypatch):
+    monkeypatch.setattr(recording, "GATHERING_SECONDS", 0)
+    building = Call("bash", {"command": f"{UNTIL_GO}; touch built.txt", "description": "Build", "mode": "async"})
+    stage.cast(one=[building])
+    async with serving(world.source("--allow-all")) as session:
+        await approve(session)
+        await stage.play("one", 0)
+        (world.project.parent / "go").touch()
+        await until(lambda: "built.txt" in session.run.history.by_path)
+        save(world, "shared.py")
+        await stage.finish(session)
+    assert (authors(session.run, "built.txt"), authors(session.run, "shared.py")) == ([["one"]], [[]])
+
+
+async def crash_in(world, command, *before):
+    """Kill the process while its one worker runs this command. A later worker does nothing special."""
+    calls = (*before, shell(f"{command}; touch ../began; sleep 600"))
+    world.model.story = story(replace(job("a"), steps=tuple(Reply("", (call,)) for call in calls)))
     process = world.spawn([*COMMAND, "--plain", "--fleet", "--allow-all", "Ship it"])
     await until((world.project.parent / "began").exists)
     await until(lambda: "sleep 600" in (world.session / "events.jsonl").read_text())
     process.kill()
     process.wait()
     await until(lambda: not Folder.at(world.session).is_live())
+    world.model.recast(job("a"))
 
+
+async def test_a_save_after_a_crash_stays_the_users_in_a_file_that_an_agent_has_edited_too(world, stage):
+    await crash_in(world, "touch new.txt", edit("mine.py"))
+    save(world, "mine.py")
+    async with serving(world.source("--allow-all", resume=world.session.name)) as session:
+        await session.ask(commands.Open())
+        session.send(commands.Continue())
+        await until(lambda: "new.txt" in session.run.history.by_path)
+        assert (authors(session.run, "mine.py"), authors(session.run, "new.txt")) == ([["a"], []], [["a"]])
+
+
+async def test_what_a_crash_cut_off_keeps_its_author_though_the_next_start_is_quit_at_once(world, monkeypatch):
+    repository(world.project, {"shared.py": TEXT})
+    await crash_in(world, "echo more >> shared.py")
     is_opening = anyio.Event()
 
     async def never_come_back(open_the_workshop):
@@ -160,7 +226,6 @@ async def test_what_a_crash_cut_off_keeps_its_author_though_the_next_start_is_qu
         is_opening.set()
         await anyio.sleep_forever()
 
-    world.model.recast(job("a"))
     with monkeypatch.context() as patch:
         patch.setattr(recording, "off_the_loop", never_come_back)
         async with serving(world.source("--allow-all", resume=world.session.name)) as session:

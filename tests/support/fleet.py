@@ -52,9 +52,10 @@ class Fleet:
     def open(self):
         """Begin the recording, as each start of the session does."""
         self.workshop = Workshop(self._session_folder)
-        self.checkout, note, cut_off = self.workshop.open(str(self.folder), self.run.history)
-        self.note(note)
-        self.look(*cut_off)
+        opened = self.workshop.open(str(self.folder), self.run.history)
+        self.checkout = opened.checkout
+        self.note(opened.note)
+        self.look(*opened.cut_off)
 
     def note(self, note):
         fold.apply(self.run, updates.NoteMade(note.TOPIC, note.message))

@@ -22,6 +22,25 @@ def test_a_stray_quote_or_hash_hides_no_command(command):
     assert purpose(command).may_change
 
 
+@pytest.mark.parametrize(
+    ("looking", "writing"),
+    [
+        ("sed -En 1p a", "sed -Ei s/x/y/ a"),
+        ("sort -rn a", "sort -ro a a"),
+        ("awk '{print $1}' a", "awk -i inplace '{print $1}' a"),
+        ("uniq -f 1 a", "uniq a b"),
+        ("xxd -l 16 a", "xxd -r a b"),
+        ("find . -name a", "find . -execdir touch b +"),
+        ("fd -H a", "fd a -x touch"),
+        ("git diff --stat", "git diff --output=a"),
+        ("command -v rm", "command rm a"),
+    ],
+)
+def test_a_program_that_usually_looks_can_be_told_to_write(looking, writing):
+    assert (purpose(looking).only_looks, purpose(looking).may_change) == (True, False)
+    assert (purpose(writing).only_looks, purpose(writing).may_change) == (False, True)
+
+
 def test_a_comment_is_no_part_of_a_verification():
     found = purpose("# it's slow\npytest  # all of them; don't skip")
     assert found.verifications == (Verification("pytest", frozenset()),)

@@ -1,6 +1,7 @@
 """Folds the notes that the recording of changes leaves in the session's log."""
 
 from dataclasses import replace
+from itertools import zip_longest
 
 from fleet_tui.core import notes
 from fleet_tui.core.agents import Agent, WriteAttempt
@@ -20,9 +21,11 @@ def _began(note: notes.RecordingBegan, run: Run) -> None:
     if note.anew:
         _forget_the_edits(run)
     history = run.history
-    newly_dirty = [path for path in note.dirty if path not in history.dirty and path not in history.by_path]
-    if history.scope and newly_dirty:
-        run.files.changed_by_other(OUTSIDE)
+    marks = dict(zip_longest(note.dirty, note.marks[: len(note.dirty)], fillvalue=""))
+    differing = {path for path, _ in marks.items() ^ history.marks.items()}
+    if history.scope and (note.head != history.last_head or differing - history.by_path.keys()):
+        run.files.changed_by_other(OUTSIDE)  # A change to a file with edits is found by the next look.
+    history.marks = marks
     if not history.scope or note.head != history.last_head:
         history.head = note.head
     history.last_head = note.head

@@ -2,17 +2,17 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from fleet_tui.core.edits import EXECUTABLE, LARGE, REGULAR, Version, blob_of, from_top, is_kept, mode_of
-from fleet_tui.session.changes import allowance, copies, reading
+from fleet_tui.core.edits import EXECUTABLE, LARGE, REGULAR, Version, blob_of, from_folder, is_kept, mode_of
+from fleet_tui.session.changes import allowance, copies, reading, switches
 from fleet_tui.session.changes.allowance import Allowance
 from fleet_tui.session.changes.found import Found
 from fleet_tui.session.changes.git import answer, is_repository
 from fleet_tui.session.changes.guarded import GuardedGit
-from fleet_tui.session.changes.head import HeadWatch, Move
+from fleet_tui.session.changes.head import HeadWatch, Move, Switch
 from fleet_tui.session.changes.ignored import MOST_WATCHED_BYTES, Ignored
 from fleet_tui.session.changes.reading import Keeping, Known, Reader
 from fleet_tui.session.changes.repository import Repository
@@ -156,8 +156,9 @@ class Checkout:
 
     def is_as_known(self, path: str) -> bool:
         """Tell whether a look at this file would surely find nothing."""
-        if path not in self._reader.known and any(path in repository.tracked for repository in self._repositories):
-            return False
+        for repository in self._repositories:
+            if path in repository.tracked and path not in self._reader.known:
+                return self._reader.has_version(path, repository.tracked[path])
         return self._reader.is_as_known(path)
 
     def is_behind_a_link(self, path: str) -> bool:
@@ -237,6 +238,11 @@ class Checkout:
         blobs = self._store.put([content for _, content in small.values()])
         return large | {path: f"{mode}:{blob}" for (path, (mode, _)), blob in zip(small.items(), blobs, strict=True)}
 
+    def adopt(self, version: Version) -> None:
+        """Note a version that was worked out in the private store, so that it is kept if an edit names it."""
+        if is_kept(version):
+            self._private_versions.add(version)
+
     def keep(self, versions: Iterable[Version]) -> None:
         """Make sure that the session's store has these."""
         private = list(self._private_versions.intersection(versions) - {""})
@@ -266,12 +272,16 @@ class Checkout:
         command has run since the last look at everything.
         """
         if not isinstance(where, Survey):
-            return Look(self._found(self._read_again(set(where)), None, is_precious), [], None, set())
+            return Look(self._found(self._read_again(set(where)), {}, is_precious), [], None, set())
         exposed: list[str] = []
         self._pauses.look(where.began_at_ns, after_commands=after_commands)
         reread = self._read_again(self._all_candidates(where, exposed, after_commands=after_commands))
         move = self._head.look() if self._head else None
-        found = self._found(reread, move, is_precious)
+        switched = {from_folder(self.prefix, path): switch for path, switch in (move.switched if move else {}).items()}
+        if switched:  # The switch may have come after the survey.
+            late = self._read_again(set(switched))
+            reread = _Reread(list({*reread.paths, *late.paths}), late.earlier | reread.earlier)
+        found = self._found(reread, switched, is_precious)
         by_git = self._index.look(head_has_moved=move is not None) if self._index else set()
         if after_commands:
             by_git = set(filter(self._was_made_unseen_by_the_user, by_git))
@@ -287,7 +297,9 @@ class Checkout:
         earlier |= self._as_indexed([path for path in paths if path not in earlier])
         return _Reread(paths, earlier)
 
-    def _found(self, reread: _Reread, move: Move | None, is_precious: Callable[[str], bool] | None) -> list[Found]:
+    def _found(
+        self, reread: _Reread, switched: Mapping[str, Switch], is_precious: Callable[[str], bool] | None
+    ) -> list[Found]:
         found = []
         for path in sorted(reread.paths):
             before = reread.earlier[path]
@@ -295,14 +307,19 @@ class Checkout:
                 self._reader.known[path] = self._still(path, before)
             else:
                 is_ignored = path in self.ignored.files
-                by_switch = move is not None and from_top(self.prefix, path) in move.switched
                 after = self.version_of(path)
-                found.append(Found(path, before.version, after, before.permissions, None, is_ignored, by_switch))
+                found.append(Found(path, before.version, after, before.permissions, None, is_ignored, path in switched))
                 if not after:
                     self._last_contents[path] = before
+        if switched:
+            found = switches.taken_apart(found, switched, self._repositories[0], self._version_in)
         if found and is_precious:
             return self._with_origins(found, reread.earlier, is_precious)
         return found
+
+    def _version_in(self, commit: str, path: str) -> Version:
+        file = self._repositories[0].checked_out_from(commit, path)
+        return self._stored({path: file})[path] if file else ""
 
     def _was_made_unseen_by_the_user(self, path: str) -> bool:
         """Tell whether no look has found this file yet, and it was last written while no agent could have done it."""

@@ -9,11 +9,18 @@ from fleet_tui.session.changes.guarded import GuardedGit
 MOST_STEPS = 100
 
 
+class Switch(NamedTuple):
+    """HEAD went from one commit to another, other than by committing."""
+
+    old: str
+    new: str
+
+
 class Move(NamedTuple):
     what: str
     """It continues a sentence that starts with who did it."""
     commit: str
-    switched: frozenset[str]
+    switched: dict[str, Switch]
     """Git itself has changed these files for it. Their paths are from the top."""
 
 
@@ -50,11 +57,14 @@ class HeadWatch:
         self._powers = self._git.powers
         if not happened:
             return None
-        switched = frozenset(path for old, new in switches for path in self._differing(old, new))
+        switched: dict[str, Switch] = {}
+        for switch in reversed(switches):
+            for path in self._differing(*switch):
+                switched[path] = Switch(switched.get(path, switch).old, switch.new)
         return Move(", and ".join(happened), commit, switched)
 
-    def _switches(self, commit: str) -> list[tuple[str, str]]:
-        """Return the steps from the last commit to this one, except those that committed. The reflog tells which."""
+    def _switches(self, commit: str) -> list[Switch]:
+        """Return the switches since the last look, the latest first. The reflog tells them from commits."""
         if commit == self._commit or not commit:
             return []
         log = git(self._git.root, "log", "-g", f"-{MOST_STEPS}", "--no-show-signature", "--format=%H %gs", "HEAD")
@@ -63,10 +73,10 @@ class HeadWatch:
         for position, (new, reason) in enumerate(steps):
             old = steps[position + 1][0] if position + 1 < len(steps) else self._commit
             if old and not reason.startswith("commit"):
-                switches.append((old, new))
+                switches.append(Switch(old, new))
             if old == self._commit:
                 return switches
-        return [(self._commit, commit)] if self._commit else []
+        return [Switch(self._commit, commit)] if self._commit else []
 
     def _differing(self, old: str, new: str) -> list[str]:
         return names(self._git.call("diff-tree", "-r", "--name-only", "--no-renames", "-z", old, new).stdout)

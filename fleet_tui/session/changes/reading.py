@@ -108,6 +108,14 @@ class Reader:
             return not known.version
         return self._is_unchanged(path, known, status)
 
+    def has_version(self, path: str, version: Version) -> bool:
+        """Tell whether a file that was never read has this version. Nothing is stored."""
+        status = self._status(path, {})
+        if status is None or status.st_size > MOST_BYTES:
+            return False
+        content = self._content(path, status)
+        return content is not None and version == f"{self._mode(path, status)}:{blob_id(content)}"
+
     def _is_unchanged(self, path: str, known: Known, status: os.stat_result) -> bool:
         """A file that was read too soon after a change is compared, so that it is not stored a second time."""
         if _signature(known.status) != _signature(status):
@@ -126,14 +134,14 @@ class Reader:
     def _store_batch(self, files: list[_Unstored], store: Store) -> None:
         blobs = store.put([file.content for file in files])
         for file, blob in zip(files, blobs, strict=True):
-            self.known[file.path] = Known(f"{self._mode(file)}:{blob}", file.status, file.is_settled)
+            self.known[file.path] = Known(f"{self._mode(file.path, file.status)}:{blob}", file.status, file.is_settled)
 
-    def _mode(self, file: _Unstored) -> str:
-        if stat.S_ISLNK(file.status.st_mode):
+    def _mode(self, path: str, status: os.stat_result) -> str:
+        if stat.S_ISLNK(status.st_mode):
             return LINK
-        if fixed := self._fixed_mode(file.path):
+        if fixed := self._fixed_mode(path):
             return fixed
-        return EXECUTABLE if file.status.st_mode & stat.S_IXUSR else REGULAR
+        return EXECUTABLE if status.st_mode & stat.S_IXUSR else REGULAR
 
     def _status(self, path: str, links: dict[str, bool]) -> os.stat_result | None:
         """Return None for what is neither a file nor a link, and for what lies behind a link."""

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from fleet_tui.core import notes, shell
+from fleet_tui.core import notes
 from fleet_tui.core.authorship import owners
-from fleet_tui.core.edits import SWITCH, YOU, Edit, History, Version
+from fleet_tui.core.edits import SWITCH, YOU, Edit, History, Version, grouped_by_path
 from fleet_tui.core.state import Run
 from fleet_tui.session.changes import losses, returns
 from fleet_tui.session.changes.checkout import Checkout, Look, Survey
@@ -42,9 +42,16 @@ class Recorder:
         committed = self._checkout.committed(path for path in users if path not in history.committed)
         moved = origins | {edit.origin.path for edit in history.edits.values() if edit.origin}
         edits = []
-        for found in look.found:
+        for whole in look.found:
+            found = whole
+            if restored := returns.restored_by(whole, suspects(whole.path, windows), history, self._checkout):
+                edit = self._attributed(whole._replace(after=restored.version), windows, checking=checking)
+                edits.append(replace(edit, reverts=[restored.wipe], origin=None))
+                if restored.version == whole.after:
+                    continue
+                found = whole._replace(before=restored.version, origin=None)
             edit = self._attributed(found, windows, checking=checking)
-            if not (edit.reverts or found.by_switch or (found.path in moved and not found.after)):
+            if not (found.by_switch or (found.path in moved and not found.after)):
                 before_the_run = committed.get(found.path, history.committed.get(found.path))
                 calls = suspects(found.path, windows)
                 edit.wiped = losses.wiped_by(found, calls, before_the_run, self._run, self._checkout.private)
@@ -74,11 +81,6 @@ class Recorder:
         calls = suspects(found.path, windows)
         edit.agents = agents_of(calls)
         edit.inferred = any(found.path not in call.paths for call in calls) if calls else checking
-        earlier = self._history.by_path.get(found.path, [])
-        wipes = [one for one in earlier if one.wipe and self._history.stands(one)]
-        restores = any(shell.git_effect(call.command).restores for call in calls)
-        if wipes and (restores or found.after == wipes[-1].before):
-            return replace(edit, reverts=[wipes[-1].number], origin=None)
         edit.origin = edit.origin or returns.origin_of(found, calls, self._history, self._checkout)
         return edit
 
@@ -98,19 +100,17 @@ class Recorder:
         self._checkout.keep([*versions, *(edit.origin.version for edit in edits if edit.origin)])
         numbered = _numbered(edits, history)
         steps = [(edit.before, edit.after) for edit in numbered]
-        wholes = [_whole_change(edit, history) for edit in numbered]
+        wholes = _whole_changes(numbered, history)
         nets = self._nets(numbered)
-        pairs = list(dict.fromkeys([*steps, *wholes, *nets.values()]))
+        pairs = list(dict.fromkeys([*steps, *wholes.values(), *nets.values()]))
         sizes = dict(zip(pairs, self._checkout.private.sizes(pairs), strict=True))
 
         def size_of(pair: Pair) -> tuple[int, int] | None:
             return None if pair[0] == pair[1] else sizes[pair]
 
-        totals = {}
-        for edit, step, whole in zip(numbered, steps, wholes, strict=True):
+        for edit, step in zip(numbered, steps, strict=True):
             edit.added, edit.removed = sizes[step]
-            if size := size_of(whole):
-                totals[edit.path] = size
+        totals = {path: size for path, whole in wholes.items() if (size := size_of(whole))}
         return notes.FilesChanged(numbered, totals, nets=[notes.Net(one, size_of(nets[one])) for one in nets])
 
     def _nets(self, numbered: list[Edit]) -> dict[tuple[int, ...], Pair]:
@@ -134,8 +134,9 @@ def _numbered(edits: Sequence[Edit], history: History) -> list[Edit]:
     numbered = []
     next_number = max(history.edits, default=-1) + 1
     may_continue = not any(edit.origin for edit in edits)
+    first_by_path = {edit.path: edit for edit in reversed(edits)}
     for edit in edits:
-        if may_continue and (last := _edit_continued_by(edit, history)):
+        if may_continue and edit is first_by_path[edit.path] and (last := _edit_continued_by(edit, history)):
             numbered.append(replace(last, after=edit.after, inferred=last.inferred or edit.inferred))
         else:
             numbered.append(replace(edit, number=next_number))
@@ -156,12 +157,13 @@ def _edit_continued_by(edit: Edit, history: History) -> Edit | None:
     return last if is_by_the_same else None
 
 
-def _whole_change(edit: Edit, history: History) -> Pair:
-    """Return the file as it was before the run's first edit to it, and after this one."""
-    if edit.path not in history.by_path:
-        return edit.before, edit.after
-    first_version, _ = history.whole(edit.path)
-    return first_version, edit.after
+def _whole_changes(edits: Sequence[Edit], history: History) -> dict[str, Pair]:
+    """Return each of their files as it was before the run's first edit to it, and after these."""
+    wholes = {}
+    for path, own in grouped_by_path(edits).items():
+        first = history.by_path.get(path, own)[0]
+        wholes[path] = (first.before, own[-1].after)
+    return wholes
 
 
 def by_the_user(found: Sequence[Found], reverted: Mapping[str, list[int]]) -> list[Edit]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from fleet_tui.core.edits import SUBMODULE, Version, from_folder, from_top, mode_of
@@ -23,6 +23,7 @@ class Repository:
         """The path from the top of the outermost repository to this one. It is empty, or ends in a slash."""
         self.head = commit_of(git.root, "HEAD")
         self._prefix = prefix
+        self._entries_of = lru_cache(maxsize=3)(git.entries)
         stashes = answer(git.root, "rev-list", "-g", "--parents", f"-{MOST_STASHES}", "refs/stash", "--", ok=(0, 128))
         self._stashes = [row.split() for row in stashes.splitlines()]
         self._index = git.copy_index("index at the start")
@@ -86,6 +87,10 @@ class Repository:
         listed = {*self._differing_from(commit_of(self.git.root, "HEAD"), index), *untracked}
         return {path for path in listed if not os.path.lexists(f"{self.git.root}/{self._inner(path)}/.git")}
 
+    def differing_now_from(self, commit: str) -> set[str]:
+        """Return the tracked files that are not as this commit has them."""
+        return set(self._differing_from(commit, self.git.copy_index("index now")))
+
     def _differing_from(self, commit: str, index: Path) -> list[str]:
         if not commit:
             return self._paths("ls-files", index=index)
@@ -104,13 +109,12 @@ class Repository:
                 converted.append(path)
         return converted
 
-    @cached_property
-    def _committed(self) -> Entries:
-        return self.git.entries(self.head)
-
     def committed(self, path: str) -> tuple[str, bytes] | None:
         """Return a file's mode and bytes as git would check it out from the commit that HEAD was at."""
-        return self._checked_out(self.head, self._committed, path)
+        return self.checked_out_from(self.head, path)
+
+    def checked_out_from(self, commit: str, path: str) -> tuple[str, bytes] | None:
+        return self._checked_out(commit, self._entries_of(commit), path)
 
     def _checked_out(self, commit: str, entries: Entries, path: str) -> tuple[str, bytes] | None:
         inner = self._inner(path)
@@ -133,7 +137,7 @@ class Repository:
         """Yield the file without and with what the user had stashed of it at the start."""
         for base, commit, entries in self._stashed_files:
             if file := self._checked_out(commit, entries, path):
-                yield self._checked_out(base, self.git.entries(base), path), file
+                yield self.checked_out_from(base, path), file
 
     def left_by_sparse_checkout(self) -> set[str]:
         """Return the files that are now missing on purpose."""

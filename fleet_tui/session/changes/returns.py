@@ -1,13 +1,40 @@
-"""Tells from a file's contents whether an agent has brought back lines of the user's that were wiped or stashed."""
+"""Tells from a file's contents whether an agent has brought back lines that were wiped or stashed."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from fleet_tui.core import shell
 from fleet_tui.core.edits import BEFORE_THE_RUN, History, Origin, Version, is_kept
 from fleet_tui.session.changes.checkout import Checkout
 from fleet_tui.session.changes.found import Found
+from fleet_tui.session.changes.merging import merged
 from fleet_tui.session.changes.store import Pair, Store
 from fleet_tui.session.changes.windows import Window
+
+
+class Restored(NamedTuple):
+    wipe: int
+    version: Version
+    """The file was so when that wipe had been undone. The same command may have gone on to edit it."""
+
+
+def restored_by(found: Found, calls: Sequence[Window], history: History, checkout: Checkout) -> Restored | None:
+    """Tell whether the change undoes the file's last wipe, as `git stash pop` does."""
+    wipes = [edit for edit in history.by_path.get(found.path, []) if edit.wipe and history.stands(edit)]
+    if found.by_switch or not wipes:
+        return None
+    wipe = wipes[-1]
+    if found.after == wipe.before:
+        return Restored(wipe.number, found.after)
+    if not any(shell.git_effect(call.command).restores for call in calls):
+        return None
+    if merged(checkout.private, found.after, wipe.after, wipe.before) not in (None, found.after):
+        return None  # What was wiped is still missing.
+    version = merged(checkout.private, found.before, wipe.after, wipe.before)
+    if version is None:
+        return Restored(wipe.number, found.after)
+    checkout.adopt(version)
+    return Restored(wipe.number, version)
 
 
 def origin_of(found: Found, calls: Sequence[Window], history: History, checkout: Checkout) -> Origin | None:
@@ -17,6 +44,8 @@ def origin_of(found: Found, calls: Sequence[Window], history: History, checkout:
     absent = list(_wiped(found.path, history))
     if any(shell.git_effect(call.command).restores for call in calls):
         absent += checkout.stashed(found.path)
+        by_the_user = [edit for edit in history.by_path.get(found.path, []) if not edit.agents]
+        absent += [(edit.after, edit.before) for edit in reversed(by_the_user)]  # They may have stashed it since.
     if not absent:
         return None
     store = checkout.private

@@ -27,6 +27,11 @@ class Window:
     def has_begun(self) -> bool:
         return self.state in ("open", "ended")
 
+    @property
+    def is_with_the_user(self) -> bool:
+        """Tell whether it waits for the user's answer, or for the look that comes before an allowed call."""
+        return self.state == "waiting" or (self.state == "starting" and bool(self.allowed))
+
     def names(self, path: str) -> bool:
         return path in self.paths or posixpath.basename(path) in self.command
 
@@ -34,16 +39,20 @@ class Window:
 def _begun(path: str, windows: Sequence[Window]) -> list[Window]:
     """Return the calls that may have reached this file.
 
-    An agent's calls on one file run in order, so none has begun that stands behind one which waits for the user.
+    The runtime makes the calls on one file in turn, so none has begun that stands behind one which waits for the user.
     """
+    on_the_file = [window for window in windows if path in window.paths]
+    is_file_held = any(window.is_with_the_user for window in on_the_file)
     begun = []
-    waiting_agents = set()
+    starting_agents = set()
     for window in windows:
-        on_the_file = path in window.paths
         if not window.has_begun:
-            if on_the_file:
-                waiting_agents.add(window.agent)
-        elif window.command or (on_the_file and (window.allowed or window.agent not in waiting_agents)):
+            if window in on_the_file:
+                starting_agents.add(window.agent)
+        elif window in on_the_file:
+            if window.allowed or not (is_file_held or window.agent in starting_agents):
+                begun.append(window)
+        elif window.command:
             begun.append(window)
     return begun
 

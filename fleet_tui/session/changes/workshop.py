@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from fleet_tui.core import notes
-from fleet_tui.core.edits import History
+from fleet_tui.core.edits import History, mark_of
 from fleet_tui.session.changes.checkout import Checkout
 from fleet_tui.session.changes.ignored import Ignored
 from fleet_tui.session.changes.store import FOLDER, Store
@@ -31,6 +31,8 @@ class Opened(NamedTuple):
     note: notes.RecordingBegan
     cut_off: list[Window]
     """These calls were running when an earlier process died. The next look finds what they did."""
+    users: list[str]
+    """What has changed in these files is the user's all the same, so they are to be looked at first."""
 
 
 class Workshop:
@@ -51,18 +53,24 @@ class Workshop:
         self._scratch.mkdir(mode=0o700, parents=True)
         self._store.objects.mkdir(mode=0o700, exist_ok=True)
         checkout = Checkout(cwd, self._store, self._scratch, history.trusted)
+        marks = {path: mark_of(checkout.version_of(path)) for path in checkout.dirty}
+        users = _users_files_with_edits(checkout, history, cut_off)
         for path in history.by_path:
             checkout.assume(path, history.whole(path)[1])
+        users_marks = {mark for path, mark in history.marks.items() if path in history.dirty} - {mark_of("")}
         for path in checkout.dirty - history.dirty:
             is_within_reach = any(window.command or path in window.paths for window in cut_off)
-            if is_within_reach and path not in ignored_before:
+            is_a_copy_of_the_users = marks[path] in users_marks
+            if is_within_reach and path not in ignored_before and not is_a_copy_of_the_users:
                 checkout.assume_clean(path)
         self._ignored_file.write_text(json.dumps([list(checkout.ignored.files), list(checkout.ignored.folders)]))
         if not checkout.sees_all:
-            return Opened(checkout, notes.RecordingBegan("tools", "", [], "", anew=was_cleaned), cut_off)
+            return Opened(checkout, notes.RecordingBegan("tools", "", [], "", anew=was_cleaned), cut_off, users)
         trusted = sorted(checkout.git.trusted)
-        note = notes.RecordingBegan("all", checkout.prefix, sorted(checkout.dirty), checkout.head, trusted, was_cleaned)
-        return Opened(checkout, note, cut_off)
+        dirty = sorted(checkout.dirty)
+        note = notes.RecordingBegan("all", checkout.prefix, dirty, checkout.head, trusted, was_cleaned)
+        note.marks = [marks[path] for path in dirty]
+        return Opened(checkout, note, cut_off, users)
 
     def _left_by_a_crash(self) -> tuple[list[Window], Ignored]:
         try:
@@ -86,3 +94,10 @@ class Workshop:
         if not (keeps_running_calls and self._running):
             self._running_file.unlink(missing_ok=True)
             self._ignored_file.unlink(missing_ok=True)
+
+
+def _users_files_with_edits(checkout: Checkout, history: History, cut_off: Sequence[Window]) -> list[str]:
+    """Leave out those that a file tool was writing, and those that a command may have wiped."""
+    written_by_tools = {path for window in cut_off for path in window.paths}
+    paths = (history.dirty & history.by_path.keys() & checkout.dirty) - written_by_tools
+    return [path for path in paths if checkout.version_of(path)]

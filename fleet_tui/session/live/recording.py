@@ -2,13 +2,15 @@
 
 import asyncio
 import contextlib
+import os
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from typing import Any
 
 import anyio
 
-from fleet_tui.core import notes, shell, tools
+from fleet_tui.core import notes, shell, stale_reads, tools
 from fleet_tui.core.agents import Agent, Request
 from fleet_tui.core.edits import Edit, from_folder
 from fleet_tui.core.errors import Failure, RuntimeFault
@@ -20,6 +22,7 @@ from fleet_tui.session.changes.windows import Window
 from fleet_tui.session.changes.workshop import Workshop
 from fleet_tui.session.folder.files import sessions_home
 from fleet_tui.session.live.files import real_paths
+from fleet_tui.session.live.open_windows import OpenWindows
 from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.threads import off_the_loop
 
@@ -27,7 +30,7 @@ CALL_SECONDS = 2
 GATHERING_SECONDS = 0.05
 """Commands that end or begin this close together share one look. A save by the user meanwhile counts as theirs."""
 WRITES_IN_GIT = "a write in .git"
-"""This stands for the command of a file tool that may change git's hooks or settings."""
+"""This stands for the command of a file tool that may change git's hooks, its settings or what it ignores."""
 
 
 class Recording:
@@ -38,7 +41,9 @@ class Recording:
         self._run = connection.run
         self._checkout: Checkout | None = None
         self._workshop: Workshop | None = None
-        self._windows: dict[str, Window] = {}
+        self._windows = OpenWindows(connection)
+        self._lately_read: dict[str, set[str]] = defaultdict(set)
+        """Each agent has read these files since it last made one."""
         self._turn = asyncio.Lock()
         """Whoever reads files into the record holds this."""
         self._surveying = asyncio.Lock()
@@ -83,17 +88,18 @@ class Recording:
             tasks.start_soon(self._follow_requests)
             tasks.start_soon(self._follow_commands)
             tasks.start_soon(self._follow_file_tools)
+            tasks.start_soon(self._windows.follow_the_background)
 
     async def _follow_commands(self) -> None:
         while True:
-            await self._connection.wait_until(self._ended_commands)
+            await self._connection.wait_until(self._windows.ended_commands)
             await anyio.sleep(GATHERING_SECONDS)
             await self._close_commands()
 
     async def _follow_file_tools(self) -> None:
         """These are closed at once, since a later change to the file would count as certainly theirs."""
         while True:
-            await self._connection.wait_until(self._ended_file_tools)
+            await self._connection.wait_until(self._windows.ended_file_tools)
             await anyio.sleep(0)
             await self._close_file_tools()
 
@@ -101,14 +107,16 @@ class Recording:
         workshop = Workshop(sessions_home(self._connection.options.env) / self._run.id)
         self._workshop = workshop
         try:
-            checkout, began, cut_off = await off_the_loop(lambda: workshop.open(self._run.cwd, self._run.history))
+            opened = await off_the_loop(lambda: workshop.open(self._run.cwd, self._run.history))
         except Failure as failure:
             await self._give_up(failure)
             return
-        await self._connection.record(began)
-        self._checkout = checkout
-        if cut_off:
-            self._windows = {f"cut-off-{number}": window for number, window in enumerate(cut_off)}
+        await self._connection.record(opened.note)
+        self._checkout = opened.checkout
+        if opened.cut_off:
+            async with self._turn:
+                await self._look_now(opened.users)
+            self._windows.by_call = {f"cut-off-{number}": window for number, window in enumerate(opened.cut_off)}
             await self.close_windows()
         await self._look_at(list(self._run.history.by_path))
 
@@ -116,6 +124,7 @@ class Recording:
 
     async def before_call(self, agent: Agent, tool: str, arguments: dict[str, Any]) -> None:
         await self.begin()
+        self._lately_read[agent.id].update(stale_reads.paths_read(tool, arguments, self._run.cwd))
         window = Window(agent.id, state="starting")
         if tool in tools.SHELLS:
             window.command = tools.text(arguments, "command")
@@ -123,15 +132,15 @@ class Recording:
             written = tools.written(tool, arguments, self._run.cwd)
             window.paths = await self._covered(written)
             window.reserves = frozenset([*window.paths, *self._in_the_repository(self._written_by_reply(agent))])
-            if any(".git/" in path or ".gitconfig" in path for path in written):
+            if any(".git/" in path or path.endswith((".gitconfig", ".gitignore")) for path in written):
                 window.command = WRITES_IN_GIT
         if self._checkout is None or not (window.paths or _may_change_files(window.command)):
             return
         with anyio.move_on_after(CALL_SECONDS):
             await self._connection.wait_until(
-                lambda: self._call_with(agent, arguments) and not self._others_write(window)
+                lambda: self._windows.call_with(agent, arguments) and not self._windows.others_write(window)
             )
-        self._windows[self._call_with(agent, arguments) or f"unknown-{time.time()}"] = window
+        self._windows.by_call[self._windows.call_with(agent, arguments) or f"unknown-{time.time()}"] = window
         await self._start(window)
 
     def _written_by_reply(self, agent: Agent) -> list[str]:
@@ -140,25 +149,6 @@ class Recording:
             call for call in self._connection.latest_replies.get(agent.runtime_id, ()) if call.tool in tools.WRITERS
         ]
         return [path for call in calls for path in tools.written(call.tool, call.arguments, self._run.cwd)]
-
-    def _call_with(self, agent: Agent, arguments: dict[str, Any]) -> str | None:
-        """Return the id of the agent's call that has these arguments and no window yet. A hook is not told it."""
-        for call_id, call in agent.calls.items():
-            if call.arguments == arguments and call_id not in self._windows:
-                return call_id
-        return None
-
-    def _others_write(self, own: Window) -> bool:
-        """An agent that has already reserved its reply's files does not wait again."""
-        writing = []
-        for call, window in self._windows.items():
-            if window is not own and window.state in ("starting", "open") and not self._has_ended(call):
-                writing.append(window)
-        waiting_agents = {window.agent for window in self._windows.values() if window.state == "waiting"}
-        rivals = {window.agent for window in writing if not window.reserves.isdisjoint(own.reserves)}
-        if own.agent in rivals and own.state == "starting":
-            return False
-        return bool(rivals - waiting_agents - {own.agent})
 
     def _in_the_repository(self, paths: Iterable[str]) -> list[str]:
         """Return those of the paths that lie in the repository, relative to the working folder."""
@@ -184,31 +174,33 @@ class Recording:
         if window.command:
             await self.look_at_all()
         else:
+            await self.close_windows()
+            await self._catch_up([*window.paths, *await self._likely_originals(window)])
             await self._look_at(window.paths)
         if window.state == "starting":
             window.state = "open"
         self._note_running_calls()
 
+    async def _likely_originals(self, window: Window) -> tuple[str, ...]:
+        """A new file may be a copy of one that its agent has read, with lines that the user has only just saved."""
+        if all(os.path.lexists(f"{self._run.cwd}/{path}") for path in window.paths):
+            return ()
+        return await self._covered(self._lately_read.pop(window.agent, ()))
+
     def _note_running_calls(self) -> None:
         if self._workshop:
-            self._workshop.note_running([window for window in self._windows.values() if window.has_begun])
-
-    def _requests_to_pause_for(self) -> list[Request]:
-        found = []
-        for request in self._run.requests.values():
-            window = self._windows.get(request.call_id)
-            if window and window.state == "open" and window.allowed != request.id:
-                found.append(request)
-        return found
+            self._workshop.note_running([window for window in self._windows.by_call.values() if window.has_begun])
 
     async def _follow_requests(self) -> None:
         while True:
-            await self._connection.wait_until(self._requests_to_pause_for)
+            await self._connection.wait_until(self._windows.requests_to_pause_for)
             await self.pause_for_requests()
 
     async def pause_for_requests(self) -> None:
         """What changes while a call waits for the user is not that call's doing."""
-        paused = [(request, self._windows[request.call_id]) for request in self._requests_to_pause_for()]
+        paused = [
+            (request, self._windows.by_call[request.call_id]) for request in self._windows.requests_to_pause_for()
+        ]
         for request, window in paused:
             if len(window.paths) > 1:  # A patch asks file by file, and has written those that came before.
                 await self._look_at(window.paths)
@@ -218,34 +210,14 @@ class Recording:
         self._connection.notify()
 
     async def before_allowing(self, request: Request) -> None:
-        window = self._windows.get(request.call_id)
+        window = self._windows.by_call.get(request.call_id)
         if window is None:
             return
         window.allowed = request.id
         if window.state == "waiting":
             with anyio.move_on_after(CALL_SECONDS):
-                await self._connection.wait_until(lambda: not self._others_write(window))
+                await self._connection.wait_until(lambda: not self._windows.others_write(window))
             await self._start(window)
-
-    def _has_ended(self, call: str) -> bool:
-        window = self._windows[call]
-        if window.state == "ended":
-            return True
-        if call in self._run.agent(window.agent).calls:
-            return False
-        window.in_background = any(
-            one.agent == window.agent and one.command == window.command for one in self._run.background.values()
-        )
-        return not window.in_background
-
-    def _ended_calls(self) -> list[str]:
-        return [call for call in self._windows if self._has_ended(call)]
-
-    def _ended_commands(self) -> list[str]:
-        return [call for call in self._ended_calls() if self._windows[call].command]
-
-    def _ended_file_tools(self) -> list[str]:
-        return [call for call in self._ended_calls() if not self._windows[call].command]
 
     async def close_windows(self) -> None:
         """Record what the calls that have ended did."""
@@ -254,15 +226,15 @@ class Recording:
 
     async def _close_commands(self) -> None:
         """One look serves them all."""
-        if commands := self._ended_commands():
+        if commands := self._windows.ended_commands():
             async with self._surveying:
-                if any(call in self._windows for call in commands):
+                if any(call in self._windows.by_call for call in commands):
                     await self._look_at_all_now()
 
     async def _close_file_tools(self) -> None:
         async with self._turn:
-            if calls := self._ended_file_tools():
-                await self._look_now([path for call in calls for path in self._windows[call].paths])
+            if calls := self._windows.ended_file_tools():
+                await self._look_now([path for call in calls for path in self._windows.by_call[call].paths])
 
     # Looking for changes
 
@@ -275,7 +247,9 @@ class Recording:
 
     async def catch_up_on(self, paths: Iterable[str]) -> None:
         """If one of these files may have changed, look at everything. Only that can tell a move or a switch."""
-        covered = await self._covered(paths)
+        await self._catch_up(await self._covered(paths))
+
+    async def _catch_up(self, covered: Sequence[str]) -> None:
         async with self._turn:
             checkout = self._checkout
             if checkout is None or await off_the_loop(lambda: all(map(checkout.is_as_known, covered))):
@@ -290,7 +264,7 @@ class Recording:
 
     async def _look_at_all_now(self) -> None:
         """A call that had ended before this began can be to blame for nothing later."""
-        ended = self._ended_calls()
+        ended = self._windows.ended_calls()
         self._looked_at = time.time()
         if checkout := self._checkout:
             async with self._giving_up_on_a_failure():
@@ -300,7 +274,7 @@ class Recording:
         self._forget(ended)
 
     async def _look_now(self, paths: Sequence[str], *, by_nobody: bool = False) -> None:
-        ended = [call for call in self._ended_calls() if _is_seen_in(self._windows[call], paths)]
+        ended = [call for call in self._windows.ended_calls() if _is_seen_in(self._windows.by_call[call], paths)]
         async with self._giving_up_on_a_failure():
             await self._record(list(paths), by_nobody=by_nobody)
         self._forget(ended)
@@ -309,7 +283,7 @@ class Recording:
         if self._checkout is None:
             return
         recorder = Recorder(self._run, self._checkout, self.store)
-        windows = [] if by_nobody else list(self._windows.values())
+        windows = [] if by_nobody else list(self._windows.by_call.values())
         checking = by_nobody or any(not call.on_branch for call in self._run.check_calls.values())
         for note in await off_the_loop(lambda: recorder.look(where, windows, checking=checking)):
             if isinstance(note, notes.FilesChanged):
@@ -328,7 +302,7 @@ class Recording:
 
     def _forget(self, calls: list[str]) -> None:
         for call in calls:
-            self._windows.pop(call, None)
+            self._windows.by_call.pop(call, None)
         if calls:
             self._note_running_calls()
 

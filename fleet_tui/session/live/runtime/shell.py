@@ -42,6 +42,13 @@ class Ending(NamedTuple):
     output: str
 
 
+async def exited_shells(connection: Connection) -> set[str]:
+    """Return the ids of the commands in the background that have ended. Their output stays unread."""
+    session = await connection.session()
+    tasks = (await session.rpc.tasks.list()).tasks
+    return {task.id for task in tasks if task.type == "shell" and task.status.value not in ("running", "idle")}
+
+
 def with_variable(command: str, name: str, value: str) -> str:
     """Return the command with a variable set for it. The value stays text, whatever it holds."""
     if SHELL == "powershell":
