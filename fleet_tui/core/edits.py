@@ -1,6 +1,5 @@
 """The recorded changes to the working folder: each from one version of a file to the next, and who made it."""
 
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -32,11 +31,6 @@ def blob_of(version: Version) -> str:
 def is_kept(version: Version) -> bool:
     """Return whether the file was small enough for its content to be stored."""
     return not version.startswith(LARGE)
-
-
-def mark_of(version: Version) -> str:
-    """Return a few digits that tell this version from others. A note can hold one for each of thousands of files."""
-    return f"{zlib.crc32(version.encode()):x}"
 
 
 def from_top(prefix: str, path: str) -> str:
@@ -119,14 +113,14 @@ class History:
     """A new branch starts here: at the commit that the run began on, or the one that the user has moved to since."""
     last_head: str = ""
     """HEAD was last seen at this commit, whoever moved it."""
+    left_as: str = ""
+    """This is the digest of all files as the last start left them, if it ended in good order with a check passed."""
     trusted: list[str] | None = None
     """These are the digests of the hooks and git settings that were there before any agent worked."""
     dirty: set[str] = field(default_factory=set)
     """The files with uncommitted work of the user's, from before the run."""
-    marks: dict[str, str] = field(default_factory=dict)
-    """It has the mark of each file that was uncommitted at the last start."""
     committed: dict[str, Version] = field(default_factory=dict)
-    """It has those of the dirty files that an edit names, as they are without that work."""
+    """It has those of them that an edit names, as they are without that work."""
     edits: dict[int, Edit] = field(default_factory=dict)
     by_path: dict[str, list[Edit]] = field(default_factory=dict)
     undone: set[int] = field(default_factory=set)

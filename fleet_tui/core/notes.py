@@ -289,8 +289,14 @@ class RecordingBegan(Note):
     trusted: list[str] | None = None
     anew: bool = False
     """The contents of the earlier edits have been removed, so those edits are forgotten."""
-    marks: list[str] = field(default_factory=list)
-    """It has the mark of each dirty file's version, in their order."""
+    digest: str = ""
+    """It is that of all files, and is given only where the last start has left one to compare it with."""
+
+
+@topic("recording_ended")
+@dataclass
+class RecordingEnded(Note):
+    digest: str
 
 
 class Net(NamedTuple):

@@ -201,6 +201,11 @@ def files_shown(command: str) -> list[str]:
     return [word for simple in shown for word in simple.arguments if not word.startswith("-")]
 
 
+def leaves_children(command: str) -> bool:
+    """Tell whether the command starts something that may outlive it, as with `&`."""
+    return any(word.strip("();\n") in ("&", "setsid") for word in _shell_words(command))
+
+
 def _file_name(path: str) -> str:
     return re.split(r"[\\/]", path)[-1].lower()
 

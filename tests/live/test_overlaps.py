@@ -16,7 +16,7 @@ from tests.support.driver import until, wait
 from tests.support.model import job, story
 from tests.support.repository import git, repository
 from tests.support.sessions import approve, ended, serving
-from tests.support.world import COMMAND
+from tests.support.world import COMMAND, command
 
 pytestmark = pytest.mark.anyio
 TEXT = "".join(f"line {number}\n" for number in range(40))
@@ -193,9 +193,18 @@ async def test_a_command_in_the_background_claims_nothing_once_it_has_ended(worl
     assert (authors(session.run, "built.txt"), authors(session.run, "shared.py")) == ([["one"]], [[]])
 
 
-async def crash_in(world, command, *before):
+async def test_a_pass_does_not_outlive_what_the_user_undoes_after_quitting(world, stage):
+    world.model.story = story(job("a", check="grep -q own mine.py"))
+    assert world.plain("--allow-all").returncode == 0
+    git(world.project, "checkout", "mine.py")
+    resumed = command("resume", world.session.name, "--plain", "--allow-all", "--commit", "fleet")
+    assert resumed.returncode == 1
+    assert "exactly those that passed" not in resumed.stdout
+
+
+async def crash_in(world, text, *before):
     """Kill the process while its one worker runs this command. A later worker does nothing special."""
-    calls = (*before, shell(f"{command}; touch ../began; sleep 600"))
+    calls = (*before, shell(f"{text}; touch ../began; sleep 600"))
     world.model.story = story(replace(job("a"), steps=tuple(Reply("", (call,)) for call in calls)))
     process = world.spawn([*COMMAND, "--plain", "--fleet", "--allow-all", "Ship it"])
     await until((world.project.parent / "began").exists)

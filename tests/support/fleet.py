@@ -9,7 +9,7 @@ from fleet_tui.core import fold, updates
 from fleet_tui.core.branch import Choices
 from fleet_tui.core.checks import CommandResult
 from fleet_tui.core.facts import facts
-from fleet_tui.core.notes import CheckBegan, CheckEnded, CheckJudged, ChecksRequired, FilesChanged
+from fleet_tui.core.notes import CheckBegan, CheckEnded, CheckJudged, ChecksRequired, FilesChanged, RecordingEnded
 from fleet_tui.core.secrets import Secrets
 from fleet_tui.session.branch import trees
 from fleet_tui.session.branch.checking import Examination, Rules, Trials
@@ -56,6 +56,12 @@ class Fleet:
         self.checkout = opened.checkout
         self.note(opened.note)
         self.look(*opened.cut_off)
+
+    def close(self):
+        """End the recording in good order."""
+        self.look()
+        self.note(RecordingEnded(self.checkout.digest()))
+        self.workshop.close(keeps_running_calls=False)
 
     def note(self, note):
         fold.apply(self.run, updates.NoteMade(note.TOPIC, note.message))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fleet_tui.core.shell import MOST_READ, Verification, git_effect, purpose
+from fleet_tui.core.shell import MOST_READ, Verification, git_effect, leaves_children, purpose
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,12 @@ def test_a_stray_quote_or_hash_hides_no_command(command):
 def test_a_program_that_usually_looks_can_be_told_to_write(looking, writing):
     assert (purpose(looking).only_looks, purpose(looking).may_change) == (True, False)
     assert (purpose(writing).only_looks, purpose(writing).may_change) == (False, True)
+
+
+@pytest.mark.parametrize("command", ["make &", "(make; touch a) > /dev/null 2>&1 &", "(make &)", "setsid make"])
+def test_a_command_can_leave_children(command):
+    assert leaves_children(command)
+    assert not leaves_children("make && echo 'a & b' &> log 2>&1")
 
 
 def test_a_comment_is_no_part_of_a_verification():

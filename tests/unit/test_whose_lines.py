@@ -23,17 +23,32 @@ def test_an_edit_in_the_command_that_pops_the_stash_is_the_agents(tmp_path):
     assert fleet.run.history.totals == {"a.txt": (1, 1)}
 
 
-def test_popping_another_stash_does_not_count_as_putting_wiped_work_back(tmp_path):
+def test_the_users_line_stays_out_when_the_command_that_pops_it_reformats_the_file(tmp_path):
     fleet = started(tmp_path, mine=MINE)
-    fleet.shell("a", "git checkout a.txt")
-    fleet.shell("a", "echo x >> b.txt; git stash -q; git stash pop -q; sed -i 1s/1/one/ a.txt")
-    assert [kind for kind, _ in fleet.problems] == ["work_lost"]
+    fleet.shell("a", "echo x > by-a; git stash -q")
+    fleet.shell("a", "git stash pop -q; sed -i 's/$/;/' a.txt")
+    assert "PRIVATE;" not in on_the_branch(fleet)
 
 
-def test_a_stash_that_the_user_makes_during_the_run_stays_theirs(tmp_path):
-    fleet = started(tmp_path, mine=MINE)
-    fleet.by_hand("git stash -q")
+def test_an_edit_of_the_users_is_not_taken_for_a_stash(tmp_path):
+    fleet = started(tmp_path)
+    fleet.by_hand("sed -i s/8/PRIVATE/ a.txt")
+    fleet.shell("a", "git stash -q; git stash pop -q; sed -i '2a 8' a.txt")
+    assert on_the_branch(fleet) == [*"1283456789"]
+
+
+@pytest.mark.parametrize(("before", "during"), [(MINE, ":"), (":", MINE)])
+def test_a_stash_that_the_user_makes_during_the_run_stays_theirs(tmp_path, before, during):
+    fleet = started(tmp_path, mine=before)
+    fleet.by_hand(f"{during}; git stash -q")
     fleet.shell("a", "git stash pop -q; sed -i 1s/1/one/ a.txt")
+    assert on_the_branch(fleet) == ["one", *"23456789"]
+
+
+def test_a_stash_that_an_agent_makes_is_not_the_users(tmp_path):
+    fleet = started(tmp_path)
+    fleet.shell("a", "sed -i 1s/1/one/ a.txt; git stash -q")
+    fleet.shell("a", "git stash pop -q")
     assert on_the_branch(fleet) == ["one", *"23456789"]
 
 
@@ -67,7 +82,9 @@ def test_a_switch_that_comes_after_gits_answer_is_still_a_switch(tmp_path, monke
     [
         (":", False),
         ("touch a.txt notes.md", False),
+        ("git add -A; git commit -qm All", False),
         ("git checkout a.txt", True),
+        ("echo more >> a.txt; touch -d '1 minute ago' a.txt; git add a.txt", True),
         ("echo more >> a.txt", True),
         ("rm notes.md", True),
         ("echo new > new.txt", True),
@@ -78,15 +95,49 @@ def test_a_pass_expires_if_the_user_changes_anything_between_two_starts(tmp_path
     fleet = started(tmp_path, mine=f"{MINE}; echo notes > notes.md")
     fleet.shell("a", "echo x > by-a")
     fleet.passes(a="test -f by-a")
+    fleet.close()
+    bash(fleet.folder, meanwhile)
+    fleet.open()
+    assert fleet.run.has_expired("a") == expires
+
+
+@pytest.mark.parametrize(
+    ("agent", "user"),
+    [
+        (":", "git commit -qm Mine a.txt"),
+        (":", "git reset -q HEAD~"),
+        ("git add -A", ":"),
+        ("git add -A; git commit -qm Work", ":"),
+        ("echo notes.md >> .gitignore", ":"),
+        ("echo x > .gitignore", ":"),
+        ("rm b.txt; chmod +x a.txt", ":"),
+    ],
+)
+def test_what_happened_before_a_pass_does_not_expire_it_at_the_next_start(tmp_path, agent, user):
+    mine = f"echo c > c.txt; git add c.txt; git commit -qm More; {MINE}; echo notes | tee notes.md > my.cfg"
+    fleet = started(tmp_path, "echo '*.cfg' > .gitignore", mine)
+    fleet.shell("a", f"echo x > by-a; {agent}")
+    fleet.by_hand(user)
+    fleet.passes(a="test -f by-a")
+    fleet.close()
+    fleet.open()
+    assert not fleet.run.has_expired("a")
+
+
+@pytest.mark.parametrize(("meanwhile", "expires"), [(":", False), ("git commit -qm Mine a.txt", True)])
+def test_after_a_crash_a_new_commit_expires_a_pass(tmp_path, meanwhile, expires):
+    fleet = started(tmp_path, mine=MINE)
+    fleet.passes(a="true")
     bash(fleet.folder, meanwhile)
     fleet.open()
     assert fleet.run.has_expired("a") == expires
 
 
 def test_a_file_of_the_users_that_was_moved_as_the_process_died_stays_theirs(tmp_path):
-    fleet = started(tmp_path, mine=MINE)
-    fleet.workshop.note_running([Window("call_a", command="mv a.txt moved.txt; echo x > by-a")])
-    bash(fleet.folder, "mv a.txt moved.txt; echo x > by-a")
+    fleet = started(tmp_path, mine=f"{MINE}; touch empty.md")
+    command = "mv a.txt moved.txt; touch by-a"
+    fleet.workshop.note_running([Window("call_a", command=command)])
+    bash(fleet.folder, command)
     fleet.open()
     fleet.commit()
     assert bash(fleet.folder, "git diff --name-only main fleet").stdout.split() == ["by-a"]

@@ -1,7 +1,6 @@
 """Folds the notes that the recording of changes leaves in the session's log."""
 
 from dataclasses import replace
-from itertools import zip_longest
 
 from fleet_tui.core import notes
 from fleet_tui.core.agents import Agent, WriteAttempt
@@ -21,11 +20,9 @@ def _began(note: notes.RecordingBegan, run: Run) -> None:
     if note.anew:
         _forget_the_edits(run)
     history = run.history
-    marks = dict(zip_longest(note.dirty, note.marks[: len(note.dirty)], fillvalue=""))
-    differing = {path for path, _ in marks.items() ^ history.marks.items()}
-    if history.scope and (note.head != history.last_head or differing - history.by_path.keys()):
-        run.files.changed_by_other(OUTSIDE)  # A change to a file with edits is found by the next look.
-    history.marks = marks
+    if history.scope and _has_changed_between_starts(note, history):
+        run.files.changed_by_other(OUTSIDE)
+    history.left_as = ""
     if not history.scope or note.head != history.last_head:
         history.head = note.head
     history.last_head = note.head
@@ -34,6 +31,19 @@ def _began(note: notes.RecordingBegan, run: Run) -> None:
     history.scope = note.scope
     history.prefix = note.prefix
     history.dirty |= {path for path in note.dirty if path not in history.by_path}
+
+
+def _has_changed_between_starts(note: notes.RecordingBegan, history: History) -> bool:
+    """With no digests to compare, as after a crash, only a new commit and newly changed files are noticed."""
+    if note.digest and history.left_as:
+        return note.digest != history.left_as
+    newly_dirty = [path for path in note.dirty if path not in history.dirty and path not in history.by_path]
+    return bool(newly_dirty) or note.head != history.last_head
+
+
+@take.register
+def _ended(note: notes.RecordingEnded, run: Run) -> None:
+    run.history.left_as = note.digest
 
 
 @take.register

@@ -1,5 +1,6 @@
 """The working folder and the repository around it: how they began, and what has changed since the last look."""
 
+import hashlib
 import os
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -161,6 +162,21 @@ class Checkout:
                 return self._reader.has_version(path, repository.tracked[path])
         return self._reader.is_as_known(path)
 
+    def telling_versions(self, paths: Iterable[str]) -> list[Version]:
+        """Return those versions of these files that another file would have only as a copy."""
+        files = [self._reader.known[path] for path in paths if self.version_of(path)]
+        return [file.version for file in files if copies.is_telling(file, is_gone=False)]
+
+    def digest(self) -> str:
+        """Sum up the contents of all files as of the last look. Committing or staging them does not change that."""
+        versions = {}
+        for repository in self._repositories:
+            for path in repository.files_now():
+                is_known = path in self._reader.known
+                versions[path] = self.version_of(path) if is_known else repository.tracked.get(path, "")
+        files = sorted((path, version) for path, version in versions.items() if version)
+        return hashlib.sha256(ascii(files).encode()).hexdigest()
+
     def is_behind_a_link(self, path: str) -> bool:
         return self._reader.is_behind_a_link(path)
 
@@ -223,7 +239,7 @@ class Checkout:
         return versions | self._stored(files)
 
     def stashed(self, path: str) -> list[tuple[Version, Version]]:
-        """Return the file's versions without and with the work in each stash that the user had at the start."""
+        """Return the file's versions without and with the work in each stash of the user's."""
         repository = self._repository_of(path)
         pairs = []
         for without, file in repository.stashed(path) if repository else ():
@@ -282,7 +298,9 @@ class Checkout:
             late = self._read_again(set(switched))
             reread = _Reread(list({*reread.paths, *late.paths}), late.earlier | reread.earlier)
         found = self._found(reread, switched, is_precious)
-        by_git = self._index.look(head_has_moved=move is not None) if self._index else set()
+        by_git = set()
+        if self._index:
+            by_git = self._index.look(head_has_moved=move is not None, after_commands=after_commands)
         if after_commands:
             by_git = set(filter(self._was_made_unseen_by_the_user, by_git))
         return Look(found, exposed, move, by_git)
@@ -312,14 +330,10 @@ class Checkout:
                 if not after:
                     self._last_contents[path] = before
         if switched:
-            found = switches.taken_apart(found, switched, self._repositories[0], self._version_in)
+            found = switches.taken_apart(found, switched, self._repositories[0], self._stored)
         if found and is_precious:
             return self._with_origins(found, reread.earlier, is_precious)
         return found
-
-    def _version_in(self, commit: str, path: str) -> Version:
-        file = self._repositories[0].checked_out_from(commit, path)
-        return self._stored({path: file})[path] if file else ""
 
     def _was_made_unseen_by_the_user(self, path: str) -> bool:
         """Tell whether no look has found this file yet, and it was last written while no agent could have done it."""

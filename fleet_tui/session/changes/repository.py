@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from fleet_tui.core.edits import SUBMODULE, Version, from_folder, from_top, mode_of
@@ -12,6 +12,7 @@ from fleet_tui.session.changes.guarded import Entries, GuardedGit, is_unwatched
 from fleet_tui.session.changes.store import batch_request
 
 MOST_STASHES = 10
+Stash = tuple[str, ...]
 
 
 class Repository:
@@ -24,8 +25,10 @@ class Repository:
         self.head = commit_of(git.root, "HEAD")
         self._prefix = prefix
         self._entries_of = lru_cache(maxsize=3)(git.entries)
-        stashes = answer(git.root, "rev-list", "-g", "--parents", f"-{MOST_STASHES}", "refs/stash", "--", ok=(0, 128))
-        self._stashes = [row.split() for row in stashes.splitlines()]
+        self._stashes = self._latest_stashes()
+        """These are the user's. Each is a commit and its parents."""
+        self._seen_stashes = set(self._stashes)
+        self._stashed_files: dict[Stash, list[tuple[str, Entries]]] = {}
         self._index = git.copy_index("index at the start")
         self.tracked: dict[str, Version] = {}
         self._unwatched = []
@@ -87,6 +90,11 @@ class Repository:
         listed = {*self._differing_from(commit_of(self.git.root, "HEAD"), index), *untracked}
         return {path for path in listed if not os.path.lexists(f"{self.git.root}/{self._inner(path)}/.git")}
 
+    def files_now(self) -> list[str]:
+        """Return the files that git tracks or would add."""
+        index = self.git.copy_index("index now")
+        return self._paths("ls-files", "--cached", "--others", "--exclude-standard", index=index)
+
     def differing_now_from(self, commit: str) -> set[str]:
         """Return the tracked files that are not as this commit has them."""
         return set(self._differing_from(commit, self.git.copy_index("index now")))
@@ -111,9 +119,13 @@ class Repository:
 
     def committed(self, path: str) -> tuple[str, bytes] | None:
         """Return a file's mode and bytes as git would check it out from the commit that HEAD was at."""
-        return self.checked_out_from(self.head, path)
+        return self._checked_out_from(self.head, path)
 
-    def checked_out_from(self, commit: str, path: str) -> tuple[str, bytes] | None:
+    def version_in(self, commit: str, path: str) -> Version:
+        """Return git's own version of a file, before any filter."""
+        return self._entries_of(commit).get(self._inner(path), "")
+
+    def _checked_out_from(self, commit: str, path: str) -> tuple[str, bytes] | None:
         return self._checked_out(commit, self._entries_of(commit), path)
 
     def _checked_out(self, commit: str, entries: Entries, path: str) -> tuple[str, bytes] | None:
@@ -123,21 +135,31 @@ class Repository:
             return None
         return mode, self.git.call("cat-file", "--filters", f"{commit}:{inner}", index=self._index).stdout
 
-    @cached_property
-    def _stashed_files(self) -> list[tuple[str, str, Entries]]:
-        """Each has the commit that a stash was made on, one that holds its files, and those of them that differ."""
-        found = []
-        for stash, base, *others in self._stashes:
+    def _latest_stashes(self) -> list[Stash]:
+        words = ("rev-list", "-g", "--parents", f"-{MOST_STASHES}", "refs/stash", "--")
+        return [tuple(row.split()) for row in answer(self.git.root, *words, ok=(0, 128)).splitlines()]
+
+    def note_new_stashes(self, *, are_users: bool) -> None:
+        new = [stash for stash in self._latest_stashes() if stash not in self._seen_stashes]
+        self._seen_stashes.update(new)
+        if are_users:
+            self._stashes = new + self._stashes
+
+    def _files_in(self, stash: Stash) -> list[tuple[str, Entries]]:
+        """Return each commit that holds files of the stash, and those of them that differ from where it was made."""
+        if stash not in self._stashed_files:
+            own, base, *others = stash
             committed = self.git.entries(base).items()
-            for commit in (stash, *others[1:]):  # A third parent has the untracked files.
-                found.append((base, commit, dict(self.git.entries(commit).items() - committed)))
-        return found
+            commits = (own, *others[1:])  # A third parent has the untracked files.
+            self._stashed_files[stash] = [(one, dict(self.git.entries(one).items() - committed)) for one in commits]
+        return self._stashed_files[stash]
 
     def stashed(self, path: str) -> Iterator[tuple[tuple[str, bytes] | None, tuple[str, bytes]]]:
-        """Yield the file without and with what the user had stashed of it at the start."""
-        for base, commit, entries in self._stashed_files:
-            if file := self._checked_out(commit, entries, path):
-                yield self.checked_out_from(base, path), file
+        """Yield the file without and with what the user has stashed of it."""
+        for stash in self._stashes:
+            for commit, entries in self._files_in(stash):
+                if file := self._checked_out(commit, entries, path):
+                    yield self._checked_out_from(stash[1], path), file
 
     def left_by_sparse_checkout(self) -> set[str]:
         """Return the files that are now missing on purpose."""

@@ -28,8 +28,6 @@ def restored_by(found: Found, calls: Sequence[Window], history: History, checkou
         return Restored(wipe.number, found.after)
     if not any(shell.git_effect(call.command).restores for call in calls):
         return None
-    if merged(checkout.private, found.after, wipe.after, wipe.before) not in (None, found.after):
-        return None  # What was wiped is still missing.
     version = merged(checkout.private, found.before, wipe.after, wipe.before)
     if version is None:
         return Restored(wipe.number, found.after)
@@ -44,8 +42,6 @@ def origin_of(found: Found, calls: Sequence[Window], history: History, checkout:
     absent = list(_wiped(found.path, history))
     if any(shell.git_effect(call.command).restores for call in calls):
         absent += checkout.stashed(found.path)
-        by_the_user = [edit for edit in history.by_path.get(found.path, []) if not edit.agents]
-        absent += [(edit.after, edit.before) for edit in reversed(by_the_user)]  # They may have stashed it since.
     if not absent:
         return None
     store = checkout.private

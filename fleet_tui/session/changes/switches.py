@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from fleet_tui.core.edits import Version
+from fleet_tui.core.edits import SUBMODULE, Version, mode_of
 from fleet_tui.session.changes.found import Found
 from fleet_tui.session.changes.head import Switch
 from fleet_tui.session.changes.repository import Repository
@@ -12,19 +12,26 @@ def taken_apart(
     found: list[Found],
     switched: Mapping[str, Switch],
     repository: Repository,
-    version_in: Callable[[str, str], Version],
+    stored: Callable[[dict[str, tuple[str, bytes]]], dict[str, Version]],
 ) -> list[Found]:
-    """Make two changes of each file that was switched and then edited. `version_in` takes a commit and a path.
+    """Make two changes of each file that was switched and then edited. `stored` keeps files, by mode and content.
 
-    A file that had uncommitted work stays one change, since that work may be all that differs from the new commit.
+    A file that was not as the old commit has it stays one change, since it may carry work of the user's along.
     """
     new_commits = {switch.new for switch in switched.values()}
     differing = {commit: repository.differing_now_from(commit) for commit in new_commits}
-    steps = []
+    in_git = {}
     for one in found:
         switch = switched.get(one.path)
-        if switch and one.path in differing[switch.new] and one.before == version_in(switch.old, one.path):
-            between = version_in(switch.new, one.path)
+        if switch and one.path in differing[switch.new] and one.before == repository.version_in(switch.old, one.path):
+            in_git[one.path] = repository.version_in(switch.new, one.path)
+    files = {path: version for path, version in in_git.items() if mode_of(version) not in ("", SUBMODULE)}
+    contents = zip(files, repository.git.get(list(files.values())), strict=True)
+    switched_to = stored({path: (mode_of(files[path]), content) for path, content in contents})
+    steps = []
+    for one in found:
+        if one.path in in_git:
+            between = switched_to.get(one.path, "")
             steps += [one._replace(after=between), one._replace(before=between, by_switch=False)]
         else:
             steps.append(one)

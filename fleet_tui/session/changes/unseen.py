@@ -43,12 +43,13 @@ class IndexWatch:
             return None
         return status.st_ino, status.st_ctime_ns
 
-    def look(self, *, head_has_moved: bool) -> set[str]:
+    def look(self, *, head_has_moved: bool, after_commands: bool) -> set[str]:
         """Return the files that are uncommitted now, and were not when HEAD or the index last changed."""
         stamp = self._stamp_of_index()
         if stamp == self._stamp and not head_has_moved:
             return set()
         self._stamp = stamp
+        self._repository.note_new_stashes(are_users=not after_commands)  # Stashing writes the index.
         before = self._uncommitted
         self._uncommitted = self._repository.uncommitted_now()
         return self._uncommitted - before

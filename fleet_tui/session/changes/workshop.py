@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from fleet_tui.core import notes
-from fleet_tui.core.edits import History, mark_of
+from fleet_tui.core.edits import History, Version
 from fleet_tui.session.changes.checkout import Checkout
 from fleet_tui.session.changes.ignored import Ignored
 from fleet_tui.session.changes.store import FOLDER, Store
@@ -41,6 +41,7 @@ class Workshop:
         self._scratch = session_folder / FOLDER / "scratch"
         self._running_file = session_folder / FOLDER / "running.json"
         self._ignored_file = session_folder / FOLDER / "ignored.json"
+        self._users_file = session_folder / FOLDER / "uncommitted.json"
         self._running: list[_RunningCall] = []
 
     def open(self, cwd: str, history: History) -> Opened:
@@ -53,24 +54,30 @@ class Workshop:
         self._scratch.mkdir(mode=0o700, parents=True)
         self._store.objects.mkdir(mode=0o700, exist_ok=True)
         checkout = Checkout(cwd, self._store, self._scratch, history.trusted)
-        marks = {path: mark_of(checkout.version_of(path)) for path in checkout.dirty}
+        digest = checkout.digest() if history.left_as else ""
         users = _users_files_with_edits(checkout, history, cut_off)
         for path in history.by_path:
             checkout.assume(path, history.whole(path)[1])
-        users_marks = {mark for path, mark in history.marks.items() if path in history.dirty} - {mark_of("")}
+        users_versions = self._users_versions_before()
         for path in checkout.dirty - history.dirty:
             is_within_reach = any(window.command or path in window.paths for window in cut_off)
-            is_a_copy_of_the_users = marks[path] in users_marks
+            is_a_copy_of_the_users = checkout.version_of(path) in users_versions
             if is_within_reach and path not in ignored_before and not is_a_copy_of_the_users:
                 checkout.assume_clean(path)
+        self._users_file.write_text(json.dumps(checkout.telling_versions(checkout.dirty)))
         self._ignored_file.write_text(json.dumps([list(checkout.ignored.files), list(checkout.ignored.folders)]))
         if not checkout.sees_all:
             return Opened(checkout, notes.RecordingBegan("tools", "", [], "", anew=was_cleaned), cut_off, users)
         trusted = sorted(checkout.git.trusted)
-        dirty = sorted(checkout.dirty)
-        note = notes.RecordingBegan("all", checkout.prefix, dirty, checkout.head, trusted, was_cleaned)
-        note.marks = [marks[path] for path in dirty]
+        note = notes.RecordingBegan("all", checkout.prefix, sorted(checkout.dirty), checkout.head, trusted, was_cleaned)
+        note.digest = digest
         return Opened(checkout, note, cut_off, users)
+
+    def _users_versions_before(self) -> set[Version]:
+        try:
+            return msgspec.json.decode(self._users_file.read_bytes(), type=set[Version])
+        except (OSError, msgspec.DecodeError):
+            return set()
 
     def _left_by_a_crash(self) -> tuple[list[Window], Ignored]:
         try:
@@ -94,6 +101,7 @@ class Workshop:
         if not (keeps_running_calls and self._running):
             self._running_file.unlink(missing_ok=True)
             self._ignored_file.unlink(missing_ok=True)
+            self._users_file.unlink(missing_ok=True)
 
 
 def _users_files_with_edits(checkout: Checkout, history: History, cut_off: Sequence[Window]) -> list[str]:

@@ -145,7 +145,7 @@ async def _close(parts: Parts) -> None:
             with contextlib.suppress(Exception):  # The runtime may have died.
                 for policy in parts.policies:
                     await policy.at_the_end()
-                await parts.recording.look_at_all()
+                await parts.recording.take_a_last_look()
                 has_recorded_all = True
     await parts.tasks.cancel_all()
     parts.shipping.close()

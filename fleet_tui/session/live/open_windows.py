@@ -6,6 +6,7 @@ from typing import Any
 import anyio
 
 from fleet_tui.core.agents import Agent, Request
+from fleet_tui.core.shell import leaves_children
 from fleet_tui.session.changes.windows import Window
 from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.live.runtime.shell import exited_shells
@@ -79,8 +80,12 @@ class OpenWindows:
                     self._connection.notify()
 
     def _shells_in_background(self) -> dict[Window, set[str]]:
-        running = [window for call, window in self.by_call.items() if not self._has_ended(call)]
-        return {window: self._shells_of(window) for window in running if window.in_background}
+        """A command that leaves children is not among them, since its end says nothing of theirs."""
+        shells = {}
+        for call, window in self.by_call.items():
+            if not self._has_ended(call) and window.in_background and not leaves_children(window.command):
+                shells[window] = self._shells_of(window)
+        return shells
 
     def _shells_of(self, window: Window) -> set[str]:
         started = self._run.background.items()

@@ -56,6 +56,15 @@ class Recording:
     def store(self) -> Store:
         return Store(sessions_home(self._connection.options.env) / self._run.id)
 
+    async def take_a_last_look(self) -> None:
+        """Record all, and leave the next start a way to tell whether what has passed is still there."""
+        await self.look_at_all()
+        checkout = self._checkout
+        if checkout and checkout.sees_all and (self._run.checks or self._run.check):
+            async with self._turn:
+                digest = await off_the_loop(checkout.digest)
+            await self._connection.record(notes.RecordingEnded(digest))
+
     def close(self, *, in_order: bool) -> None:
         """Unless all has been recorded, the next start is left a word of the calls that were running."""
         has_recorded_all = in_order and self._has_begun.is_set()
