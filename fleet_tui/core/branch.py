@@ -140,7 +140,7 @@ def how_it_was_checked(findings: tuple[Finding, ...]) -> str:
     """Say in one sentence what is known of the branch's last commit."""
     whole = tuple(finding for finding in findings if not finding.commit)
     if not whole:
-        return "It has no checks."
+        return "No check was run on it."
     verdict = verdict_of(whole)
     if verdict == "passed" and not any(finding.was_run for finding in whole):
         return "Its files are exactly those that passed the checks."

@@ -299,6 +299,12 @@ class Run:
         return [todo for todo in self.taken_back if self.is_dropped(todo)]
 
     @property
+    def accepted(self) -> list[str]:
+        """Return the todos that are done because the user has accepted them."""
+        done = [todo for todo in self.checks if self.plan.status(todo) == "done"]
+        return [todo for todo in done if self.check_state(todo) == "accepted"]
+
+    @property
     def wanted(self) -> int:
         """Count the todos that are not dropped."""
         return len(self.plan.todos) - len(self.dropped)

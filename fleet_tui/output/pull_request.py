@@ -92,14 +92,12 @@ def _open_points(run: Run, branch: Branch) -> list[str]:
     """The user's own files are nobody else's business, so those that were left out are not named."""
     points = []
     if not run.branch_is_current:
-        points.append("The branch lacks what has changed since it was made.")
+        points.append("Work was done or taken back after the branch was made, and the branch does not show that.")
     points += dict.fromkeys(finding.why for finding in branch.findings if finding.verdict in ("failed", "unknown"))
     unfinished = summary.unfinished(run)
     for todo in unfinished:
         points.append(f"Not done: {run.plan.todos[todo.id].title or todo.id}. {one_line(todo.why, 300)}")
-    for row in run.plan.todos.values():
-        if row.status == "done" and run.check_state(row.id) == "accepted":
-            points.append(f"Accepted without passing its check: {row.title or row.id}.")
+    points += [_acceptance(run, todo) for todo in run.accepted]
     if lost := [one.path for one in branch.left_out if one.reason == "lost"]:
         points.append(f"The changes to {listing(lost, 8)} could not go on the branch.")
     points += [f"Removed by an agent: {line}." for line in summary.removed_todos(run)]
@@ -109,3 +107,11 @@ def _open_points(run: Run, branch: Branch) -> list[str]:
         if problem.todo and problem.todo not in explained and problem.kind not in _SAID_ELSEWHERE + _ONLY_OF_THE_RUN:
             points.append(f"{problem.todo}: {one_line(problem.message, 300)}")
     return points
+
+
+def _acceptance(run: Run, todo: str) -> str:
+    check = run.checks[todo]
+    title = run.plan.todos[todo].title or todo
+    if check.was_last_reviewed and not check.review.approved:
+        return f"Accepted without a reviewer's approval: {title}. The reviewer {check.review.result.how}"
+    return f"Accepted without passing its check: {title}."

@@ -162,6 +162,8 @@ def reviews(run: Run) -> list[str]:
         review = check.review
         if todo in run.plan.todos and not review.call and (review.findings or review.rounds > 1):
             verdict = {True: "approved", False: "not approved", None: "no verdict"}[review.approved]
+            if not review.approved and todo in run.accepted:
+                verdict += ", but accepted by the user"
             findings = review.findings
             if not findings and check.last_objections:
                 findings = f"It had objected: {check.last_objections}"
@@ -248,7 +250,7 @@ def about_the_branch(run: Run) -> list[str]:
     """Say what was committed, and how it was checked."""
     branch = run.branch
     if branch is None:
-        return []
+        return _about_uncommitted_work(run)
     lines = [f"The branch {branch.name} has {plural(branch.commits, 'commit')}."]
     if branch.listing:
         lines[0] += f" {how_it_was_checked(branch.findings)}"
@@ -259,9 +261,15 @@ def about_the_branch(run: Run) -> list[str]:
     if run.outlook:
         lines.append(run.outlook.sentence)
     if not run.branch_is_current:
-        lines.append("It lacks what has changed since it was made.")
+        lines.append("It is out of date: work was done or taken back since it was made. Make it again.")
     lines += dict.fromkeys(finding.why for finding in branch.findings if finding.verdict in ("failed", "unknown"))
     return [*lines, *branch.remarks]
+
+
+def _about_uncommitted_work(run: Run) -> list[str]:
+    if run.worktree is None or facts(run).running or not run.history.totals:
+        return []
+    return [f"Nothing is committed yet. The work lies in the worktree {run.worktree.path}. Resume to commit it."]
 
 
 def offers(run: Run) -> list[Offer]:
@@ -305,7 +313,7 @@ def _how_it_went(run: Run, todo: str) -> str:
     state = run.check_state(todo)
     if check.was_last_reviewed and state in ("sent back", "failed", "regressed"):
         state = "passed"  # The review begins only once the commands have passed.
-    if state == "failed" and check.command in check.declined:
+    if state in ("failed", "cut off") and check.command in check.declined:
         return "not run, because it was not allowed"
     how = _CHECK_STATE_WORDS.get(state, state)
     if check.exit_code and state not in ("", "passed", "accepted"):

@@ -8,6 +8,7 @@ from fleet_tui.core.branch import Choices, how_it_was_checked
 from fleet_tui.core.commit_lines import proposed_in
 from fleet_tui.core.commit_messages import COPILOT, message_for
 from fleet_tui.core.facts import facts
+from fleet_tui.core.notes import CheckJudged
 from tests.support.fleet import bash, started
 from tests.support.record import diamond
 
@@ -141,3 +142,23 @@ def test_a_proposed_message_outlasts_later_replies_that_propose_none():
     record = diamond().start("schema").say("Done.\nCommit: Add the schema", "schema")
     record.say("Commit hooks are not affected by that change.", "schema")
     assert message_for(record.run(), ("schema",), credits_copilot=False) == "Add the schema\n\nTodo: schema"
+
+
+def test_a_check_that_was_not_allowed_to_run_again_is_still_wanted_of_the_branch(tmp_path):
+    fleet = started(tmp_path)
+    fleet.shell("a", "echo x > by-a")
+    fleet.shell("b", "echo x > by-b")
+    fleet.passes(a="test -f by-a")
+    fleet.shell("c", "rm by-a")
+    fleet.note(CheckJudged("a", "cut off"))
+    fleet.passes(b="true")
+    assert fleet.commit().verdict == "unknown"
+    assert "test -f by-a" in fleet.ran
+
+
+def test_the_branch_names_a_check_that_the_user_did_without(tmp_path):
+    fleet = started(tmp_path)
+    fleet.shell("a", "echo x > by-a")
+    fleet.passes(a="true", b="true")
+    fleet.note(CheckJudged("a", "accepted"))
+    assert fleet.commit().remarks == ("The check of a was not run on it: you accepted that without a pass.",)

@@ -1,12 +1,22 @@
 """The text of a pull request, and what a summary says of several goals."""
 
+import re
+
 import pytest
 
 from fleet_tui.core.branch import Finding, LeftOut
 from fleet_tui.core.edits import Edit
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.facts import facts
-from fleet_tui.core.notes import BranchMade, FilesChanged, HeadMoved, RecordingBegan
+from fleet_tui.core.notes import (
+    BranchMade,
+    CheckJudged,
+    FilesChanged,
+    HeadMoved,
+    RecordingBegan,
+    ReviewBegan,
+    ReviewEnded,
+)
 from fleet_tui.output import summary
 from fleet_tui.output.pull_request import as_pull_request
 from fleet_tui.output.report import as_markdown, as_text
@@ -97,3 +107,11 @@ def test_a_summary_of_thousands_of_files_stays_short():
     text = as_text(record.note(FilesChanged(edits, {edit.path: (2, 0) for edit in edits})).run())
     assert "and 4,960 more files +9920 −0" in text
     assert len(text) < 2000
+
+
+def test_a_todo_that_was_accepted_over_its_reviewer_says_so_with_the_objection():
+    record = recorded().note(ReviewBegan("review", "schema", "call_schema", "work"))
+    record.note(ReviewEnded("review", "schema", "call_schema", False, "It is a stub."))
+    run = with_a_branch(record.note(CheckJudged("schema", "accepted"))).run()
+    assert re.search("Accepted without a reviewer's approval: .* objects: It is a stub.", as_pull_request(run))
+    assert summary.reviews(run) == ["schema: not approved, but accepted by the user, 1 round. It is a stub."]

@@ -41,7 +41,9 @@ def _kind_and_message(scene: Scene, todo: str) -> tuple[str, str] | None:
         return "unverified", "Its check passed, but has not run since the agents' last changes."
     if scene.running or not (check.required or check.state) or scene.run.check_state(todo) in SETTLED:
         return None
-    how = "was cut off" if check.state == "cut off" else "has not passed"
+    how = "has not passed"
+    if check.state == "cut off":
+        how = "was not allowed to run" if check.command in check.declined else "was cut off"
     return "unverified", f"It is marked done, but its check {how}."
 
 

@@ -143,8 +143,8 @@ def _message_in(file: Path) -> str:
 
 
 def commands_of(run: Run, rules: Rules, todo: str) -> list[Command]:
-    """Return the todo's commands, if they have passed at some time. The others are known not to."""
-    if run.plan.status(todo) != "done" or run.check_state(todo) not in ("passed", "regressed"):
+    """Return a done todo's commands, unless the user has accepted it without them, or it was done before the run."""
+    if run.plan.status(todo) != "done" or todo not in run.checks or run.checks[todo].state in ("", "accepted"):
         return []
     commands = []
     for text in run.commands_of(todo):
@@ -171,9 +171,9 @@ def _in_folder(run: Run, todo: str, command: Command) -> Verdict:
     check = run.checks[todo]
     if check.files != run.files.version:
         return ""
-    if check.state == "passed":
+    if run.check_state(todo) == "passed":
         return "passed"
-    return "failed" if check.command == command.text else ""
+    return "failed" if check.state == "regressed" and check.command == command.text else ""
 
 
 class Examination:
@@ -258,6 +258,8 @@ class Examination:
         for unit in proposal.units:
             if len(unit) > 1:
                 remarks.append(f"{listing(unit, 8)} share a commit, because their changes cannot be told apart.")
+        if accepted := [todo for todo in self._run.accepted if self._run.commands_of(todo)]:
+            remarks.append(f"The check of {listing(accepted, 8)} was not run on it: you accepted that without a pass.")
         self.draft = replace(proposal.draft(commits, remarks), findings=self.draft.findings)
 
     def _commands_of(self, unit: Iterable[str]) -> list[Command]:
