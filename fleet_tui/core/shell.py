@@ -201,6 +201,10 @@ def files_shown(command: str) -> list[str]:
     return [word for simple in shown for word in simple.arguments if not word.startswith("-")]
 
 
+def is_interpreter(program: str) -> bool:
+    return bool(_INTERPRETERS.fullmatch(_file_name(program).removesuffix(".exe")))
+
+
 def leaves_children(command: str) -> bool:
     """Tell whether the command starts something that may outlive it, as with `&`."""
     return any(word.strip("();\n") in ("&", "setsid") for word in _shell_words(command))

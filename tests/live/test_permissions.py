@@ -126,3 +126,12 @@ def test_flags_answer_ahead_and_the_rest_is_denied_aloud(world, flags, files, co
     result = world.plain(*flags)
     assert (made(world), result.returncode) == (files, code)
     assert ("denied, for want of --allow-tool" in result.stdout) == (bool(code) and "--allow-all" not in flags)
+
+
+async def test_an_interpreter_that_the_dialog_allowed_runs_a_script_and_a_module_without_asking(world):
+    (world.project / "script.py").write_text("open('ran', 'w')")
+    world.model.story = story(job("one", run="python3 script.py && python3 -m unittest --help"))
+    async with serving(world.source()) as session:
+        await approve(session, allow_edits=True, programs=("python3",))
+        assert await next_request(session) is None
+    assert (world.project / "ran").exists()

@@ -13,7 +13,7 @@ from tests.support.driver import until
 from tests.support.fleet import bash
 from tests.support.model import job, story
 from tests.support.repository import contents, repository, users_state
-from tests.support.sessions import carry_out, ended, reach, serving
+from tests.support.sessions import carry_out, ended, next_request, reach, serving
 from tests.support.world import command
 
 pytestmark = pytest.mark.anyio
@@ -143,3 +143,13 @@ async def test_a_worktree_in_which_nothing_was_asked_is_removed_again(world, tre
         await session.ask(commands.Open())
         assert (tree / "made").exists()
     assert (out(world.project, "git branch --list night"), tree.exists()) == ("", False)
+
+
+async def test_edits_that_are_allowed_along_with_a_task_file_stay_allowed_in_its_new_worktree(world, tree):
+    bash(world.project, "echo '- [ ] T001 Write it' > tasks.md")
+    world.model.story = story(job("T001"))
+    async with serving(world.source("--tasks", "tasks.md")) as session:
+        await session.ask(commands.ChoosePlace("worktree"))
+        await session.ask(commands.Approve("autopilot_fleet", allow_edits=True))
+        assert await next_request(session) is None
+        assert (session.run.worktree is not None, session.run.plan.done) == (True, 1)

@@ -52,3 +52,25 @@ def test_a_command_is_granted_if_it_only_runs_allowed_programs(command, programs
     data = {"requestId": "r", "permissionRequest": asked, "promptRequest": prompt}
     fold.apply(run, events.from_dict({"type": "permission.requested", "data": data}))
     assert (bool(run.granted), bool(run.requests)) == (granted, not granted)
+
+
+@pytest.mark.parametrize(
+    ("programs", "granted"), [(["python3"], True), (["pytest"], False), (["python3", "curl"], False), ([], False)]
+)
+def test_where_the_runtime_offers_no_rule_only_an_allowed_interpreter_is_granted(programs, granted):
+    run = Record().plan(a="").run(alive=True)
+    fold.apply(run, updates.ProgramsAllowed(("pytest", "python3")))
+    prompt = {"kind": "commands", "canOfferSessionApproval": False, "commandIdentifiers": programs}
+    data = {"requestId": "r", "permissionRequest": {"kind": "shell", "fullCommandText": "x"}, "promptRequest": prompt}
+    fold.apply(run, events.from_dict({"type": "permission.requested", "data": data}))
+    assert bool(run.granted) == granted
+
+
+def test_the_request_of_a_finished_workers_check_ends_with_the_process():
+    record = Record().plan(a="").work("a").note(notes.CheckBegan("call", ["a"], "make test", "call_a", True, False))
+    run = record.run(alive=True)
+    data = {"requestId": "r", "permissionRequest": {"kind": "shell", "toolCallId": "call"}}
+    fold.apply(run, events.from_dict({"type": "permission.requested", "data": data}))
+    assert run.requests["r"].agent == "call_a"
+    fold.apply(run, updates.CutOff())
+    assert (run.requests, run.agent("call_a").calls) == ({}, {})

@@ -54,7 +54,7 @@ def _permission_asked(run: Run, agent: Agent, event: events.PermissionAsked) -> 
     if check := run.check_calls.get(request.call_id):
         todo = check.todos[0] if check.todos else ""
         about = "the branch" if check.on_branch else todo or "the run"
-        reason = f"It is the check of {about}, and you have not approved it."
+        reason = f"It is the check of {about}. You have not approved it since this fleet's process started."
         request = replace(request, agent=check.agent, check_of=todo, reason=reason)
         is_granted = check.consented and not asked.get("requestSandboxBypass")
     elif request.kind == "shell":
@@ -78,12 +78,13 @@ def _is_allowed_command(run: Run, asked: dict[str, Any], prompt: dict[str, Any])
         return True
     # The runtime has taken the command apart, and names each program that needs allowing.
     names = prompt.get("commandIdentifiers")
-    if prompt.get("kind") != "commands" or prompt.get("canOfferSessionApproval") is not True or asked.get("warning"):
-        return False
     could_destroy = asked.get("hasWriteFileRedirection") or shell.git_effect(command).wipes
-    if could_destroy or not (names and isinstance(names, list)):
+    if prompt.get("kind") != "commands" or asked.get("warning") or could_destroy or not isinstance(names, list):
         return False
-    return all(str(name).partition(" ")[0] in run.allowed_programs for name in names)
+    programs = [str(name).partition(" ")[0] for name in names]
+    # The runtime offers no rule for an interpreter that runs a file. To allow one is to allow any code already.
+    is_understood = prompt.get("canOfferSessionApproval") is True or any(map(shell.is_interpreter, programs))
+    return bool(programs) and is_understood and all(program in run.allowed_programs for program in programs)
 
 
 def _only_edits_working_folder(request: Request, cwd: str) -> bool:

@@ -34,6 +34,8 @@ def cut_off(run: Run) -> None:
         _cut_off_worker(run, worker)
     if run.parent.in_turn:
         run.aborted = True
+    for call in run.check_calls.values():  # A check runs in the name of a worker that may have ended long ago.
+        fall_silent(run, run.agent(call.agent))
     fall_silent(run, run.parent)
     drop_unread(run, run.parent)
     end_pause(run)

@@ -122,6 +122,7 @@ async def _take_consent(command: commands.Approve, parts: Parts) -> None:
     """Take note of what the user has allowed along with the plan."""
     connection = parts.connection
     starts = command.action != "exit_only"
+    await connection.caught_up()  # In a session that has just been opened, its entering plan mode would undo this.
     connection.emit(updates.EditsAllowed(command.allow_edits and starts))
     connection.emit(updates.ProgramsAllowed(command.programs if starts else ()))
     if command.ticks is not None:
