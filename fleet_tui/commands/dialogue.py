@@ -322,6 +322,8 @@ class Dialogue(Printer):
             return [reading.on_one_line(f"Took back the changes of {command.todo}. /undo restores them.")]
         if isinstance(command, commands.UndoEdit):
             return ["The changes are restored."]
+        if isinstance(command, commands.PutBack):
+            return ["The wiped edits are back."]
         if isinstance(command, commands.Commit):
             return [reading.on_one_line(line) for line in summary.branch_lines(self.run)]
         if isinstance(command, commands.Send):

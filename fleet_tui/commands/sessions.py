@@ -58,7 +58,7 @@ def show(
     if look.screen_reader:
         from fleet_tui.commands.dialogue import Dialogue
 
-        return Dialogue(Session(source), goal, send=send).carry_out()
+        return Dialogue(Session(source, for_a_screen_reader=True), goal, send=send).carry_out()
     while True:
         session = Session(source)
         try:

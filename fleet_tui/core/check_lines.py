@@ -75,13 +75,19 @@ def with_check(description: str, commands: str) -> str:
     kept = ""
     position = 0
     for clause in _clauses(description):
-        if clause.commands:
+        if clause.commands or _is_spelled_out(clause, commands):
             kept += description[position : clause.start]
             position = max(position, clause.end)
     kept += description[position:]
     lines = [kept.strip()]
     lines += [_line_for(command.strip()) for command in commands.splitlines() if command.strip()]
     return "\n".join(line for line in lines if line)
+
+
+def _is_spelled_out(clause: _Clause, commands: str) -> bool:
+    """Tell whether a clause that cannot be read says nothing but one of the commands, as it may with no backticks."""
+    words = clause.unread.partition(":")[2].strip(" *_.")
+    return bool(words) and words in (command.strip(" .") for command in commands.splitlines())
 
 
 def _line_for(command: str) -> str:

@@ -7,6 +7,7 @@ from fleet_tui.core.account import SIGN_IN_AGAIN
 from fleet_tui.core.advice import advise, shape_line
 from fleet_tui.core.facts import facts
 from fleet_tui.core.pause import Pause
+from fleet_tui.core.problems import Problem
 from fleet_tui.core.reviews import TodoReview
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import clock, listing, one_line
@@ -24,6 +25,7 @@ class Narrator:
         self._requests_wait = requests_wait
         self._version = -1
         self._last_lines: dict[Hashable, str] = {}
+        self._told: dict[Hashable, Problem] = {}
 
     def news(self) -> list[str]:
         """Return a line for each thing that has changed since the last call."""
@@ -65,13 +67,18 @@ class Narrator:
         yield "awaited", line
 
     def _about_problems(self, run: Run) -> Iterator[Statement]:
-        """Only causes are told. One that was told before another came to explain it is not called fixed for that."""
+        """Only causes are told. None is called fixed because another explains it, or while its todo is checked."""
         known = facts(run)
         causes = set(known.causes)
-        for problem in known.problems:
-            if problem in causes or problem.key in self._last_lines:
-                subject = f"{problem.kind}, {problem.todo}" if problem.todo else problem.kind
-                yield problem.key, f"problem {subject}: {problem.message}"
+        standing = [problem for problem in known.problems if problem in causes or problem.key in self._told]
+        in_doubt = [problem for problem in self._told.values() if problem.todo in known.checking]
+        self._told = {problem.key: problem for problem in (*in_doubt, *standing)}
+        earlier_keys = {line: key for key, line in self._last_lines.items()}
+        for problem in self._told.values():
+            subject = f"{problem.kind}, {problem.todo}" if problem.todo else problem.kind
+            line = f"problem {subject}: {problem.message}"
+            # A problem that a new run of its check finds again is no news.
+            yield earlier_keys.get(line, problem.key), line
 
 
 def _about_session(run: Run) -> Iterator[Statement]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fleet_tui.core import commands, taking_back
 from fleet_tui.core.agents import Agent
+from fleet_tui.core.authorship import losses
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
@@ -122,6 +123,12 @@ def _undo(run: Run, words: str) -> Response:
     return Response(command=commands.UndoEdit())
 
 
+def _put_back(run: Run, words: str) -> Response:
+    if not losses(run):
+        raise Failure("No work was lost.")
+    return Response(command=commands.PutBack())
+
+
 def _restart(run: Run, words: str) -> Response:
     restarts = [commands.RestartStalled(agent.id) for agent in run.agents if agent.is_stalled]
     if not restarts:
@@ -161,6 +168,7 @@ TYPED_COMMANDS = {
     "/accept": TypedCommand("TODO", "Accept a todo whose check failed or was weakened. Ask first.", _accept),
     "/takeback": TypedCommand("TODO", "Take a todo's changes back. Ask first.", _take_back),
     "/undo": TypedCommand("", "Restore the changes that were taken back last.", _undo),
+    "/putback": TypedCommand("", "Put back the edits that an agent has wiped.", _put_back),
     "/restart": TypedCommand("", "Restart the model calls that have stalled.", _restart),
     "/model": TypedCommand("NAME", "Change the model.", lambda _, name: Response(command=commands.UseModel(name))),
     "/commit": TypedCommand("BRANCH", "Make a branch with one commit for each done todo.", _commit),

@@ -12,8 +12,9 @@ T = TypeVar("T")
 
 
 class Session:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, *, for_a_screen_reader: bool = False) -> None:
         self.source = source
+        self._is_for_a_screen_reader = for_a_screen_reader
         self.outbox = Outbox(source)
         self._listeners: list[Listener] = []
         self._notification_is_scheduled = False
@@ -30,10 +31,12 @@ class Session:
 
     @property
     def resume_command(self) -> str:
-        session_id = self.run.id or self.traits.resumes
+        command = f"fleet-tui resume {self.run.id or self.traits.resumes}"
         if self.traits.address:
-            return f"fleet-tui resume {session_id} --connect {self.traits.address}"
-        return f"fleet-tui resume {session_id}"
+            command += f" --connect {self.traits.address}"
+        if self._is_for_a_screen_reader:
+            command += " --screen-reader"
+        return command
 
     @property
     def way_back(self) -> str:

@@ -4,6 +4,8 @@ import pytest
 from textual import events
 
 from fleet_tui.core import commands as c
+from fleet_tui.core import updates
+from fleet_tui.core.plan import Todo
 from tests.screens.scenes import SCENES, asked, busy, fleet_of, live, showing, under_review
 
 pytestmark = pytest.mark.anyio
@@ -109,3 +111,23 @@ async def test_dragging_the_thumb_scrolls_and_leaves_the_clipboard_alone():
         await ui.drag((x, y), (x - 9, 0))
         await ui.see("line 0.")
         assert ui.app.clipboard == ""
+
+
+async def test_a_draft_of_a_description_does_not_come_back_over_a_later_change():
+    async with showing(live(under_review())) as ui:
+        await ui.press("tab", "tab", "e", "tab", *" DRAFT", "escape", "e")
+        await ui.see("DRAFT")
+        await ui.press("escape")
+        changed = ui.run.plan.todos["schema"]._replace(description="Check: `make later`")
+        ui.app.session.source.emit(updates.TodosRead(ui.run.plan.updated([changed])))
+        await ui.press("e")
+        await ui.see("Title of schema", "make later")
+        assert "DRAFT" not in ui.app.screen.fields.by_name["description"].text
+
+
+async def test_the_graph_makes_room_for_advice_that_comes_while_it_has_the_focus():
+    async with showing(live(under_review()), size=(80, 24)) as ui:
+        await ui.press("tab", "tab")
+        plan = ui.run.plan
+        ui.app.session.source.emit(updates.TodosRead(plan.updated([Todo("bare", "Bare")])))
+        await ui.see("Advice", "longest chain")

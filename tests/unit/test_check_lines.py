@@ -69,3 +69,8 @@ def test_new_commands_replace_the_old_ones(description):
 
 def test_the_words_around_a_check_stay_when_it_is_replaced():
     assert with_check("Do it. Check: `a`\nThen rest.", "b") == "Do it.\nThen rest.\nCheck: `b`"
+
+
+def test_a_check_with_no_backticks_goes_once_its_command_is_given():
+    assert with_check("Do it.\nCheck: make test", "make test") == "Do it.\nCheck: `make test`"
+    assert unreadable_in(with_check("Do it.\nCheck: that it is fast", "make test")) == ("Check: that it is fast",)

@@ -5,13 +5,14 @@ from contextlib import asynccontextmanager
 import pytest
 
 from fleet_tui.commands import dialogue, typed_input
-from fleet_tui.core import commands, notes, updates
+from fleet_tui.core import commands, fold, notes, updates
 from fleet_tui.core.agents import Request
 from fleet_tui.core.edits import Edit
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.pause import BY_THE_USER, Pause
 from fleet_tui.core.state import Run
 from fleet_tui.output import questions, typed_commands
+from fleet_tui.output.narrator import Narrator
 from fleet_tui.session.session import Session
 from fleet_tui.session.source import Traits
 from fleet_tui.session.task_owner import TaskOwner
@@ -294,3 +295,25 @@ def test_the_commands_that_read(text, said):
 def test_a_command_that_cannot_work_says_why(text):
     with pytest.raises(Failure):
         typed_commands.respond(scenes.ended(troubled()), text)
+
+
+def test_a_problem_is_not_called_fixed_while_its_check_runs_again():
+    run = with_work_to_judge()
+    narrator = Narrator(lambda: run, lambda: False)
+    assert any(line.startswith("problem check_weakened") for line in narrator.news())
+    for note in (
+        notes.CheckBegan("again", ["schema"], "pytest", "", True, True),
+        notes.CheckEnded("again", 0, ""),
+        notes.CheckJudged("schema", "passed"),
+    ):
+        fold.apply(run, updates.NoteMade(note.TOPIC, note.message))
+        assert [line for line in narrator.news() if "check_weakened" in line] == []
+
+
+def test_wiped_edits_can_be_put_back_by_typing():
+    run = with_work_to_judge()
+    with pytest.raises(Failure, match="No work was lost"):
+        typed_commands.respond(run, "/putback")
+    wipe = notes.FilesChanged([Edit(1, "schema.py", "100644:new", "", ["call_api"], wipe=True, wiped=[0])], {})
+    fold.apply(run, updates.NoteMade(wipe.TOPIC, wipe.message))
+    assert typed_commands.respond(run, "/putback").command == commands.PutBack()

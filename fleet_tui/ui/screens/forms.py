@@ -31,7 +31,11 @@ class DraftFields:
 
     def fill(self) -> None:
         for name, field in self.by_name.items():
-            field.put(self._app.drafts.pop((self._draft, name), self._originals[name]))
+            field.put(self._app.drafts.pop(self._key(name), self._originals[name]))
+
+    def _key(self, name: str) -> Hashable:
+        """A draft comes back only for the text that it began from. It would otherwise undo a later change."""
+        return self._draft, name, self._originals[name]
 
     def edited(self) -> dict[str, str]:
         """Return only the texts that changed. A field shows control characters as pictures; the original keeps them."""
@@ -42,7 +46,7 @@ class DraftFields:
         return edited
 
     def as_drafts(self) -> dict[Hashable, str]:
-        return {(self._draft, name): text for name, text in self.edited().items()}
+        return {self._key(name): text for name, text in self.edited().items()}
 
     def keep_drafts(self) -> None:
         self._app.drafts.update(self.as_drafts())

@@ -123,7 +123,7 @@ class Review(Page[Decision], ModalScreen[Decision]):
                 height -= menu.outer_size.height
         plan_height = LEAST_PLAN_HEIGHT if on_the_graph else min(height // 2, self.plan.content_height())
         if self.has_class("-narrow") and self.has_class("-low"):
-            self._sidebar.take_half(width, height)
+            self._sidebar.take_half(width)
         else:
             self._sidebar.fit(width, height, plan_height)
 

@@ -49,7 +49,7 @@ def trial(run: Run, text: str) -> Row:
 
 
 def how_the_trial_stands(run: Run) -> str:
-    findings = Counter(finding_for(run, text) for text in facts(run).checks_in_the_plan)
+    findings = Counter(finding_for(run, text) for text in {*facts(run).checks_in_the_plan, *run.trials_of_flags})
     if not run.trials:
         return "You can try them now." if findings else ""
     counts = [_counted(finding, findings[finding]) for finding in _TRIAL_TONES if findings[finding]]

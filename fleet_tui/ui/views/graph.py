@@ -85,7 +85,7 @@ def legend(run: Run, room: int) -> Row:
 def detail(run: Run, todo: str, room: int) -> Row:
     """Return what follows a todo's id in its row."""
     if not run.carrying_out:
-        return _planned(run, todo) if room >= LEAST_ROOM else ()
+        return planned(run, todo) if room >= LEAST_ROOM else ()
     state = facts(run).states[todo]
     if state == "done":
         return _result(run, todo)
@@ -98,7 +98,7 @@ def detail(run: Run, todo: str, room: int) -> Row:
     return _state_and_reason(run, todo)
 
 
-def _planned(run: Run, todo_id: str) -> Row:
+def planned(run: Run, todo_id: str) -> Row:
     """Show the todo's check or, if it has none, its title."""
     todo = run.plan.todos[todo_id]
     if commands := commands_in(todo.description):

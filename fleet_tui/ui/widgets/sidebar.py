@@ -13,7 +13,7 @@ class Sidebar(Container):
     def __init__(self, todos: Todos, below: Widget) -> None:
         super().__init__(todos, below)
         self._todos = todos
-        self._fitted: tuple[int, int] | None = None
+        self._fitted: tuple[int, int | str] | None = None
         below.add_class("below")
 
     def fit(self, width: int, height: int, spared: int) -> tuple[int, int]:
@@ -30,13 +30,13 @@ class Sidebar(Container):
         self._resize(own_width, self._graph_height(height - LEAST_BELOW))
         return width - own_width, height
 
-    def take_half(self, width: int, height: int) -> None:
-        self._resize(min(self._todos.wanted_width(), width // 2), height)
+    def take_half(self, width: int) -> None:
+        self._resize(min(self._todos.wanted_width(), width // 2), "100%")
 
     def _graph_height(self, room: int) -> int:
         return max(3, min(self._todos.wanted_height(), room))
 
-    def _resize(self, width: int, graph_height: int) -> None:
+    def _resize(self, width: int, graph_height: int | str) -> None:
         if (width, graph_height) != self._fitted:
             self._fitted = width, graph_height
             self.styles.width = width

@@ -1,13 +1,17 @@
 """What the pane of the todos lists, and in which order: its view, its filter and the graph's layout."""
 
+from itertools import islice
+
 from fleet_tui.core.facts import facts
 from fleet_tui.core.plan import Graph
 from fleet_tui.core.text import one_line
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.graph.lanes import Layout, lay_out
-from fleet_tui.ui.rows import size
-from fleet_tui.ui.views import marks
+from fleet_tui.ui.rows import size, width_of
+from fleet_tui.ui.views import graph, marks
 
+MOST_MEASURED = 100
+"""The graph's width is worked out for each frame, so only this many todos of a plan count."""
 LONGEST_ALIGNED = 36
 """A longer id pushes its own row's detail aside, and not every row's."""
 
@@ -42,6 +46,13 @@ class TodoListing:
     @property
     def widest_title(self) -> int:
         return max((size(todo.title[:200]) for todo in facts(self._fleet.run).shown_plan.todos.values()), default=0)
+
+    @property
+    def widest_in_the_plan(self) -> int:
+        """Under review, a row of the graph shows its todo's checks, or else its title."""
+        run = self._fleet.run
+        measured = islice(facts(run).shown_plan.todos, MOST_MEASURED)
+        return max((width_of(graph.planned(run, todo)) for todo in measured), default=0)
 
     @property
     def view(self) -> str:

@@ -98,7 +98,7 @@ class PlanActions(Part):
 
         label = f"The check of {old.id}: a command that fails until it is done (empty for none)"
         commands = "\n".join(commands_in(old.description))
-        self.page.questions.ask(Question(label, store, ("check", old.id), commands, empty=True))
+        self.page.questions.ask(Question(label, store, ("check", old.id, commands), commands, empty=True))
 
     cannot_edit_model = cannot_edit_check
 
