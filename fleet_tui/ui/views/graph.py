@@ -15,6 +15,7 @@ from fleet_tui.ui.views import checks, marks
 
 LEAST_ROOM = 8
 """In fewer cells than this, a title or a check would be little more than its ellipsis."""
+ROOM_FOR_A_CUT_NAME = len("waits for ") + LEAST_ROOM
 MOST_NAMED = 3
 """A todo that waits for more todos than this shows only their number."""
 
@@ -157,7 +158,7 @@ def _awaited(run: Run, todo: str, room: int) -> Row:
     unmet = run.plan.unmet(todo)
     if len(unmet) <= MOST_NAMED:
         named = f"waits for {one_line(', '.join(unmet))}"
-        if len(named) <= room:
+        if len(named) <= room or (len(unmet) == 1 and room >= ROOM_FOR_A_CUT_NAME):
             return phrase(named, "dim")
     return phrase(f"waits for {len(unmet)}", "dim")
 
