@@ -22,7 +22,7 @@ from fleet_tui.core.state import Run
 
 MOST_BESIDE = 32
 """Only this many of the workers that run together and write one file are looked at."""
-_ABOUT_OTHERS = (events.WorkerEnded, events.ToolEnded, events.SessionStarted, events.SessionClosed)
+_ABOUT_OTHERS = {events.WorkerEnded, events.ToolEnded, events.SessionStarted, events.SessionClosed}
 """These events can change other agents than the one that they come from."""
 _NO_GRAPH = Graph()
 _NO_HISTORY = History()
@@ -49,7 +49,7 @@ class Onsets:
 
     def saw(self, event: events.Event) -> None:
         self._heard_from[event.parent_call or event.agent_id] = None
-        if not isinstance(event, _ABOUT_OTHERS):
+        if type(event) not in _ABOUT_OTHERS:  # For these classes `isinstance` is slow, and every event comes by.
             return
         if isinstance(event, events.WorkerEnded) or (isinstance(event, events.ToolEnded) and not event.parent_call):
             self._heard_from[event.call_id] = None

@@ -25,7 +25,6 @@ LEAST_SECONDS = 0.05
 """The log is read for at least this long between two saves."""
 READING_PER_SAVING = 20
 """It is also read for at least this many times as long as the last save took."""
-_STARTS_AND_ENDS = (events.WorkerStarted, events.WorkerEnded)
 
 
 class Save(NamedTuple):
@@ -114,8 +113,11 @@ class Moments:
             self._last_plan = run.plan
             if description:
                 self._add_moment(description, run.last_changed)
-        elif isinstance(event, _STARTS_AND_ENDS) and event.call_id in run.workers:
-            worker = run.workers[event.call_id]
+        elif type(event) is events.WorkerStarted or type(event) is events.WorkerEnded:
+            self._add_moment_of_worker(event.call_id)
+
+    def _add_moment_of_worker(self, call_id: str) -> None:
+        if worker := self._record.run.workers.get(call_id):
             state = "started" if worker.state == "running" else worker.state
             self._add_moment(f"worker {worker.label} {state}", [])
 

@@ -25,6 +25,8 @@ ENDED_POLL_SECONDS = 1.0
 PROGRESS_SECONDS = 0.5
 READING_SECONDS = 0.02
 """A long log is read for this long at a time. A key waits for no more than that."""
+TURNS_TO_STIR = 10
+"""Within this many turns of the loop, a key that waits has set work going. They cost far less than a nap."""
 NAP_SECONDS = 0.001
 MOST_NAPS = 50
 QUIET_SECONDS = 2.0
@@ -33,11 +35,14 @@ QUIET_SECONDS = 2.0
 
 async def _give_way() -> None:
     """Sleep until the loop has been idle for a moment, so that a key is handled and painted in one go."""
+    busy_before = time.thread_time()
+    for _ in range(TURNS_TO_STIR):
+        await anyio.sleep(0)
     for _ in range(MOST_NAPS):
-        busy_before = time.thread_time()
-        await anyio.sleep(NAP_SECONDS)
         if time.thread_time() - busy_before < NAP_SECONDS / 2:
             return
+        busy_before = time.thread_time()
+        await anyio.sleep(NAP_SECONDS)
 
 
 class FolderSource(Source):
