@@ -27,7 +27,7 @@ from fleet_tui.session.live.runtime.connection import Connection
 from fleet_tui.session.threads import off_the_loop
 
 CALL_SECONDS = 2
-GATHERING_SECONDS = 0.05
+GATHERING_SECONDS = 0.15
 """Commands that end or begin this close together share one look. A save by the user meanwhile counts as theirs."""
 WRITES_IN_GIT = "a write in .git"
 """This stands for the command of a file tool that may change git's hooks, its settings or what it ignores."""
