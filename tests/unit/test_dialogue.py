@@ -317,3 +317,8 @@ def test_wiped_edits_can_be_put_back_by_typing():
     wipe = notes.FilesChanged([Edit(1, "schema.py", "100644:new", "", ["call_api"], wipe=True, wiped=[0])], {})
     fold.apply(run, updates.NoteMade(wipe.TOPIC, wipe.message))
     assert typed_commands.respond(run, "/putback").command == commands.PutBack()
+
+
+def test_the_command_that_resumes_keeps_the_screen_reader():
+    session = Session(Recording(with_work_to_judge()), for_a_screen_reader=True)
+    assert session.resume_command == f"fleet-tui resume {session.run.id} --screen-reader"

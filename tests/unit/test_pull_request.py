@@ -17,6 +17,7 @@ from fleet_tui.core.notes import (
     ReviewBegan,
     ReviewEnded,
 )
+from fleet_tui.core.worktree import Worktree
 from fleet_tui.output import summary
 from fleet_tui.output.pull_request import as_pull_request
 from fleet_tui.output.report import as_markdown, as_text
@@ -115,3 +116,11 @@ def test_a_todo_that_was_accepted_over_its_reviewer_says_so_with_the_objection()
     run = with_a_branch(record.note(CheckJudged("schema", "accepted"))).run()
     assert re.search("Accepted without a reviewer's approval: .* objects: It is a stub.", as_pull_request(run))
     assert summary.reviews(run) == ["schema: not approved, but accepted by the user, 1 round. It is a stub."]
+
+
+def test_the_summary_of_a_worktree_fleet_with_no_branch_says_where_its_work_lies():
+    run = recorded().run()
+    assert summary.about_the_branch(run) == []
+    run.worktree = Worktree("night", "/shop.worktrees/night", "/shop", "", "tip", "main")
+    (line,) = summary.about_the_branch(run)
+    assert line.startswith("Nothing is committed yet. The work lies in the worktree /shop.worktrees/night.")
