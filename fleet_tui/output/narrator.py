@@ -72,7 +72,8 @@ class Narrator:
         causes = set(known.causes)
         standing = [problem for problem in known.problems if problem in causes or problem.key in self._told]
         in_doubt = [problem for problem in self._told.values() if problem.todo in known.checking]
-        self._told = {problem.key: problem for problem in (*in_doubt, *standing)}
+        if not run.progress:  # A record that is still being read passes through problems that are long over.
+            self._told = {problem.key: problem for problem in (*in_doubt, *standing)}
         earlier_keys = {line: key for key, line in self._last_lines.items()}
         for problem in self._told.values():
             subject = f"{problem.kind}, {problem.todo}" if problem.todo else problem.kind

@@ -322,3 +322,13 @@ def test_wiped_edits_can_be_put_back_by_typing():
 def test_the_command_that_resumes_keeps_the_screen_reader():
     session = Session(Recording(with_work_to_judge()), for_a_screen_reader=True)
     assert session.resume_command == f"fleet-tui resume {session.run.id} --screen-reader"
+
+
+def test_no_problem_is_told_until_the_record_has_been_read():
+    run = with_work_to_judge()
+    narrator = Narrator(lambda: run, lambda: False)
+    told = []
+    for progress in ("Reading the session…", ""):
+        fold.apply(run, updates.Progressed(progress))
+        told.append(any(line.startswith("problem ") for line in narrator.news()))
+    assert told == [False, True]
