@@ -114,7 +114,7 @@ class History:
     last_head: str = ""
     """HEAD was last seen at this commit, whoever moved it."""
     left_as: str = ""
-    """This is the digest of all files as the last start left them, if it ended in good order with a check passed."""
+    """This is the digest of all files as the last start left them, if it had checks and ended in good order."""
     trusted: list[str] | None = None
     """These are the digests of the hooks and git settings that were there before any agent worked."""
     dirty: set[str] = field(default_factory=set)

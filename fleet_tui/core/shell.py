@@ -174,7 +174,7 @@ def _unwrapped(operator: str, words: list[str]) -> _SimpleCommand:
     skipped = wrappers[0].count(" ") if wrappers else 0
     path, *arguments = words[skipped:]
     first_word = next((word for word in words if not _ASSIGNMENT.match(word)), "")
-    return _SimpleCommand(operator, _file_name(path).removesuffix(".exe"), arguments, first_word)
+    return _SimpleCommand(operator, _program_name(path), arguments, first_word)
 
 
 def programs(command: str) -> list[str]:
@@ -202,9 +202,10 @@ def files_shown(command: str) -> list[str]:
 
 
 def is_interpreter(program: str) -> bool:
-    return bool(_INTERPRETERS.fullmatch(_file_name(program).removesuffix(".exe")))
+    return bool(_INTERPRETERS.fullmatch(_program_name(program)))
 
 
+@lru_cache(maxsize=256)
 def leaves_children(command: str) -> bool:
     """Tell whether the command starts something that may outlive it, as with `&`."""
     return any(word.strip("();\n") in ("&", "setsid") for word in _shell_words(command))
@@ -212,6 +213,10 @@ def leaves_children(command: str) -> bool:
 
 def _file_name(path: str) -> str:
     return re.split(r"[\\/]", path)[-1].lower()
+
+
+def _program_name(path: str) -> str:
+    return _file_name(path).removesuffix(".exe")
 
 
 def _tidied_path(path: str) -> str:

@@ -254,6 +254,13 @@ class Checkout:
         blobs = self._store.put([content for _, content in small.values()])
         return large | {path: f"{mode}:{blob}" for (path, (mode, _)), blob in zip(small.items(), blobs, strict=True)}
 
+    def _stored_from(self, repository: Repository, files: dict[str, Version]) -> dict[str, Version]:
+        """Copy these versions of git's into the store, and return them as the record names them."""
+        if not files:
+            return {}
+        contents = zip(files, repository.git.get(list(files.values())), strict=True)
+        return self._stored({path: (mode_of(files[path]), content) for path, content in contents})
+
     def adopt(self, version: Version) -> None:
         """Note a version that was worked out in the private store, so that it is kept if an edit names it."""
         if is_kept(version):
@@ -330,7 +337,7 @@ class Checkout:
                 if not after:
                     self._last_contents[path] = before
         if switched:
-            found = switches.taken_apart(found, switched, self._repositories[0], self._stored)
+            found = switches.taken_apart(found, switched, self._repositories[0], self._stored_from)
         if found and is_precious:
             return self._with_origins(found, reread.earlier, is_precious)
         return found
@@ -396,9 +403,7 @@ class Checkout:
         versions = dict.fromkeys(paths, "")
         for repository in self._repositories:
             indexed = {path: repository.tracked[path] for path in paths if repository.tracks_file(path)}
-            if indexed:
-                contents = zip(indexed, repository.git.get(list(indexed.values())), strict=True)
-                versions |= self._stored({path: (mode_of(indexed[path]), content) for path, content in contents})
+            versions |= self._stored_from(repository, indexed)
         return {path: Known(version) for path, version in versions.items()}
 
     def _with_origins(

@@ -12,9 +12,9 @@ def taken_apart(
     found: list[Found],
     switched: Mapping[str, Switch],
     repository: Repository,
-    stored: Callable[[dict[str, tuple[str, bytes]]], dict[str, Version]],
+    stored_from: Callable[[Repository, dict[str, Version]], dict[str, Version]],
 ) -> list[Found]:
-    """Make two changes of each file that was switched and then edited. `stored` keeps files, by mode and content.
+    """Make two changes of each file that was switched and then edited. `stored_from` keeps versions of git's.
 
     A file that was not as the old commit has it stays one change, since it may carry work of the user's along.
     """
@@ -26,8 +26,7 @@ def taken_apart(
         if switch and one.path in differing[switch.new] and one.before == repository.version_in(switch.old, one.path):
             in_git[one.path] = repository.version_in(switch.new, one.path)
     files = {path: version for path, version in in_git.items() if mode_of(version) not in ("", SUBMODULE)}
-    contents = zip(files, repository.git.get(list(files.values())), strict=True)
-    switched_to = stored({path: (mode_of(files[path]), content) for path, content in contents})
+    switched_to = stored_from(repository, files)
     steps = []
     for one in found:
         if one.path in in_git:
