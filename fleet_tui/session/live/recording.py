@@ -141,7 +141,7 @@ class Recording:
             written = tools.written(tool, arguments, self._run.cwd)
             window.paths = await self._covered(written)
             window.reserves = frozenset([*window.paths, *self._in_the_repository(self._written_by_reply(agent))])
-            if any(".git/" in path or path.endswith((".gitconfig", ".gitignore")) for path in written):
+            if any(".git/" in path or ".gitconfig" in path or path.endswith(".gitignore") for path in written):
                 window.command = WRITES_IN_GIT
         if self._checkout is None or not (window.paths or _may_change_files(window.command)):
             return
