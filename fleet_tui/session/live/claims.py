@@ -46,8 +46,13 @@ class Claims:
         if not (call.starts or call.finishes or call.removes or self._supervisor.state.concerns(agent.id)):
             return ""
         news = await self._last_news(agent) if call.finishes else ""
+        if call.finishes:  # A hook can overtake the event that has its reply, which has had the look's time to come.
+            call = replace(call, beside_edits=self._is_beside_edits(agent))
         answer = await self._supervisor.hold(replace(call, has_unread=bool(news)))
         return joined(news, answer.refusal)
+
+    def _is_beside_edits(self, agent: Agent) -> bool:
+        return any(map(_may_change_files, self._connection.latest_replies.get(agent.runtime_id, ())))
 
     async def _last_news(self, agent: Agent) -> str:
         """A check is about every file. Without one, only the files that the agent has read matter."""
@@ -71,7 +76,7 @@ class Claims:
             starts=tuple(todo for todo in moved if after.status(todo) == "in_progress"),
             finishes=tuple(todo for todo in moved if after.status(todo) == "done"),
             removes=tuple(todo for todo in before.todos if todo not in after.todos),
-            beside_edits=any(map(_may_change_files, self._connection.latest_replies.get(agent.runtime_id, ()))),
+            beside_edits=self._is_beside_edits(agent),
             ends_its_work=bool(agent.id) and all(after.status(todo) == "done" for todo in agent.link.todos),
         )
 
