@@ -226,10 +226,10 @@ async def test_a_file_tool_works_while_git_goes_through_the_repository(world, pr
         wait((project / "docs.txt").exists)
         return found
 
-    async def write_during_the_survey(recording, agent, tool, arguments):
+    async def write_during_the_survey(recording, agent, tool, arguments, call_id):
         if tool == "create" and arguments["path"].endswith("docs.txt"):
             await until(is_surveying.is_set)
-        await before_call(recording, agent, tool, arguments)
+        await before_call(recording, agent, tool, arguments, call_id)
 
     monkeypatch.setattr(Checkout, "survey", survey_until_the_file_is_written)
     monkeypatch.setattr(Recording, "before_call", write_during_the_survey)

@@ -169,9 +169,14 @@ async def test_a_copy_by_a_file_tool_leaves_out_what_the_user_has_just_saved(wor
     assert git(world.project, "show", "fleet:copy.py").decode() == TEXT
 
 
-async def test_a_file_that_a_file_tool_brings_out_of_gitignore_is_the_agents(world, stage):
-    (world.project / ".gitignore").write_text(".env*\n")
-    allowing = Call("edit", {"path": ".gitignore", "old_str": ".env*", "new_str": ".env*\n!.env.example"})
+@pytest.mark.parametrize(
+    ("path", "rule"), [(".gitignore", ".env*"), (".gitconfig.local", "[core]\nexcludesFile = ../ignored")]
+)
+async def test_a_file_that_a_file_tool_makes_git_stop_ignoring_is_the_agents(world, stage, path, rule):
+    git(world.project, "config", "include.path", "../.gitconfig.local")
+    (world.project.parent / "ignored").write_text(".env*\n")
+    (world.project / path).write_text(f"{rule}\n")
+    allowing = Call("edit", {"path": path, "old_str": rule, "new_str": "# Nothing is ignored."})
     stage.cast(one=[create(".env.example", "KEY=\n"), allowing])
     async with serving(world.source("--allow-all")) as session:
         await approve(session)

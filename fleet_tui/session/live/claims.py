@@ -46,8 +46,6 @@ class Claims:
         if not (call.starts or call.finishes or call.removes or self._supervisor.state.concerns(agent.id)):
             return ""
         news = await self._last_news(agent) if call.finishes else ""
-        if call.finishes:  # A hook can overtake the event that has its reply, which has had the look's time to come.
-            call = replace(call, beside_edits=self._is_beside_edits(agent))
         answer = await self._supervisor.hold(replace(call, has_unread=bool(news)))
         return joined(news, answer.refusal)
 

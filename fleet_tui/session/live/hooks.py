@@ -13,6 +13,7 @@ from fleet_tui.core.errors import Failure
 from fleet_tui.core.fold.commands import exit_trailer
 from fleet_tui.core.text import joined, one_line
 from fleet_tui.session.live.claims import Claims
+from fleet_tui.session.live.hooked_calls import HookedCalls
 from fleet_tui.session.live.mail import Mail
 from fleet_tui.session.live.policies.policy import Policy
 from fleet_tui.session.live.recording import Recording
@@ -35,6 +36,7 @@ class Hooks:
         self._claims = claims
         self._policies = policies
         self._mail = mail
+        self._calls = HookedCalls(connection)
         self._unanswered = 0
 
     @property
@@ -141,13 +143,14 @@ class Hooks:
         return None if rewritten is arguments else {"modifiedArgs": rewritten}
 
     async def _refusal(self, agent: Agent, tool: str, arguments: dict[str, Any]) -> str:
+        call_id = await self._calls.wait_for(agent, tool, arguments)
         for policy in self._policies:
             if refusal := await policy.before_call(agent, tool, arguments):
                 return refusal
         await self._recording.begin()
         if refusal := await self._claims.before_call(agent, tool, arguments):
             return refusal
-        await self._recording.before_call(agent, tool, arguments)
+        await self._recording.before_call(agent, tool, arguments, call_id)
         return ""
 
     async def _before_parent_stops(self, given: dict[str, Any], context: object) -> Answer:

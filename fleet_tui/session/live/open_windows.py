@@ -1,11 +1,10 @@
 """Keeps the window of each call that may change files, until what the call did has been recorded."""
 
 import contextlib
-from typing import Any
 
 import anyio
 
-from fleet_tui.core.agents import Agent, Request
+from fleet_tui.core.agents import Request
 from fleet_tui.core.shell import leaves_children
 from fleet_tui.session.changes.windows import Window
 from fleet_tui.session.live.runtime.connection import Connection
@@ -19,13 +18,6 @@ class OpenWindows:
         self._connection = connection
         self._run = connection.run
         self.by_call: dict[str, Window] = {}
-
-    def call_with(self, agent: Agent, arguments: dict[str, Any]) -> str | None:
-        """Return the id of the agent's call that has these arguments and no window yet. A hook is not told it."""
-        for call_id, call in agent.calls.items():
-            if call.arguments == arguments and call_id not in self.by_call:
-                return call_id
-        return None
 
     def others_write(self, own: Window) -> bool:
         """An agent that has already reserved its reply's files does not wait again."""

@@ -131,7 +131,7 @@ class Recording:
 
     # Around the calls
 
-    async def before_call(self, agent: Agent, tool: str, arguments: dict[str, Any]) -> None:
+    async def before_call(self, agent: Agent, tool: str, arguments: dict[str, Any], call_id: str | None) -> None:
         await self.begin()
         self._lately_read[agent.id].update(stale_reads.paths_read(tool, arguments, self._run.cwd))
         window = Window(agent.id, state="starting")
@@ -145,12 +145,13 @@ class Recording:
                 window.command = WRITES_IN_GIT
         if self._checkout is None or not (window.paths or _may_change_files(window.command)):
             return
-        with anyio.move_on_after(CALL_SECONDS):
-            await self._connection.wait_until(
-                lambda: self._windows.call_with(agent, arguments) and not self._windows.others_write(window)
-            )
-        self._windows.by_call[self._windows.call_with(agent, arguments) or f"unknown-{time.time()}"] = window
+        await self._wait_for_other_writers(window)
+        self._windows.by_call[call_id or f"unknown-{time.time()}"] = window
         await self._start(window)
+
+    async def _wait_for_other_writers(self, window: Window) -> None:
+        with anyio.move_on_after(CALL_SECONDS):
+            await self._connection.wait_until(lambda: not self._windows.others_write(window))
 
     def _written_by_reply(self, agent: Agent) -> list[str]:
         """All hooks of a reply come before any of its tools, so two agents could otherwise wait for each other."""
@@ -224,8 +225,7 @@ class Recording:
             return
         window.allowed = request.id
         if window.state == "waiting":
-            with anyio.move_on_after(CALL_SECONDS):
-                await self._connection.wait_until(lambda: not self._windows.others_write(window))
+            await self._wait_for_other_writers(window)
             await self._start(window)
 
     async def close_windows(self) -> None:

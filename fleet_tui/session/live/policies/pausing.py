@@ -69,8 +69,6 @@ class Pausing(Policy):
     async def before_call(self, agent: Agent, tool: str, arguments: dict[str, Any]) -> str:
         if not self._is_paused_by_the_user:
             return ""
-        # The hook can overtake the event that starts the call.
-        await self.connection.wait_until(lambda: _calls_with(agent, tool, arguments) or not self._is_paused_by_the_user)
         self._show_call(agent, tool, arguments, "waiting")
         await self.connection.wait_until(lambda: not self._is_paused_by_the_user)
         self._show_call(agent, tool, arguments, "running")

@@ -1,0 +1,64 @@
+"""A hook of the real runtime can come before the events of its call, and is not told which call it is about."""
+
+import asyncio
+from collections import deque
+from dataclasses import replace
+
+import pytest
+
+from fleet_tui.demo.play import create, mark
+from fleet_tui.demo.server import Reply
+from fleet_tui.session.live import hooked_calls
+from fleet_tui.session.live.runtime.reader import EventReader
+from tests.support.model import job, story
+from tests.support.repository import repository
+from tests.support.sessions import carry_out, serving
+
+pytestmark = pytest.mark.anyio
+DONE = mark("done", "api")
+DELAY_SECONDS = 0.3
+
+
+@pytest.fixture(autouse=True)
+def _no_way_out(monkeypatch):
+    """A call that is not found must fail the test, and not be let through after a while."""
+    monkeypatch.setattr(hooked_calls, "START_SECONDS", 3600)
+
+
+@pytest.fixture
+def _late_events(monkeypatch):
+    """The workers' events come in order, but well after the hooks that follow them."""
+    take = EventReader.take
+    on_their_way = deque()
+
+    def take_later(reader, event):
+        if event.agent_id or on_their_way:
+            on_their_way.append(event)
+            asyncio.get_running_loop().call_later(DELAY_SECONDS, lambda: take(reader, on_their_way.popleft()))
+        else:
+            take(reader, event)
+
+    monkeypatch.setattr(EventReader, "take", take_later)
+
+
+@pytest.mark.usefixtures("_late_events")
+@pytest.mark.parametrize("sent_back", [0, 1])
+async def test_a_done_is_checked_after_the_edit_beside_it_though_its_hook_overtakes_the_reply(world, sent_back):
+    too_early = [Reply("", (DONE,))] * sent_back  # This call looks just like the one that follows.
+    steps = (*too_early, Reply("", (DONE, create("api.txt", ""))), Reply("Done."))
+    world.model.story = story(replace(job("api", check="test -f api.txt"), steps=steps))
+    async with serving(world.source("--allow-all", "--check-retries", sent_back)) as session:
+        await carry_out(session)
+    assert session.run.check_state("api") == "passed"
+    assert session.run.checks["api"].runs == sent_back + 1
+
+
+async def test_a_call_is_found_though_a_secret_is_masked_in_its_event(world, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "open-sesame-123")
+    repository(world.project, {"old.txt": ""})
+    steps = (Reply("", (create("api.txt", "open-sesame-123\n"),)), Reply("", (DONE,)), Reply("Done."))
+    world.model.story = story(replace(job("api"), steps=steps))
+    async with serving(world.source("--allow-all")) as session:
+        await carry_out(session)
+    (todo,) = world.report()["todos"]
+    assert [change["path"] for change in todo["changes"]] == ["api.txt"]
