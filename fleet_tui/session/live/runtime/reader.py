@@ -20,6 +20,7 @@ BATCH_SECONDS = 0.1
 SLOWEST_BATCH_SECONDS = 0.4
 PULSE_SECONDS = 2
 NETWORK_SECONDS = 60
+OPENING_SECONDS = 2
 LINGER_SECONDS = 3
 LINGER_AFTER_A_STOP_SECONDS = 0.1
 
@@ -52,6 +53,7 @@ class EventReader:
         """Bring the run up to date with a session that has just been opened."""
         connection = self._connection
         run = self._run
+        await self._wait_for_the_opening()
         self._cursor = (await session.rpc.event_log.tail()).cursor
         if with_history:
             await replay_history(connection, session, self._secrets)
@@ -64,6 +66,13 @@ class EventReader:
         if not run.cwd:
             snapshot = await session.rpc.metadata.snapshot()
             connection.emit(updates.Identified(run.id, snapshot.working_directory))
+
+    async def _wait_for_the_opening(self) -> None:
+        """Its event says whether the session was only joined. Folded late, it would cut off the work that has begun."""
+        with anyio.move_on_after(OPENING_SECONDS):
+            while not any(isinstance(event, events.SessionStarted) for event in self._connection.unfolded):
+                self._arrived = anyio.Event()
+                await self._arrived.wait()
 
     async def read(self, session: CopilotSession) -> None:
         """Fold events until the session must be opened anew."""

@@ -1,4 +1,4 @@
-"""A hook of the real runtime can come before the events of its call, and is not told which call it is about."""
+"""The real runtime's hooks and answers can come before the events that led to them."""
 
 import asyncio
 from collections import deque
@@ -6,39 +6,38 @@ from dataclasses import replace
 
 import pytest
 
+from fleet_tui.core import commands
 from fleet_tui.demo.play import create, mark
 from fleet_tui.demo.server import Reply
 from fleet_tui.session.live import hooked_calls
-from fleet_tui.session.live.runtime.reader import EventReader
+from fleet_tui.session.live.runtime import reader
 from tests.support.model import job, story
 from tests.support.repository import repository
 from tests.support.sessions import carry_out, serving
 
 pytestmark = pytest.mark.anyio
 DONE = mark("done", "api")
-DELAY_SECONDS = 0.3
+DELAY_SECONDS = 0.2
 
 
 @pytest.fixture(autouse=True)
 def _no_way_out(monkeypatch):
-    """A call that is not found must fail the test, and not be let through after a while."""
+    """An event that is not found must fail the test, and not be given up on after a while."""
     monkeypatch.setattr(hooked_calls, "START_SECONDS", 3600)
+    monkeypatch.setattr(reader, "OPENING_SECONDS", 3600)
 
 
 @pytest.fixture
 def _late_events(monkeypatch):
-    """The workers' events come in order, but well after the hooks that follow them."""
-    take = EventReader.take
+    """Events come in order, but well after the hooks and answers that follow them."""
+    take = reader.EventReader.take
     on_their_way = deque()
 
-    def take_later(reader, event):
-        if event.agent_id or on_their_way:
-            on_their_way.append(event)
-            asyncio.get_running_loop().call_later(DELAY_SECONDS, lambda: take(reader, on_their_way.popleft()))
-        else:
-            take(reader, event)
+    def take_later(self, event):
+        on_their_way.append(event)
+        asyncio.get_running_loop().call_later(DELAY_SECONDS, lambda: take(self, on_their_way.popleft()))
 
-    monkeypatch.setattr(EventReader, "take", take_later)
+    monkeypatch.setattr(reader.EventReader, "take", take_later)
 
 
 @pytest.mark.usefixtures("_late_events")
@@ -51,6 +50,13 @@ async def test_a_done_is_checked_after_the_edit_beside_it_though_its_hook_overta
         await carry_out(session)
     assert session.run.check_state("api") == "passed"
     assert session.run.checks["api"].runs == sent_back + 1
+
+
+@pytest.mark.usefixtures("_late_events")
+async def test_a_session_is_ready_only_once_its_opening_has_been_folded(world):
+    async with serving(world.source()) as session:
+        await session.ask(commands.Open())
+        assert session.run.runtime_version
 
 
 async def test_a_call_is_found_though_a_secret_is_masked_in_its_event(world, monkeypatch):
