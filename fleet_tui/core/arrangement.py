@@ -51,10 +51,15 @@ def rights(allowed: Collection[str]) -> str:
 def checks(run: Run) -> Wording:
     todos = _to_do(run)
     checked = [todo for todo in todos if run.commands_of(todo)]
-    if not checked:
-        return Wording("no checks", "No todo has a check, so each counts as done when its worker says so.")
-    whole = f"{len(checked)} of {plural(len(todos), 'todo')} must pass a check."
-    return Wording(f"{len(checked)}/{len(todos)} with checks", whole)
+    if checked:
+        short = f"{len(checked)}/{len(todos)} with checks"
+        whole = f"{len(checked)} of {plural(len(todos), 'todo')} must pass a check."
+    else:
+        short = "final check" if run.final_check else "no checks"
+        whole = "No todo has a check, so each counts as done when its worker says so."
+    if run.final_check:
+        whole += f" The run's final check is `{one_line(run.final_check)}`."
+    return Wording(short, whole)
 
 
 def review(run: Run, team: Team) -> Wording:

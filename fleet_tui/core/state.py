@@ -160,6 +160,8 @@ class Run:
 
     check: Check | None = None
     checks: dict[str, TodoCheck] = field(default_factory=dict)
+    final_check: str = ""
+    """This is the command of `--check`, which is known before it runs. No record keeps it."""
     check_each: str = ""
     check_retries: int = 2
     check_calls: dict[str, CheckCall] = field(default_factory=dict)

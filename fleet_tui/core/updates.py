@@ -295,6 +295,11 @@ class ChecksConsented(Update):
 
 
 @dataclass
+class FinalCheckGiven(Update):
+    command: str
+
+
+@dataclass
 class ProgramsAllowed(Update):
     programs: tuple[str, ...]
 

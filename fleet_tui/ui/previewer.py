@@ -25,6 +25,8 @@ class Previewer:
         self.draft: Draft | None = None
         self.error = ""
         """It says why the branch could not be worked out."""
+        self.needs_another_name = False
+        """The name that the user typed has just been refused."""
         self.is_asking = False
         self.is_making = False
         self._is_closed = False
@@ -156,6 +158,7 @@ class Previewer:
             self._app.drafts[NAME_DRAFT] = asked.branch
             if self.wish.branch == asked.branch:
                 self.wish = replace(self.wish, branch=draft.name)
+                self.needs_another_name = True
         elif draft and self._ticks:
             self._ticks.clear()
             self.wish = replace(self.wish, choices=replace(draft.choices, messages=self.wish.choices.messages))

@@ -83,6 +83,13 @@ def cut(row: Row, width: int) -> Row:
     return (*kept, ("…", "dim"))
 
 
+def shed(row: Row, width: int) -> Row:
+    """Shorten a row that is too wide. What is dim at its end, such as a clock, goes whole before the rest is cut."""
+    while len(row) > 1 and row[-1][1] in ("dim", "faint") and (width_of(row) > width or row[-1][1] == "faint"):
+        row = row[:-1]
+    return cut(row, width)
+
+
 def cut_start(text: str, width: int) -> str:
     """Shorten a text that is too wide by putting an ellipsis in place of its start."""
     if size(text) <= width:

@@ -191,6 +191,7 @@ async def test_the_users_changes_to_a_check_and_a_status_decide(world):
 async def test_the_runs_check_is_shown_to_no_model(world):
     async with serving(world.source("--allow-tool", "write", "--check", "echo RESULT-$((6 * 7)) | tee out")) as session:
         await carry_out(session)
+        assert session.run.final_check == session.run.check.command
         assert session.run.check.output.strip() == "RESULT-42"
         await session.ask(commands.Send("What next?"))
         await until(lambda: world.model.told("What next?"))

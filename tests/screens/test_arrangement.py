@@ -70,6 +70,13 @@ async def test_a_short_line_still_tells_that_the_plan_names_another_model():
         await ui.see("… +1 · asks to edit · no checks · no review")
 
 
+async def test_the_runs_final_check_is_named_though_no_todo_has_one():
+    async with showing(live(under_review(), final_check="tox")) as ui:
+        await ui.see("asks to edit · final check · no review")
+        await ui.press("S")
+        await ui.see("final check is `tox`")
+
+
 async def test_the_dialog_says_how_the_checks_did_also_when_its_advice_is_about_something_else():
     record = under_review(described(diamond().plan(extra="gone"), api="Check: `test -f a`", docs="Check: `test -f b`"))
     trials = {command: CommandResult(command, 1, "") for command in ("test -f a", "test -f b")}

@@ -97,8 +97,8 @@ async def test_the_cursor_follows_a_file_whose_commit_is_gone():
 async def test_a_refused_name_says_why_and_loses_nothing():
     async with previewing(drafts.draft(is_settled=True)) as (ui, _):
         await ui.press("space", "space", "r", "ctrl+u", *"taken", "enter")
-        await ui.see("The branch taken exists already.", "Branch fleet/orders")
-        await ui.press("r", "2", "enter")
+        await ui.see("The branch taken exists already.", "Branch fleet/orders", "The branch's name")
+        await ui.press("2", "enter")
         await ui.see("Branch taken2")
         assert ui.run.draft.choices.dropped == ("schema.py",)
 

@@ -71,6 +71,16 @@ async def test_the_running_work_shows_and_every_count_agrees(size, done):
         assert min(pane.room[1] for pane in panes(ui).values()) >= 6
 
 
+async def test_at_200x50_a_todo_names_what_it_waits_for_in_full():
+    async with showing(live(at_real_size(4)), size=(200, 50)) as ui:
+        await ui.see("waits for port-card-charges ")
+
+
+async def test_a_panes_clock_gives_way_whole_to_the_count_of_other_workers():
+    async with showing(live(at_real_size(4)), size=(80, 24)) as ui:
+        await ui.until(lambda: re.search(r"thinking 0:\d\d ─+ \+3 running", ui.text))
+
+
 async def test_the_selection_follows_the_work_until_the_user_moves_and_again_after_one_key():
     record = at_real_size(15)
     async with showing(live(record), size=(80, 24)) as ui:

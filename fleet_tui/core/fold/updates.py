@@ -287,6 +287,11 @@ def _checks_consented(run: Run, update: updates.ChecksConsented) -> None:
     run.consented_checks.update(update.commands)
 
 
+@updates_with(updates.FinalCheckGiven)
+def _final_check_given(run: Run, update: updates.FinalCheckGiven) -> None:
+    run.final_check = update.command
+
+
 @updates_with(updates.ProgramsAllowed)
 def _programs_allowed(run: Run, update: updates.ProgramsAllowed) -> None:
     run.allowed_programs = update.programs

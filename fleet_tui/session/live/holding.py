@@ -104,7 +104,9 @@ async def _tell_of_another_fleet(connection: Connection) -> None:
 async def _note_flags(connection: Connection) -> None:
     run = connection.run
     options = connection.options
-    rules = notes.CheckRules(Secrets(options.env).mask(options.check_each), options.check_retries)
+    secrets = Secrets(options.env)
+    connection.emit(updates.FinalCheckGiven(secrets.mask(options.check)))
+    rules = notes.CheckRules(secrets.mask(options.check_each), options.check_retries)
     recorded_rules = notes.CheckRules(run.check_each, run.check_retries)
     recorded_flags = run.last_flags
     if not (options.resume or run.prompted_at):  # What was noted so far went to a session that has been given up.

@@ -103,6 +103,10 @@ class BranchPreview(Page[None]):
 
     def follow_state(self) -> None:
         self.previewer.follow()
+        if self.previewer.needs_another_name:
+            self.previewer.needs_another_name = False
+            if not self.questions.is_open:  # Otherwise the name's next letters would be taken for keys.
+                self.action_rename_branch()
         draft = self.previewer.draft
         if draft is None:
             return

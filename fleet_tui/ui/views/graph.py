@@ -15,7 +15,8 @@ from fleet_tui.ui.views import checks, marks
 
 LEAST_ROOM = 8
 """In fewer cells than this, a title or a check would be little more than its ellipsis."""
-ROOM_FOR_A_CUT_NAME = len("waits for ") + LEAST_ROOM
+WAITS_FOR = "waits for "
+ROOM_FOR_A_CUT_NAME = len(WAITS_FOR) + LEAST_ROOM
 MOST_NAMED = 3
 """A todo that waits for more todos than this shows only their number."""
 
@@ -157,10 +158,10 @@ def _activity(run: Run, todo: str) -> Span:
 def _awaited(run: Run, todo: str, room: int) -> Row:
     unmet = run.plan.unmet(todo)
     if len(unmet) <= MOST_NAMED:
-        named = f"waits for {one_line(', '.join(unmet))}"
+        named = f"{WAITS_FOR}{one_line(', '.join(unmet))}"
         if len(named) <= room or (len(unmet) == 1 and room >= ROOM_FOR_A_CUT_NAME):
             return phrase(named, "dim")
-    return phrase(f"waits for {len(unmet)}", "dim")
+    return phrase(f"{WAITS_FOR}{len(unmet)}", "dim")
 
 
 def _state_and_reason(run: Run, todo: str) -> Row:

@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from fleet_tui.ui.base import BaseApp
 from fleet_tui.ui.keys import Explaining
-from fleet_tui.ui.rows import Row, cut, fit, marked, size, text_of, width_of
+from fleet_tui.ui.rows import Row, cut, fit, marked, shed, size, text_of, width_of
 
 WHEEL_ROWS = 3
 
@@ -177,7 +177,7 @@ class Panel(Canvas, can_focus=True):
         corner = self.foot_corner()
         footing = self.footing()
         if corner:
-            footing = cut(footing, width - width_of(corner) - 8)
+            footing = shed(footing, width - width_of(corner) - 8)
         return _border("╰╯", footing, corner, width, tone)
 
     # The mouse. Textual selects the text; it only needs to know which character is where.

@@ -76,8 +76,9 @@ class Todos(Panel):
         geometry = self._listing.geometry
         if self.view == "list":
             return geometry.id_width + STATE_WIDTH + self._listing.widest_title + AROUND_THE_TEXT
-        detail_width = DETAIL_WIDTH
-        if not self.fleet.run.carrying_out:
+        if self.fleet.run.carrying_out:
+            detail_width = max(DETAIL_WIDTH, len(graph.WAITS_FOR) + geometry.id_width)
+        else:
             detail_width = max(DETAIL_WIDTH, self._listing.widest_in_the_plan)
         return max(1, geometry.layout.width) + geometry.id_width + detail_width + AROUND_THE_TEXT
 
