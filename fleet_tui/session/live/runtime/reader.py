@@ -53,10 +53,11 @@ class EventReader:
         """Bring the run up to date with a session that has just been opened."""
         connection = self._connection
         run = self._run
-        await self._wait_for_the_opening()
         self._cursor = (await session.rpc.event_log.tail()).cursor
         if with_history:
             await replay_history(connection, session, self._secrets)
+        else:
+            await self._wait_for_the_opening()
         await self._fold_batch(session)  # Opening the session has recorded events of its own.
         if run.began and not run.tasks:
             connection.emit(*await tables.read_todos(connection, session))
@@ -68,7 +69,7 @@ class EventReader:
             connection.emit(updates.Identified(run.id, snapshot.working_directory))
 
     async def _wait_for_the_opening(self) -> None:
-        """Its event says whether the session was only joined. Folded late, it would cut off the work that has begun."""
+        """Its event can come after the runtime's answer. Folded late, it would cut off the work that has begun."""
         with anyio.move_on_after(OPENING_SECONDS):
             while not any(isinstance(event, events.SessionStarted) for event in self._connection.unfolded):
                 self._arrived = anyio.Event()
