@@ -14,6 +14,10 @@ def on_the_branch(fleet):
     return bash(fleet.folder, "git show fleet:a.txt").stdout.split()
 
 
+def kinds_of_problems(fleet):
+    return {kind for kind, _ in fleet.problems}
+
+
 def test_an_edit_in_the_command_that_pops_the_stash_is_the_agents(tmp_path):
     fleet = started(tmp_path, mine=MINE)
     fleet.shell("a", "git stash -q")
@@ -64,6 +68,48 @@ def test_the_users_lines_that_a_switch_carries_along_stay_theirs(tmp_path):
     fleet = started(tmp_path, mine=f"{SIDE}; {MINE}")
     fleet.shell("a", "echo x >> b.txt; git checkout -qm side")
     assert on_the_branch(fleet) == [*"123456789"]
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["git stash -q && git merge -q side", "git stash pop -q && sed -i 1s/1/one/ a.txt"],
+        ["git stash -q && git switch -q side", "git switch -q main && git stash pop -q", "sed -i 1s/1/one/ a.txt"],
+        ["git stash -q && git merge -q side && git stash pop -q && sed -i 1s/1/one/ a.txt"],
+        ["git stash -q && git merge -q side && sed -i 1s/1/one/ a.txt", "git add a.txt; git stash pop -q"],
+    ],
+)
+def test_a_stash_in_the_command_that_switches_leaves_everybody_their_lines(tmp_path, commands):
+    fleet = started(tmp_path, mine=f"{SIDE}; {MINE}")
+    for command in commands:
+        fleet.shell("a", command)
+    assert on_the_branch(fleet) == ["one", *"23456789"]
+    assert kinds_of_problems(fleet) == {"head_moved"}
+
+
+@pytest.mark.parametrize("command", ["git reset -q --hard side", "git checkout -qf side"])
+def test_work_that_a_forced_switch_destroys_is_lost_and_can_be_put_back(tmp_path, command):
+    fleet = started(tmp_path, mine=f"{SIDE}; {MINE}")
+    fleet.shell("a", command)
+    assert kinds_of_problems(fleet) == {"work_lost", "head_moved"}
+    fleet.revert([edit for edit in fleet.run.history.standing if edit.wipe])
+    assert (fleet.folder / "a.txt").read_text().split() == [*"1234", "side", *"6789", "PRIVATE"]
+    assert kinds_of_problems(fleet) == {"head_moved"}
+
+
+def test_work_that_the_other_commit_has_too_is_not_lost_to_a_switch(tmp_path):
+    more = "git checkout -q side; echo more >> a.txt; git commit -qam More; git checkout -q main"
+    fleet = started(tmp_path, mine=f"{SIDE}; {more}; sed -i 5s/5/side/ a.txt")
+    fleet.shell("a", "git checkout -qf side")
+    assert kinds_of_problems(fleet) == {"head_moved"}
+
+
+@pytest.mark.parametrize("command", ["git stash -q", "git checkout -q a.txt"])
+def test_an_agent_is_not_blamed_for_work_that_the_user_took_out(tmp_path, command):
+    fleet = started(tmp_path, mine=MINE)
+    fleet.by_hand(command)
+    fleet.shell("a", "sed -i 1s/1/one/ a.txt")
+    assert fleet.problems == []
 
 
 def test_a_switch_that_comes_after_gits_answer_is_still_a_switch(tmp_path, monkeypatch):

@@ -337,7 +337,10 @@ class Checkout:
                 if not after:
                     self._last_contents[path] = before
         if switched:
-            found = switches.taken_apart(found, switched, self._repositories[0], self._stored_from)
+            found = switches.taken_apart(found, switched, self._repositories[0], self._stored_from, self.private)
+            for step in found:
+                if step.by_switch and step.after != self.version_of(step.path):
+                    self.adopt(step.after)
         if found and is_precious:
             return self._with_origins(found, reread.earlier, is_precious)
         return found

@@ -34,7 +34,8 @@ def wiped_by(found: Found, calls: Sequence[Window], committed: Version | None, r
     if returned_to:
         return [edit.number for edit in at_stake if edit.number >= returned_to[-1]]
     is_named = any(call.names(found.path) for call in calls)
-    return [edit.number for edit in at_stake if _is_undone(edit, found.after, store, is_named=is_named)]
+    undone = [edit for edit in at_stake if _is_undone(edit, found.after, store, is_named=is_named)]
+    return [edit.number for edit in undone if not _is_undone(edit, found.before, store, is_named=is_named)]
 
 
 def _work_in(found: Found, committed: Version | None, run: Run) -> list[Edit]:

@@ -50,7 +50,10 @@ class Claims:
         return joined(news, answer.refusal)
 
     def _is_beside_edits(self, agent: Agent) -> bool:
-        return any(map(_may_change_files, self._connection.latest_replies.get(agent.runtime_id, ())))
+        calls = self._connection.latest_replies.get(agent.runtime_id, ())
+        # The parent's `task` does not count, since it may be for a todo that waits for this very check.
+        awaits_a_helper = agent is not self._run.parent and any(map(_awaits_an_agent, calls))
+        return awaits_a_helper or any(map(_may_change_files, calls))
 
     async def _last_news(self, agent: Agent) -> str:
         """A check is about every file. Without one, only the files that the agent has read matter."""
@@ -104,6 +107,10 @@ class Claims:
         if (is_unfinished or is_deferred) and (news := await self._reads.news(agent)):
             return Answer(ticket, joined(news, messages.REPORT_AGAIN))
         return await self._supervisor.hold(Stop(ticket, agent.id, todos))
+
+
+def _awaits_an_agent(call: RequestedCall) -> bool:
+    return call.tool == "task" and call.arguments.get("mode") != "background"
 
 
 def _may_change_files(call: RequestedCall) -> bool:

@@ -136,7 +136,9 @@ class Recording:
         self._lately_read[agent.id].update(stale_reads.paths_read(tool, arguments, self._run.cwd))
         window = Window(agent.id, state="starting")
         if tool in tools.SHELLS:
-            window.command = tools.text(arguments, "command")
+            # The run knows a command by what the model wrote, which a hook of the user's may have wrapped since.
+            call = agent.calls.get(call_id or "")
+            window.command = tools.text(call.arguments if call else arguments, "command")
         elif tool in tools.WRITERS:
             written = tools.written(tool, arguments, self._run.cwd)
             window.paths = await self._covered(written)
