@@ -34,6 +34,14 @@ def test_the_users_line_stays_out_when_the_command_that_pops_it_reformats_the_fi
     assert "PRIVATE;" not in on_the_branch(fleet)
 
 
+def test_a_pop_that_brings_nothing_back_does_not_hide_the_loss(tmp_path):
+    fleet = started(tmp_path, mine=MINE)
+    fleet.shell("a", "git reset -q --hard")
+    fleet.shell("a", "git stash pop -q; sed -i 1s/1/one/ a.txt")
+    assert kinds_of_problems(fleet) == {"work_lost"}
+    assert on_the_branch(fleet) == ["one", *"23456789"]
+
+
 def test_an_edit_of_the_users_is_not_taken_for_a_stash(tmp_path):
     fleet = started(tmp_path)
     fleet.by_hand("sed -i s/8/PRIVATE/ a.txt")

@@ -28,6 +28,8 @@ def restored_by(found: Found, calls: Sequence[Window], history: History, checkou
         return Restored(wipe.number, found.after)
     if not any(shell.git_effect(call.command).restores for call in calls):
         return None
+    if merged(checkout.private, found.after, wipe.before, wipe.after) == found.after:
+        return None  # The work is still missing. The command failed, or it applied another stash.
     version = merged(checkout.private, found.before, wipe.after, wipe.before)
     if version is None:
         return Restored(wipe.number, found.after)
