@@ -15,6 +15,7 @@ from fleet_tui.commands.printer import Printer
 from fleet_tui.commands.typed_input import TypedInput
 from fleet_tui.core import commands
 from fleet_tui.core.absence import what_happened
+from fleet_tui.core.authorship import losses
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
@@ -336,6 +337,8 @@ class Dialogue(Printer):
         """Whoever leaves before the end gets only the verdict."""
         if self._saw_the_end:
             super().say_summary()
+            if losses(self.run):
+                self.say("To put back the edits that were wiped, resume the session and type /putback.")
         elif self._is_open and self.run.carrying_out:
             self.say(reading.on_one_line(summary.verdict(self.run)))
 

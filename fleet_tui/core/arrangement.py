@@ -25,7 +25,7 @@ def place(run: Run) -> Wording:
         return Wording("in a worktree", f"In the worktree {one_line(run.worktree.path)}, on a branch of its own.")
     if run.wants_worktree:
         return Wording("in a worktree", "In a new worktree, on a branch of its own. This folder is left to you.")
-    return Wording("here", f"In this folder, {one_line(run.cwd)}.")
+    return Wording("here", f"In the folder {one_line(run.cwd)}.")
 
 
 def models(run: Run, team: Team) -> Wording:
@@ -40,19 +40,28 @@ def models(run: Run, team: Team) -> Wording:
     return Wording(one_line(short), one_line(" ".join(sentences)))
 
 
-def rights(allowed: Collection[str]) -> str:
+def rights(run: Run, allowed: Collection[str]) -> str:
+    denied = run.rights.denied
+    if "write" in denied:
+        return "edits denied"
     if "*" in allowed:
-        return "all allowed"
+        return "most allowed" if denied else "all allowed"
     if "write" not in allowed:
         return "asks to edit"
-    return "may edit and run" if "shell" in allowed else "may edit"
+    return "may edit and run" if "shell" in allowed and "shell" not in denied else "may edit"
+
+
+def denials(run: Run) -> str:
+    if not run.rights.denied:
+        return ""
+    return one_line(f"Always denied: {listing(run.rights.denied, 30)}.")
 
 
 def checks(run: Run) -> Wording:
     todos = _to_do(run)
     checked = [todo for todo in todos if run.commands_of(todo)]
     if checked:
-        short = f"{len(checked)}/{len(todos)} with checks"
+        short = f"{len(checked)}/{len(todos)} {'+ final check' if run.final_check else 'with checks'}"
         whole = f"{len(checked)} of {plural(len(todos), 'todo')} must pass a check."
     else:
         short = "final check" if run.final_check else "no checks"

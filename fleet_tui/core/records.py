@@ -121,11 +121,13 @@ class Removal(NamedTuple):
 
 
 class Rights(NamedTuple):
-    """This is what Copilot's own settings allow or restrict in this session."""
+    """This is what Copilot's own settings allow in this session, and what restricts it."""
 
     saved: tuple[str, ...] = ()
     """These patterns need no asking, and `*` stands for everything."""
     sandboxed: bool = False
+    denied: tuple[str, ...] = ()
+    """Flags deny these patterns, whatever allows them."""
 
 
 class Moment(NamedTuple):

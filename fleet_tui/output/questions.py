@@ -8,6 +8,7 @@ from fleet_tui.core import arrangement, commands
 from fleet_tui.core.actions import ACTIONS
 from fleet_tui.core.agents import Request
 from fleet_tui.core.asking import answer_to, before_leaving, covered_with, kinds_that_ask, programs_to_offer
+from fleet_tui.core.authorship import losses
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.facts import facts
 from fleet_tui.core.mentions import mentions
@@ -184,6 +185,8 @@ class Turn(Question):
         lines = [f"{known.headline}."] if self._run.carrying_out else []
         if known.stop_reason:
             lines.append(on_one_line(known.stop_reason))
+        if losses(self._run):
+            lines.append("Type /putback to put back the edits that were wiped.")
         if known.can_continue:
             lines.append("Type /continue to go on with what is not done.")
         return lines
@@ -211,10 +214,14 @@ class PlanDecision(Question):
         if self._checks:
             lines.append("The checks run without asking once you approve.")
         lines += [self._arrangement(), self._rights()]
+        if denials := arrangement.denials(self._run):
+            lines.append(denials)
         if "*" not in self._allowed_ahead:
-            lines.append("To allow edits in this folder ahead, type edits.")
+            verb = "stop allowing" if self._allows_edits else "allow"
+            lines.append(f"To {verb} edits in this folder ahead, type edits.")
         if self._programs:
-            lines.append(f"To allow {exactly(', '.join(self._programs))} ahead, type programs.")
+            verb = "stop allowing" if self._allows_programs else "allow"
+            lines.append(f"To {verb} {exactly(', '.join(self._programs))} ahead, type programs.")
         lines.append(f"To turn the reviewer {'off' if self._team.reviews else 'on'}, type review.")
         recommended = self._run.approval.recommended if self._run.approval else ""
         actions = []
@@ -225,9 +232,13 @@ class PlanDecision(Question):
 
     def _arrangement(self) -> str:
         run = self._run
-        where = f"{arrangement.place(run).short} on {arrangement.models(run, run.team).short}"
-        review = arrangement.review(run, run.team).short
-        return on_one_line(f"It runs {where}; {arrangement.checks(run).short}; {review}.")
+        sentences = [
+            f"It runs {arrangement.place(run).short}.",
+            arrangement.models(run, self._team).whole,
+            arrangement.checks(run).whole,
+            f"The reviewer is {'on' if self._team.reviews else 'off'}.",
+        ]
+        return on_one_line(" ".join(sentences))
 
     @property
     def _team(self) -> Team:
@@ -236,7 +247,7 @@ class PlanDecision(Question):
     def _rights(self) -> str:
         allowed = set(self._allowed_ahead)
         if "*" in allowed:
-            return "Everything is allowed, so nothing will ask."
+            return "Nothing will ask." if self._run.rights.denied else "Everything is allowed, so nothing will ask."
         if self._allows_edits:
             allowed.add("write")
         if self._allows_programs:

@@ -359,6 +359,8 @@ def awaited(run: Run) -> str:
 
 def verdict(run: Run) -> str:
     """Return the line that is printed after the screen has closed."""
+    if run.joined and run.has_todos_left:
+        return "You have left the session. It goes on for as long as another client holds it."
     known = facts(run)
     headline = known.headline.replace("Running", "Left while running", 1).replace("Paused", "Left while paused", 1)
     return f"{headline}. {known.stop_reason}".rstrip()

@@ -8,11 +8,12 @@ from anyio.abc import SocketAttribute
 
 from fleet_tui.core import commands
 from fleet_tui.core.secrets import Secrets
+from fleet_tui.output.summary import verdict
 from fleet_tui.session.folder.files import Folder
 from fleet_tui.session.folder.source import FolderSource
 from tests.support.driver import driving, until, wait
 from tests.support.model import job, story
-from tests.support.sessions import next_request, reach, serving
+from tests.support.sessions import approve, ended, next_request, reach, serving
 from tests.support.world import COMMAND
 
 pytestmark = pytest.mark.anyio
@@ -42,6 +43,23 @@ async def test_those_who_join_see_what_already_waits_and_a_plain_one_denies_noth
         assert await anyio.to_thread.run_sync(plain.wait) == 0
     assert (world.project / "one.txt").exists()
     assert not (tmp_path / "laptop").exists()
+
+
+async def test_the_first_dashboard_goes_on_checking_when_a_second_has_come_and_gone(world, monkeypatch):
+    address = world.headless("open-sesame")
+    monkeypatch.setenv("COPILOT_CONNECTION_TOKEN", "open-sesame")
+    world.model.story = story(job("one", check="false"), job("two", "one"))
+    world.model.hold("one")
+    async with serving(world.source("--connect", address, "--allow-all", "--check-retries", 0)) as first:
+        await approve(first)
+        await until(lambda: world.model.waiting("one"))
+        async with serving(world.source("--connect", address, resume=first.run.id)) as second:
+            await second.ask(commands.Open())
+        assert "It goes on" in verdict(second.run)
+        world.model.release()
+        await ended(first)
+    assert [first.run.plan.status(todo) for todo in ("one", "two")] == ["blocked", "pending"]
+    assert first.run.checks["one"].exit_code == 1
 
 
 async def test_a_remote_history_with_an_event_that_the_sdk_cannot_read_is_still_shown(world, monkeypatch):

@@ -128,6 +128,12 @@ def test_flags_answer_ahead_and_the_rest_is_denied_aloud(world, flags, files, co
     assert ("denied, for want of --allow-tool" in result.stdout) == (bool(code) and "--allow-all" not in flags)
 
 
+async def test_the_run_knows_what_flags_deny(world):
+    async with serving(world.source("--allow-all", "--deny-tool", "write,shell(rm)")) as session:
+        await session.ask(commands.Open())
+        assert session.run.rights.denied == ("write", "shell(rm)")
+
+
 async def test_an_interpreter_that_the_dialog_allowed_runs_a_script_and_a_module_without_asking(world):
     (world.project / "script.py").write_text("open('ran', 'w')")
     world.model.story = story(job("one", run="python3 script.py && python3 -m unittest --help"))

@@ -77,6 +77,29 @@ async def test_the_runs_final_check_is_named_though_no_todo_has_one():
         await ui.see("final check is `tox`")
 
 
+@pytest.mark.parametrize(
+    ("rights", "summed_up"),
+    [
+        (Rights(denied=("write",)), "edits denied"),
+        (Rights(("*",), denied=("write",)), "edits denied"),
+        (Rights(("*",), denied=("shell(rm)",)), "most allowed"),
+    ],
+)
+async def test_what_is_denied_is_not_said_to_be_allowed(rights, summed_up):
+    async with showing(live(under_review(), rights=rights), size=(80, 24)) as ui:
+        await ui.see(summed_up, f"denied: {rights.denied[0]}")
+        assert "Everything" not in ui.text
+        await ui.press("S")
+        await ui.see(f"Always denied: {rights.denied[0]}.")
+
+
+async def test_no_message_hides_the_line_that_sums_up_what_is_approved():
+    async with showing(live(under_review()), size=(80, 24)) as ui:
+        await ui.see("Approve the plan?")
+        ui.app.say("Read as a checklist.", "news")
+        await ui.see("Read as a checklist.", "asks to edit · no checks")
+
+
 async def test_the_dialog_says_how_the_checks_did_also_when_its_advice_is_about_something_else():
     record = under_review(described(diamond().plan(extra="gone"), api="Check: `test -f a`", docs="Check: `test -f b`"))
     trials = {command: CommandResult(command, 1, "") for command in ("test -f a", "test -f b")}

@@ -49,10 +49,10 @@ class World:
         return process
 
     def headless(self, token):
-        """Start a runtime that listens on loopback, and return its address."""
+        """Start Copilot CLI on loopback as the manual does, and return its address. The bare host differs from it."""
         env = {**os.environ, "COPILOT_CONNECTION_TOKEN": token}
         server = self.spawn(
-            [self.program.host, "--headless", "--port", "0"], env=env, stdout=subprocess.PIPE, text=True
+            [self.program.named, "--headless", "--port", "0"], env=env, stdout=subprocess.PIPE, text=True
         )
         for line in server.stdout:
             if found := re.search(r"listening on port (\d+)", line):

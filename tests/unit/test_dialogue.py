@@ -10,6 +10,7 @@ from fleet_tui.core.agents import Request
 from fleet_tui.core.edits import Edit
 from fleet_tui.core.errors import Failure
 from fleet_tui.core.pause import BY_THE_USER, Pause
+from fleet_tui.core.records import Rights
 from fleet_tui.core.state import Run
 from fleet_tui.output import questions, typed_commands
 from fleet_tui.output.narrator import Narrator
@@ -92,7 +93,7 @@ async def test_the_plan_is_read_with_its_checks_and_approving_consents_to_those(
         said = await user.hear("type your feedback.")
         assert "Todo api: Build the api. It waits for schema.\n  Check: pytest a<U+200B>b\n" in said
         assert "4. autopilot_fleet: Parallel workers, on their own (recommended)" in said
-        assert "It runs here on " in said
+        assert "It runs here. Workers run on " in said
         user.type("edits")
         await user.hear("You will be asked about commands,")
         user.type("review")
@@ -100,6 +101,18 @@ async def test_the_plan_is_read_with_its_checks_and_approving_consents_to_those(
         user.type("4")
         await until(lambda: user.sent)
         assert user.sent == [commands.Approve("autopilot_fleet", "", True, ("pytest a\u200bb",), reviews=True)]
+
+
+def test_the_plans_question_is_repeated_with_what_has_been_chosen_and_what_flags_say():
+    run = with_a_check()
+    run.final_check = "tox"
+    run.rights = Rights(denied=("shell(rm)",))
+    question = questions.PlanDecision(run, ())
+    for word in ("review", "edits", "programs"):
+        question.answer(word)
+    said = "\n".join(question.lines())
+    for words in ("The reviewer is on.", "stop allowing edits", "stop allowing pytest", "`tox`", "denied: shell(rm)."):
+        assert words in said
 
 
 @pytest.mark.parametrize("text", ["y", "yes", "0", "5", "44444", "4\ny\ny"])
@@ -317,6 +330,7 @@ def test_wiped_edits_can_be_put_back_by_typing():
     wipe = notes.FilesChanged([Edit(1, "schema.py", "100644:new", "", ["call_api"], wipe=True, wiped=[0])], {})
     fold.apply(run, updates.NoteMade(wipe.TOPIC, wipe.message))
     assert typed_commands.respond(run, "/putback").command == commands.PutBack()
+    assert any("/putback" in line for line in questions.Turn(run).lines())
 
 
 def test_the_command_that_resumes_keeps_the_screen_reader():

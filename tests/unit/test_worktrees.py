@@ -39,6 +39,7 @@ def worktree(project):
         ("rm -rf .git", (), "not in a git repository"),
         ("git switch --orphan new", (), "has no commit yet"),
         ("true", ("--worktree", "../up"), "not a name that a branch can have"),
+        ("true", ("--worktree", "y" * 251), "not a name that a branch can have"),
         ("true", ("--commit", "other"), "neither --commit nor --switch"),
     ],
 )

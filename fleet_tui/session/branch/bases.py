@@ -12,6 +12,9 @@ from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
 from fleet_tui.session.changes.git import answer, commit_of, current_branch, git, is_repository, names
 
+MOST_NAME_BYTES = 250
+"""A file name has 255 at most, and git adds `.lock` to a branch's."""
+
 
 class Base(NamedTuple):
     commit: str
@@ -46,6 +49,8 @@ def ensure_possible(cwd: str, name: str, *, switches: bool = False, is_ours: boo
 
 def _is_valid_name(cwd: str, name: str) -> bool:
     if name.startswith("-") or name == "HEAD" or "\0" in name:
+        return False
+    if any(len(os.fsencode(part)) > MOST_NAME_BYTES for part in name.split("/")):
         return False
     return git(cwd, "check-ref-format", f"refs/heads/{name}", ok=(0, 1)).returncode == 0
 

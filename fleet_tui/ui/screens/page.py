@@ -89,6 +89,10 @@ class Page(Screen[T], inherit_bindings=False):
         """Return what the banner says while no command is waited for either."""
         return self.status.run_news()
 
+    def lasting_news(self) -> Sequence[Para]:
+        """Return those lines of the banner that no flashed message may hide."""
+        return ()
+
     def idle_keys(self) -> set[str]:
         """Return the ids of keys that work, but are not worth their room in the footer now."""
         return self.status.idle_keys()
@@ -127,7 +131,7 @@ class Page(Screen[T], inherit_bindings=False):
         flash = self.app.flash
         if flash is None:
             return self.news()
-        return [para(text, flash.tone) for text in flash.text.split("\n")]
+        return [*(para(text, flash.tone) for text in flash.text.split("\n")), *self.lasting_news()]
 
     @property
     def room(self) -> Size:

@@ -102,7 +102,8 @@ class Review(Page[Decision], ModalScreen[Decision]):
         self.actions.show(_action_rows(recommended), cursor)
         self.show_if(self.actions, run.reviewable)
         offer = self._arranging.offer
-        self.actions.note(rights.line(self.fleet.allowed_ahead, offer, self.app.keymap, self.app.size.width))
+        allowed = self.fleet.allowed_ahead
+        self.actions.note(rights.line(allowed, run.rights.denied, offer, self.app.keymap, self.app.size.width))
 
     def _show_advice(self) -> None:
         run = self.fleet.run
@@ -134,7 +135,12 @@ class Review(Page[Decision], ModalScreen[Decision]):
     def state_news(self) -> Sequence[Para]:
         if self.fleet.run.fault or not self.fleet.run.reviewable:
             return super().state_news()
-        return [*self._what_needs_saying(), line(*self._arranging.line(self.app.size.width - 2))]
+        return [*self._what_needs_saying(), *self.lasting_news()]
+
+    def lasting_news(self) -> Sequence[Para]:
+        if self.fleet.run.fault or not self.fleet.run.reviewable:
+            return ()
+        return [line(*self._arranging.line(self.app.size.width - 2))]
 
     def _what_needs_saying(self) -> list[Para]:
         if None in self.fleet.run.trials.values():

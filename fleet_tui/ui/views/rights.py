@@ -9,6 +9,7 @@ from fleet_tui.ui.keys import Keymap
 from fleet_tui.ui.rows import Row, joined, phrase, width_of
 
 MOST_PROGRAMS = 6
+MOST_DENIED = 2
 _WORDINGS = [
     ("allow edits in this folder, never in .git/", "MCP tools, paths outside it"),
     ("allow edits here, not .git/", "other paths"),
@@ -38,10 +39,12 @@ def is_allowed_ahead(kind: str, allowed_ahead: Collection[str]) -> bool:
     return "*" in allowed_ahead or kind in allowed_ahead
 
 
-def line(allowed_ahead: Collection[str], offer: Offer, keymap: Keymap, width: int) -> Row:
+def line(allowed_ahead: Collection[str], denied: Collection[str], offer: Offer, keymap: Keymap, width: int) -> Row:
     """Return the boxes that allow edits and programs, and what will still ask, in the longest wording that fits."""
+    denials = phrase(f"denied: {exactly(listing(denied, MOST_DENIED))}", "warn") if denied else ()
     if "*" in allowed_ahead:
-        return phrase("Everything is allowed: nothing will ask", "warn")
+        everything = "All else" if denied else "Everything"
+        return joined([denials, phrase(f"{everything} is allowed: nothing will ask", "warn")])
     allowed = allowed_with(allowed_ahead, offer)
     programs: Row = ()
     if offer.programs:
@@ -52,7 +55,7 @@ def line(allowed_ahead: Collection[str], offer: Offer, keymap: Keymap, width: in
         edits = _box(keymap.shown("allow_edits"), label, is_ticked=offer.edits)
         if "write" in allowed_ahead:
             edits = phrase("edits are allowed", "ok")
-        row = joined([edits, programs, phrase(f"will ask: {asking}", "dim")])
+        row = joined([denials, edits, programs, phrase(f"will ask: {asking}", "dim")])
         if width_of(row) <= width - 6:
             break
     return row

@@ -116,6 +116,10 @@ class Connection:
         session = await self.session()
         if not self.run.parent.in_turn:
             await session.rpc.tools.initialize_and_validate()  # A resumed session has no tools before its first turn.
+        result = await session.rpc.tools.execute(request)
+        if not str(result.get("error")).startswith(f"Tool '{request.name}' does not exist"):
+            return result
+        await session.rpc.tools.initialize_and_validate()  # Another client has joined, which unloads them in mid-turn.
         return await session.rpc.tools.execute(request)
 
     async def revive_tools(self) -> None:

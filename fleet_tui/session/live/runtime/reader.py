@@ -41,6 +41,8 @@ class EventReader:
         if kind_of(event) not in PUSHED:
             return
         ours = as_ours(event, self._secrets)
+        if isinstance(ours, events.SessionStarted) and ours.joined:
+            return  # Another client has joined. One that joins reads of that in the history.
         if isinstance(ours, events.Said):
             self._connection.latest_replies[ours.agent_id or ""] = _requested_calls(event)
         self._queue(ours)

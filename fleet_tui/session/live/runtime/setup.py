@@ -69,9 +69,10 @@ async def rights(session: CopilotSession, options: Options, saved: Saved, cwd: s
         location = await session.rpc.permissions.locations.apply(rpc.PermissionLocationApplyParams(cwd))
         applied += [Rule(rule.kind, rule.argument) for rule in location.applied_rules]
     applied += [Rule("url", url) for url in saved.get("allowedUrls", ())]
+    denied = tuple(map(str, options.denied))
     if await _allows_all_by_default(session, options, saved):
-        return Rights(("*",), is_sandboxed(saved))
-    return Rights(tuple(str(rule) for rule in applied), is_sandboxed(saved))
+        return Rights(("*",), is_sandboxed(saved), denied)
+    return Rights(tuple(map(str, applied)), is_sandboxed(saved), denied)
 
 
 async def _allows_all_by_default(session: CopilotSession, options: Options, saved: Saved) -> bool:

@@ -68,7 +68,7 @@ class Arranging(Part):
         for verb, room in (("Runs ", 60), ("Runs ", 20), ("Runs ", 14), ("", 14), ("", 6)):
             parts = [
                 phrase(f"{arrangement.place(run).short} on {one_line(model, room)}{plus}{others}"),
-                phrase(arrangement.rights(allowed), "warn" if "*" in allowed else ""),
+                phrase(arrangement.rights(run, allowed), "warn" if "*" in allowed else ""),
                 phrase(checked, "warn" if checked == "no checks" else ""),
                 phrase(arrangement.review(run, team).short, "ok" if team.reviews else ""),
             ]
@@ -99,6 +99,8 @@ class Arranging(Part):
             Setting("Checks", checked, self.action_try_checks, why_fixed=self.cannot_try_checks()),
             Setting("Review", arrangement.review(run, team).whole, self.action_review, team.reviews),
         ]
+        if denials := arrangement.denials(run):
+            settings.append(Setting("Denied", denials, lambda: None, why_fixed="Only --deny-tool sets that."))
         if task_file := self.fleet.session.traits.task_file:
             ticks = run.ticks if self.fleet.ticks is None else self.fleet.ticks
             text = f"Tick the boxes in {one_line(task_file)} as their todos are done."
