@@ -50,15 +50,14 @@ def _late_events(monkeypatch):
 
 
 @pytest.mark.usefixtures("_late_events")
-@pytest.mark.parametrize("sent_back", [0, 1])
-async def test_a_done_is_checked_after_the_edit_beside_it_though_its_hook_overtakes_the_reply(world, sent_back):
-    too_early = [Reply("", (DONE,))] * sent_back  # This call looks just like the one that follows.
+@pytest.mark.parametrize("too_early", [(), (Reply("", (DONE,)),)], ids=["at once", "after a call that looks the same"])
+async def test_a_done_is_checked_after_the_edit_beside_it_though_its_hook_overtakes_the_reply(world, too_early):
     steps = (*too_early, Reply("", (DONE, create("api.txt", ""))), Reply("Done."))
     world.model.story = story(replace(job("api", check="test -f api.txt"), steps=steps))
-    async with serving(world.source("--allow-all", "--check-retries", sent_back)) as session:
+    async with serving(world.source("--allow-all", "--check-retries", len(too_early))) as session:
         await carry_out(session)
     assert session.run.check_state("api") == "passed"
-    assert session.run.checks["api"].runs == sent_back + 1
+    assert session.run.checks["api"].runs == len(too_early) + 1
 
 
 @pytest.mark.usefixtures("_late_events")

@@ -116,7 +116,7 @@ class Connection:
         session = await self.session()
         if not self.run.parent.in_turn:
             await session.rpc.tools.initialize_and_validate()  # A resumed session has no tools before its first turn.
-        result = await session.rpc.tools.execute(request)
+        result: Any = await session.rpc.tools.execute(request)  # It is a dict, whatever the SDK declares.
         if not str(result.get("error")).startswith(f"Tool '{request.name}' does not exist"):
             return result
         await session.rpc.tools.initialize_and_validate()  # Another client has joined, which unloads them in mid-turn.
