@@ -61,7 +61,7 @@ def checks(run: Run) -> Wording:
     todos = _to_do(run)
     checked = [todo for todo in todos if run.commands_of(todo)]
     if checked:
-        short = f"{len(checked)}/{len(todos)} {'+ final check' if run.final_check else 'with checks'}"
+        short = f"{len(checked)}/{len(todos)} {'checks + final' if run.final_check else 'with checks'}"
         whole = f"{len(checked)} of {plural(len(todos), 'todo')} must pass a check."
     else:
         short = "final check" if run.final_check else "no checks"

@@ -77,6 +77,12 @@ async def test_the_runs_final_check_is_named_though_no_todo_has_one():
         await ui.see("final check is `tox`")
 
 
+async def test_the_runs_final_check_is_named_beside_the_todos_own():
+    record = under_review(described(diamond(), api="Check: `pytest`"))
+    async with showing(live(record, final_check="tox"), size=(80, 24)) as ui:
+        await ui.see("1/5 checks + final · no review")
+
+
 @pytest.mark.parametrize(
     ("rights", "summed_up"),
     [
