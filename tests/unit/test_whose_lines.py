@@ -34,6 +34,13 @@ def test_the_users_line_stays_out_when_the_command_that_pops_it_reformats_the_fi
     assert "PRIVATE;" not in on_the_branch(fleet)
 
 
+def test_popping_another_stash_does_not_count_as_putting_wiped_work_back(tmp_path):
+    fleet = started(tmp_path, mine=MINE)
+    fleet.shell("a", "git checkout a.txt")
+    fleet.shell("a", "echo x >> b.txt; git stash -q; git stash pop -q; sed -i 1s/1/one/ a.txt")
+    assert [kind for kind, _ in fleet.problems] == ["work_lost"]
+
+
 def test_a_pop_that_brings_nothing_back_does_not_hide_the_loss(tmp_path):
     fleet = started(tmp_path, mine=MINE)
     fleet.shell("a", "git reset -q --hard")
