@@ -23,7 +23,7 @@ from fleet_tui.core.phase import agents_are_at_work
 from fleet_tui.core.plan import Plan
 from fleet_tui.core.records import Approval
 from fleet_tui.core.text import without_diff_headers
-from fleet_tui.output import questions, reading, summary, typed_commands
+from fleet_tui.output import branch_summary, questions, reading, summary, typed_commands
 from fleet_tui.output.questions import Question, Response
 from fleet_tui.session.session import Session
 
@@ -326,7 +326,7 @@ class Dialogue(Printer):
         if isinstance(command, commands.PutBack):
             return ["The wiped edits are back."]
         if isinstance(command, commands.Commit):
-            return [reading.on_one_line(line) for line in summary.branch_lines(self.run)]
+            return [reading.on_one_line(line) for line in branch_summary.branch_lines(self.run)]
         if isinstance(command, commands.Send):
             return reading.indented(value or "")
         return []

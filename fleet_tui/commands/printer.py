@@ -13,7 +13,7 @@ from fleet_tui.core.facts import facts
 from fleet_tui.core.outages import worker_outage
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import one_line
-from fleet_tui.output import summary
+from fleet_tui.output import branch_summary
 from fleet_tui.output.narrator import Narrator
 from fleet_tui.output.report import as_text
 from fleet_tui.session.notifier import notifying
@@ -105,7 +105,7 @@ class Printer(ABC):
             self.say(f"The plan is saved at {one_line(run.plan_path)}")
         elif run.carrying_out:
             self.say(f"\n{as_text(run)}")
-        if lines := summary.branch_lines(run):
+        if lines := branch_summary.branch_lines(run):
             self.say("\n" + "\n".join(map(one_line, lines)))
 
     def exit_code(self) -> int:

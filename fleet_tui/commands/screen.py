@@ -15,7 +15,8 @@ from fleet_tui.commands.loop_errors import log_loop_errors
 from fleet_tui.commands.signals import on_signal
 from fleet_tui.core.errors import BadInput
 from fleet_tui.core.text import clean
-from fleet_tui.output.summary import branch_lines, verdict
+from fleet_tui.output.branch_summary import branch_lines
+from fleet_tui.output.summary import verdict
 from fleet_tui.session.listing import Listings
 from fleet_tui.session.notifier import notifying
 from fleet_tui.session.session import Session

@@ -14,7 +14,7 @@ from fleet_tui.core.plan import Todo
 from fleet_tui.core.problems import Problem
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import clean, listing, one_line
-from fleet_tui.output import summary
+from fleet_tui.output import branch_summary, summary
 from fleet_tui.output.markup import escaped, fenced
 from fleet_tui.output.pull_request import as_pull_request
 
@@ -119,7 +119,7 @@ def as_markdown(run: Run) -> str:
         paragraphs += ["## Check", f"{escaped(run.check.command)} **{result.how}**"]
         if result.output:
             paragraphs.append(fenced(result.output))
-    branch = Section("The branch", [escaped(line) for line in summary.about_the_branch(run)])
+    branch = Section("The branch", [escaped(line) for line in branch_summary.about_the_branch(run)])
     for heading, items in [branch, *_shared_sections(run, escaped)]:
         if items:
             paragraphs.append(f"## {heading}")

@@ -1,12 +1,10 @@
 """Works out the parts of a run's summary, which the screen and the reports then lay out."""
 
-import shlex
 from typing import NamedTuple
 
 from fleet_tui.core.account import premium_requests
 from fleet_tui.core.advice import shape_line
 from fleet_tui.core.agents import Agent
-from fleet_tui.core.branch import how_it_was_checked
 from fleet_tui.core.check_lines import unreadable_in
 from fleet_tui.core.checks import TodoCheck
 from fleet_tui.core.edits import LARGE
@@ -54,11 +52,6 @@ class TodoCheckLine(NamedTuple):
     todo: str
     command: str
     how: str
-
-
-class Offer(NamedTuple):
-    purpose: str
-    commands: tuple[str, ...]
 
 
 class CheckResult(NamedTuple):
@@ -158,11 +151,12 @@ def _cost(spent: Spent) -> str:
 def reviews(run: Run) -> list[str]:
     """Return a line for each review that has found something, or took several rounds."""
     found = []
+    accepted = set(run.accepted)
     for todo, check in run.checks.items():
         review = check.review
         if todo in run.plan.todos and not review.call and (review.findings or review.rounds > 1):
             verdict = {True: "approved", False: "not approved", None: "no verdict"}[review.approved]
-            if not review.approved and todo in run.accepted:
+            if not review.approved and todo in accepted:
                 verdict += ", but accepted by the user"
             findings = review.findings
             if not findings and check.last_objections:
@@ -244,58 +238,6 @@ def other_files(files: list[FileChange]) -> str:
     added = sum(file.added for file in rest)
     removed = sum(file.removed for file in rest)
     return f"and {plural(len(rest), 'more file')} +{added} −{removed}"
-
-
-def about_the_branch(run: Run) -> list[str]:
-    """Say what was committed, and how it was checked."""
-    branch = run.branch
-    if branch is None:
-        return _about_uncommitted_work(run)
-    lines = [f"The branch {branch.name} has {plural(branch.commits, 'commit')}."]
-    if branch.listing:
-        lines[0] += f" {how_it_was_checked(branch.findings)}"
-    if run.worktree:
-        lines.append(f"Its worktree is {run.worktree.path}.")
-    elif branch.is_checked_out:
-        lines.append("Your checkout is on it.")
-    if run.outlook:
-        lines.append(run.outlook.sentence)
-    if not run.branch_is_current:
-        lines.append("It is out of date: work was done or taken back since it was made. Make it again.")
-    lines += dict.fromkeys(finding.why for finding in branch.findings if finding.verdict in ("failed", "unknown"))
-    return [*lines, *branch.remarks]
-
-
-def _about_uncommitted_work(run: Run) -> list[str]:
-    if run.worktree is None or facts(run).running or not run.history.totals:
-        return []
-    return [f"Nothing is committed yet. The work lies in the worktree {run.worktree.path}. Resume to commit it."]
-
-
-def offers(run: Run) -> list[Offer]:
-    """Return the commands that merge or publish the branch. fleet-tui never runs those."""
-    branch = run.branch
-    if branch is None or branch.verdict == "failed":
-        return []
-    if run.is_thrown_away:
-        return [Offer("After a real run, the commands that push it and open a pull request stand here.", ())]
-    name = shlex.quote(branch.name)
-    title = shlex.quote(one_line(run.goals[0].heading, 72) or branch.name)
-    report = f"fleet-tui report {shlex.quote(run.id[:8])} --format pr"
-    commands = (f"git push -u origin {name}", f"{report} | gh pr create --head {name} --title {title} --body-file -")
-    pushing = Offer("To push it and open a pull request:", commands)
-    if run.worktree is None:
-        return [pushing]
-    if run.outlook and run.outlook.is_merged:
-        return [Offer("To remove its worktree:", ("fleet-tui clean",))]
-    return [Offer("To merge it, in your checkout:", (f"git merge {name}",)), pushing]
-
-
-def branch_lines(run: Run) -> list[str]:
-    lines = about_the_branch(run)
-    for offer in offers(run):
-        lines += [offer.purpose, *offer.commands]
-    return lines
 
 
 def todo_checks(run: Run) -> list[TodoCheckLine]:

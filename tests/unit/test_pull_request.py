@@ -18,7 +18,7 @@ from fleet_tui.core.notes import (
     ReviewEnded,
 )
 from fleet_tui.core.worktree import Worktree
-from fleet_tui.output import summary
+from fleet_tui.output import branch_summary, summary
 from fleet_tui.output.pull_request import as_pull_request
 from fleet_tui.output.report import as_markdown, as_text
 from tests.screens import drafts
@@ -53,7 +53,7 @@ def test_it_has_the_goal_the_approach_the_commits_the_checks_and_what_is_open():
         "- Not done: Build the docs. All about docs.\n- The changes to vendor/x could not go on the branch.",
         "Made by a fleet of GitHub Copilot agents.",
     ]
-    assert "--format pr | gh pr create" in summary.branch_lines(run)[-1]
+    assert "--format pr | gh pr create" in branch_summary.branch_lines(run)[-1]
     assert "The branch fleet/orders has 2 commits." in as_markdown(run)
 
 
@@ -120,7 +120,7 @@ def test_a_todo_that_was_accepted_over_its_reviewer_says_so_with_the_objection()
 
 def test_the_summary_of_a_worktree_fleet_with_no_branch_says_where_its_work_lies():
     run = recorded().run()
-    assert summary.about_the_branch(run) == []
+    assert branch_summary.about_the_branch(run) == []
     run.worktree = Worktree("night", "/shop.worktrees/night", "/shop", "", "tip", "main")
-    (line,) = summary.about_the_branch(run)
+    (line,) = branch_summary.about_the_branch(run)
     assert line.startswith("Nothing is committed yet. The work lies in the worktree /shop.worktrees/night.")

@@ -11,7 +11,7 @@ from fleet_tui.core.authorship import FileWork
 from fleet_tui.core.branch import Draft
 from fleet_tui.core.branch_parts import PartFile, edits_of, files_of
 from fleet_tui.core.text import listing, one_line, plural
-from fleet_tui.output.summary import branch_lines
+from fleet_tui.output.branch_summary import branch_lines
 from fleet_tui.ui.fleet_view import FleetView
 from fleet_tui.ui.keys import bind
 from fleet_tui.ui.previewer import NAME_DRAFT, Previewer

@@ -133,9 +133,9 @@ class Review(Page[Decision], ModalScreen[Decision]):
         return self._reviewed is not None and not self.fleet.run.reviewable and not self.typing
 
     def state_news(self) -> Sequence[Para]:
-        if self.fleet.run.fault or not self.fleet.run.reviewable:
-            return super().state_news()
-        return [*self._what_needs_saying(), *self.lasting_news()]
+        if arrangement := self.lasting_news():
+            return [*self._what_needs_saying(), *arrangement]
+        return super().state_news()
 
     def lasting_news(self) -> Sequence[Para]:
         if self.fleet.run.fault or not self.fleet.run.reviewable:

@@ -7,7 +7,7 @@ from fleet_tui.core.problems import Problem
 from fleet_tui.core.records import FileChange
 from fleet_tui.core.state import Run
 from fleet_tui.core.text import listing, one_line
-from fleet_tui.output import summary
+from fleet_tui.output import branch_summary, summary
 from fleet_tui.session.session import Session
 from fleet_tui.ui.rows import Block, Lines, Para, diff_lines, para
 from fleet_tui.ui.views import checks, marks
@@ -115,8 +115,8 @@ def _final_check(run: Run) -> list[Para]:
 
 
 def _branch(run: Run) -> list[Para]:
-    paras = [para(text) for text in summary.about_the_branch(run)]
-    for offer in summary.offers(run):
+    paras = [para(text) for text in branch_summary.about_the_branch(run)]
+    for offer in branch_summary.offers(run):
         paras.append(para(offer.purpose))
         paras += [para(command, "run") for command in offer.commands]
     return paras
